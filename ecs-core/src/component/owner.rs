@@ -1,0 +1,127 @@
+//! The extension point through which another crate keeps invariants between components.
+
+use core::fmt;
+use core::ops::DerefMut;
+
+use super::{BundleView, Show};
+use crate::world::{Edit, Victims};
+use crate::{Component, Entity, Schema, Stores, World, WorldError};
+
+/// Takes over every change to the component `T`, which names it with `#[component(owner = ..)]`.
+///
+/// A value of the implementing type is the *key* to [`World::edit`] and
+/// [`WorldBuilder::install`](crate::WorldBuilder::install): keep its constructor private, and no
+/// other crate can change a `T` unseen. A world does not build until `T` is installed.
+///
+/// ```
+/// use core::ops::DerefMut;
+/// use ecs_core::ext::{BundleView, Owner};
+/// use ecs_core::{WorldError, prelude::*};
+///
+/// #[derive(Component)]
+/// #[component(owner = Auditor)]
+/// struct Even(u32);
+///
+/// struct Auditor(());
+///
+/// impl Owner<Even> for Auditor {
+///     type Guard<R> = u32; // a copy, so the value cannot be written in place
+///     type State<S: Schema> = ();
+///
+///     fn guard<R: DerefMut<Target = Even>>(value: R) -> u32 {
+///         value.0
+///     }
+///
+///     fn check_insert<S: Stores<Even>>(
+///         _: &World<S>,
+///         _: Option<Entity>,
+///         value: &Even,
+///         _: BundleView<'_, S>,
+///     ) -> Result<(), WorldError> {
+///         match value.0 % 2 {
+///             0 => Ok(()),
+///             _ => Err(WorldError::Refused("the number is odd".into())),
+///         }
+///     }
+/// }
+///
+/// world! { Game { components: [Even] } }
+///
+/// let mut world = World::<Game>::builder().install::<Even>(&Auditor(()), ()).build()?;
+/// assert!(world.try_spawn(Even(3)).is_err());
+/// # Ok::<(), ecs_core::BuildError>(())
+/// ```
+pub trait Owner<T>: Sized + 'static {
+    /// What users get for mutable access, made from `R`, which derefs mutably to the value.
+    type Guard<R>;
+    /// What the owner keeps in each world for `T`.
+    type State<S: Schema>: Send + Sync + 'static;
+
+    /// Ends the error about a `T` that was not installed.
+    const HINT: &'static str = "install its owner before `build`";
+
+    #[doc(hidden)]
+    const IS_NONE: bool = false;
+
+    /// Wraps mutable access before a user gets it.
+    fn guard<R: DerefMut<Target = T>>(value: R) -> Self::Guard<R>;
+
+    /// May refuse `value` before any part of `bundle` is stored. `entity` is `None` in a spawn.
+    #[inline(always)]
+    fn check_insert<S: Stores<T>>(
+        _world: &World<S>,
+        _entity: Option<Entity>,
+        _value: &T,
+        _bundle: BundleView<'_, S>,
+    ) -> Result<(), WorldError> {
+        Ok(())
+    }
+
+    /// Stores a checked value on a live entity.
+    #[inline(always)]
+    fn insert<S: Stores<T>>(edit: &mut Edit<'_, S, Self>, entity: Entity, value: T)
+    where
+        T: Component<Owner = Self>,
+    {
+        edit.insert(entity, value);
+    }
+
+    /// Removes the value at a user's request. The entity may be dead or lack it.
+    #[inline(always)]
+    fn remove<S: Stores<T>>(edit: &mut Edit<'_, S, Self>, entity: Entity) -> Option<T>
+    where
+        T: Component<Owner = Self>,
+    {
+        edit.remove(entity)
+    }
+
+    /// Names the entities that die with `entity`, which has a `T`. Nothing has been removed yet.
+    fn add_victims<S: Stores<T>>(_world: &World<S>, _entity: Entity, _victims: &mut Victims<'_>) {}
+
+    /// Tidies up after `entity`, whose `T` is about to be dropped by a despawn. It is called again
+    /// if a panic interrupts the despawn, so it must be safe to repeat.
+    fn release<S: Stores<T>>(_edit: &mut Edit<'_, S, Self>, _entity: Entity) {}
+
+    /// Frees spare memory, for [`World::shrink_to_fit`].
+    fn shrink_to_fit<S: Stores<T>>(_edit: &mut Edit<'_, S, Self>) {}
+
+    /// Shows `value` for [`World::debug`], or returns `None` to leave that to `Debug`.
+    fn show(_value: &T, _show: Show<'_>, _f: &mut fmt::Formatter<'_>) -> Option<fmt::Result> {
+        None
+    }
+}
+
+/// The owner of components that anyone may change.
+pub enum NoOwner {}
+
+impl<T> Owner<T> for NoOwner {
+    type Guard<R> = R;
+    type State<S: Schema> = ();
+
+    const IS_NONE: bool = true;
+
+    #[inline(always)]
+    fn guard<R: DerefMut<Target = T>>(value: R) -> R {
+        value
+    }
+}

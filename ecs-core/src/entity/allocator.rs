@@ -1,0 +1,144 @@
+//! Chooses entity indices so that entities spawned with the same components share pages.
+
+use alloc::vec::Vec;
+
+use hashbrown::HashTable;
+
+use crate::storage::{PAGE, index_at, locate};
+
+struct Page {
+    /// Slots that can be handed out. A slot in neither mask is retired or past the limit.
+    free: u64,
+    used: u64,
+    kind: u32,
+    /// Where the page stands in its kind's list, while it is in it.
+    position: u32,
+}
+
+/// The free entity indices. A *kind* is a component set, named by its signature.
+pub(crate) struct Allocator {
+    pages: Vec<Page>,
+    /// For each kind, its pages that have both used and free slots.
+    open: Vec<Vec<u32>>,
+    kinds: HashTable<(u64, u32)>,
+    /// The last signature looked up, and its kind.
+    recent: (u64, u32),
+    /// Pages with no used slot, which any kind may take.
+    empty: Vec<u32>,
+    /// Indices stay below this, and so below that of `Entity::DANGLING`.
+    pub(crate) limit: u32,
+}
+
+impl Allocator {
+    pub(crate) fn new() -> Self {
+        let mut allocator = Self {
+            pages: Vec::new(),
+            open: Vec::new(),
+            kinds: HashTable::new(),
+            recent: (0, 0),
+            empty: Vec::new(),
+            limit: u32::MAX,
+        };
+        allocator.select(0);
+        allocator
+    }
+
+    #[inline]
+    pub(crate) fn allocate(&mut self, signature: u64) -> Option<u32> {
+        if self.recent.0 != signature {
+            self.select(signature);
+        }
+        let kind = self.recent.1;
+        let number = match self.open[kind as usize].last() {
+            Some(&number) => number,
+            None => self.find_page(kind)?,
+        };
+        let page = &mut self.pages[number as usize];
+        let slot = page.free.trailing_zeros() as usize;
+        page.free &= page.free - 1;
+        page.used |= 1 << slot;
+        if page.free == 0 {
+            self.open[page.kind as usize].pop();
+        }
+        Some(index_at(number as usize, slot))
+    }
+
+    fn select(&mut self, signature: u64) {
+        let entry = self.kinds.entry(signature, |kind| kind.0 == signature, |kind| kind.0);
+        let entry = entry.or_insert_with(|| {
+            self.open.push(Vec::new());
+            (signature, self.open.len() as u32 - 1)
+        });
+        self.recent = *entry.get();
+    }
+
+    /// Returns a page that is last in some kind's list, opening one for `kind` if it can.
+    #[cold]
+    fn find_page(&mut self, kind: u32) -> Option<u32> {
+        let Some(number) = self.empty.pop().or_else(|| self.add_page()) else {
+            // At the limit, mixing kinds is better than failing.
+            return self.open.iter().find_map(|pages| pages.last().copied());
+        };
+        self.pages[number as usize].kind = kind;
+        self.list(number as usize);
+        Some(number)
+    }
+
+    fn add_page(&mut self) -> Option<u32> {
+        let first = self.pages.len() as u64 * PAGE as u64;
+        let slots = u64::from(self.limit).saturating_sub(first).min(PAGE as u64);
+        if slots == 0 {
+            return None;
+        }
+        self.pages.push(Page {
+            free: u64::MAX >> (PAGE as u64 - slots),
+            used: 0,
+            kind: 0,
+            position: 0,
+        });
+        Some(self.pages.len() as u32 - 1)
+    }
+
+    /// Takes back an allocated index, for good if it is not `reusable`.
+    #[inline]
+    pub(crate) fn release(&mut self, index: u32, reusable: bool) {
+        let (number, slot) = locate(index);
+        let page = &mut self.pages[number];
+        let was_listed = page.free != 0;
+        page.used &= !(1 << slot);
+        page.free |= u64::from(reusable) << slot;
+        if page.used == 0 {
+            self.recycle(number, was_listed);
+        } else if !was_listed && reusable {
+            self.list(number);
+        }
+    }
+
+    fn list(&mut self, number: usize) {
+        let page = &mut self.pages[number];
+        let open = &mut self.open[page.kind as usize];
+        page.position = open.len() as u32;
+        open.push(number as u32);
+    }
+
+    #[cold]
+    fn recycle(&mut self, number: usize, was_listed: bool) {
+        let Page { free, kind, position, .. } = self.pages[number];
+        if was_listed {
+            let open = &mut self.open[kind as usize];
+            open.swap_remove(position as usize);
+            if let Some(&moved) = open.get(position as usize) {
+                self.pages[moved as usize].position = position;
+            }
+        }
+        if free != 0 {
+            self.empty.push(number as u32);
+        }
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.pages.shrink_to_fit();
+        self.empty.shrink_to_fit();
+        self.open.iter_mut().for_each(Vec::shrink_to_fit);
+    }
+}

@@ -1,0 +1,9 @@
+//! Entity ids: what they are, which are alive, and which to hand out next.
+
+mod allocator;
+mod id;
+mod table;
+
+pub(crate) use allocator::Allocator;
+pub use id::Entity;
+pub(crate) use table::Entities;

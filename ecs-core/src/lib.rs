@@ -1,0 +1,86 @@
+//! A sparse-set entity component system whose world is fixed at compile time.
+//!
+//! ```
+//! use ecs_core::prelude::*;
+//!
+//! #[derive(Component)]
+//! struct Position(f32);
+//! #[derive(Component)]
+//! struct Velocity(f32);
+//!
+//! world! { Game { components: [Position, Velocity] } }
+//!
+//! let mut world = World::<Game>::builder().build()?;
+//! let ball = world.spawn((Position(0.0), Velocity(2.0)));
+//! world
+//!     .query_mut::<(&mut Position, &Velocity)>()
+//!     .for_each(|(position, velocity)| position.0 += velocity.0);
+//! assert_eq!(world.get::<Position>(ball).unwrap().0, 2.0);
+//! # Ok::<(), ecs_core::BuildError>(())
+//! ```
+//!
+//! # Features
+//!
+//! - `std` (default): chooses the AVX2 loops at run time. Without it the crate is `no_std + alloc`.
+//! - `parallel` (default): parallel loops, on rayon.
+
+#![no_std]
+
+extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
+
+#[macro_use]
+mod tuples;
+
+mod component;
+mod entity;
+mod error;
+mod list;
+pub mod query;
+mod schema;
+mod shape;
+mod storage;
+mod unwind;
+mod world;
+
+pub use component::{
+    Bundle, Component, ComponentMut, Disabled, Mut, Prefab, Tick, Tracked, Writable,
+};
+pub use ecs_derive::{Bundle, Component, Element, Resource, library, world};
+pub use entity::Entity;
+pub use error::{BuildError, WorldError};
+pub use list::{Element, Multi, MultiIntoIter};
+pub use query::{CodePath, Query};
+pub use schema::{Resource, Schema, Stores, StoresResource};
+pub use world::{EntityDebug, SpawnBatch, World, WorldBuilder};
+
+/// The names that most programs need.
+pub mod prelude {
+    pub use crate::query::{
+        Added, Changed, FilterWriteGroup, Has, IncludeDisabled, IncludePrefab, Not, Or, Query,
+        QueryDesc, With, Without,
+    };
+    pub use crate::{
+        Bundle, Component, Disabled, Element, Entity, Multi, Prefab, Resource, Schema, Stores,
+        World, WorldBuilder, library, world,
+    };
+}
+
+/// Extension points, for crates that keep invariants between components or add to queries.
+pub mod ext {
+    pub use crate::component::{BundleView, NoOwner, Owner, Show};
+    pub use crate::list::{List, Pool};
+    pub use crate::query::custom::{Derived, EntityData, EntityFilter, Lookup, Where};
+    pub use crate::world::{Edit, Victims};
+}
+
+/// What macro expansions refer to. Not part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::component::{
+        BundleWriter, DebugFn, DebugProbe, NoDebug, TrackingOff, TrackingOn,
+    };
+    pub use crate::schema::{At, ComponentInfo, component_id};
+    pub use crate::shape::Shape;
+}

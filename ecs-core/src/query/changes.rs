@@ -1,0 +1,51 @@
+//! Filters on when a tracked component was added or written.
+
+#![allow(unsafe_code)]
+
+use core::marker::PhantomData;
+
+use super::QueryFilter;
+use super::term::{Binding, InWorld, Term, Unbound, requires_component};
+use crate::shape::Shape;
+use crate::storage::{Set, Stamp};
+use crate::{Stores, Tracked};
+
+/// Filter: the entity gained `T` since the system last ran, or [since a tick](super::Query::since).
+/// Replacing a value does not count.
+pub struct Added<T>(PhantomData<T>);
+
+/// Filter: the entity's `T` was added, replaced or written since the system last ran, or
+/// [since a tick](super::Query::since).
+pub struct Changed<T>(PhantomData<T>);
+
+macro_rules! tick_filter {
+    ($filter:ident) => {
+        impl<T: Tracked> QueryFilter for $filter<T> {}
+
+        impl<T: Tracked> Term for $filter<T> {
+            type State = (Unbound<Set<T>>, u64);
+            const EXACT: bool = false;
+
+            requires_component!(state => state.0);
+
+            #[inline(always)]
+            unsafe fn refine((set, since): &Self::State, page: usize, slots: u64) -> u64 {
+                // SAFETY: `T` is tracked, and the slots have it and are not being written.
+                unsafe { set.column().tick_page(page).after(Stamp::$filter, slots, *since) }
+            }
+        }
+
+        impl<S: Stores<T>, T: Tracked> InWorld<S> for $filter<T> {
+            const SHAPE: Shape = Shape::All(&[Shape::Peek(&Shape::Read(S::INDEX)), Shape::Test]);
+
+            #[inline(always)]
+            unsafe fn bind(to: &mut Binding<'_>) -> Self::State {
+                // SAFETY: passed on to the caller.
+                (unsafe { to.set::<S, T>() }, to.since)
+            }
+        }
+    };
+}
+
+tick_filter!(Added);
+tick_filter!(Changed);

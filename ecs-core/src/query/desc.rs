@@ -1,0 +1,152 @@
+//! A query's matching rules as a run-time value.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::any::{TypeId, type_name};
+use core::fmt;
+
+use super::plan::Plan;
+use crate::component::{DISABLED, PREFAB};
+use crate::shape::Shape;
+use crate::storage::{AnyTables, Ones, index_at};
+use crate::{Component, Entity, Schema, World, WorldError};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Type(TypeId, &'static str);
+
+impl Type {
+    fn of<T: Component>() -> Self {
+        Self(TypeId::of::<T>(), type_name::<T>())
+    }
+}
+
+impl fmt::Debug for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.1)
+    }
+}
+
+/// The matching of a [`Query`](super::Query) as a value that can be built and stored at run time.
+/// It is tied to no world; [`World::entities_matching`] lists its matches.
+///
+/// ```
+/// use ecs_core::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Ship;
+/// #[derive(Component)]
+/// struct Cloaked;
+///
+/// world! { Game { components: [Ship, Cloaked] } }
+///
+/// let mut world = World::<Game>::builder().build()?;
+/// let seen = world.spawn(Ship);
+/// world.spawn((Ship, Cloaked));
+/// let desc = QueryDesc::new().with::<Ship>().without::<Cloaked>();
+/// assert!(world.entities_matching(&desc)?.eq([seen]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct QueryDesc {
+    all: Vec<Plan<Type>>,
+    any: Vec<Plan<Type>>,
+}
+
+impl QueryDesc {
+    /// A description that matches every entity that is not hidden.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Matches what any of `descs` does, each with its own options; nothing if there are none.
+    pub fn union(descs: impl IntoIterator<Item = Self>) -> Self {
+        Self::new().and(Plan::Any(descs.into_iter().map(Self::into_plan).collect()))
+    }
+
+    pub(super) fn of(shape: &Shape, tables: &AnyTables) -> Self {
+        let columns = tables.columns();
+        Self::new().and(Plan::of(shape, &|at| Type(columns[at].type_id, columns[at].type_name)))
+    }
+
+    fn and(mut self, part: Plan<Type>) -> Self {
+        self.all.push(part);
+        self
+    }
+
+    fn into_plan(mut self) -> Plan<Type> {
+        if !self.any.is_empty() {
+            self.all.push(Plan::Any(self.any));
+        }
+        Plan::All(self.all)
+    }
+
+    /// Requires `T`, as `&T` does.
+    pub fn read<T: Component>(self) -> Self {
+        self.and(Plan::Read(Type::of::<T>()))
+    }
+
+    /// Requires `T`, as `&mut T` does.
+    pub fn write<T: Component>(self) -> Self {
+        self.and(Plan::Write(Type::of::<T>()))
+    }
+
+    /// Requires `T`, as `With<T>` does.
+    pub fn with<T: Component>(self) -> Self {
+        self.and(Plan::With(Type::of::<T>()))
+    }
+
+    /// Leaves out entities that have `T`.
+    pub fn without<T: Component>(self) -> Self {
+        self.and(Plan::Not(Box::new(Plan::With(Type::of::<T>()))))
+    }
+
+    /// Requires at least one of the types passed to this method.
+    pub fn any<T: Component>(mut self) -> Self {
+        self.any.push(Plan::With(Type::of::<T>()));
+        self
+    }
+
+    /// Also matches [`Disabled`](crate::Disabled) entities.
+    pub fn include_disabled(self) -> Self {
+        self.and(Plan::Include(DISABLED))
+    }
+
+    /// Also matches [`Prefab`](crate::Prefab) entities.
+    pub fn include_prefab(self) -> Self {
+        self.and(Plan::Include(PREFAB))
+    }
+
+    /// Applies write groups, as [`FilterWriteGroup`](super::FilterWriteGroup) does.
+    pub fn filter_write_group(self) -> Self {
+        self.and(Plan::WriteGroups(Vec::new()))
+    }
+
+    /// Whether the description has read-only access to `T`.
+    pub fn reads<T: Component>(&self) -> bool {
+        self.all.iter().any(|part| part.contains(&Plan::Read(Type::of::<T>())))
+    }
+
+    /// Whether the description has write access to `T`.
+    pub fn writes<T: Component>(&self) -> bool {
+        self.all.iter().any(|part| part.contains(&Plan::Write(Type::of::<T>())))
+    }
+}
+
+impl<S: Schema> World<S> {
+    /// The entities that match `desc`, in index order. Fails if it names a type that this world lacks.
+    pub fn entities_matching<'w>(
+        &'w self,
+        desc: &QueryDesc,
+    ) -> Result<impl Iterator<Item = Entity> + use<'w, S>, WorldError> {
+        let tables: &AnyTables = &self.tables;
+        let index =
+            |&Type(id, name): &Type| tables.index_of(id).ok_or(WorldError::UnknownComponent(name));
+        let mut plan = desc.clone().into_plan().rename(&index)?;
+        plan.apply_write_groups(tables);
+        Ok((0..tables.entities.page_count()).flat_map(move |page| {
+            Ones(plan.slots_in(tables, page))
+                .map(move |slot| tables.entities.id(index_at(page, slot)))
+        }))
+    }
+}

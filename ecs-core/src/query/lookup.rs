@@ -1,0 +1,131 @@
+//! Fetching chosen entities from a query.
+
+#![allow(unsafe_code)]
+
+use core::fmt;
+
+use super::term::{Term, matches};
+use super::{Query, QueryData, QueryFilter};
+use crate::Entity;
+use crate::storage::{AnyTables, locate};
+
+/// The page and slot of `entity`, if it is alive and matches `T`.
+///
+/// # Safety
+///
+/// `state` is bound to `tables`, and no mutable item of `entity` is in use.
+#[inline(always)]
+pub(super) unsafe fn find<T: Term>(
+    tables: &AnyTables,
+    state: &T::State,
+    entity: Entity,
+) -> Option<(usize, usize)> {
+    let (page, slot) = locate(entity.index());
+    // SAFETY: the slot is alive; the rest is passed on to the caller.
+    let found =
+        tables.entities.is_alive(entity) && unsafe { matches::<T>(state, page, 1 << slot) } != 0;
+    found.then_some((page, slot))
+}
+
+impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
+    /// # Safety
+    ///
+    /// No other item of `entity` is used during `'a`, which the query outlives.
+    #[inline(always)]
+    unsafe fn fetch<'a>(&self, entity: Entity) -> Option<D::Item<'a>> {
+        let state = &self.state.0;
+        // SAFETY: `find` gives a matching slot; the rest is passed on to the caller.
+        unsafe {
+            let (page, slot) = find::<(D, F)>(self.tables, &self.state, entity)?;
+            Some(D::item(state, D::page(state, page, 1 << slot, true), slot))
+        }
+    }
+
+    /// The read-only item of `entity`, if it is alive and matches. Hiding tags do not count.
+    #[inline(always)]
+    pub fn get(&self, entity: Entity) -> Option<D::Ref<'_>> {
+        let state = &self.state.0;
+        // SAFETY: `find` gives a matching slot, and mutable items borrow the query exclusively.
+        unsafe {
+            let (page, slot) = find::<(D, F)>(self.tables, &self.state, entity)?;
+            Some(D::item_ref(state, D::page(state, page, 1 << slot, false), slot))
+        }
+    }
+
+    /// As [`get`](Self::get), with write access.
+    #[inline(always)]
+    pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
+        // SAFETY: the item borrows the query exclusively.
+        unsafe { self.fetch(entity) }
+    }
+
+    /// The items of several entities at once; `None` if one does not match or is given twice.
+    pub fn get_disjoint<const N: usize>(
+        &mut self,
+        entities: [Entity; N],
+    ) -> Option<[D::Item<'_>; N]> {
+        if (1..N).any(|at| entities[..at].contains(&entities[at])) {
+            return None;
+        }
+        // SAFETY: the entities differ, and the items borrow the query exclusively.
+        let items = entities.map(|entity| unsafe { self.fetch(entity) });
+        items.iter().all(Option::is_some).then(|| items.map(|item| item.expect("checked")))
+    }
+
+    /// The read-only item of `entity`, and write access to every other match.
+    #[inline(always)]
+    pub fn split(&mut self, entity: Entity) -> Option<(D::Ref<'_>, Rest<'_, 'w, D, F, S>)> {
+        Some((self.get(entity)?, Rest { query: self, except: entity }))
+    }
+
+    /// The read-only item of the only match.
+    pub fn single(&self) -> Result<D::Ref<'_>, SingleError> {
+        only(self.iter())
+    }
+
+    /// The item of the only match.
+    pub fn single_mut(&mut self) -> Result<D::Item<'_>, SingleError> {
+        only(self.iter_mut())
+    }
+}
+
+/// Every match of a query but one, from [`Query::split`].
+pub struct Rest<'q, 'w, D: QueryData, F: QueryFilter, S> {
+    query: &'q Query<'w, D, F, S>,
+    except: Entity,
+}
+
+impl<D: QueryData, F: QueryFilter, S> Rest<'_, '_, D, F, S> {
+    /// As [`Query::get_mut`], but `None` for the entity that was split off.
+    #[inline(always)]
+    pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
+        if entity == self.except {
+            return None;
+        }
+        // SAFETY: `split` borrowed the query exclusively, and gave out only the item of `except`.
+        unsafe { self.query.fetch(entity) }
+    }
+}
+
+fn only<T>(mut items: impl Iterator<Item = T>) -> Result<T, SingleError> {
+    match (items.next(), items.count()) {
+        (Some(item), 0) => Ok(item),
+        (first, others) => Err(SingleError { count: usize::from(first.is_some()) + others }),
+    }
+}
+
+/// [`Query::single`] found no match, or several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SingleError {
+    /// How many entities matched.
+    pub count: usize,
+}
+
+impl fmt::Display for SingleError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the query should match one entity, but matches {}", self.count)
+    }
+}
+
+impl core::error::Error for SingleError {}

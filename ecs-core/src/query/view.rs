@@ -1,0 +1,154 @@
+//! The query value: making one, and finding the pages that it matches.
+
+#![allow(unsafe_code)]
+
+use core::marker::PhantomData;
+
+use super::term::{Binding, InWorld, Term, matches};
+use super::{QueryData, QueryDesc, QueryFilter, ReadOnlyData};
+use crate::component::{DISABLED, PREFAB};
+use crate::shape::Shape;
+use crate::storage::{AnyTables, Ones, PAGE};
+use crate::{Schema, Tick, World};
+
+/// The last parameter of a [`Query`] that does not name its world, as in a system.
+pub enum AnyWorld {}
+
+/// The entities that have the data `D` and pass the filter `F`.
+///
+/// Entities tagged [`Disabled`](crate::Disabled) or [`Prefab`](crate::Prefab) are left out unless the
+/// filter asks for them, or they are looked up by id. A query that would alias a mutable component
+/// does not build; `cargo check` does not see that error.
+///
+/// [`for_each`](Self::for_each) is the fast way through a query. A `for` loop is slower, but can
+/// `break` and use `?`.
+pub struct Query<'w, D: QueryData, F: QueryFilter = (), S = AnyWorld> {
+    pub(super) tables: &'w AnyTables,
+    pub(super) state: <(D, F) as Term>::State,
+    shape: &'static Shape,
+    since: u64,
+    world: PhantomData<fn() -> S>,
+}
+
+impl<S: Schema> World<S> {
+    /// A query that reads `D`. Add a filter with [`Query::matching`].
+    #[inline]
+    pub fn query<D: ReadOnlyData + InWorld<S>>(&self) -> Query<'_, D, (), S> {
+        // SAFETY: the query only reads, and the world is borrowed for as long.
+        unsafe { Query::bind::<S>(&self.tables, 0, self.tables.tick) }
+    }
+
+    /// A query that reads and writes `D`. Add a filter with [`Query::matching`].
+    #[inline]
+    pub fn query_mut<D: QueryData + InWorld<S>>(&mut self) -> Query<'_, D, (), S> {
+        // SAFETY: the query has the world to itself.
+        unsafe { Query::bind::<S>(&self.tables, 0, self.tables.tick) }
+    }
+}
+
+impl<'w, D: QueryData + InWorld<S>, F: QueryFilter + InWorld<S>, S: Schema> Query<'w, D, F, S> {
+    /// Narrows the query by the filter `G`.
+    #[inline]
+    pub fn matching<G: QueryFilter + InWorld<S>>(self) -> Query<'w, D, (F, G), S> {
+        // SAFETY: a query that names `S` came from that world, shared if it only reads and exclusive
+        // otherwise. The new one takes its place, and a filter only reads.
+        unsafe { Query::bind::<S>(self.tables, self.since, self.tables.tick) }
+    }
+
+    /// Makes `Added` and `Changed` match only what happened after `tick`.
+    #[inline]
+    pub fn since(self, tick: Tick) -> Self {
+        // SAFETY: as in `matching`.
+        unsafe { Query::bind::<S>(self.tables, tick.0, self.tables.tick) }
+    }
+}
+
+impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
+    /// # Safety
+    ///
+    /// `tables` are those of a `World<W>`. During `'w`, nothing else writes what the query reads, or
+    /// uses what it writes. If `S` is a schema, it is `W`, and that holds for any added filter.
+    #[inline]
+    pub(crate) unsafe fn bind<W: Schema>(tables: &'w AnyTables, since: u64, tick: u64) -> Self
+    where
+        D: InWorld<W>,
+        F: InWorld<W>,
+    {
+        const { <(D, F) as InWorld<W>>::SHAPE.assert_unaliased::<W>() };
+        let shape = const { &<(D, F) as InWorld<W>>::SHAPE };
+        let mut binding = Binding { tables, since, tick, shape, write_groups_seen: 0 };
+        // SAFETY: the state lives in a query that borrows the tables.
+        let state = unsafe { <(D, F) as InWorld<W>>::bind(&mut binding) };
+        Self { tables, state, shape, since, world: PhantomData }
+    }
+
+    /// A second handle on the same entities.
+    ///
+    /// # Safety
+    ///
+    /// While it is used, `self` gives out no item that conflicts with one of its own.
+    #[inline]
+    pub(super) unsafe fn alias<'a>(&self) -> Query<'a, D, F>
+    where
+        'w: 'a,
+    {
+        let Self { tables, shape, since, .. } = *self;
+        Query { tables, state: self.state.clone(), shape, since, world: PhantomData }
+    }
+
+    /// The pages of `block` that may have matches.
+    #[inline(always)]
+    pub(super) fn pages_in(&self, block: usize) -> Ones {
+        Ones(self.tables.entities.alive.summary(block) & <(D, F)>::summary(&self.state, block))
+    }
+
+    /// The slots of `page` that match and are not hidden.
+    ///
+    /// # Safety
+    ///
+    /// No mutable item of that page is in use.
+    #[inline(always)]
+    pub(super) unsafe fn slots_in(&self, page: usize) -> u64 {
+        let alive = self.tables.entities.alive.word(page);
+        // SAFETY: the slots are alive; the rest is passed on to the caller.
+        let slots = unsafe { matches::<(D, F)>(&self.state, page, alive) };
+        let columns = self.tables.columns();
+        let disabled = columns[DISABLED].presence().word(page);
+        let prefab = columns[PREFAB].presence().word(page);
+        if slots & (disabled | prefab) == 0 {
+            return slots;
+        }
+        // SAFETY: as above, and the slots match.
+        slots & unsafe { <(D, F)>::reveal(&self.state, page, slots) }.visible(disabled, prefab)
+    }
+
+    /// The pages that may have matches.
+    pub(super) fn candidate_pages(&self) -> impl Iterator<Item = usize> {
+        (0..self.tables.entities.page_count().div_ceil(PAGE))
+            .flat_map(|block| self.pages_in(block).map(move |at| block * PAGE + at))
+    }
+
+    /// Each page that has matches, with those slots.
+    pub(crate) fn matches(&self) -> impl Iterator<Item = (usize, u64)> {
+        self.candidate_pages()
+            // SAFETY: mutable items borrow the query exclusively.
+            .map(|page| (page, unsafe { self.slots_in(page) }))
+            .filter(|&(_, slots)| slots != 0)
+    }
+
+    /// How many entities match. This counts 64 at a time, and fetches nothing.
+    pub fn count(&self) -> usize {
+        self.matches().map(|(_, slots)| slots.count_ones() as usize).sum()
+    }
+
+    /// Whether nothing matches.
+    pub fn is_empty(&self) -> bool {
+        self.matches().next().is_none()
+    }
+
+    /// The query as a run-time value. That has no per-entity tests, such as `Changed`, so it matches
+    /// every entity that could pass them.
+    pub fn desc(&self) -> QueryDesc {
+        QueryDesc::of(self.shape, self.tables)
+    }
+}

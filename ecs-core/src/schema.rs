@@ -1,0 +1,150 @@
+//! The traits that `world!` implements to say which types a world holds, and where.
+
+#![allow(unsafe_code)]
+
+use core::any::TypeId;
+use core::fmt;
+
+use crate::component::{DebugFn, Owner, Show};
+use crate::storage::Column;
+use crate::world::{Edit, Victims};
+use crate::{Component, Entity, World};
+
+/// The set of types that a [`World`] holds. Declare one with [`world!`](crate::world!).
+///
+/// # Safety
+///
+/// Only `world!` may implement this trait.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a world declaration",
+    note = "declare it with `world!`"
+)]
+pub unsafe trait Schema: Sized + Send + Sync + 'static {
+    /// One entry per component type; `Disabled` and `Prefab` come first.
+    #[doc(hidden)]
+    const COMPONENTS: &'static [ComponentInfo<Self>];
+    /// One name per resource type.
+    #[doc(hidden)]
+    const RESOURCES: &'static [&'static str];
+}
+
+/// Says that a world holds component `T`.
+///
+/// # Safety
+///
+/// Only `world!` may implement this trait: `COMPONENTS[INDEX]` must describe `T`.
+#[diagnostic::on_unimplemented(
+    message = "the world `{Self}` has no component `{T}`",
+    label = "`{T}` is not declared",
+    note = "add `{T}` to `components` in the `world!` that declares `{Self}`"
+)]
+pub unsafe trait Stores<T>: Schema {
+    #[doc(hidden)]
+    const INDEX: usize;
+}
+
+/// Says that a world holds resource `T`.
+///
+/// # Safety
+///
+/// Only `world!` may implement this trait: `INDEX` must be in `RESOURCES`, and `T`'s alone.
+#[diagnostic::on_unimplemented(
+    message = "the world `{Self}` has no resource `{T}`",
+    label = "`{T}` is not declared",
+    note = "add `{T}` to `resources` in the `world!` that declares `{Self}`"
+)]
+pub unsafe trait StoresResource<T: Resource>: Schema {
+    #[doc(hidden)]
+    const INDEX: usize;
+}
+
+/// A value of which a world holds exactly one. Derive it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a resource",
+    note = "add `#[derive(Resource)]` to `{Self}`"
+)]
+pub trait Resource: Send + Sync + 'static {}
+
+/// Entry `N` of a library's list. Naming the including world `S` lets coherence tell the entries
+/// apart in the crate that declares it.
+pub trait At<const N: usize, S> {
+    /// The entry.
+    type Type;
+}
+
+/// What a world needs of a component type where the type itself is not known.
+pub struct ComponentInfo<S: Schema> {
+    pub(crate) name: &'static str,
+    pub(crate) new_column: fn() -> Column,
+    pub(crate) write_groups: &'static [fn() -> TypeId],
+    pub(crate) owner: Option<OwnerCalls<S>>,
+    pub(crate) show: &'static dyn ShowComponent<S>,
+}
+
+/// The methods of an [`Owner`] that a world calls without knowing the type.
+pub(crate) struct OwnerCalls<S: Schema> {
+    pub(crate) hint: &'static str,
+    pub(crate) add_victims: fn(&World<S>, Entity, &mut Victims<'_>),
+    pub(crate) release: fn(&mut World<S>, Entity),
+    pub(crate) shrink: fn(&mut World<S>),
+}
+
+impl<S: Schema> ComponentInfo<S> {
+    /// Describes `T`. Only the macro can tell whether `T` is `Debug`, so it passes `debug`.
+    pub const fn of<T: Component>(name: &'static str, debug: &'static Option<DebugFn<T>>) -> Self
+    where
+        S: Stores<T>,
+    {
+        let owner = if T::Owner::IS_NONE {
+            None
+        } else {
+            Some(OwnerCalls {
+                hint: T::Owner::HINT,
+                add_victims: T::Owner::add_victims,
+                release: |world, entity| T::Owner::release(&mut Edit::new(world), entity),
+                shrink: |world| T::Owner::shrink_to_fit(&mut Edit::new(world)),
+            })
+        };
+        Self {
+            name,
+            new_column: Column::new::<T>,
+            write_groups: T::WRITE_GROUPS,
+            owner,
+            show: debug,
+        }
+    }
+}
+
+/// Formats one component of an entity.
+pub(crate) trait ShowComponent<S: Schema>: Sync {
+    fn show(
+        &self,
+        world: &World<S>,
+        entity: Entity,
+        show: Show<'_>,
+        f: &mut fmt::Formatter<'_>,
+    ) -> fmt::Result;
+}
+
+impl<S: Stores<T>, T: Component> ShowComponent<S> for Option<DebugFn<T>> {
+    fn show(
+        &self,
+        world: &World<S>,
+        entity: Entity,
+        show: Show<'_>,
+        f: &mut fmt::Formatter<'_>,
+    ) -> fmt::Result {
+        let Some(value) = world.get::<T>(entity) else {
+            return Ok(());
+        };
+        T::Owner::show(value, show, f).unwrap_or_else(|| match self {
+            Some(debug) => debug(value, f),
+            None => f.write_str(show.name()),
+        })
+    }
+}
+
+/// The id of `T`, which must be a component.
+pub fn component_id<T: Component>() -> TypeId {
+    TypeId::of::<T>()
+}

@@ -1,0 +1,147 @@
+//! The storage of one component type, with the type erased.
+
+#![allow(unsafe_code)]
+
+use alloc::alloc::Layout;
+use alloc::boxed::Box;
+use core::any::{TypeId, type_name};
+use core::mem::needs_drop;
+
+use super::pages::Pages;
+use super::set::{AnyPacked, Packed};
+use super::ticks::TickData;
+use super::{Ones, PAGE, Presence, Set, TickPage, index_at, locate};
+use crate::component::Tracking;
+use crate::list::PoolSlot;
+use crate::unwind::run_to_end;
+use crate::{Component, Entity};
+
+/// A paged sparse set. A page is open in `values` and `ticks` exactly while its presence word is
+/// not zero, and a slot is initialised exactly while its bit is set.
+pub struct Column {
+    pub(super) presence: Presence,
+    /// Pages of values, or of `u32` positions in `packed`.
+    pub(super) values: Pages,
+    /// Removes and drops a present value; `None` where clearing the bit is enough.
+    drop_value: Option<unsafe fn(&mut Column, u32)>,
+    tracked: bool,
+    pub(super) ticks: Pages,
+    pub(super) packed: Option<Box<dyn AnyPacked>>,
+    pub(super) pool: PoolSlot,
+    pub(crate) type_id: TypeId,
+    pub(crate) type_name: &'static str,
+}
+
+// SAFETY: a column owns components, which are `Send + Sync`. It is written through `&Column` only
+// by queries, whose contract gives each value one writer.
+unsafe impl Send for Column {}
+// SAFETY: as above.
+unsafe impl Sync for Column {}
+
+impl Column {
+    pub(crate) fn new<T: Component>() -> Self {
+        unsafe fn drop_value<T: Component>(column: &mut Column, index: u32) {
+            // SAFETY: this function is stored only in a column of `T`.
+            drop(unsafe { Set::<T>::cast_mut(column) }.take(index));
+        }
+        let values = match T::PACKED {
+            true => Layout::new::<[u32; PAGE]>(),
+            false => Layout::array::<T>(PAGE).expect("component is too large"),
+        };
+        let ticks = match T::Tracking::ON {
+            true => Layout::new::<TickData>(),
+            false => Layout::new::<()>(),
+        };
+        Self {
+            presence: Presence::default(),
+            values: Pages::new(values),
+            drop_value: (needs_drop::<T>() || T::PACKED).then_some(drop_value::<T>),
+            tracked: T::Tracking::ON,
+            ticks: Pages::new(ticks),
+            packed: T::PACKED.then(|| Box::new(Packed::<T>::new()) as _),
+            pool: PoolSlot::default(),
+            type_id: TypeId::of::<T>(),
+            type_name: type_name::<T>(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn presence(&self) -> &Presence {
+        &self.presence
+    }
+
+    /// # Safety
+    ///
+    /// The column is tracked, and `page` has a value.
+    #[inline(always)]
+    pub(crate) unsafe fn tick_page(&self, page: usize) -> TickPage {
+        // SAFETY: such a page is open.
+        TickPage(unsafe { self.ticks.get(page) }.cast())
+    }
+
+    /// Gets memory for an empty page, to which the caller then adds a value.
+    #[cold]
+    pub(super) fn open(&mut self, page: usize) {
+        self.values.open(page);
+        if self.tracked {
+            self.ticks.open(page);
+            // SAFETY: just opened, and `self` is exclusive.
+            unsafe { TickPage(self.ticks.get(page).cast()).reset() };
+        }
+    }
+
+    /// Marks slots as empty without dropping their values.
+    #[inline(always)]
+    pub(super) fn vacate(&mut self, page: usize, slots: u64) {
+        if self.presence.remove(page, slots) {
+            self.close(page);
+        }
+    }
+
+    #[cold]
+    fn close(&mut self, page: usize) {
+        self.values.close(page);
+        self.ticks.close(page);
+    }
+
+    /// Drops the value of a live entity, if it has one.
+    #[inline(always)]
+    pub(crate) fn erase(&mut self, entity: Entity) {
+        let (page, slot) = locate(entity.index());
+        self.drop_slots(page, 1 << slot);
+    }
+
+    #[inline(always)]
+    fn drop_slots(&mut self, page: usize, slots: u64) {
+        let Some(drop_value) = self.drop_value else {
+            return self.vacate(page, slots);
+        };
+        for slot in Ones(slots & self.presence.word(page)) {
+            // SAFETY: `new` chose the function for this column's type.
+            unsafe { drop_value(self, index_at(page, slot)) };
+        }
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.presence.shrink_to_fit();
+        self.values.shrink_to_fit();
+        self.ticks.shrink_to_fit();
+        self.pool.shrink_to_fit();
+        if let Some(packed) = &mut self.packed {
+            packed.shrink_to_fit();
+        }
+    }
+}
+
+impl Drop for Column {
+    fn drop(&mut self) {
+        // Packed values are dropped by their `Vec`.
+        if self.drop_value.is_some() && self.packed.is_none() {
+            run_to_end(self, |column| {
+                for page in 0..column.presence.page_limit() {
+                    column.drop_slots(page, u64::MAX);
+                }
+            });
+        }
+    }
+}

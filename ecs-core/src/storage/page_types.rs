@@ -1,0 +1,42 @@
+//! Which component types each entity page holds, so that a despawn visits only those.
+
+use alloc::vec::Vec;
+
+use super::PAGE;
+
+/// A row of bits per page, one bit per component type. A bit is set while the page has a value of
+/// that type, and may stay set until the next despawn there.
+pub(crate) struct PageTypes {
+    rows: Vec<u64>,
+    row_len: usize,
+}
+
+impl PageTypes {
+    pub(super) fn new(types: usize) -> Self {
+        Self { rows: Vec::new(), row_len: types.div_ceil(PAGE) }
+    }
+
+    /// Types `64 * at` and up, of those in `page`.
+    #[inline(always)]
+    pub(crate) fn word(&self, page: usize, at: usize) -> u64 {
+        self.rows.get(page * self.row_len + at).copied().unwrap_or(0)
+    }
+
+    #[cold]
+    pub(super) fn insert(&mut self, page: usize, component: usize) {
+        let end = (page + 1) * self.row_len;
+        if self.rows.len() < end {
+            self.rows.resize(end, 0);
+        }
+        self.rows[page * self.row_len + component / PAGE] |= 1 << (component % PAGE);
+    }
+
+    #[cold]
+    pub(super) fn remove(&mut self, page: usize, component: usize) {
+        self.rows[page * self.row_len + component / PAGE] &= !(1 << (component % PAGE));
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.rows.shrink_to_fit();
+    }
+}

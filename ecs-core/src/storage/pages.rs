@@ -1,0 +1,108 @@
+//! Raw memory for pages, and the sparse table that finds the page of an index.
+
+#![allow(unsafe_code)]
+
+use alloc::alloc::{Layout, alloc, dealloc, handle_alloc_error};
+use alloc::vec::Vec;
+use core::ptr::{self, NonNull};
+
+const CACHE_LINE: usize = 64;
+/// Chunks double up to this size: large enough to stream through, small enough to waste little.
+const CHUNK_BYTES: usize = 64 * 1024;
+
+/// Uninitialised pages of one layout. A page's memory stays allocated when it is closed, and moves
+/// only in `shrink_to_fit`.
+pub(super) struct Pages {
+    /// Null where the page is not open.
+    table: Vec<*mut u8>,
+    spare: Vec<NonNull<u8>>,
+    chunks: Vec<(NonNull<u8>, Layout)>,
+    /// Zero-sized if no memory is needed; then `open` and `close` do nothing.
+    layout: Layout,
+}
+
+impl Pages {
+    pub(super) fn new(layout: Layout) -> Self {
+        let layout = layout.align_to(CACHE_LINE).expect("component is too large");
+        Self {
+            table: Vec::new(),
+            spare: Vec::new(),
+            chunks: Vec::new(),
+            layout: layout.pad_to_align(),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The page is open, and the layout is not zero-sized.
+    #[inline(always)]
+    pub(super) unsafe fn get(&self, page: usize) -> NonNull<u8> {
+        // SAFETY: `open` put a non-null pointer at this position.
+        unsafe { NonNull::new_unchecked(*self.table.get_unchecked(page)) }
+    }
+
+    pub(super) fn open(&mut self, page: usize) {
+        if self.layout.size() == 0 {
+            return;
+        }
+        if page >= self.table.len() {
+            self.table.resize(page + 1, ptr::null_mut());
+        }
+        if self.spare.is_empty() {
+            let last = self.chunks.last().map_or(0, |(_, chunk)| chunk.size());
+            let bytes = last.saturating_mul(2).min(CHUNK_BYTES);
+            self.add_chunk((bytes / self.layout.size()).max(1));
+        }
+        self.table[page] = self.spare.pop().expect("a chunk was added").as_ptr();
+    }
+
+    pub(super) fn close(&mut self, page: usize) {
+        if let Some(entry) = self.table.get_mut(page) {
+            self.spare.extend(NonNull::new(core::mem::replace(entry, ptr::null_mut())));
+        }
+    }
+
+    fn add_chunk(&mut self, pages: usize) {
+        let size = self.layout.size();
+        let layout = (size.checked_mul(pages))
+            .and_then(|bytes| Layout::from_size_align(bytes, self.layout.align()).ok())
+            .expect("too much memory for this target");
+        assert!(layout.size() != 0);
+        // SAFETY: the size is not zero.
+        let Some(chunk) = NonNull::new(unsafe { alloc(layout) }) else {
+            handle_alloc_error(layout)
+        };
+        self.chunks.push((chunk, layout));
+        // Reversed, so that pages opened in turn are adjacent and ascending.
+        for page in (0..pages).rev() {
+            // SAFETY: the offset is inside the chunk.
+            self.spare.push(unsafe { chunk.add(page * size) });
+        }
+    }
+
+    /// Moves the open pages into one chunk, in index order, and frees the rest.
+    pub(super) fn shrink_to_fit(&mut self) {
+        let mut packed = Self::new(self.layout);
+        let open = self.table.iter().enumerate().filter(|(_, page)| !page.is_null());
+        if let Some((last, _)) = open.clone().next_back() {
+            packed.table = alloc::vec![ptr::null_mut(); last + 1];
+            packed.add_chunk(open.clone().count());
+        }
+        for (page, &from) in open {
+            packed.open(page);
+            // SAFETY: both pages are open, have this layout and lie in different chunks.
+            unsafe { ptr::copy_nonoverlapping(from, packed.table[page], self.layout.size()) };
+        }
+        packed.spare.shrink_to_fit();
+        *self = packed;
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        for &(chunk, layout) in &self.chunks {
+            // SAFETY: `add_chunk` allocated it with this layout.
+            unsafe { dealloc(chunk.as_ptr(), layout) };
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! A two-level bitset of entity indices: a word per page, and a summary bit per word.
+
+#![allow(unsafe_code)]
+
+use bitvec::vec::BitVec;
+
+use super::{Ones, PAGE, index_at, locate};
+
+/// `BitVec<u64>` does not exist on 32-bit targets, where a word is two elements.
+const PARTS: usize = (u64::BITS / usize::BITS) as usize;
+
+/// A bit vector read and written by whole 64-bit words.
+#[derive(Default)]
+struct Words {
+    bits: BitVec,
+    /// The length of `bits` in words, which `BitVec` would work out on every access.
+    len: usize,
+}
+
+impl Words {
+    /// Words past the end are zero.
+    #[inline(always)]
+    fn get(&self, at: usize) -> u64 {
+        if at >= self.len {
+            return 0;
+        }
+        let raw = self.bits.as_raw_slice();
+        let mut word = 0;
+        for part in 0..PARTS {
+            // SAFETY: `resize` keeps `len * PARTS` elements in `bits`.
+            let element = unsafe { *raw.get_unchecked(at * PARTS + part) };
+            word |= (element as u64) << (part as u32 * usize::BITS);
+        }
+        word
+    }
+
+    #[inline(always)]
+    fn set(&mut self, at: usize, word: u64) {
+        assert!(at < self.len);
+        let raw = self.bits.as_raw_mut_slice();
+        for part in 0..PARTS {
+            // SAFETY: as in `get`.
+            let element = unsafe { raw.get_unchecked_mut(at * PARTS + part) };
+            *element = (word >> (part as u32 * usize::BITS)) as usize;
+        }
+    }
+
+    fn resize(&mut self, len: usize) {
+        let bits = len.checked_mul(PAGE).expect("too many entities for this target");
+        self.bits.resize(bits, false);
+        self.len = len;
+    }
+}
+
+/// A set of entity indices.
+#[derive(Default)]
+pub(crate) struct Presence {
+    words: Words,
+    summary: Words,
+}
+
+impl Presence {
+    /// The members in a page.
+    #[inline(always)]
+    pub(crate) fn word(&self, page: usize) -> u64 {
+        self.words.get(page)
+    }
+
+    /// The pages of a block that have members.
+    #[inline(always)]
+    pub(crate) fn summary(&self, block: usize) -> u64 {
+        self.summary.get(block)
+    }
+
+    #[inline(always)]
+    pub(crate) fn contains(&self, index: u32) -> bool {
+        let (page, slot) = locate(index);
+        self.word(page) >> slot & 1 != 0
+    }
+
+    /// Adds `slots`, which is not zero.
+    #[inline(always)]
+    pub(crate) fn insert(&mut self, page: usize, slots: u64) {
+        match self.word(page) {
+            0 => self.insert_first(page, slots),
+            word => self.words.set(page, word | slots),
+        }
+    }
+
+    #[cold]
+    fn insert_first(&mut self, page: usize, slots: u64) {
+        let block = page / PAGE;
+        if block >= self.summary.len {
+            self.resize(block + 1);
+        }
+        self.words.set(page, slots);
+        self.summary.set(block, self.summary(block) | 1 << (page % PAGE));
+    }
+
+    /// Removes `slots`, and returns whether that emptied the page.
+    #[inline(always)]
+    pub(crate) fn remove(&mut self, page: usize, slots: u64) -> bool {
+        let word = self.word(page);
+        if word == 0 {
+            return false;
+        }
+        self.words.set(page, word & !slots);
+        let emptied = word & !slots == 0;
+        if emptied {
+            let block = page / PAGE;
+            self.summary.set(block, self.summary(block) & !(1 << (page % PAGE)));
+        }
+        emptied
+    }
+
+    fn resize(&mut self, blocks: usize) {
+        self.words.resize(blocks * PAGE);
+        self.summary.resize(blocks);
+    }
+
+    /// One more than the last page that can have members.
+    pub(crate) fn page_limit(&self) -> usize {
+        self.words.len
+    }
+
+    pub(crate) fn indices(&self) -> impl Iterator<Item = u32> {
+        (0..self.summary.len)
+            .flat_map(|block| Ones(self.summary(block)).map(move |at| block * PAGE + at))
+            .flat_map(|page| Ones(self.word(page)).map(move |slot| index_at(page, slot)))
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        let last = (0..self.summary.len).rfind(|&block| self.summary(block) != 0);
+        self.resize(last.map_or(0, |block| block + 1));
+        self.words.bits.shrink_to_fit();
+        self.summary.bits.shrink_to_fit();
+    }
+}

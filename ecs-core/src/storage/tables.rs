@@ -1,0 +1,187 @@
+//! The entities and components of a world: all that a query reads.
+
+#![allow(unsafe_code)]
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::any::TypeId;
+use core::marker::PhantomData;
+use core::ops::Deref;
+
+use super::{Column, Ones, PAGE, PageTypes, Set, locate};
+use crate::entity::Entities;
+use crate::{CodePath, Component, ComponentMut, Entity, Schema, Stores};
+
+/// The tables of a world, whichever its declaration.
+pub(crate) struct AnyTables {
+    pub(crate) entities: Entities,
+    columns: Box<[Column]>,
+    pub(crate) page_types: PageTypes,
+    /// Pairs of component indices: a type, and a member of its write group.
+    pub(crate) write_groups: Vec<(usize, usize)>,
+    /// The tick with which direct changes are stamped.
+    pub(crate) tick: u64,
+    /// `Avx2` only if the processor has it.
+    code_path: CodePath,
+}
+
+impl AnyTables {
+    #[inline(always)]
+    pub(crate) fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    #[inline(always)]
+    pub(crate) fn code_path(&self) -> CodePath {
+        self.code_path
+    }
+
+    pub(crate) fn index_of(&self, type_id: TypeId) -> Option<usize> {
+        self.columns.iter().position(|column| column.type_id == type_id)
+    }
+}
+
+/// The tables of a `World<S>`, whose column `i` holds the type of `S::COMPONENTS[i]`.
+pub(crate) struct Tables<S>(AnyTables, PhantomData<S>);
+
+impl<S> Deref for Tables<S> {
+    type Target = AnyTables;
+
+    #[inline(always)]
+    fn deref(&self) -> &AnyTables {
+        &self.0
+    }
+}
+
+impl<S: Schema> Tables<S> {
+    /// The words in a row of `page_types`.
+    pub(crate) const TYPE_WORDS: usize = S::COMPONENTS.len().div_ceil(PAGE);
+
+    pub(crate) fn new() -> Self {
+        let mut tables = AnyTables {
+            entities: Entities::new(),
+            columns: S::COMPONENTS.iter().map(|info| (info.new_column)()).collect(),
+            page_types: PageTypes::new(S::COMPONENTS.len()),
+            write_groups: Vec::new(),
+            tick: 1,
+            code_path: CodePath::detect(),
+        };
+        for (member, info) in S::COMPONENTS.iter().enumerate() {
+            for group in info.write_groups {
+                let group = tables.index_of(group());
+                tables.write_groups.extend(group.map(|group| (group, member)));
+            }
+        }
+        Self(tables, PhantomData)
+    }
+
+    pub(crate) fn force_portable(&mut self) {
+        self.0.code_path = CodePath::Portable;
+    }
+
+    #[inline(always)]
+    pub(crate) fn entities_mut(&mut self) -> &mut Entities {
+        &mut self.0.entities
+    }
+
+    /// Returns the current tick, and moves on by `steps`.
+    #[inline]
+    pub(crate) fn advance_tick(&mut self, steps: u64) -> u64 {
+        self.0.tick += steps;
+        self.0.tick - steps
+    }
+
+    #[inline(always)]
+    pub(crate) fn set<T: Component>(&self) -> &Set<T>
+    where
+        S: Stores<T>,
+    {
+        // SAFETY: `Stores` promises that this column exists and holds `T`.
+        unsafe { Set::cast(self.0.columns.get_unchecked(S::INDEX)) }
+    }
+
+    #[inline(always)]
+    fn set_mut<T: Component>(&mut self) -> (&mut Set<T>, &mut PageTypes)
+    where
+        S: Stores<T>,
+    {
+        // SAFETY: as in `set`.
+        let set = unsafe { Set::cast_mut(self.0.columns.get_unchecked_mut(S::INDEX)) };
+        (set, &mut self.0.page_types)
+    }
+
+    #[inline(always)]
+    fn index_if_current(&self, entity: Entity) -> Option<u32> {
+        self.entities.is_current(entity).then_some(entity.index())
+    }
+
+    #[inline(always)]
+    pub(crate) fn get<T: Component>(&self, entity: Entity) -> Option<&T>
+    where
+        S: Stores<T>,
+    {
+        self.set::<T>().get(self.index_if_current(entity)?)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_guarded<T: Component>(
+        &mut self,
+        entity: Entity,
+    ) -> Option<ComponentMut<'_, T>>
+    where
+        S: Stores<T>,
+    {
+        let (index, tick) = (self.index_if_current(entity)?, self.tick);
+        self.set_mut::<T>().0.get_guarded(index, tick)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T>
+    where
+        S: Stores<T>,
+    {
+        let (index, tick) = (self.index_if_current(entity)?, self.tick);
+        self.set_mut::<T>().0.get_mut(index, tick)
+    }
+
+    /// Stores a value for a live entity, and returns the one it replaces.
+    #[inline(always)]
+    pub(crate) fn put<T: Component>(&mut self, entity: Entity, value: T) -> Option<T>
+    where
+        S: Stores<T>,
+    {
+        let (index, tick) = (entity.index(), self.tick);
+        let (set, page_types) = self.set_mut::<T>();
+        set.insert(index, value, tick, || page_types.insert(locate(index).0, S::INDEX))
+    }
+
+    #[inline(always)]
+    pub(crate) fn take<T: Component>(&mut self, entity: Entity) -> Option<T>
+    where
+        S: Stores<T>,
+    {
+        let index = self.index_if_current(entity)?;
+        self.set_mut::<T>().0.take(index)
+    }
+
+    /// Drops every component at the index of `entity`.
+    #[inline(always)]
+    pub(crate) fn erase_all(&mut self, entity: Entity) {
+        let page = locate(entity.index()).0;
+        for at in 0..Self::TYPE_WORDS {
+            for bit in Ones(self.0.page_types.word(page, at)) {
+                let column = &mut self.0.columns[at * PAGE + bit];
+                column.erase(entity);
+                if column.presence().word(page) == 0 {
+                    self.0.page_types.remove(page, at * PAGE + bit);
+                }
+            }
+        }
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.0.entities.shrink_to_fit();
+        self.0.page_types.shrink_to_fit();
+        self.0.columns.iter_mut().for_each(Column::shrink_to_fit);
+    }
+}

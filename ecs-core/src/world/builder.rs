@@ -1,0 +1,137 @@
+//! Setting a world up, and checking that it is complete.
+
+use alloc::boxed::Box;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::num::NonZeroU32;
+
+use super::slots::{OwnerStates, Resources, State};
+use crate::entity::Allocator;
+use crate::storage::{PAGE, Tables};
+use crate::{BuildError, Component, Resource, Schema, Stores, StoresResource, World};
+
+/// A world that is being set up, from [`World::builder`]. Mistakes are reported by
+/// [`build`](Self::build).
+#[must_use = "call `build` to get the world"]
+pub struct WorldBuilder<S: Schema> {
+    pub(crate) world: World<S>,
+    first_error: Option<BuildError>,
+}
+
+impl<S: Schema> WorldBuilder<S> {
+    pub(super) fn new() -> Self {
+        let mut owned = alloc::vec![0; Tables::<S>::TYPE_WORDS];
+        for (index, info) in S::COMPONENTS.iter().enumerate() {
+            owned[index / PAGE] |= u64::from(info.owner.is_some()) << (index % PAGE);
+        }
+        let world = World {
+            tables: Tables::new(),
+            allocator: Allocator::new(),
+            resources: Resources::new(),
+            owner_states: OwnerStates::new(),
+            extensions: Vec::new(),
+            components: S::COMPONENTS,
+            owned: owned.into(),
+            victims: Vec::new(),
+        };
+        Self { world, first_error: None }
+    }
+
+    /// Gives a resource its value, replacing any earlier one.
+    pub fn resource<T: Resource>(mut self, value: T) -> Self
+    where
+        S: StoresResource<T>,
+    {
+        self.world.resources.set(value);
+        self
+    }
+
+    /// Gives a resource a value unless it has one, so that a library's default yields to the game's.
+    pub fn default_resource<T: Resource>(self, value: T) -> Self
+    where
+        S: StoresResource<T>,
+    {
+        if self.world.resources.0.is_set(S::INDEX) { self } else { self.resource(value) }
+    }
+
+    /// Keeps entity indices below `limit`, and so caps the number of entities.
+    pub fn entity_limit(mut self, limit: u32) -> Self {
+        self.world.allocator.limit = limit;
+        self
+    }
+
+    /// Runs the [portable](crate::CodePath::Portable) query loops whatever the processor has.
+    pub fn portable(mut self) -> Self {
+        self.world.tables.force_portable();
+        self
+    }
+
+    /// Starts generations near their end, so that a test can reach it.
+    #[doc(hidden)]
+    pub fn first_generation(mut self, generation: NonZeroU32) -> Self {
+        self.world.tables.entities_mut().first_generation = generation;
+        self
+    }
+
+    /// For [owners](crate::ext::Owner): registers `T`, once, with the state to keep for it.
+    pub fn install<T: Component>(mut self, _key: &T::Owner, state: State<S, T>) -> Self
+    where
+        S: Stores<T>,
+    {
+        if self.world.owner_states.0.is_set(S::INDEX) {
+            let component = self.world.component_name::<T>();
+            self.first_error.get_or_insert(BuildError::RegisteredTwice { component });
+        }
+        self.world.owner_states.set::<T>(state);
+        self
+    }
+
+    /// For [owners](crate::ext::Owner): makes `build` fail, because `T` was registered wrongly.
+    pub fn reject<T: Component>(mut self, _key: &T::Owner, reason: String) -> Self
+    where
+        S: Stores<T>,
+    {
+        let component = self.world.component_name::<T>();
+        self.first_error.get_or_insert(BuildError::InvalidOption { component, reason });
+        self
+    }
+
+    /// For other crates: edits set-up that is kept in the world under its type, starting from the
+    /// default. It is no part of the world's state, and cannot change after `build`.
+    pub fn extension<X: Default + Send + Sync + 'static>(
+        mut self,
+        edit: impl FnOnce(&mut X),
+    ) -> Self {
+        let extensions = &mut self.world.extensions;
+        match extensions.iter_mut().find_map(|extension| extension.downcast_mut()) {
+            Some(extension) => edit(extension),
+            None => {
+                let mut extension = Box::<X>::default();
+                edit(&mut extension);
+                extensions.push(extension);
+            }
+        }
+        self
+    }
+
+    /// The empty world, or the first thing that is wrong with its set-up.
+    pub fn build(self) -> Result<World<S>, BuildError> {
+        let Self { world, first_error } = self;
+        if let Some(error) = first_error {
+            return Err(error);
+        }
+        for (index, &resource) in S::RESOURCES.iter().enumerate() {
+            if !world.resources.0.is_set(index) {
+                return Err(BuildError::MissingResource { resource });
+            }
+        }
+        for (index, info) in world.components.iter().enumerate() {
+            if let Some(owner) = &info.owner
+                && !world.owner_states.0.is_set(index)
+            {
+                return Err(BuildError::NotRegistered { component: info.name, hint: owner.hint });
+            }
+        }
+        Ok(world)
+    }
+}

@@ -1,0 +1,204 @@
+//! The world: its state, and the calls that read and change one entity.
+
+mod builder;
+mod debug;
+mod despawn;
+mod edit;
+mod slots;
+mod spawn;
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::any::Any;
+use core::fmt;
+
+pub use builder::WorldBuilder;
+pub use debug::EntityDebug;
+pub use despawn::Victims;
+pub use edit::Edit;
+use slots::{OwnerStates, Resources};
+pub use spawn::SpawnBatch;
+
+use crate::component::{BundleView, BundleWriter, Owner};
+use crate::entity::Allocator;
+use crate::schema::ComponentInfo;
+use crate::storage::Tables;
+use crate::{
+    Bundle, CodePath, Component, ComponentMut, Entity, Resource, Schema, Stores, StoresResource,
+    Tick, WorldError,
+};
+
+/// The entities, components and resources of the types that `S` declares.
+///
+/// A dead entity is an ordinary input: it gets `None`, `false` or an error, and a call that fails
+/// changes nothing. An id from another world is safe to pass, but means nothing here.
+pub struct World<S: Schema> {
+    pub(crate) tables: Tables<S>,
+    pub(crate) allocator: Allocator,
+    pub(crate) resources: Resources<S>,
+    owner_states: OwnerStates<S>,
+    extensions: Vec<Box<dyn Any + Send + Sync>>,
+    /// `S::COMPONENTS`, kept so that the table is not copied into every function that uses it.
+    components: &'static [ComponentInfo<S>],
+    /// One bit per component type that has an owner.
+    owned: Box<[u64]>,
+    /// The entities that the running call has yet to despawn.
+    victims: Vec<Entity>,
+}
+
+impl<S: Schema> World<S> {
+    /// Starts a world, which needs a value for each resource and a registration for each relation.
+    pub fn builder() -> WorldBuilder<S> {
+        WorldBuilder::new()
+    }
+
+    /// How many entities are alive.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.tables.entities.len()
+    }
+
+    /// Whether no entity is alive.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether `entity` has been spawned and not despawned.
+    #[inline]
+    pub fn is_alive(&self, entity: Entity) -> bool {
+        self.tables.entities.is_alive(entity)
+    }
+
+    /// Every live entity, hidden ones included, in index order.
+    pub fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.tables.entities.iter()
+    }
+
+    /// Whether `entity` is alive and has a `T`.
+    #[inline]
+    pub fn has<T: Component>(&self, entity: Entity) -> bool
+    where
+        S: Stores<T>,
+    {
+        self.get::<T>(entity).is_some()
+    }
+
+    /// The `T` of `entity`.
+    #[inline]
+    pub fn get<T: Component>(&self, entity: Entity) -> Option<&T>
+    where
+        S: Stores<T>,
+    {
+        self.tables.get(entity)
+    }
+
+    /// The `T` of `entity`, to write: `&mut T`, or a guard if `T` is tracked or a link.
+    #[inline]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<ComponentMut<'_, T>>
+    where
+        S: Stores<T>,
+    {
+        self.tables.get_guarded::<T>(entity)
+    }
+
+    /// Adds a bundle's components to `entity`, replacing those it has. No other value moves.
+    ///
+    /// Fails if `entity` is dead or the owner of a component refuses it.
+    #[inline]
+    pub fn insert<B: Bundle<S>>(&mut self, entity: Entity, bundle: B) -> Result<(), WorldError> {
+        if !self.is_alive(entity) {
+            return Err(WorldError::Dead(entity));
+        }
+        BundleView::check(self, Some(entity), &bundle)?;
+        self.write(entity, bundle);
+        Ok(())
+    }
+
+    /// Stores a checked bundle on a live entity.
+    #[inline(always)]
+    fn write<B: Bundle<S>>(&mut self, entity: Entity, bundle: B) {
+        self.change(B::OWNED, |world| bundle.write(&mut BundleWriter { world, entity }));
+    }
+
+    /// Takes the `T` off `entity`.
+    #[inline]
+    pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T>
+    where
+        S: Stores<T>,
+    {
+        self.change(!T::Owner::IS_NONE, |world| T::Owner::remove(&mut Edit::new(world), entity))
+    }
+
+    /// Drops whichever components of the bundle `B` the entity has, and returns whether it had any.
+    pub fn remove_bundle<B: Bundle<S>>(&mut self, entity: Entity) -> bool {
+        self.change(B::OWNED, |world| B::erase(&mut BundleWriter { world, entity }))
+    }
+
+    /// Makes a change, then despawns the entities that owners asked for during it.
+    #[inline(always)]
+    fn change<R>(&mut self, owned: bool, change: impl FnOnce(&mut Self) -> R) -> R {
+        if owned {
+            // Left by a call that panicked.
+            self.victims.clear();
+        }
+        let result = change(self);
+        if owned && !self.victims.is_empty() {
+            self.despawn_victims();
+        }
+        result
+    }
+
+    /// The resource `T`.
+    #[inline]
+    pub fn resource<T: Resource>(&self) -> &T
+    where
+        S: StoresResource<T>,
+    {
+        self.resources.get()
+    }
+
+    /// The resource `T`, to write.
+    #[inline]
+    pub fn resource_mut<T: Resource>(&mut self) -> &mut T
+    where
+        S: StoresResource<T>,
+    {
+        self.resources.get_mut()
+    }
+
+    /// A tick that separates the changes so far from those to come, for [`Query::since`](crate::Query::since).
+    pub fn checkpoint(&mut self) -> Tick {
+        Tick(self.tables.advance_tick(1))
+    }
+
+    /// The name that `world!` gives `T`, for messages.
+    pub fn component_name<T: Component>(&self) -> &'static str
+    where
+        S: Stores<T>,
+    {
+        self.components[S::INDEX].name
+    }
+
+    /// Which build of the query loops this world runs.
+    pub fn code_path(&self) -> CodePath {
+        self.tables.code_path()
+    }
+
+    /// Frees spare pages and list blocks, and lays the rest out in index order. It copies every
+    /// value, so call it between levels and not every frame.
+    pub fn shrink_to_fit(&mut self) {
+        self.tables.shrink_to_fit();
+        self.allocator.shrink_to_fit();
+        for owner in self.components.iter().filter_map(|info| info.owner.as_ref()) {
+            (owner.shrink)(self);
+        }
+        self.victims = Vec::new();
+    }
+}
+
+impl<S: Schema> fmt::Debug for World<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("World").field("len", &self.len()).finish_non_exhaustive()
+    }
+}

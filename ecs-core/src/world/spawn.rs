@@ -1,0 +1,92 @@
+//! Making entities.
+
+use core::iter::{Fuse, FusedIterator};
+
+use crate::component::BundleView;
+use crate::{Bundle, Entity, Schema, World, WorldError};
+
+impl<S: Schema> World<S> {
+    /// Makes an entity with the components of `bundle`.
+    ///
+    /// Entities spawned with the same components are stored together, so prefer one bundle to a
+    /// spawn followed by inserts.
+    ///
+    /// # Panics
+    ///
+    /// Where [`try_spawn`](Self::try_spawn) fails, with that error's message.
+    #[inline]
+    #[track_caller]
+    pub fn spawn<B: Bundle<S>>(&mut self, bundle: B) -> Entity {
+        match self.try_spawn(bundle) {
+            Ok(entity) => entity,
+            Err(error) => spawn_failed(&error),
+        }
+    }
+
+    /// As [`spawn`](Self::spawn). Fails if ids have run out or the owner of a component refuses it.
+    #[inline]
+    pub fn try_spawn<B: Bundle<S>>(&mut self, bundle: B) -> Result<Entity, WorldError> {
+        BundleView::check(self, None, &bundle)?;
+        let Some(index) = self.allocator.allocate(const { B::SHAPE.signature() }) else {
+            return Err(WorldError::OutOfIds);
+        };
+        let entity = self.tables.entities_mut().activate(index);
+        self.write(entity, bundle);
+        Ok(entity)
+    }
+
+    /// Spawns an entity for each bundle, and yields their ids. Dropping the iterator spawns the
+    /// rest, so there is no need to consume it.
+    ///
+    /// # Panics
+    ///
+    /// As [`spawn`](Self::spawn) does. The entities before the one that failed stay.
+    pub fn spawn_batch<I>(&mut self, bundles: I) -> SpawnBatch<'_, S, I::IntoIter>
+    where
+        I: IntoIterator<Item: Bundle<S>>,
+    {
+        SpawnBatch { world: self, bundles: bundles.into_iter().fuse(), interrupted: false }
+    }
+}
+
+#[cold]
+#[track_caller]
+fn spawn_failed(error: &WorldError) -> ! {
+    panic!("{error}")
+}
+
+/// The ids of [`World::spawn_batch`].
+pub struct SpawnBatch<'w, S: Schema, I: Iterator<Item: Bundle<S>>> {
+    world: &'w mut World<S>,
+    bundles: Fuse<I>,
+    /// Stays set if a spawn panics, so that unwinding does not go on spawning.
+    interrupted: bool,
+}
+
+impl<S: Schema, I: Iterator<Item: Bundle<S>>> Iterator for SpawnBatch<'_, S, I> {
+    type Item = Entity;
+
+    #[inline]
+    fn next(&mut self) -> Option<Entity> {
+        self.interrupted = true;
+        let entity = self.bundles.next().map(|bundle| self.world.spawn(bundle));
+        self.interrupted = false;
+        entity
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.bundles.size_hint()
+    }
+}
+
+impl<S: Schema, I: ExactSizeIterator<Item: Bundle<S>>> ExactSizeIterator for SpawnBatch<'_, S, I> {}
+
+impl<S: Schema, I: Iterator<Item: Bundle<S>>> FusedIterator for SpawnBatch<'_, S, I> {}
+
+impl<S: Schema, I: Iterator<Item: Bundle<S>>> Drop for SpawnBatch<'_, S, I> {
+    fn drop(&mut self) {
+        if !self.interrupted {
+            self.for_each(drop);
+        }
+    }
+}

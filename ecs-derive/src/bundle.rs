@@ -1,0 +1,68 @@
+//! `#[derive(Bundle)]`.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Data, DeriveInput, Error, Result, parse_quote};
+
+use crate::attributes::{core_path, only_on_type, parse_options, thread_safe};
+
+/// Nests `parts` into tuples of at most twelve, which are bundles.
+fn nest(parts: &[TokenStream]) -> TokenStream {
+    if parts.len() <= 12 {
+        return quote!((#(#parts,)*));
+    }
+    nest(&parts.chunks(12).map(nest).collect::<Vec<_>>())
+}
+
+pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
+    only_on_type(input, "bundle")?;
+    let core = parse_options(input, "bundle", &[], |_, _| Ok(()))?.unwrap_or_else(core_path);
+    let Data::Struct(data) = &input.data else {
+        return Err(Error::new_spanned(&input.ident, "only a struct can be a bundle"));
+    };
+    let bundle = quote!(#core::Bundle<__S>);
+    let mut generics = thread_safe(input);
+    generics.params.push(parse_quote!(__S: #core::Schema));
+    let types: Vec<_> = data.fields.iter().map(|field| &field.ty).collect();
+    for field in &types {
+        generics.make_where_clause().predicates.push(parse_quote!(#field: #bundle));
+    }
+    let members: Vec<_> = data.fields.members().collect();
+    let tuple = nest(&types.iter().map(|field| quote!(#field)).collect::<Vec<_>>());
+    let values = nest(&members.iter().map(|member| quote!(self.#member)).collect::<Vec<_>>());
+    let name = &input.ident;
+    let (parameters, _, bounds) = generics.split_for_impl();
+    let (_, arguments, _) = input.generics.split_for_impl();
+    Ok(quote! {
+        #[automatically_derived]
+        unsafe impl #parameters #bundle for #name #arguments #bounds {
+            const SHAPE: #core::__private::Shape = <#tuple as #bundle>::SHAPE;
+            const OWNED: ::core::primitive::bool = <#tuple as #bundle>::OWNED;
+
+            #[inline]
+            fn find(&self, __index: ::core::primitive::usize) -> ::core::option::Option<&dyn ::core::any::Any> {
+                ::core::option::Option::None #(.or_else(|| <#types as #bundle>::find(&self.#members, __index)))*
+            }
+
+            #[inline]
+            fn check(
+                &self,
+                __entity: ::core::option::Option<#core::Entity>,
+                __whole: #core::ext::BundleView<'_, __S>,
+            ) -> ::core::result::Result<(), #core::WorldError> {
+                #(<#types as #bundle>::check(&self.#members, __entity, __whole)?;)*
+                ::core::result::Result::Ok(())
+            }
+
+            #[inline]
+            fn write(self, __to: &mut #core::__private::BundleWriter<'_, __S>) {
+                <#tuple as #bundle>::write(#values, __to);
+            }
+
+            #[inline]
+            fn erase(__from: &mut #core::__private::BundleWriter<'_, __S>) -> ::core::primitive::bool {
+                <#tuple as #bundle>::erase(__from)
+            }
+        }
+    })
+}

@@ -1,0 +1,79 @@
+//! `#[derive(Component)]`, and the part of it that the link derives share.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{DeriveInput, Generics, Path, Result, Token, Type};
+
+use crate::attributes::{core_path, only_on_type, parse_options, thread_safe};
+
+/// The options of `#[component(..)]`.
+#[derive(Default)]
+pub(crate) struct Options {
+    packed: bool,
+    track: bool,
+    write_groups: Vec<Type>,
+    owner: Option<Type>,
+    pub(crate) crate_path: Option<Path>,
+}
+
+impl Options {
+    pub(crate) fn parse(input: &DeriveInput, known: &[&str]) -> Result<Self> {
+        let mut options = Self::default();
+        options.crate_path = parse_options(input, "component", known, |key, meta| {
+            match key {
+                "packed" => options.packed = true,
+                "track" => options.track = true,
+                "owner" => options.owner = Some(meta.value()?.parse()?),
+                _ => {
+                    let types;
+                    syn::parenthesized!(types in meta.input);
+                    options
+                        .write_groups
+                        .extend(Punctuated::<Type, Token![,]>::parse_separated_nonempty(&types)?);
+                }
+            }
+            Ok(())
+        })?;
+        Ok(options)
+    }
+
+    /// The `Component` impl.
+    pub(crate) fn implement(
+        &self,
+        input: &DeriveInput,
+        generics: &Generics,
+        core: &impl ToTokens,
+        owner: &impl ToTokens,
+    ) -> TokenStream {
+        let name = &input.ident;
+        let (parameters, arguments, bounds) = generics.split_for_impl();
+        let tracking = tracking(core, self.track);
+        let packed = self.packed;
+        let groups = (self.write_groups.iter())
+            .map(|group| quote_spanned!(group.span()=> #core::__private::component_id::<#group>));
+        quote! {
+            #[automatically_derived]
+            impl #parameters #core::Component for #name #arguments #bounds {
+                type Owner = #owner;
+                type Tracking = #tracking;
+                const PACKED: ::core::primitive::bool = #packed;
+                const WRITE_GROUPS: &'static [fn() -> ::core::any::TypeId] = &[#(#groups),*];
+            }
+        }
+    }
+}
+
+pub(crate) fn tracking(core: &impl ToTokens, on: bool) -> TokenStream {
+    if on { quote!(#core::__private::TrackingOn) } else { quote!(#core::__private::TrackingOff) }
+}
+
+pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
+    only_on_type(input, "component")?;
+    let options = Options::parse(input, &["packed", "track", "write_group", "owner"])?;
+    let core = options.crate_path.clone().unwrap_or_else(core_path);
+    let owner =
+        (options.owner.as_ref()).map_or_else(|| quote!(#core::ext::NoOwner), Type::to_token_stream);
+    Ok(options.implement(input, &thread_safe(input), &core, &owner))
+}

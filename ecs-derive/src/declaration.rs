@@ -1,0 +1,148 @@
+//! The syntax that `world!` and `library!` share: a name, and lists of types under keys.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Error, Ident, Path, Result, Token, Type, Visibility};
+
+use crate::attributes::core_path;
+
+/// What a world holds a type as.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    Component,
+    Resource,
+}
+
+impl Role {
+    pub(crate) const ALL: [Self; 2] = [Self::Component, Self::Resource];
+
+    pub(crate) fn key(self) -> &'static str {
+        match self {
+            Self::Component => "components",
+            Self::Resource => "resources",
+        }
+    }
+
+    pub(crate) fn from_key(key: &Ident) -> Option<Self> {
+        Self::ALL.into_iter().find(|role| key == role.key())
+    }
+
+    /// The trait that says a world holds a type in this role.
+    pub(crate) fn stores(self, core: &Path) -> TokenStream {
+        let name = match self {
+            Self::Component => format_ident!("Stores"),
+            Self::Resource => format_ident!("StoresResource"),
+        };
+        quote!(#core::#name)
+    }
+}
+
+pub(crate) struct Entry {
+    pub(crate) role: Role,
+    pub(crate) ty: TokenStream,
+    /// The type as written, for messages.
+    pub(crate) name: String,
+}
+
+pub(crate) struct Declaration {
+    pub(crate) attributes: Vec<Attribute>,
+    pub(crate) visibility: Visibility,
+    pub(crate) name: Ident,
+    pub(crate) entries: Vec<Entry>,
+    pub(crate) includes: Vec<Path>,
+    pub(crate) bound: Option<Ident>,
+    pub(crate) core: Path,
+}
+
+impl Declaration {
+    /// Parses a declaration that may use the key `extra` besides the shared ones.
+    pub(crate) fn parse(input: ParseStream<'_>, extra: &str) -> Result<Self> {
+        let mut this = Self {
+            attributes: input.call(Attribute::parse_outer)?,
+            visibility: input.parse()?,
+            name: input.parse()?,
+            entries: Vec::new(),
+            includes: Vec::new(),
+            bound: None,
+            core: core_path(),
+        };
+        let body;
+        syn::braced!(body in input);
+        let mut seen = Vec::new();
+        while !body.is_empty() {
+            let key = body.call(Ident::parse_any)?;
+            if seen.contains(&key) {
+                return Err(Error::new_spanned(&key, format!("`{key}` is given twice")));
+            }
+            body.parse::<Token![:]>()?;
+            this.parse_value(&key, &body, extra)?;
+            seen.push(key);
+            if !body.is_empty() {
+                body.parse::<Token![,]>()?;
+            }
+        }
+        Ok(this)
+    }
+
+    fn parse_value(&mut self, key: &Ident, body: ParseStream<'_>, extra: &str) -> Result<()> {
+        if let Some(role) = Role::from_key(key) {
+            for (ty, name) in distinct_list::<Type>(body)? {
+                self.entries.push(Entry { role, ty: ty.into_token_stream(), name });
+            }
+        } else if key == "crate" {
+            self.core = body.parse()?;
+        } else if key == extra && key == "include" {
+            self.includes = distinct_list(body)?.into_iter().map(|(path, _)| path).collect();
+        } else if key == extra {
+            self.bound = Some(body.parse()?);
+        } else {
+            let roles = Role::ALL.map(Role::key).join("`, `");
+            let message = format!("unknown key `{key}`; use `{roles}`, `{extra}` or `crate`");
+            return Err(Error::new_spanned(key, message));
+        }
+        Ok(())
+    }
+
+    /// The type that stands for the declaration.
+    pub(crate) fn marker(&self) -> TokenStream {
+        let Self { attributes, visibility, name, .. } = self;
+        quote! {
+            #(#attributes)*
+            #[derive(::core::clone::Clone, ::core::marker::Copy, ::core::fmt::Debug)]
+            #visibility struct #name;
+        }
+    }
+}
+
+/// `[a, b, ..]`, with each item's text.
+fn distinct_list<T: Parse + ToTokens>(input: ParseStream<'_>) -> Result<Vec<(T, String)>> {
+    let items;
+    syn::bracketed!(items in input);
+    let mut list: Vec<(T, String)> = Vec::new();
+    for item in Punctuated::<T, Token![,]>::parse_terminated(&items)? {
+        let name = text(item.to_token_stream());
+        if list.iter().any(|(_, earlier)| *earlier == name) {
+            return Err(Error::new_spanned(item, format!("`{name}` is listed twice")));
+        }
+        list.push((item, name));
+    }
+    Ok(list)
+}
+
+/// Tokens spaced as a person writes a type.
+fn text(tokens: TokenStream) -> String {
+    let mut out = String::new();
+    let mut after_word = false;
+    for token in tokens {
+        let is_word = matches!(token, TokenTree::Ident(_) | TokenTree::Literal(_));
+        if (is_word && after_word) || out.ends_with(',') {
+            out.push(' ');
+        }
+        out.push_str(&token.to_string());
+        after_word = is_word;
+    }
+    out
+}

@@ -1,0 +1,130 @@
+//! The macros of `ecs-core` and `ecs-relations`. Use them through those crates.
+//!
+//! Expansions refer to `::ecs_core` and `::ecs_relations`. If you rename or re-export those, give
+//! the path with `crate = ..`, as each macro describes.
+
+#![forbid(unsafe_code)]
+
+mod attributes;
+mod bundle;
+mod component;
+mod declaration;
+mod library;
+mod link;
+mod markers;
+mod world;
+
+use proc_macro::TokenStream;
+use syn::parse::Parse;
+
+fn expand<T: Parse>(
+    input: TokenStream,
+    expand: impl FnOnce(T) -> syn::Result<proc_macro2::TokenStream>,
+) -> TokenStream {
+    syn::parse(input).and_then(expand).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Makes a struct or enum a component. One with no size is a tag, and is stored as bits only.
+///
+/// | `#[component(..)]` | effect |
+/// |---|---|
+/// | `packed` | values are stored without gaps, behind an index: for large or scattered ones |
+/// | `track` | `Added`, `Changed` and `Removed` work for it |
+/// | `write_group(A, ..)` | it joins the write groups of those components; may be repeated |
+/// | `owner = Type` | every change goes through that `Owner` |
+/// | `crate = path` | where `ecs_core` is |
+#[proc_macro_derive(Component, attributes(component))]
+pub fn derive_component(input: TokenStream) -> TokenStream {
+    expand(input, |input| component::derive(&input))
+}
+
+/// Makes a struct whose fields are components or bundles a bundle.
+///
+/// `#[bundle(crate = path)]` says where `ecs_core` is.
+#[proc_macro_derive(Bundle, attributes(bundle))]
+pub fn derive_bundle(input: TokenStream) -> TokenStream {
+    expand(input, |input| bundle::derive(&input))
+}
+
+/// Lets a type be listed in a `Multi`.
+///
+/// | `#[element(..)]` | effect |
+/// |---|---|
+/// | `inline = N` | lists of up to `N` values need no block; the default is 4 |
+/// | `track` | the `Multi` is a tracked component |
+/// | `crate = path` | where `ecs_core` is |
+#[proc_macro_derive(Element, attributes(element))]
+pub fn derive_element(input: TokenStream) -> TokenStream {
+    expand(input, |input| markers::derive_element(&input))
+}
+
+/// Makes a type a resource.
+///
+/// `#[resource(crate = path)]` says where `ecs_core` is.
+#[proc_macro_derive(Resource, attributes(resource))]
+pub fn derive_resource(input: TokenStream) -> TokenStream {
+    expand(input, |input| markers::derive_marker(&input, "resource", "Resource"))
+}
+
+/// Makes a struct with an `Entity` field a component that holds one link.
+///
+/// In a struct with several fields, mark the link with `#[link]` (see [`macro@relation`]) or
+/// `#[component(link)]`. The others are data, and must be `Default`. It takes the options of
+/// `Component` but `owner`, and `#[component(crate = path)]` says where `ecs_relations` is.
+#[proc_macro_derive(EntityLink, attributes(component))]
+pub fn derive_entity_link(input: TokenStream) -> TokenStream {
+    expand(input, |input| link::derive(&input, link::Arity::One))
+}
+
+/// Makes a struct with a `Links` field a component that holds a list of links.
+///
+/// Fields and options are as for [`macro@EntityLink`].
+#[proc_macro_derive(EntityLinks, attributes(component))]
+pub fn derive_entity_links(input: TokenStream) -> TokenStream {
+    expand(input, |input| link::derive(&input, link::Arity::Many))
+}
+
+/// Lets a link struct mark its link field with `#[link]`, a name that rustc keeps from derives.
+/// It may stand before or after the derive.
+#[proc_macro_attribute]
+pub fn relation(arguments: TokenStream, input: TokenStream) -> TokenStream {
+    expand(input, |input| link::rewrite_marks(arguments.into(), input))
+}
+
+/// Declares the types of a world.
+///
+/// ```text
+/// world! {
+///     pub Game {
+///         components: [Position, Velocity, Multi<Item>],
+///         resources: [Time],
+///         include: [physics::Physics],   // lists made with `library!`, each once
+///         crate: path,                   // where `ecs_core` is
+///     }
+/// }
+/// ```
+///
+/// Every key is optional. `Disabled` and `Prefab` are always there.
+#[proc_macro]
+pub fn world(input: TokenStream) -> TokenStream {
+    expand(input, world::expand)
+}
+
+/// Exports a library's types as one list, for a game to `include` in its [`world!`].
+///
+/// ```text
+/// library! {
+///     pub Physics {
+///         components: [Body, Collider],
+///         resources: [Gravity],
+///         bound: HasPhysics,             // a trait for `S: HasPhysics` in generic code
+///         crate: path,                   // where `ecs_core` is
+///     }
+/// }
+/// ```
+///
+/// Every key is optional. The types must be as visible as the list.
+#[proc_macro]
+pub fn library(input: TokenStream) -> TokenStream {
+    expand(input, library::expand)
+}

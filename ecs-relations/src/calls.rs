@@ -1,0 +1,356 @@
+//! The link calls on a world.
+
+use alloc::vec::Vec;
+use core::cmp::Ordering;
+
+use ecs_core::{Entity, Schema, Stores, World};
+
+use crate::link::{FieldMut, LinkField};
+use crate::order::{arrange, check_position, permute};
+use crate::sealed::Sealed;
+use crate::upkeep::{KEY, Registry, links_of, side};
+use crate::{BrokenRelation, EntityLink, EntityLinks, Link, LinkData, LinkError};
+
+/// Adds the link calls to [`World`]. Sealed.
+///
+/// A call that fails changes nothing. One that succeeds changes all its links first, in the order
+/// given, and then despawns what the strategies say, which may include the holder. Reading calls
+/// pass over dead targets. Adding, finding and removing one link take constant time, amortised, at
+/// any width, the cycle check aside.
+pub trait WorldLinks<S: Schema>: Sealed {
+    /// The target of `holder`'s link.
+    fn link<L: EntityLink>(&self, holder: Entity) -> Option<Entity>
+    where
+        S: Stores<L>;
+
+    /// Links `holder` to `target`. Its old link counts as deleted, and its data fields are kept.
+    fn set_link<L: EntityLink>(&mut self, holder: Entity, target: Entity) -> Result<(), LinkError>
+    where
+        S: Stores<L>;
+
+    /// Removes `holder`'s link component, and returns whether it had a live target.
+    fn remove_link<L: EntityLink>(&mut self, holder: Entity) -> bool
+    where
+        S: Stores<L>;
+
+    /// The targets in `holder`'s list, in order.
+    fn links<Ls: EntityLinks>(&self, holder: Entity) -> impl DoubleEndedIterator<Item = Entity>
+    where
+        S: Stores<Ls>;
+
+    /// Whether `holder` links to `target`, by a single link or in a list.
+    fn is_linked<T: Link>(&self, holder: Entity, target: Entity) -> bool
+    where
+        S: Stores<T>;
+
+    /// Appends the targets that are not yet in `holder`'s list.
+    fn add_links<Ls: EntityLinks>(
+        &mut self,
+        holder: Entity,
+        targets: impl IntoIterator<Item = Entity>,
+    ) -> Result<(), LinkError>
+    where
+        S: Stores<Ls>;
+
+    /// Appends a link with `data` at this end. A link that exists keeps its place and its data.
+    fn add_link_with<Ls: EntityLinks>(
+        &mut self,
+        holder: Entity,
+        target: Entity,
+        data: LinkData<Ls>,
+    ) -> Result<(), LinkError>
+    where
+        S: Stores<Ls>;
+
+    /// As [`add_links`](Self::add_links), but the new links go in at `position`. Those that exist stay
+    /// where they are. Takes time in proportion to the list.
+    fn insert_links<Ls: EntityLinks>(
+        &mut self,
+        holder: Entity,
+        position: usize,
+        targets: impl IntoIterator<Item = Entity>,
+    ) -> Result<(), LinkError>
+    where
+        S: Stores<Ls>;
+
+    /// Moves the link to `target` so that it ends up at `position`. Takes time in proportion to the
+    /// list.
+    fn move_link<Ls: EntityLinks>(
+        &mut self,
+        holder: Entity,
+        target: Entity,
+        position: usize,
+    ) -> Result<(), LinkError>
+    where
+        S: Stores<Ls>;
+
+    /// Sorts `holder`'s list, stably. `compare` gets the world and two targets.
+    fn sort_links_by<Ls: EntityLinks>(
+        &mut self,
+        holder: Entity,
+        compare: impl FnMut(&World<S>, Entity, Entity) -> Ordering,
+    ) where
+        S: Stores<Ls>;
+
+    /// Removes the links to `targets`, and returns how many live ones were listed.
+    fn remove_links<Ls: EntityLinks>(
+        &mut self,
+        holder: Entity,
+        targets: impl IntoIterator<Item = Entity>,
+    ) -> usize
+    where
+        S: Stores<Ls>;
+
+    /// Removes every link in `holder`'s list, and returns how many were live.
+    fn clear_links<Ls: EntityLinks>(&mut self, holder: Entity) -> usize
+    where
+        S: Stores<Ls>;
+
+    /// The data at `holder`'s end of its link to `target`.
+    fn link_data<Ls: EntityLinks>(&self, holder: Entity, target: Entity) -> Option<&LinkData<Ls>>
+    where
+        S: Stores<Ls>;
+
+    /// As [`link_data`](Self::link_data), to write.
+    fn link_data_mut<Ls: EntityLinks>(
+        &mut self,
+        holder: Entity,
+        target: Entity,
+    ) -> Option<&mut LinkData<Ls>>
+    where
+        S: Stores<Ls>;
+
+    /// Audits every link of every relation, in time linear in their number. An error is a bug in
+    /// this library.
+    fn check_relations(&self) -> Result<(), BrokenRelation>;
+}
+
+/// The live targets of `holder`.
+#[inline(always)]
+pub(crate) fn live_links<S: Stores<T>, T: Link>(
+    world: &World<S>,
+    holder: Entity,
+) -> impl DoubleEndedIterator<Item = Entity> {
+    let all_alive = side::<S, T>(world).rules.is_backed();
+    links_of::<S, T>(world, holder)
+        .iter()
+        .filter(move |&target| all_alive || world.is_alive(target))
+}
+
+/// A field with these links. `Entity` takes the last.
+#[inline(always)]
+fn field_of<F: LinkField>(links: impl IntoIterator<Item = (Entity, F::Data)>) -> F {
+    let mut field = F::blank();
+    for (target, data) in links {
+        match field.view_mut() {
+            FieldMut::One(link) => *link = target,
+            FieldMut::Many(list) => _ = list.push(target, data),
+        }
+    }
+    field
+}
+
+#[inline(always)]
+fn try_link<S: Stores<T>, T: Link>(
+    world: &mut World<S>,
+    holder: Entity,
+    field: T::Field,
+) -> Result<(), LinkError> {
+    let upkeep = side::<S, T>(world).upkeep;
+    world.edit(&KEY, |edit| upkeep.try_link(edit, holder, field))
+}
+
+#[inline(always)]
+fn with_defaults<D: Default>(
+    targets: impl IntoIterator<Item = Entity>,
+) -> impl Iterator<Item = (Entity, D)> {
+    targets.into_iter().map(|target| (target, D::default()))
+}
+
+impl<S: Schema> WorldLinks<S> for World<S> {
+    #[inline]
+    fn link<L: EntityLink>(&self, holder: Entity) -> Option<Entity>
+    where
+        S: Stores<L>,
+    {
+        live_links::<S, L>(self, holder).next()
+    }
+
+    #[inline]
+    fn set_link<L: EntityLink>(&mut self, holder: Entity, target: Entity) -> Result<(), LinkError>
+    where
+        S: Stores<L>,
+    {
+        try_link::<S, L>(self, holder, field_of(with_defaults([target])))
+    }
+
+    #[inline]
+    fn remove_link<L: EntityLink>(&mut self, holder: Entity) -> bool
+    where
+        S: Stores<L>,
+    {
+        let upkeep = side::<S, L>(self).upkeep;
+        let target = links_of::<S, L>(self, holder).iter().next();
+        target.is_some_and(|target| self.edit(&KEY, |edit| upkeep.unlink(edit, holder, target)))
+    }
+
+    #[inline]
+    fn links<Ls: EntityLinks>(&self, holder: Entity) -> impl DoubleEndedIterator<Item = Entity>
+    where
+        S: Stores<Ls>,
+    {
+        live_links::<S, Ls>(self, holder)
+    }
+
+    #[inline]
+    fn is_linked<T: Link>(&self, holder: Entity, target: Entity) -> bool
+    where
+        S: Stores<T>,
+    {
+        links_of::<S, T>(self, holder).contains(target) && self.is_alive(target)
+    }
+
+    #[inline]
+    fn add_links<Ls: EntityLinks>(
+        &mut self,
+        holder: Entity,
+        targets: impl IntoIterator<Item = Entity>,
+    ) -> Result<(), LinkError>
+    where
+        S: Stores<Ls>,
+    {
+        try_link::<S, Ls>(self, holder, field_of(with_defaults(targets)))
+    }
+
+    #[inline]
+    fn add_link_with<Ls: EntityLinks>(
+        &mut self,
+        holder: Entity,
+        target: Entity,
+        data: LinkData<Ls>,
+    ) -> Result<(), LinkError>
+    where
+        S: Stores<Ls>,
+    {
+        try_link::<S, Ls>(self, holder, field_of([(target, data)]))
+    }
+
+    fn insert_links<Ls: EntityLinks>(
+        &mut self,
+        holder: Entity,
+        position: usize,
+        targets: impl IntoIterator<Item = Entity>,
+    ) -> Result<(), LinkError>
+    where
+        S: Stores<Ls>,
+    {
+        let old_len = self.links::<Ls>(holder).count();
+        check_position::<S, Ls>(self, holder, position, old_len)?;
+        let (upkeep, field) = (side::<S, Ls>(self).upkeep, field_of(with_defaults(targets)));
+        self.edit(&KEY, |edit| {
+            upkeep.try_link(edit, holder, field)?;
+            if live_links::<S, Ls>(edit.world(), holder).count() > old_len {
+                arrange::<S, Ls>(edit, holder, |links| {
+                    links[position..].rotate_left(old_len - position)
+                });
+            }
+            Ok(())
+        })
+    }
+
+    fn move_link<Ls: EntityLinks>(
+        &mut self,
+        holder: Entity,
+        target: Entity,
+        position: usize,
+    ) -> Result<(), LinkError>
+    where
+        S: Stores<Ls>,
+    {
+        let Some(from) = self.links::<Ls>(holder).position(|listed| listed == target) else {
+            let dead = [holder, target].into_iter().find(|&entity| !self.is_alive(entity));
+            let link = self.component_name::<Ls>();
+            return Err(dead.map_or(LinkError::NotLinked { link, holder, target }, LinkError::Dead));
+        };
+        check_position::<S, Ls>(self, holder, position, self.links::<Ls>(holder).count() - 1)?;
+        self.edit(&KEY, |edit| match from.cmp(&position) {
+            Ordering::Less => {
+                arrange::<S, Ls>(edit, holder, |links| links[from..=position].rotate_left(1))
+            }
+            Ordering::Greater => {
+                arrange::<S, Ls>(edit, holder, |links| links[position..=from].rotate_right(1))
+            }
+            Ordering::Equal => {}
+        });
+        Ok(())
+    }
+
+    fn sort_links_by<Ls: EntityLinks>(
+        &mut self,
+        holder: Entity,
+        mut compare: impl FnMut(&World<S>, Entity, Entity) -> Ordering,
+    ) where
+        S: Stores<Ls>,
+    {
+        // Sorting a copy lets `compare` see the list, and panic, without harm.
+        let mut sorted: Vec<(usize, Entity)> = self.links::<Ls>(holder).enumerate().collect();
+        sorted.sort_by(|a, b| compare(self, a.1, b.1));
+        if !sorted.is_sorted() {
+            let sources = sorted.into_iter().map(|(source, _)| source).collect();
+            self.edit(&KEY, |edit| arrange::<S, Ls>(edit, holder, |links| permute(links, sources)));
+        }
+    }
+
+    #[inline]
+    fn remove_links<Ls: EntityLinks>(
+        &mut self,
+        holder: Entity,
+        targets: impl IntoIterator<Item = Entity>,
+    ) -> usize
+    where
+        S: Stores<Ls>,
+    {
+        let upkeep = side::<S, Ls>(self).upkeep;
+        self.edit(&KEY, |edit| {
+            targets.into_iter().filter(|&target| upkeep.unlink(edit, holder, target)).count()
+        })
+    }
+
+    fn clear_links<Ls: EntityLinks>(&mut self, holder: Entity) -> usize
+    where
+        S: Stores<Ls>,
+    {
+        let (upkeep, live) = (side::<S, Ls>(self).upkeep, self.links::<Ls>(holder).count());
+        if !links_of::<S, Ls>(self, holder).is_empty() {
+            self.edit(&KEY, |edit| upkeep.clear(edit, holder));
+        }
+        live
+    }
+
+    #[inline]
+    fn link_data<Ls: EntityLinks>(&self, holder: Entity, target: Entity) -> Option<&LinkData<Ls>>
+    where
+        S: Stores<Ls>,
+    {
+        links_of::<S, Ls>(self, holder).data(target).filter(|_| self.is_alive(target))
+    }
+
+    #[inline]
+    fn link_data_mut<Ls: EntityLinks>(
+        &mut self,
+        holder: Entity,
+        target: Entity,
+    ) -> Option<&mut LinkData<Ls>>
+    where
+        S: Stores<Ls>,
+    {
+        self.link_data::<Ls>(holder, target)?;
+        self.get_unguarded::<Ls>(&KEY, holder)?.field_mut().list_mut()?.data_mut(target)
+    }
+
+    fn check_relations(&self) -> Result<(), BrokenRelation> {
+        let mut audits =
+            self.extension::<Registry<S>>().into_iter().flat_map(|registry| &registry.audits);
+        audits.try_for_each(|audit| audit(self))
+    }
+}

@@ -1,0 +1,139 @@
+//! Why a link was refused, and what an audit found.
+
+use alloc::boxed::Box;
+use core::error::Error;
+use core::fmt;
+
+use ecs_core::{Entity, WorldError};
+
+/// Why a link call failed. The call changed nothing.
+///
+/// When `insert` or `try_spawn` refuses a link, this is its [`WorldError::refusal`], except that a
+/// dead target is [`WorldError::Dead`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LinkError {
+    /// The holder or a target is not alive.
+    Dead(Entity),
+    /// The link would close a cycle in a relation that refuses them.
+    #[non_exhaustive]
+    Cycle {
+        /// The link component.
+        link: &'static str,
+        /// The entity being linked, or `None` in a spawn.
+        holder: Option<Entity>,
+    },
+    /// A list would pass its relation's limit.
+    #[non_exhaustive]
+    Full {
+        /// The list component.
+        link: &'static str,
+        /// The entity whose list it is, or `None` if that is being spawned.
+        holder: Option<Entity>,
+        /// The most links that the list may have.
+        limit: usize,
+    },
+    /// A position is past the end of a list.
+    #[non_exhaustive]
+    OutOfRange {
+        /// The list component.
+        link: &'static str,
+        /// The position that was given.
+        position: usize,
+        /// The highest position that the call accepts.
+        last: usize,
+    },
+    /// The link to move is not in the list.
+    #[non_exhaustive]
+    NotLinked {
+        /// The list component.
+        link: &'static str,
+        /// The entity whose list it is.
+        holder: Entity,
+        /// The missing target.
+        target: Entity,
+    },
+}
+
+struct Holder(Option<Entity>);
+
+impl fmt::Display for Holder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Some(entity) => write!(f, "entity {entity}"),
+            None => f.write_str("the new entity"),
+        }
+    }
+}
+
+impl fmt::Display for LinkError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Dead(entity) => WorldError::Dead(entity).fmt(f),
+            Self::Cycle { link, holder } => write!(
+                f,
+                "this `{link}` link of {} would close a cycle: unlink part of it first, or register \
+                 the relation with `.acyclic(false)`",
+                Holder(holder)
+            ),
+            Self::Full { link, holder, limit } => write!(
+                f,
+                "the `{link}` list of {} would pass its limit of {limit}: remove a link first",
+                Holder(holder)
+            ),
+            Self::OutOfRange { link, position, last } => {
+                write!(f, "position {position} is outside the `{link}` list: use 0 to {last}")
+            }
+            Self::NotLinked { link, holder, target } => {
+                write!(f, "entity {target} is not in the `{link}` list of entity {holder}")
+            }
+        }
+    }
+}
+
+impl Error for LinkError {}
+
+impl From<LinkError> for WorldError {
+    fn from(error: LinkError) -> Self {
+        match error {
+            LinkError::Dead(entity) => Self::Dead(entity),
+            _ => Self::Refused(Box::new(error)),
+        }
+    }
+}
+
+/// An invariant that [`check_relations`](crate::WorldLinks::check_relations) found broken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BrokenRelation {
+    pub(crate) link: &'static str,
+    pub(crate) holder: Entity,
+    pub(crate) fault: Fault,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fault {
+    DeadTarget(Entity),
+    NoBackReference(Entity),
+    Repeated(Entity),
+    Empty,
+    OverLimit,
+    Cycle,
+}
+
+impl fmt::Display for BrokenRelation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the `{}` of entity {} ", self.link, self.holder)?;
+        match self.fault {
+            Fault::DeadTarget(target) => write!(f, "links to {target}, which is dead"),
+            Fault::NoBackReference(target) => {
+                write!(f, "links to {target}, which does not link back")
+            }
+            Fault::Repeated(target) => write!(f, "lists {target} twice, or cannot find it"),
+            Fault::Empty => f.write_str("is an empty list"),
+            Fault::OverLimit => f.write_str("is past its limit"),
+            Fault::Cycle => f.write_str("is part of a cycle"),
+        }
+    }
+}
+
+impl Error for BrokenRelation {}

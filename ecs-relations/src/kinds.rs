@@ -1,0 +1,223 @@
+//! The kinds of relation, and registering them.
+
+use alloc::format;
+use core::any::TypeId;
+use core::marker::PhantomData;
+
+use ecs_core::{Schema, Stores, WorldBuilder};
+
+use crate::link::LinkField;
+use crate::sealed::Sealed;
+use crate::upkeep::{KEY, Rules, install};
+use crate::{EntityLink, EntityLinks, Link};
+
+/// What happens at the far end when a link is deleted from one side.
+///
+/// | | the link is removed or replaced | its holder is despawned |
+/// |---|---|---|
+/// | `Unlink` | the back-reference goes | the back-reference goes |
+/// | `Cascade` | the back-reference goes | the far entity is despawned |
+/// | `Despawn` | the back-reference goes, then the far entity is despawned | the far entity is despawned |
+/// | `Nothing` | the back-reference stays | the back-reference stays |
+///
+/// Removing a back-reference is upkeep, and fires no strategy.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OnDelete {
+    /// The far entity lives on, unlinked.
+    #[default]
+    Unlink,
+    /// The far entity dies with the holder.
+    Cascade,
+    /// The far entity dies with the holder, or with the link.
+    Despawn,
+    /// The far entity keeps its back-reference.
+    Nothing,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Options {
+    left: Option<OnDelete>,
+    right: Option<OnDelete>,
+    on_delete: Option<OnDelete>,
+    acyclic: Option<bool>,
+    capacity: Option<usize>,
+    limit: Option<usize>,
+}
+
+/// More than any list can hold, as there are no more entities than this.
+const MAX_CAPACITY: usize = u32::MAX as usize;
+
+impl Options {
+    /// An option that was given but does not apply, and why.
+    fn misfit(
+        self,
+        paired: bool,
+        symmetric: bool,
+        has_list: bool,
+    ) -> Option<(&'static str, &'static str)> {
+        let one_side = "it has one side, so use `.on_delete(..)`";
+        let no_list = "it has no list";
+        [
+            (self.left.is_some() && !paired, "left", one_side),
+            (self.right.is_some() && !paired, "right", one_side),
+            (
+                self.on_delete.is_some() && paired,
+                "on_delete",
+                "it has two sides, so use `.left(..)` or `.right(..)`",
+            ),
+            (
+                self.acyclic.is_some() && symmetric,
+                "acyclic",
+                "every link of a symmetric relation is a cycle",
+            ),
+            (self.capacity.is_some() && !has_list, "capacity", no_list),
+            (self.limit.is_some() && !has_list, "limit", no_list),
+            (self.capacity > Some(MAX_CAPACITY), "capacity", "no list can be that long"),
+        ]
+        .into_iter()
+        .find_map(|(misfits, option, why)| misfits.then_some((option, why)))
+    }
+
+    /// A one-way relation passes its only type as both `A` and `B`.
+    fn register<S, A: Link, B: Link>(
+        self,
+        builder: WorldBuilder<S>,
+        two_way: bool,
+    ) -> WorldBuilder<S>
+    where
+        S: Stores<A> + Stores<B>,
+    {
+        let paired = TypeId::of::<A>() != TypeId::of::<B>();
+        if let Some((option, why)) = self.misfit(paired, two_way && !paired, B::Field::MANY) {
+            return builder
+                .reject::<A>(&KEY, format!("`.{option}(..)` does not fit this relation: {why}"));
+        }
+        let limit = self.limit.unwrap_or(usize::MAX);
+        let rules = Rules {
+            near: self.left.or(self.on_delete).unwrap_or_default(),
+            far: self.right.or(self.on_delete).unwrap_or_default(),
+            two_way,
+            first: true,
+            acyclic: self.acyclic.unwrap_or(paired && !A::Field::MANY),
+            capacity: self.capacity.unwrap_or(1).min(limit).max(1),
+            limit,
+        };
+        let builder = install::<S, A, B>(builder, rules);
+        if paired { install::<S, B, A>(builder, rules.reversed()) } else { builder }
+    }
+}
+
+/// A relation kind with its options, for [`BuilderRelations::relation`]. Sealed.
+pub trait Relation<S: Schema>: Sealed {
+    #[doc(hidden)]
+    fn register(self, builder: WorldBuilder<S>) -> WorldBuilder<S>;
+}
+
+macro_rules! kind {
+    (
+        $(#[$doc:meta])*
+        $kind:ident<$($side:ident: $bound:ident),*> as ($first:ident, $second:ident, $two_way:literal)
+    ) => {
+        $(#[$doc])*
+        #[must_use = "pass it to `WorldBuilder::relation`"]
+        pub struct $kind<$($side),*>(Options, PhantomData<($($side,)*)>);
+
+        impl<$($side: $bound),*> $kind<$($side),*> {
+            /// The relation with every option at its default.
+            pub fn new() -> Self {
+                Self(Options::default(), PhantomData)
+            }
+
+            /// The strategy of the first type, in a pair of two types.
+            pub fn left(mut self, strategy: OnDelete) -> Self {
+                self.0.left = Some(strategy);
+                self
+            }
+
+            /// The strategy of the second type, in a pair of two types.
+            pub fn right(mut self, strategy: OnDelete) -> Self {
+                self.0.right = Some(strategy);
+                self
+            }
+
+            /// The strategy of a one-way or symmetric relation.
+            pub fn on_delete(mut self, strategy: OnDelete) -> Self {
+                self.0.on_delete = Some(strategy);
+                self
+            }
+
+            /// Whether to refuse cycles of the first type's links. Not for symmetric relations.
+            pub fn acyclic(mut self, refuse_cycles: bool) -> Self {
+                self.0.acyclic = Some(refuse_cycles);
+                self
+            }
+
+            /// How many links a new list has room for. Only for relations with a list.
+            pub fn capacity(mut self, links: usize) -> Self {
+                self.0.capacity = Some(links);
+                self
+            }
+
+            /// The most live links that any one list may have. Only for relations with a list.
+            pub fn limit(mut self, links: usize) -> Self {
+                self.0.limit = Some(links);
+                self
+            }
+        }
+
+        impl<$($side: $bound),*> Default for $kind<$($side),*> {
+            fn default() -> Self {
+                Self::new()
+            }
+        }
+
+        impl<$($side),*> Sealed for $kind<$($side),*> {}
+
+        impl<S: Schema $(+ Stores<$side>)*, $($side: $bound),*> Relation<S> for $kind<$($side),*> {
+            fn register(self, builder: WorldBuilder<S>) -> WorldBuilder<S> {
+                self.0.register::<S, $first, $second>(builder, $two_way)
+            }
+        }
+    };
+}
+
+kind! {
+    /// One link, with no back-reference. Cycles are allowed by default.
+    ToOne<L: EntityLink> as (L, L, false)
+}
+
+kind! {
+    /// A list of links, with no back-references. Cycles are allowed by default.
+    ToMany<Ls: EntityLinks> as (Ls, Ls, false)
+}
+
+kind! {
+    /// One link each way. Two types make a chain, which refuses cycles by default; the same type
+    /// twice makes partners.
+    OneToOne<A: EntityLink, B: EntityLink> as (A, B, true)
+}
+
+kind! {
+    /// A hierarchy: `L` names the parent, and `Ls` lists the children. It refuses cycles by default.
+    OneToMany<L: EntityLink, Ls: EntityLinks> as (L, Ls, true)
+}
+
+kind! {
+    /// A list each way, or one symmetric list if the types are the same. Cycles are allowed by default.
+    ManyToMany<As: EntityLinks, Bs: EntityLinks> as (As, Bs, true)
+}
+
+/// Adds [`relation`](Self::relation) to [`WorldBuilder`]. Sealed.
+pub trait BuilderRelations<S: Schema>: Sealed + Sized {
+    /// Registers a relation. `build` fails, naming the type, if a link component is registered twice
+    /// or not at all, or is given an option that its kind lacks.
+    #[must_use]
+    fn relation(self, relation: impl Relation<S>) -> Self;
+}
+
+impl<S: Schema> BuilderRelations<S> for WorldBuilder<S> {
+    fn relation(self, relation: impl Relation<S>) -> Self {
+        relation.register(self)
+    }
+}

@@ -1,0 +1,74 @@
+//! Relations between entities that keep their own back-references.
+//!
+//! A relation is a component that holds one link or a list of them. Register a pair, and both ends
+//! stay in step whichever is changed, by whatever route.
+//!
+//! ```
+//! use ecs_relations::prelude::*;
+//!
+//! #[derive(EntityLink)]
+//! struct Parent(Entity);
+//! #[derive(EntityLinks)]
+//! struct Children(Links);
+//!
+//! world! { Game { components: [Parent, Children] } }
+//!
+//! let mut world = World::<Game>::builder()
+//!     .relation(OneToMany::<Parent, Children>::new().right(OnDelete::Cascade))
+//!     .build()?;
+//! let father = world.spawn(());
+//! let son = world.spawn(Parent(father));
+//! assert!(world.links::<Children>(father).eq([son]));
+//! world.despawn(father);
+//! assert!(!world.is_alive(son));
+//! # Ok::<(), ecs_core::BuildError>(())
+//! ```
+//!
+//! The features `std` and `parallel` (both default) turn on those of `ecs-core`.
+
+#![no_std]
+
+extern crate alloc;
+
+mod calls;
+mod error;
+mod kinds;
+mod link;
+mod order;
+mod upkeep;
+mod walk;
+
+pub use calls::WorldLinks;
+pub use ecs_derive::{EntityLink, EntityLinks, relation};
+pub use error::{BrokenRelation, LinkError};
+pub use kinds::{
+    BuilderRelations, ManyToMany, OnDelete, OneToMany, OneToOne, Relation, ToMany, ToOne,
+};
+pub use link::{EntityLink, EntityLinks, Link, LinkData, LinkMut, Links};
+pub use walk::WorldWalks;
+
+/// The names that most programs need, those of `ecs_core::prelude` included.
+pub mod prelude {
+    pub use ecs_core::prelude::*;
+
+    pub use crate::{
+        BuilderRelations, EntityLink, EntityLinks, Links, ManyToMany, OnDelete, OneToMany,
+        OneToOne, ToMany, ToOne, WorldLinks, WorldWalks, relation,
+    };
+}
+
+/// What macro expansions refer to. Not part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use ecs_core as core;
+
+    pub use crate::link::{LinkField, ManyLinks, OneLink, show_field};
+    pub use crate::upkeep::Relations;
+}
+
+mod sealed {
+    pub trait Sealed {}
+
+    impl<S: ecs_core::Schema> Sealed for ecs_core::World<S> {}
+    impl<S: ecs_core::Schema> Sealed for ecs_core::WorldBuilder<S> {}
+}

@@ -1,0 +1,53 @@
+//! Reordering a list in place.
+
+use alloc::vec::Vec;
+
+use ecs_core::{Entity, Stores, World};
+
+use crate::link::{Entry, LinkField};
+use crate::upkeep::{Edit, sweep};
+use crate::{Link, LinkData, LinkError};
+
+pub(crate) fn check_position<S: Stores<T>, T: Link>(
+    world: &World<S>,
+    holder: Entity,
+    position: usize,
+    last: usize,
+) -> Result<(), LinkError> {
+    if !world.is_alive(holder) {
+        Err(LinkError::Dead(holder))
+    } else if position > last {
+        Err(LinkError::OutOfRange { link: world.component_name::<T>(), position, last })
+    } else {
+        Ok(())
+    }
+}
+
+/// Lets `reorder` permute the live links of `holder`.
+pub(crate) fn arrange<S: Stores<T>, T: Link>(
+    edit: &mut Edit<'_, S>,
+    holder: Entity,
+    reorder: impl FnOnce(&mut [Entry<LinkData<T>>]),
+) {
+    sweep::<S, T>(edit, holder);
+    if let Some((component, _)) = edit.get_mut::<T>(holder)
+        && let Some(links) = component.field_mut().list_mut()
+    {
+        links.rearrange(reorder);
+    }
+}
+
+/// Puts the value at `sources[i]` in place `i`, by following the permutation's cycles.
+pub(crate) fn permute<T>(values: &mut [T], mut sources: Vec<usize>) {
+    for start in 0..values.len() {
+        let mut place = start;
+        loop {
+            let source = core::mem::replace(&mut sources[place], place);
+            if source == start || source == place {
+                break;
+            }
+            values.swap(place, source);
+            place = source;
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Refusing links before anything changes: dead targets, full lists and cycles.
+
+use ecs_core::{Entity, Stores, World};
+
+use super::end::links_of;
+use super::pair::same_type;
+use super::{Rules, side};
+use crate::link::{LinkField, LinkSet};
+use crate::walk::DepthFirst;
+use crate::{Link, LinkData, LinkError, OnDelete};
+
+/// Checks that `holder` may gain the links `near` and `far` at once. It is `None` in a spawn.
+#[inline(always)]
+pub(super) fn check<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
+    world: &World<S>,
+    holder: Option<Entity>,
+    near: LinkSet<'_, LinkData<Near>>,
+    far: LinkSet<'_, LinkData<Far>>,
+) -> Result<(), LinkError> {
+    if let Some(dead) = near.iter().chain(far.iter()).find(|&target| !world.is_alive(target)) {
+        return Err(LinkError::Dead(dead));
+    }
+    let rules = side::<S, Near>(world).rules;
+    let cycle = rules.acyclic
+        && match rules.first {
+            true => closes_cycle::<S, Near, Far>(world, rules, holder, near, far),
+            false => closes_cycle::<S, Far, Near>(world, rules.reversed(), holder, far, near),
+        };
+    if cycle {
+        return Err(LinkError::Cycle { link: world.component_name::<Near>(), holder });
+    }
+    if rules.limit == usize::MAX {
+        return Ok(());
+    }
+    check_limits::<S, Near, Far>(world, rules, holder, near, far)
+}
+
+/// The links in `far` get their own call, so this checks only the lists that `near` adds to.
+fn check_limits<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
+    world: &World<S>,
+    rules: Rules,
+    holder: Option<Entity>,
+    near: LinkSet<'_, LinkData<Near>>,
+    far: LinkSet<'_, LinkData<Far>>,
+) -> Result<(), LinkError> {
+    let own = holder.unwrap_or(Entity::DANGLING);
+    // A self link in `far` puts the holder in its own near list.
+    let itself = (far.contains(own) && !near.contains(own)).then_some(own);
+    check_room::<S, Near>(world, holder, near.iter().chain(itself))?;
+    if rules.two_way {
+        for target in near.iter().filter(|&target| !same_type::<Near, Far>() || target != own) {
+            check_room::<S, Far>(world, Some(target), [own].into_iter())?;
+        }
+    }
+    Ok(())
+}
+
+fn check_room<S: Stores<T>, T: Link>(
+    world: &World<S>,
+    holder: Option<Entity>,
+    targets: impl Iterator<Item = Entity>,
+) -> Result<(), LinkError> {
+    let rules = side::<S, T>(world).rules;
+    let listed = links_of::<S, T>(world, holder.unwrap_or(Entity::DANGLING));
+    let added = targets.filter(|&target| !listed.contains(target)).count();
+    let live = || listed.iter().filter(|&target| world.is_alive(target)).count();
+    let fits = !T::Field::MANY
+        || listed.len() + added <= rules.limit
+        || (!rules.is_backed() && live() + added <= rules.limit);
+    match fits {
+        true => Ok(()),
+        false => {
+            Err(LinkError::Full { link: world.component_name::<T>(), holder, limit: rules.limit })
+        }
+    }
+}
+
+/// Whether the `Up` links would have a cycle once `holder` links to `above`, and `below` link to
+/// it. They have none now, so a new one must pass through `holder`.
+#[inline(always)]
+fn closes_cycle<S: Stores<Up> + Stores<Down>, Up: Link, Down: Link>(
+    world: &World<S>,
+    rules: Rules,
+    holder: Option<Entity>,
+    above: LinkSet<'_, LinkData<Up>>,
+    below: LinkSet<'_, LinkData<Down>>,
+) -> bool {
+    let path = |from, to| has_path::<S, Up, Down>(world, rules, from, to);
+    let Some(holder) = holder else {
+        return path(above, below);
+    };
+    let (from_holder, to_holder) = (LinkSet::One(holder), LinkSet::One(holder));
+    if below.is_empty() {
+        return path(above, to_holder);
+    }
+    if above.is_empty() {
+        return path(from_holder, below);
+    }
+    if above.contains(holder) || below.contains(holder) {
+        return true;
+    }
+    // With links both ways, a single link of the holder is replaced, which cuts the old paths.
+    if path(above, to_holder) {
+        let cuts_old_path = !Down::Field::MANY && rules.far != OnDelete::Nothing;
+        return !cuts_old_path || (path(above, below) && !path(from_holder, below));
+    }
+    path(above, below) || (Up::Field::MANY && path(from_holder, below))
+}
+
+/// Whether `Up` links lead from an entity in `from` to one in `to`, in any number of steps or none.
+#[inline(always)]
+fn has_path<S: Stores<Up> + Stores<Down>, Up: Link, Down: Link>(
+    world: &World<S>,
+    rules: Rules,
+    from: LinkSet<'_, LinkData<Up>>,
+    to: LinkSet<'_, LinkData<Down>>,
+) -> bool {
+    let nothing_leads_to = |goal| rules.is_backed() && links_of::<S, Down>(world, goal).is_empty();
+    if to.iter().all(nothing_leads_to) {
+        return to.iter().any(|goal| from.contains(goal));
+    }
+    search_both_ways::<S, Up, Down>(world, rules, from, to)
+}
+
+/// Searches from both ends in step, so the cost is that of the smaller side.
+fn search_both_ways<S: Stores<Up> + Stores<Down>, Up: Link, Down: Link>(
+    world: &World<S>,
+    rules: Rules,
+    from: LinkSet<'_, LinkData<Up>>,
+    to: LinkSet<'_, LinkData<Down>>,
+) -> bool {
+    /// Hierarchies are mostly shallow, and going up one needs no memory.
+    const HEAD_START: usize = 16;
+
+    let mut up = DepthFirst::<_, Up>::including(world, from);
+    let mut down = rules.is_mirrored().then(|| DepthFirst::<_, Down>::including(world, to));
+    for (steps, entity) in up.by_ref().enumerate() {
+        if to.contains(entity) {
+            return true;
+        }
+        if let Some(down) = down.as_mut().filter(|_| steps >= HEAD_START) {
+            match down.next() {
+                Some(entity) if from.contains(entity) => return true,
+                Some(_) => {}
+                None => return false,
+            }
+        }
+    }
+    false
+}

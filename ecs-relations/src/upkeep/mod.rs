@@ -1,0 +1,98 @@
+//! Keeping both ends of a link in step. Every kind is one algorithm over two sides, each of which
+//! holds one link or many: *near* is the side that a call names, and *far* its opposite.
+
+mod audit;
+mod check;
+mod end;
+mod owner;
+mod pair;
+mod rules;
+
+use alloc::vec::Vec;
+use core::marker::PhantomData;
+
+use ecs_core::ext::BundleView;
+use ecs_core::{Entity, Schema, Stores, World, WorldBuilder};
+pub(crate) use end::{links_of, sweep};
+pub(crate) use owner::KEY;
+pub use owner::Relations;
+use pair::Pair;
+pub(crate) use rules::Rules;
+
+use crate::link::LinkPool;
+use crate::{BrokenRelation, Link, LinkData, LinkError};
+
+pub(crate) type Edit<'w, S> = ecs_core::ext::Edit<'w, S, Relations>;
+
+/// The operations on `T` that also need its opposite, which only the registration knows.
+pub(crate) trait Upkeep<S: Schema, T: Link>: Sync {
+    /// Checks the links of `field`, together with those of the opposite type in `bundle`.
+    fn check(
+        &self,
+        world: &World<S>,
+        holder: Option<Entity>,
+        field: &T::Field,
+        bundle: BundleView<'_, S>,
+    ) -> Result<(), LinkError>;
+    /// Makes checked links. `shell` becomes the holder's component if it needs one.
+    fn link(&self, edit: &mut Edit<'_, S>, holder: Entity, field: T::Field, shell: Option<T>);
+    /// Checks and makes links.
+    fn try_link(
+        &self,
+        edit: &mut Edit<'_, S>,
+        holder: Entity,
+        field: T::Field,
+    ) -> Result<(), LinkError>;
+    /// Deletes one link, and returns whether it was there with a live target.
+    fn unlink(&self, edit: &mut Edit<'_, S>, holder: Entity, target: Entity) -> bool;
+    /// Fires the strategy for each link of `field`, which `holder` has just lost.
+    fn unlinked(&self, edit: &mut Edit<'_, S>, holder: Entity, field: &T::Field);
+    /// Deletes every link of a list.
+    fn clear(&self, edit: &mut Edit<'_, S>, holder: Entity);
+    /// Removes the back-references to a holder that is being despawned.
+    fn release(&self, edit: &mut Edit<'_, S>, holder: Entity);
+}
+
+/// What a world keeps for the link component `T`.
+pub struct Side<S: Schema, T: Link> {
+    pub(crate) rules: Rules,
+    pub(crate) upkeep: &'static dyn Upkeep<S, T>,
+    /// Whether a walk along these links can never meet an entity twice.
+    pub(crate) is_forest: bool,
+    pool: LinkPool<LinkData<T>>,
+}
+
+#[inline(always)]
+pub(crate) fn side<S: Stores<T>, T: Link>(world: &World<S>) -> &Side<S, T> {
+    world.owner_state::<T>(&KEY)
+}
+
+/// Every registered side, for the calls that name none.
+pub(crate) struct Registry<S: Schema> {
+    pub(crate) audits: Vec<fn(&World<S>) -> Result<(), BrokenRelation>>,
+}
+
+impl<S: Schema> Default for Registry<S> {
+    fn default() -> Self {
+        Self { audits: Vec::new() }
+    }
+}
+
+/// Registers `Near`, whose opposite is `Far`.
+pub(crate) fn install<S, Near: Link, Far: Link>(
+    builder: WorldBuilder<S>,
+    rules: Rules,
+) -> WorldBuilder<S>
+where
+    S: Stores<Near> + Stores<Far>,
+{
+    let side = Side {
+        rules,
+        upkeep: &Pair::<Near, Far>(PhantomData),
+        is_forest: rules.is_forest::<Near, Far>(),
+        pool: LinkPool::default(),
+    };
+    builder
+        .install::<Near>(&KEY, side)
+        .extension(|registry: &mut Registry<S>| registry.audits.push(audit::audit::<S, Near, Far>))
+}

@@ -1,0 +1,174 @@
+//! Changes to both ends of a link, and the strategies that they fire.
+
+use core::any::TypeId;
+use core::marker::PhantomData;
+
+use ecs_core::ext::BundleView;
+use ecs_core::{Entity, Stores, World};
+
+use super::check::check;
+use super::end::{Leftovers, NewEnd, cut, links_of, recycle, sweep_in_turn, take_field, trim};
+use super::{Edit, Rules, Upkeep, side};
+use crate::link::{FieldMut, LinkField, LinkSet};
+use crate::{Link, LinkData, LinkError, OnDelete};
+
+/// A side and its opposite. They are one type in symmetric and one-way relations.
+pub(super) struct Pair<Near, Far>(pub(super) PhantomData<fn(Near, Far)>);
+
+#[inline(always)]
+pub(super) fn same_type<A: Link, B: Link>() -> bool {
+    TypeId::of::<A>() == TypeId::of::<B>()
+}
+
+/// Fires the near strategy for a link from `holder` to `target` that has just been deleted.
+#[inline(always)]
+fn fire<S: Stores<Far>, Far: Link>(
+    edit: &mut Edit<'_, S>,
+    rules: Rules,
+    holder: Entity,
+    target: Entity,
+) -> Option<Leftovers<Far>> {
+    if rules.near == OnDelete::Despawn {
+        edit.despawn_later(target);
+    }
+    if rules.unlinks_far() { cut::<S, Far>(edit, target, holder) } else { None }
+}
+
+impl<Near: Link, Far: Link> Pair<Near, Far> {
+    /// Adds whichever ends of a checked link are missing.
+    #[inline(always)]
+    fn connect<S: Stores<Near> + Stores<Far>>(
+        edit: &mut Edit<'_, S>,
+        (holder, target): (Entity, Entity),
+        data: LinkData<Near>,
+        shell: &mut Option<Near>,
+    ) {
+        let world = edit.world();
+        let rules = side::<S, Near>(world).rules;
+        let has_near = || links_of::<S, Near>(world, holder).contains(target);
+        let has_far = || links_of::<S, Far>(world, target).contains(holder);
+        let (has_near, has_far) = match rules.is_mirrored() {
+            // One end answers for both, and a single link is the quicker to ask.
+            true => [if Far::Field::MANY { has_near() } else { has_far() }; 2].into(),
+            false => (has_near(), !rules.two_way || has_far()),
+        };
+        let has_far = has_far || (same_type::<Near, Far>() && holder == target);
+
+        let near = (!has_near).then(|| NewEnd::prepare(world, holder, data, shell));
+        let far = (!has_far)
+            .then(|| NewEnd::<Far>::prepare(world, target, Default::default(), &mut None));
+        let old_target = near.and_then(|end| end.write(edit, holder, target));
+        let old_holder = far.and_then(|end| end.write(edit, target, holder));
+        drop((
+            old_target.and_then(|old| fire::<S, Far>(edit, rules, holder, old)),
+            old_holder.and_then(|old| fire::<S, Near>(edit, rules.reversed(), target, old)),
+        ));
+
+        if Near::Field::MANY && !has_near && !rules.is_backed() {
+            sweep_in_turn::<S, Near>(edit, holder);
+        }
+        if Far::Field::MANY && !has_far && !rules.unlinks_far() {
+            sweep_in_turn::<S, Far>(edit, target);
+        }
+    }
+}
+
+impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for Pair<Near, Far> {
+    fn check(
+        &self,
+        world: &World<S>,
+        holder: Option<Entity>,
+        field: &Near::Field,
+        bundle: BundleView<'_, S>,
+    ) -> Result<(), LinkError> {
+        let opposite = if same_type::<Near, Far>() { None } else { bundle.get::<Far>() };
+        check::<S, Near, Far>(world, holder, field.view(), LinkSet::of(opposite))
+    }
+
+    #[inline]
+    fn link(
+        &self,
+        edit: &mut Edit<'_, S>,
+        holder: Entity,
+        mut field: Near::Field,
+        mut shell: Option<Near>,
+    ) {
+        match field.view_mut() {
+            FieldMut::One(target) => {
+                Self::connect(edit, (holder, *target), Default::default(), &mut shell)
+            }
+            FieldMut::Many(links) => {
+                for (target, data) in links.take_all() {
+                    Self::connect(edit, (holder, target), data, &mut shell);
+                }
+            }
+        }
+    }
+
+    fn try_link(
+        &self,
+        edit: &mut Edit<'_, S>,
+        holder: Entity,
+        field: Near::Field,
+    ) -> Result<(), LinkError> {
+        if !edit.world().is_alive(holder) {
+            return Err(LinkError::Dead(holder));
+        }
+        check::<S, Near, Far>(edit.world(), Some(holder), field.view(), LinkSet::Empty)?;
+        self.link(edit, holder, field, None);
+        Ok(())
+    }
+
+    fn unlink(&self, edit: &mut Edit<'_, S>, holder: Entity, target: Entity) -> bool {
+        let rules = side::<S, Near>(edit.world()).rules;
+        let Some(near) = cut::<S, Near>(edit, holder, target) else {
+            return false;
+        };
+        drop((near, fire::<S, Far>(edit, rules, holder, target)));
+        if rules.is_backed() {
+            return true;
+        }
+        trim::<S, Near>(edit, holder);
+        edit.world().is_alive(target)
+    }
+
+    fn unlinked(&self, edit: &mut Edit<'_, S>, holder: Entity, field: &Near::Field) {
+        let rules = side::<S, Near>(edit.world()).rules;
+        edit.run_to_end(|edit| {
+            for target in field.view().iter() {
+                fire::<S, Far>(edit, rules, holder, target);
+            }
+        });
+    }
+
+    fn clear(&self, edit: &mut Edit<'_, S>, holder: Entity) {
+        let Some(mut field) = take_field::<S, Near>(edit, holder) else {
+            return;
+        };
+        let _emptied = if Near::HAS_DATA { None } else { edit.remove::<Near>(holder) };
+        self.unlinked(edit, holder, &field);
+        recycle::<S, Near>(edit, &mut field);
+    }
+
+    fn release(&self, edit: &mut Edit<'_, S>, holder: Entity) {
+        let rules = side::<S, Near>(edit.world()).rules;
+        // Under the other strategies the far entities are dying too, or keep their links.
+        let unlinks = rules.two_way && rules.near == OnDelete::Unlink;
+        if !unlinks && !Near::Field::MANY {
+            return;
+        }
+        let Some(mut field) = take_field::<S, Near>(edit, holder) else {
+            return;
+        };
+        if unlinks {
+            edit.run_to_end(|edit| {
+                for target in field.view().iter() {
+                    if !edit.is_dying(target) {
+                        cut::<S, Far>(edit, target, holder);
+                    }
+                }
+            });
+        }
+        recycle::<S, Near>(edit, &mut field);
+    }
+}

@@ -1,0 +1,48 @@
+//! A relation's options, as one of its sides sees them.
+
+use crate::link::LinkField;
+use crate::{Link, OnDelete};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Rules {
+    pub(crate) near: OnDelete,
+    pub(crate) far: OnDelete,
+    /// Whether there is a far side at all.
+    pub(crate) two_way: bool,
+    /// Whether the near type is the first, whose links the cycle check follows.
+    pub(crate) first: bool,
+    pub(crate) acyclic: bool,
+    pub(crate) capacity: usize,
+    pub(crate) limit: usize,
+}
+
+impl Rules {
+    /// The rules of the far side.
+    #[inline(always)]
+    pub(crate) fn reversed(self) -> Self {
+        Self { near: self.far, far: self.near, first: !self.first, ..self }
+    }
+
+    /// Whether deleting a near link removes its back-reference.
+    #[inline(always)]
+    pub(crate) fn unlinks_far(self) -> bool {
+        self.two_way && self.near != OnDelete::Nothing
+    }
+
+    /// Whether every near link has a live target that links back.
+    #[inline(always)]
+    pub(crate) fn is_backed(self) -> bool {
+        self.reversed().unlinks_far()
+    }
+
+    /// Whether the two sides always agree.
+    #[inline(always)]
+    pub(crate) fn is_mirrored(self) -> bool {
+        self.unlinks_far() && self.is_backed()
+    }
+
+    pub(crate) fn is_forest<Near: Link, Far: Link>(self) -> bool {
+        let no_cycles = self.acyclic && (self.first || self.is_mirrored());
+        no_cycles && !(Near::Field::MANY && Far::Field::MANY)
+    }
+}

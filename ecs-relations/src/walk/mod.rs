@@ -1,0 +1,121 @@
+//! Following links over any distance.
+
+mod breadth_first;
+mod depth_first;
+mod graph;
+mod propagate;
+
+use breadth_first::breadth_first;
+pub(crate) use depth_first::DepthFirst;
+use ecs_core::query::{InWorld, QueryData};
+use ecs_core::{ComponentMut, Entity, Schema, Stores, World, Writable};
+
+use crate::sealed::Sealed;
+use crate::{EntityLink, EntityLinks, Link};
+
+/// Adds walks along links to [`World`]. Sealed.
+///
+/// Walks see `Disabled` and `Prefab` entities and pass over dead ones. They visit an entity once, so
+/// they end on cycles, and they never yield the entity they start from. Depth costs no stack.
+pub trait WorldWalks<S: Schema>: Sealed {
+    /// The target of `entity`'s link, then the target of that one's, and so on.
+    fn ancestors<L: EntityLink>(&self, entity: Entity) -> impl Iterator<Item = Entity>
+    where
+        S: Stores<L>;
+
+    /// The last of the [ancestors](Self::ancestors), or `entity` if it has none; `None` if it is dead.
+    fn root<L: EntityLink>(&self, entity: Entity) -> Option<Entity>
+    where
+        S: Stores<L>;
+
+    /// All that can be reached from `entity`, depth first, in list order.
+    fn descendants<Ls: Link>(&self, entity: Entity) -> impl Iterator<Item = Entity>
+    where
+        S: Stores<Ls>;
+
+    /// All that can be reached from `entity`, the nearest first, in list order.
+    fn descendants_breadth_first<Ls: Link>(&self, entity: Entity) -> impl Iterator<Item = Entity>
+    where
+        S: Stores<Ls>;
+
+    /// Computes `T` down the hierarchy of `L` and `Ls`. `compute` gets the parent's `T`, the entity's
+    /// own, and its data `D`, and runs for a parent before its children.
+    ///
+    /// An entity is a root if it has no live parent, or its parent has no `T`. One that lacks `D`
+    /// keeps its `T`, and passes that on. The walk goes from a parent to a listed child only if the
+    /// child's link names it, so it does not reach cycles.
+    ///
+    /// ```
+    /// use ecs_relations::prelude::*;
+    ///
+    /// #[derive(EntityLink)]
+    /// struct Parent(Entity);
+    /// #[derive(EntityLinks)]
+    /// struct Children(Links);
+    /// #[derive(Component)]
+    /// struct Offset(f32);
+    /// #[derive(Component)]
+    /// struct Position(f32);
+    ///
+    /// world! { Game { components: [Parent, Children, Offset, Position] } }
+    ///
+    /// let mut world = World::<Game>::builder().relation(OneToMany::<Parent, Children>::new()).build()?;
+    /// let ship = world.spawn((Offset(10.0), Position(0.0)));
+    /// let mast = world.spawn((Offset(2.0), Position(0.0), Parent(ship)));
+    /// world.propagate::<Parent, Children, Position, &Offset>(|parent, position, offset| {
+    ///     position.0 = parent.map_or(0.0, |parent| parent.0) + offset.0;
+    /// });
+    /// assert_eq!(world.get::<Position>(mast).unwrap().0, 12.0);
+    /// # Ok::<(), ecs_core::BuildError>(())
+    /// ```
+    fn propagate<L: EntityLink, Ls: EntityLinks, T: Writable, D: QueryData + InWorld<S>>(
+        &mut self,
+        compute: impl FnMut(Option<&T>, ComponentMut<'_, T>, D::Item<'_>),
+    ) where
+        S: Stores<L> + Stores<Ls> + Stores<T>;
+}
+
+impl<S: Schema> WorldWalks<S> for World<S> {
+    #[inline]
+    fn ancestors<L: EntityLink>(&self, entity: Entity) -> impl Iterator<Item = Entity>
+    where
+        S: Stores<L>,
+    {
+        self.descendants::<L>(entity)
+    }
+
+    #[inline]
+    fn root<L: EntityLink>(&self, entity: Entity) -> Option<Entity>
+    where
+        S: Stores<L>,
+    {
+        self.is_alive(entity).then(|| self.ancestors::<L>(entity).last().unwrap_or(entity))
+    }
+
+    #[inline]
+    fn descendants<Ls: Link>(&self, entity: Entity) -> impl Iterator<Item = Entity>
+    where
+        S: Stores<Ls>,
+    {
+        DepthFirst::<Self, Ls>::below(self, entity)
+    }
+
+    fn descendants_breadth_first<Ls: Link>(&self, entity: Entity) -> impl Iterator<Item = Entity>
+    where
+        S: Stores<Ls>,
+    {
+        breadth_first::<Self, Ls>(self, entity)
+    }
+
+    #[inline]
+    fn propagate<L: EntityLink, Ls: EntityLinks, T: Writable, D: QueryData + InWorld<S>>(
+        &mut self,
+        compute: impl FnMut(Option<&T>, ComponentMut<'_, T>, D::Item<'_>),
+    ) where
+        S: Stores<L> + Stores<Ls> + Stores<T>,
+    {
+        let mut nodes =
+            self.query_mut::<propagate::Node<'_, L, Ls, T, D>>().matching::<propagate::Unhidden>();
+        propagate::propagate(&mut nodes, compute);
+    }
+}
