@@ -1,0 +1,8 @@
+use ecs_relations::prelude::*;
+
+struct Speed;
+
+#[derive(EntityLink)]
+struct Follows(#[component(link)] Entity, Speed);
+
+fn main() {}

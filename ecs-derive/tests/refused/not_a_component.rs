@@ -1,0 +1,7 @@
+use ecs_core::prelude::*;
+
+struct Forgotten;
+
+world! { Game { components: [Forgotten] } }
+
+fn main() {}

@@ -1,0 +1,95 @@
+//! Pools keep a warm world off the heap, and `shrink_to_fit` gives the memory back.
+
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use ecs_relations::prelude::*;
+
+thread_local! {
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+    static BYTES: Cell<isize> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+// SAFETY: it only counts, and leaves the work to `System`.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        BYTES.set(BYTES.get() + layout.size() as isize);
+        // SAFETY: the same contract.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        BYTES.set(BYTES.get() - layout.size() as isize);
+        // SAFETY: the same contract.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+#[derive(EntityLink)]
+struct Parent(Entity);
+#[derive(EntityLinks)]
+struct Children(Links);
+
+world! { Game { components: [Parent, Children, Multi<u32>] } }
+
+fn new_world() -> World<Game> {
+    World::builder()
+        .relation(OneToMany::<Parent, Children>::new().right(OnDelete::Cascade))
+        .build()
+        .unwrap()
+}
+
+/// Grows twenty families and their lists, and despawns them.
+fn frame(world: &mut World<Game>) {
+    let parents = [(); 20].map(|()| world.spawn(Multi::<u32>::new()));
+    for parent in parents {
+        world.spawn_batch((0..30).map(|_| (Parent(parent), Multi::<u32>::new())));
+    }
+    world.query_mut::<&mut Multi<u32>>().for_each(|list| (0..100).for_each(|n| list.push(n)));
+    assert!(parents.into_iter().all(|parent| world.despawn(parent)) && world.is_empty());
+}
+
+#[test]
+fn a_warm_world_does_not_allocate() {
+    let mut world = new_world();
+    (0..3).for_each(|_| frame(&mut world));
+    let before = ALLOCATIONS.get();
+    (0..5).for_each(|_| frame(&mut world));
+    assert_eq!(ALLOCATIONS.get(), before);
+}
+
+#[test]
+fn memory_is_given_back_by_shrinking_and_by_dropping() {
+    let start = BYTES.get();
+    let mut world = new_world();
+    let empty = BYTES.get();
+    frame(&mut world);
+    let warm = BYTES.get();
+    world.shrink_to_fit();
+    assert!(BYTES.get() - empty < (warm - empty) / 20);
+    frame(&mut world);
+    drop(world);
+    assert_eq!(BYTES.get(), start);
+}
+
+#[test]
+fn lists_made_outside_do_not_pile_up_in_the_pool() {
+    let mut world = new_world();
+    let mut churn = |count| {
+        for _ in 0..count {
+            let entity = world.spawn((0..64).collect::<Multi<u32>>());
+            world.get_mut::<Multi<u32>>(entity).unwrap().push(0);
+            world.despawn(entity);
+        }
+        BYTES.get()
+    };
+    assert_eq!(churn(10), churn(1000));
+}

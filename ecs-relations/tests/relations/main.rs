@@ -1,0 +1,12 @@
+//! Tests of the public API, in one binary so that they link once.
+
+mod cycles;
+mod deleting;
+mod derives;
+mod family;
+mod lists;
+mod model;
+mod panics;
+mod registration;
+mod scale;
+mod walks;

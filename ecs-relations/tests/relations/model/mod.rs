@@ -1,0 +1,257 @@
+//! Random operations, by every route, over every kind and pair of strategies, against a naive model.
+
+mod naive;
+mod sides;
+
+use ecs_relations::prelude::*;
+use ecs_test_support::check;
+use naive::{End, Model, Part};
+use proptest::prelude::*;
+use sides::*;
+
+const STRATEGIES: [OnDelete; 4] =
+    [OnDelete::Unlink, OnDelete::Cascade, OnDelete::Despawn, OnDelete::Nothing];
+/// Few entities, so that links collide.
+const CAST: usize = 6;
+
+#[derive(Clone, Copy, Debug)]
+enum Route {
+    Link,
+    Insert,
+    InsertBoth,
+    Spawn,
+    SpawnBoth,
+    Unlink,
+    Clear,
+    Remove,
+    RemoveBundle,
+    Despawn,
+}
+
+#[derive(Clone, Debug)]
+struct Step {
+    route: Route,
+    /// The kind, if it is not the one under test.
+    other_kind: Option<usize>,
+    second_side: bool,
+    holder: usize,
+    targets: [Vec<usize>; 2],
+    data: u32,
+    /// Whether dead members of the cast are then replaced.
+    recast: bool,
+}
+
+fn step() -> impl Strategy<Value = Step> {
+    use Route::*;
+    let routes = &[
+        Link,
+        Link,
+        Link,
+        Link,
+        Insert,
+        Insert,
+        InsertBoth,
+        InsertBoth,
+        InsertBoth,
+        Spawn,
+        SpawnBoth,
+        Unlink,
+        Unlink,
+        Clear,
+        Remove,
+        RemoveBundle,
+        Despawn,
+    ];
+    let targets = || prop::collection::vec(0..CAST, 0..4);
+    let other_kind = prop::option::weighted(0.15, 0..KINDS.len());
+    (
+        prop::sample::select(&routes[..]),
+        other_kind,
+        any::<bool>(),
+        0..CAST,
+        [targets(), targets()],
+        1..100u32,
+        any::<bool>(),
+    )
+        .prop_map(|(route, other_kind, second_side, holder, targets, data, recast)| Step {
+            route,
+            other_kind,
+            second_side,
+            holder,
+            targets,
+            data,
+            recast,
+        })
+}
+
+fn options() -> impl Strategy<Value = Options> {
+    let strategy = || prop::sample::select(&STRATEGIES[..]);
+    (strategy(), strategy(), any::<Option<bool>>(), prop::option::weighted(0.3, 0..4usize))
+        .prop_map(|(left, right, acyclic, limit)| Options { left, right, acyclic, limit })
+}
+
+struct Pair {
+    world: World<Game>,
+    model: Model,
+    cast: [Entity; CAST],
+}
+
+impl Pair {
+    fn new(options: [Options; 7]) -> Self {
+        let (world, sides) = build(options);
+        let mut pair = Self { world, model: Model::new(sides), cast: [Entity::DANGLING; CAST] };
+        pair.recast();
+        pair
+    }
+
+    fn recast(&mut self) {
+        for member in self
+            .cast
+            .iter_mut()
+            .filter(|member| !self.model.alive.contains(member))
+            .collect::<Vec<_>>()
+        {
+            *member = self.world.spawn(());
+            self.model.alive.insert(*member);
+        }
+    }
+
+    fn part<T: Sample>(&self, members: &[usize], step: &Step) -> Part {
+        let members = if T::MANY { members } else { members.get(..1).unwrap_or(&[0]) };
+        let edges = members.iter().map(|&member| (self.cast[member], step.data)).collect();
+        Part { side: T::SIDE, edges, note: Some(step.data) }
+    }
+
+    fn spawn(&mut self, member: usize, bundle: impl Bundle<Game>, parts: &[Part]) {
+        let spawned = self.world.try_spawn(bundle).ok();
+        let entity = spawned.unwrap_or(Entity::DANGLING);
+        self.model.alive.insert(entity);
+        assert_eq!(spawned.is_some(), self.model.link(entity, parts));
+        self.model.alive.remove(&Entity::DANGLING);
+        self.cast[member] = spawned.unwrap_or(self.cast[member]);
+    }
+
+    fn apply<T: Sample, Other: Sample>(&mut self, step: &Step)
+    where
+        Game: Stores<T> + Stores<Other>,
+    {
+        let (holder, side) = (self.cast[step.holder], T::SIDE);
+        let mut parts =
+            [self.part::<T>(&step.targets[0], step), self.part::<Other>(&step.targets[1], step)];
+        let (near, other) = (T::new(&parts[0]), Other::new(&parts[1]));
+        let Self { world, model, .. } = self;
+        match step.route {
+            Route::Link => {
+                parts[0].note = None;
+                if parts[0].edges.len() > 1 {
+                    parts[0].edges.iter_mut().for_each(|edge| edge.1 = 0);
+                }
+                assert_eq!(
+                    T::link(world, holder, &parts[0].edges),
+                    model.link(holder, &parts[..1])
+                );
+            }
+            Route::Insert => {
+                assert_eq!(world.insert(holder, near).is_ok(), model.link(holder, &parts[..1]))
+            }
+            Route::InsertBoth => {
+                assert_eq!(world.insert(holder, (near, other)).is_ok(), model.link(holder, &parts))
+            }
+            Route::Spawn => self.spawn(step.holder, near, &parts[..1]),
+            Route::SpawnBoth => self.spawn(step.holder, (near, other), &parts),
+            Route::Unlink | Route::Clear => {
+                let targets: Vec<Entity> = parts[0].edges.iter().map(|edge| edge.0).collect();
+                let targets =
+                    (T::MANY && matches!(step.route, Route::Unlink)).then_some(&targets[..]);
+                assert_eq!(T::unlink(world, holder, targets), model.unlink(side, holder, targets));
+            }
+            Route::Remove => {
+                let before = world.get::<T>(holder).map(T::read);
+                assert_eq!(world.remove::<T>(holder).as_ref().map(T::read), before);
+                model.remove(side, holder);
+            }
+            Route::RemoveBundle => {
+                world.remove_bundle::<(T, Other)>(holder);
+                model.remove(side, holder);
+                model.remove(Other::SIDE, holder);
+            }
+            Route::Despawn => {
+                assert_eq!(world.despawn(holder), model.alive.contains(&holder));
+                model.despawn(holder);
+            }
+        }
+        self.model.settle();
+    }
+
+    fn compare<T: Sample>(&self)
+    where
+        Game: Stores<T>,
+    {
+        let Self { world, model, .. } = self;
+        // A list may keep dead targets or drop them, and may stay while it has some.
+        let live_part = |mut end: End| {
+            end.edges.retain(|edge| !T::MANY || world.is_alive(edge.0));
+            (T::HAS_NOTE || !end.edges.is_empty()).then_some(end)
+        };
+        let found = world.query::<(Entity, &T)>().into_iter();
+        let found: Vec<_> = found
+            .filter_map(|(holder, link)| Some(((T::SIDE, holder), live_part(link.read())?)))
+            .collect();
+        let expected = model.ends.iter().filter(|(key, _)| key.0 == T::SIDE);
+        assert_eq!(found, expected.map(|(&key, end)| (key, end.clone())).collect::<Vec<_>>());
+        for &((_, start), _) in &found {
+            assert_eq!(
+                world.descendants::<T>(start).collect::<Vec<_>>(),
+                model.walk(T::SIDE, start, false)
+            );
+            assert_eq!(
+                world.descendants_breadth_first::<T>(start).collect::<Vec<_>>(),
+                model.walk(T::SIDE, start, true)
+            );
+        }
+    }
+
+    fn run(&mut self, kind: usize, step: &Step) {
+        let (first, second) = KINDS[step.other_kind.unwrap_or(kind)];
+        let side = second.filter(|_| step.second_side).unwrap_or(first);
+        with_side!(side, <T, Other> self.apply::<T, Other>(step));
+        if step.recast {
+            self.recast();
+        }
+        assert!(self.world.entities().eq(self.model.alive.iter().copied()));
+        (0..self.model.sides.len()).for_each(|side| with_side!(side, <T> self.compare::<T>()));
+        self.world.check_relations().unwrap();
+    }
+}
+
+fn agrees_with_the_model(kind: usize) {
+    let case = (prop::array::uniform7(options()), prop::collection::vec(step(), 1..60));
+    for (at, (left, right)) in
+        STRATEGIES.into_iter().flat_map(|left| STRATEGIES.map(|right| (left, right))).enumerate()
+    {
+        check((kind * 16 + at) as u64, 12, &case, |(mut options, steps)| {
+            options[kind] = Options { left, right, ..options[kind] };
+            let mut pair = Pair::new(options);
+            steps.iter().for_each(|step| pair.run(kind, step));
+        });
+    }
+}
+
+macro_rules! kinds {
+    ($($kind:literal $name:ident)*) => {$(
+        #[test]
+        fn $name() {
+            agrees_with_the_model($kind);
+        }
+    )*};
+}
+
+kinds! {
+    0 to_one_agrees_with_the_model
+    1 to_many_agrees_with_the_model
+    2 a_chain_agrees_with_the_model
+    3 partners_agree_with_the_model
+    4 a_hierarchy_agrees_with_the_model
+    5 many_to_many_agrees_with_the_model
+    6 a_symmetric_list_agrees_with_the_model
+}

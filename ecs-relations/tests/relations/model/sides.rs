@@ -1,0 +1,194 @@
+//! A world with all seven kinds of relation, whose ten link types are driven by number.
+
+use ecs_relations::Link;
+use ecs_relations::prelude::*;
+
+use super::naive::{Edge, End, Part, Side};
+
+#[derive(EntityLink, Clone)]
+pub(super) struct One<const N: usize>(Entity);
+#[derive(EntityLink, Clone)]
+pub(super) struct NotedOne<const N: usize>(#[component(link)] Entity, u32);
+#[derive(EntityLinks, Clone)]
+pub(super) struct Many<const N: usize>(Links<u32>);
+#[derive(EntityLinks, Clone)]
+#[component(packed)]
+pub(super) struct NotedMany<const N: usize>(#[component(link)] Links<u32>, u32);
+
+world! {
+    pub(super) Game {
+        components: [
+            NotedOne<0>, Many<1>, One<2>, NotedOne<3>, One<4>, NotedOne<5>, Many<6>, NotedMany<7>,
+            Many<8>, NotedMany<9>,
+        ],
+    }
+}
+
+/// Evaluates `$body` with `$T` as the type of a side, and `$Opposite` as its opposite or, where that
+/// is not another type, some unrelated side.
+macro_rules! with_side {
+    ($side:expr, <$T:ident, $Opposite:ident> $body:expr) => {
+        with_side!(@ $side, $T, $Opposite, $body;
+            0 NotedOne<0>, Many<1>; 1 Many<1>, NotedOne<0>; 2 One<2>, NotedOne<3>; 3 NotedOne<3>, One<2>;
+            4 One<4>, NotedMany<9>; 5 NotedOne<5>, Many<6>; 6 Many<6>, NotedOne<5>; 7 NotedMany<7>, Many<8>;
+            8 Many<8>, NotedMany<7>; 9 NotedMany<9>, One<4>)
+    };
+    ($side:expr, <$T:ident> $body:expr) => {
+        with_side!($side, <$T, _Unused> $body)
+    };
+    (@ $side:expr, $T:ident, $Opposite:ident, $body:expr; $($at:literal $near:ty, $far:ty);*) => {
+        match $side {
+            $($at => {
+                type $T = $near;
+                type $Opposite = $far;
+                $body
+            })*
+            _ => unreachable!(),
+        }
+    };
+}
+
+pub(super) use with_side;
+
+/// The sides of each kind: the first, and its opposite.
+pub(super) const KINDS: [(usize, Option<usize>); 7] =
+    [(0, None), (1, None), (2, Some(3)), (4, Some(4)), (5, Some(6)), (7, Some(8)), (9, Some(9))];
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Options {
+    pub(super) left: OnDelete,
+    pub(super) right: OnDelete,
+    pub(super) acyclic: Option<bool>,
+    pub(super) limit: Option<usize>,
+}
+
+/// The world, and its sides as the model sees them.
+pub(super) fn build(options: [Options; 7]) -> (World<Game>, Vec<Side>) {
+    let mut sides = Vec::new();
+    let mut builder = World::builder();
+    macro_rules! register {
+        ($($kind:literal $relation:ty, cycles refused: $by_default:literal;)*) => {$({
+            let (Options { left, right, acyclic, limit }, (first, second)) = (options[$kind], KINDS[$kind]);
+            let paired = second.is_some_and(|second| second != first);
+            let acyclic = acyclic.filter(|_| second != Some(first));
+            let limit = limit.filter(|_| with_side!(second.unwrap_or(first), <T> T::MANY));
+            let mut relation = <$relation>::new();
+            relation = if paired { relation.left(left).right(right) } else { relation.on_delete(left) };
+            relation = acyclic.into_iter().fold(relation, <$relation>::acyclic);
+            builder = builder.relation(limit.into_iter().fold(relation, <$relation>::limit));
+
+            let mut add = |side, opposite, strategy, acyclic| {
+                let (many, has_note) = with_side!(side, <T> (T::MANY, T::HAS_NOTE));
+                sides.push(Side { many, has_note, opposite, strategy, acyclic, limit: limit.unwrap_or(usize::MAX) });
+            };
+            add(first, second, left, acyclic.unwrap_or($by_default));
+            if paired {
+                add(first + 1, Some(first), right, false);
+            }
+        })*};
+    }
+    register! {
+        0 ToOne<NotedOne<0>>, cycles refused: false;
+        1 ToMany<Many<1>>, cycles refused: false;
+        2 OneToOne<One<2>, NotedOne<3>>, cycles refused: true;
+        3 OneToOne<One<4>, One<4>>, cycles refused: false;
+        4 OneToMany<NotedOne<5>, Many<6>>, cycles refused: true;
+        5 ManyToMany<NotedMany<7>, Many<8>>, cycles refused: false;
+        6 ManyToMany<NotedMany<9>, NotedMany<9>>, cycles refused: false;
+    }
+    (builder.build().unwrap(), sides)
+}
+
+/// One interface to single links and lists.
+pub(super) trait Sample: Link {
+    const SIDE: usize;
+    const MANY: bool;
+    const HAS_NOTE: bool;
+
+    fn new(part: &Part) -> Self;
+    fn read(&self) -> End;
+    /// With the link calls. Returns whether that succeeded.
+    fn link(world: &mut World<Game>, holder: Entity, edges: &[Edge]) -> bool
+    where
+        Game: Stores<Self>;
+    /// With the link calls; all of them if `targets` is `None`.
+    fn unlink(world: &mut World<Game>, holder: Entity, targets: Option<&[Entity]>) -> usize
+    where
+        Game: Stores<Self>;
+}
+
+macro_rules! single {
+    ($sample:ident $($note:tt)?) => {
+        impl<const N: usize> Sample for $sample<N> {
+            const SIDE: usize = N;
+            const MANY: bool = false;
+            const HAS_NOTE: bool = 0 $(+ $note)? > 0;
+
+            fn new(part: &Part) -> Self {
+                Self { 0: part.edges[0].0, $($note: part.note.unwrap())? }
+            }
+
+            fn read(&self) -> End {
+                End { edges: vec![(self.0, 0)], note: 0 $(+ self.$note)? }
+            }
+
+            fn link(world: &mut World<Game>, holder: Entity, edges: &[Edge]) -> bool
+            where
+                Game: Stores<Self>,
+            {
+                world.set_link::<Self>(holder, edges[0].0).is_ok()
+            }
+
+            fn unlink(world: &mut World<Game>, holder: Entity, _: Option<&[Entity]>) -> usize
+            where
+                Game: Stores<Self>,
+            {
+                world.remove_link::<Self>(holder).into()
+            }
+        }
+    };
+}
+
+macro_rules! list {
+    ($sample:ident $($note:tt)?) => {
+        impl<const N: usize> Sample for $sample<N> {
+            const SIDE: usize = N;
+            const MANY: bool = true;
+            const HAS_NOTE: bool = 0 $(+ $note)? > 0;
+
+            fn new(part: &Part) -> Self {
+                Self { 0: part.edges.iter().copied().collect(), $($note: part.note.unwrap())? }
+            }
+
+            fn read(&self) -> End {
+                let edges = self.0.iter_with_data().map(|(target, &data)| (target, data)).collect();
+                End { edges, note: 0 $(+ self.$note)? }
+            }
+
+            fn link(world: &mut World<Game>, holder: Entity, edges: &[Edge]) -> bool
+            where
+                Game: Stores<Self>,
+            {
+                match *edges {
+                    [(target, data)] => world.add_link_with::<Self>(holder, target, data).is_ok(),
+                    _ => world.add_links::<Self>(holder, edges.iter().map(|edge| edge.0)).is_ok(),
+                }
+            }
+
+            fn unlink(world: &mut World<Game>, holder: Entity, targets: Option<&[Entity]>) -> usize
+            where
+                Game: Stores<Self>,
+            {
+                match targets {
+                    Some(targets) => world.remove_links::<Self>(holder, targets.iter().copied()),
+                    None => world.clear_links::<Self>(holder),
+                }
+            }
+        }
+    };
+}
+
+single!(One);
+single!(NotedOne 1);
+list!(Many);
+list!(NotedMany 1);
