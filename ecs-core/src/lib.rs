@@ -79,7 +79,7 @@ pub mod ext {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::component::{
-        BundleWriter, DebugFn, DebugProbe, NoDebug, TrackingOff, TrackingOn,
+        BundleForm, BundleParts, BundleWriter, DebugFn, DebugProbe, NoDebug, TrackingOff, TrackingOn,
     };
     pub use crate::schema::{At, ComponentInfo, component_id};
     pub use crate::shape::Shape;

@@ -20,12 +20,14 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let Data::Struct(data) = &input.data else {
         return Err(Error::new_spanned(&input.ident, "only a struct can be a bundle"));
     };
-    let bundle = quote!(#core::Bundle<__S>);
-    let mut generics = thread_safe(input);
+    let bundle = quote!(#core::__private::BundleParts<__S, ()>);
+    let own = thread_safe(input);
+    let (own_parameters, _, own_bounds) = own.split_for_impl();
+    let mut generics = own.clone();
     generics.params.push(parse_quote!(__S: #core::Schema));
     let types: Vec<_> = data.fields.iter().map(|field| &field.ty).collect();
     for field in &types {
-        generics.make_where_clause().predicates.push(parse_quote!(#field: #bundle));
+        generics.make_where_clause().predicates.push(parse_quote!(#field: #core::Bundle<__S>));
     }
     let members: Vec<_> = data.fields.members().collect();
     let tuple = nest(&types.iter().map(|field| quote!(#field)).collect::<Vec<_>>());
@@ -33,7 +35,13 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let name = &input.ident;
     let (parameters, _, bounds) = generics.split_for_impl();
     let (_, arguments, _) = input.generics.split_for_impl();
+    let part = quote!(#core::__private::BundleParts<__S, _>);
     Ok(quote! {
+        #[automatically_derived]
+        impl #own_parameters #core::__private::BundleForm for #name #arguments #own_bounds {
+            type Form = ();
+        }
+
         #[automatically_derived]
         unsafe impl #parameters #bundle for #name #arguments #bounds {
             const SHAPE: #core::__private::Shape = <#tuple as #bundle>::SHAPE;
@@ -41,7 +49,7 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
 
             #[inline]
             fn find(&self, __index: ::core::primitive::usize) -> ::core::option::Option<&dyn ::core::any::Any> {
-                ::core::option::Option::None #(.or_else(|| <#types as #bundle>::find(&self.#members, __index)))*
+                ::core::option::Option::None #(.or_else(|| <#types as #part>::find(&self.#members, __index)))*
             }
 
             #[inline]
@@ -50,7 +58,7 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
                 __entity: ::core::option::Option<#core::Entity>,
                 __whole: #core::ext::BundleView<'_, __S>,
             ) -> ::core::result::Result<(), #core::WorldError> {
-                #(<#types as #bundle>::check(&self.#members, __entity, __whole)?;)*
+                #(<#types as #part>::check(&self.#members, __entity, __whole)?;)*
                 ::core::result::Result::Ok(())
             }
 

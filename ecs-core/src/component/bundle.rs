@@ -12,15 +12,33 @@ use crate::{Component, Entity, Schema, Stores, World, WorldError};
 
 /// Components of the world `S` that are inserted together: one component, a tuple of up to twelve
 /// bundles, or a struct that [derives it](macro@crate::Bundle).
+pub trait Bundle<S: Schema>: BundleForm + BundleParts<S, <Self as BundleForm>::Form> {}
+
+impl<S: Schema, B: BundleForm + BundleParts<S, B::Form>> Bundle<S> for B {}
+
+/// Picks the one impl of [`BundleParts`] that can apply, so that an error names the part at fault
+/// and not the whole tuple.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component or a bundle",
+    note = "add `#[derive(Component)]` or `#[derive(Bundle)]` to `{Self}`"
+)]
+pub trait BundleForm: Sized + Send + Sync + 'static {
+    /// `Single` for a component, otherwise `()`.
+    type Form;
+}
+
+pub enum Single {}
+
+impl<T: Component> BundleForm for T {
+    type Form = Single;
+}
+
+/// The workings of a [`Bundle`].
 ///
 /// # Safety
 ///
 /// Only the derive may implement this trait: owners rely on seeing every part before it is stored.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a bundle of the world `{S}`",
-    note = "a bundle is a component that the world declares, a tuple of bundles, or a `#[derive(Bundle)]` struct"
-)]
-pub unsafe trait Bundle<S: Schema>: Sized + Send + Sync + 'static {
+pub unsafe trait BundleParts<S: Schema, Form>: Sized {
     #[doc(hidden)]
     const SHAPE: Shape;
     /// Whether any part has an owner.
@@ -95,7 +113,7 @@ pub struct BundleWriter<'w, S: Schema> {
 }
 
 // SAFETY: `check` shows the one part to its owner.
-unsafe impl<S: Stores<T>, T: Component> Bundle<S> for T {
+unsafe impl<S: Stores<T>, T: Component> BundleParts<S, Single> for T {
     const SHAPE: Shape = Shape::Write(S::INDEX);
     const OWNED: bool = !T::Owner::IS_NONE;
 
@@ -126,9 +144,13 @@ unsafe impl<S: Stores<T>, T: Component> Bundle<S> for T {
 
 macro_rules! bundle_tuple {
     ($($name:ident $at:tt),*) => {
+        impl<$($name: Send + Sync + 'static),*> BundleForm for ($($name,)*) {
+            type Form = ();
+        }
+
         #[allow(unused_variables, unused_mut)]
         // SAFETY: every method visits every part.
-        unsafe impl<S: Schema, $($name: Bundle<S>),*> Bundle<S> for ($($name,)*) {
+        unsafe impl<S: Schema, $($name: Bundle<S>),*> BundleParts<S, ()> for ($($name,)*) {
             const SHAPE: Shape = Shape::All(&[$($name::SHAPE),*]);
             const OWNED: bool = false $(|| $name::OWNED)*;
 
@@ -149,7 +171,7 @@ macro_rules! bundle_tuple {
 
             #[inline(always)]
             fn write(self, to: &mut BundleWriter<'_, S>) {
-                if <Self as Bundle<S>>::OWNED {
+                if <Self as BundleParts<S, ()>>::OWNED {
                     // Owners approved the whole, so a replaced value that panics as it drops must
                     // not leave half of it out.
                     run_to_end(&mut (to, ($(Some(self.$at),)*)), |(to, parts)| {

@@ -7,7 +7,7 @@ mod tracking;
 
 use core::any::TypeId;
 
-pub use bundle::{Bundle, BundleView, BundleWriter};
+pub use bundle::{Bundle, BundleForm, BundleParts, BundleView, BundleWriter};
 pub use debug::{DebugFn, DebugProbe, NoDebug, Show};
 pub use owner::{NoOwner, Owner};
 pub(crate) use tracking::Tracking;

@@ -294,7 +294,7 @@ macro_rules! data_tuple {
 
             #[inline(always)]
             unsafe fn item<'a>(state: &Self::State, page: Self::Page, slot: usize) -> Self::Item<'a> {
-                // SAFETY: `Query::bind` has checked that the parts do not alias.
+                // SAFETY: `Query::bind` requires that the parts do not alias.
                 unsafe { ($($name::item(&state.$at, page.$at, slot),)*) }
             }
 

@@ -169,7 +169,7 @@ macro_rules! slice_tuple {
 
             #[inline(always)]
             unsafe fn slice<'a>(page: Self::Page, start: usize, len: usize) -> Self::Slice<'a> {
-                // SAFETY: `Query::bind` has checked that the parts do not alias.
+                // SAFETY: `Query::bind` requires that the parts do not alias.
                 unsafe { ($($name::slice(page.$at, start, len),)*) }
             }
         }
@@ -196,13 +196,16 @@ impl<'a, D: SliceData, C: FnMut(D::Slice<'a>)> Visit<D> for EachRun<'a, C> {
     }
 }
 
-impl<D: SliceData, F: QueryFilter, S> Query<'_, D, F, S> {
+impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
     /// Calls `f` with each run of adjacent matches, as slices of one length, in index order.
     ///
     /// How matches are cut into runs is unspecified. A mutable slice of a tracked component marks
     /// all of its values as changed.
     #[inline]
-    pub fn for_each_slice<'a>(&'a mut self, f: impl FnMut(D::Slice<'a>)) {
+    pub fn for_each_slice<'a>(&'a mut self, f: impl FnMut(D::Slice<'a>))
+    where
+        D: SliceData,
+    {
         // SAFETY: the slices borrow the query exclusively.
         unsafe { self.visit_pages(self.all_pages(), EachRun(f, PhantomData)) };
     }

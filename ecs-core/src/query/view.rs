@@ -41,6 +41,7 @@ impl<S: Schema> World<S> {
     /// A query that reads and writes `D`. Add a filter with [`Query::matching`].
     #[inline]
     pub fn query_mut<D: QueryData + InWorld<S>>(&mut self) -> Query<'_, D, (), S> {
+        const { D::SHAPE.assert_unaliased::<S>() };
         // SAFETY: the query has the world to itself.
         unsafe { Query::bind::<S>(&self.tables, 0, self.tables.tick) }
     }
@@ -50,6 +51,7 @@ impl<'w, D: QueryData + InWorld<S>, F: QueryFilter + InWorld<S>, S: Schema> Quer
     /// Narrows the query by the filter `G`.
     #[inline]
     pub fn matching<G: QueryFilter + InWorld<S>>(self) -> Query<'w, D, (F, G), S> {
+        const { <(D, F, G)>::SHAPE.assert_unaliased::<S>() };
         // SAFETY: a query that names `S` came from that world, shared if it only reads and exclusive
         // otherwise. The new one takes its place, and a filter only reads.
         unsafe { Query::bind::<S>(self.tables, self.since, self.tables.tick) }
@@ -68,13 +70,13 @@ impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
     ///
     /// `tables` are those of a `World<W>`. During `'w`, nothing else writes what the query reads, or
     /// uses what it writes. If `S` is a schema, it is `W`, and that holds for any added filter.
+    /// The shape has passed `assert_unaliased`; callers do that, so that the error shows the user's line.
     #[inline]
     pub(crate) unsafe fn bind<W: Schema>(tables: &'w AnyTables, since: u64, tick: u64) -> Self
     where
         D: InWorld<W>,
         F: InWorld<W>,
     {
-        const { <(D, F) as InWorld<W>>::SHAPE.assert_unaliased::<W>() };
         let shape = const { &<(D, F) as InWorld<W>>::SHAPE };
         let mut binding = Binding { tables, since, tick, shape, write_groups_seen: 0 };
         // SAFETY: the state lives in a query that borrows the tables.
