@@ -5,7 +5,7 @@ use alloc::string::String;
 use core::error::Error;
 use core::fmt;
 
-use crate::Entity;
+use crate::{Entity, ScheduleError};
 
 /// Why a call on a world failed. The call changed nothing.
 #[derive(Debug)]
@@ -80,6 +80,8 @@ pub enum BuildError {
         /// What is wrong.
         reason: String,
     },
+    /// A system cannot be an observer.
+    InvalidObserver(ScheduleError),
 }
 
 impl fmt::Display for BuildError {
@@ -97,6 +99,7 @@ impl fmt::Display for BuildError {
             Self::InvalidOption { component, reason } => {
                 write!(f, "cannot register `{component}`: {reason}")
             }
+            Self::InvalidObserver(error) => error.fmt(f),
         }
     }
 }

@@ -22,7 +22,8 @@
 //! # Features
 //!
 //! - `std` (default): chooses the AVX2 loops at run time. Without it the crate is `no_std + alloc`.
-//! - `parallel` (default): parallel loops, on rayon.
+//! - `parallel` (default): parallel loops and schedules, on rayon.
+//! - `tracing`: a span named `system` around each run of a system, with its `name` as a field.
 
 #![no_std]
 
@@ -33,27 +34,37 @@ extern crate std;
 #[macro_use]
 mod tuples;
 
+mod command;
 mod component;
 mod entity;
 mod error;
+mod event;
 mod list;
 pub mod query;
+mod report;
+pub mod schedule;
 mod schema;
 mod shape;
 mod storage;
+pub mod system;
+mod unshared;
 mod unwind;
 mod world;
 
+pub use command::{CommandBuffer, Commands, Deferred};
 pub use component::{
     Bundle, Component, ComponentMut, Disabled, Mut, Prefab, Tick, Tracked, Writable,
 };
-pub use ecs_derive::{Bundle, Component, Element, Resource, library, world};
+pub use ecs_derive::{Bundle, Component, Element, Event, Resource, library, world};
 pub use entity::Entity;
 pub use error::{BuildError, WorldError};
+pub use event::{Event, EventBuffer, EventReader, EventWriter, On, Removed};
 pub use list::{Element, Multi, MultiIntoIter};
 pub use query::{CodePath, Query};
-pub use schema::{Resource, Schema, Stores, StoresResource};
-pub use world::{EntityDebug, SpawnBatch, World, WorldBuilder};
+pub use report::{FailedSystem, Report, SkippedCommand};
+pub use schedule::{Plugin, Schedule, ScheduleError};
+pub use schema::{Resource, Schema, Stores, StoresEvent, StoresResource};
+pub use world::{Cause, EntityDebug, Hook, SpawnBatch, World, WorldBuilder};
 
 /// The names that most programs need.
 pub mod prelude {
@@ -61,9 +72,11 @@ pub mod prelude {
         Added, Changed, FilterWriteGroup, Has, IncludeDisabled, IncludePrefab, Not, Or, Query,
         QueryDesc, With, Without,
     };
+    pub use crate::system::{Local, ParamSet, Res, ResMut, SystemResult};
     pub use crate::{
-        Bundle, Component, Disabled, Element, Entity, Multi, Prefab, Resource, Schema, Stores,
-        World, WorldBuilder, library, world,
+        Bundle, Cause, CommandBuffer, Commands, Component, Deferred, Disabled, Element, Entity,
+        Event, EventReader, EventWriter, Hook, Multi, On, Plugin, Prefab, Removed, Resource,
+        Schedule, Schema, Stores, StoresEvent, StoresResource, World, WorldBuilder, library, world,
     };
 }
 
@@ -72,6 +85,7 @@ pub mod ext {
     pub use crate::component::{BundleView, NoOwner, Owner, Show};
     pub use crate::list::{List, Pool};
     pub use crate::query::custom::{Derived, EntityData, EntityFilter, Lookup, Where};
+    pub use crate::system::custom::{CustomParam, ParamItem};
     pub use crate::world::{Edit, Victims};
 }
 
@@ -79,8 +93,9 @@ pub mod ext {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::component::{
-        BundleForm, BundleParts, BundleWriter, DebugFn, DebugProbe, NoDebug, TrackingOff, TrackingOn,
+        BundleForm, BundleParts, BundleWriter, DebugFn, DebugProbe, NoDebug, TrackingOff,
+        TrackingOn,
     };
-    pub use crate::schema::{At, ComponentInfo, component_id};
+    pub use crate::schema::{At, ComponentInfo, EventInfo, component_id};
     pub use crate::shape::Shape;
 }

@@ -6,9 +6,10 @@ use core::any::TypeId;
 use core::fmt;
 
 use crate::component::{DebugFn, Owner, Show};
+use crate::event::AnyLog;
 use crate::storage::Column;
-use crate::world::{Edit, Victims};
-use crate::{Component, Entity, World};
+use crate::world::{Edit, Events, Victims};
+use crate::{Component, Entity, Event, Hook, World};
 
 /// The set of types that a [`World`] holds. Declare one with [`world!`](crate::world!).
 ///
@@ -26,6 +27,9 @@ pub unsafe trait Schema: Sized + Send + Sync + 'static {
     /// One name per resource type.
     #[doc(hidden)]
     const RESOURCES: &'static [&'static str];
+    /// One entry per event type.
+    #[doc(hidden)]
+    const EVENTS: &'static [EventInfo<Self>];
 }
 
 /// Says that a world holds component `T`.
@@ -58,6 +62,21 @@ pub unsafe trait StoresResource<T: Resource>: Schema {
     const INDEX: usize;
 }
 
+/// Says that a world carries event `T`.
+///
+/// # Safety
+///
+/// Only `world!` may implement this trait: `EVENTS[INDEX]` must describe `T`.
+#[diagnostic::on_unimplemented(
+    message = "the world `{Self}` has no event `{T}`",
+    label = "`{T}` is not declared",
+    note = "add `{T}` to `events` in the `world!` that declares `{Self}`"
+)]
+pub unsafe trait StoresEvent<T: Event>: Schema {
+    #[doc(hidden)]
+    const INDEX: usize;
+}
+
 /// A value of which a world holds exactly one. Derive it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a resource",
@@ -81,10 +100,28 @@ pub struct ComponentInfo<S: Schema> {
     pub(crate) show: &'static dyn ShowComponent<S>,
 }
 
+/// What a world needs of an event type where the type itself is not known.
+pub struct EventInfo<S: Schema> {
+    pub(crate) name: &'static str,
+    pub(crate) add_log: fn(&mut Events<S>),
+    pub(crate) log: fn(&mut World<S>) -> &mut dyn AnyLog,
+}
+
+impl<S: Schema> EventInfo<S> {
+    /// Describes `E`.
+    pub const fn of<E: Event>(name: &'static str) -> Self
+    where
+        S: StoresEvent<E>,
+    {
+        Self { name, add_log: Events::add::<E>, log: |world| world.events.get_mut::<E>() }
+    }
+}
+
 /// The methods of an [`Owner`] that a world calls without knowing the type.
 pub(crate) struct OwnerCalls<S: Schema> {
     pub(crate) hint: &'static str,
     pub(crate) add_victims: fn(&World<S>, Entity, &mut Victims<'_>),
+    pub(crate) before_despawn: fn(&mut Hook<'_, S>),
     pub(crate) release: fn(&mut World<S>, Entity),
     pub(crate) shrink: fn(&mut World<S>),
 }
@@ -101,6 +138,7 @@ impl<S: Schema> ComponentInfo<S> {
             Some(OwnerCalls {
                 hint: T::Owner::HINT,
                 add_victims: T::Owner::add_victims,
+                before_despawn: T::Owner::before_despawn,
                 release: |world, entity| T::Owner::release(&mut Edit::new(world), entity),
                 shrink: |world| T::Owner::shrink_to_fit(&mut Edit::new(world)),
             })

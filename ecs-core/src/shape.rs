@@ -114,6 +114,16 @@ impl Shape {
         }
     }
 
+    /// Calls `visit` with each component of a bundle.
+    #[inline]
+    pub(crate) fn for_each_written(&self, visit: &mut impl FnMut(usize)) {
+        match *self {
+            Self::Write(index) => visit(index),
+            Self::All(parts) => parts.iter().for_each(|part| part.for_each_written(visit)),
+            _ => {}
+        }
+    }
+
     /// A hash of a bundle's component set, whatever its order and nesting. A collision only makes
     /// two sets share pages.
     pub(crate) const fn signature(&self) -> u64 {

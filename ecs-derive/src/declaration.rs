@@ -14,15 +14,17 @@ use crate::attributes::core_path;
 pub(crate) enum Role {
     Component,
     Resource,
+    Event,
 }
 
 impl Role {
-    pub(crate) const ALL: [Self; 2] = [Self::Component, Self::Resource];
+    pub(crate) const ALL: [Self; 3] = [Self::Component, Self::Resource, Self::Event];
 
     pub(crate) fn key(self) -> &'static str {
         match self {
             Self::Component => "components",
             Self::Resource => "resources",
+            Self::Event => "events",
         }
     }
 
@@ -35,6 +37,7 @@ impl Role {
         let name = match self {
             Self::Component => format_ident!("Stores"),
             Self::Resource => format_ident!("StoresResource"),
+            Self::Event => format_ident!("StoresEvent"),
         };
         quote!(#core::#name)
     }

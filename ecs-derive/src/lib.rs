@@ -66,6 +66,14 @@ pub fn derive_resource(input: TokenStream) -> TokenStream {
     expand(input, |input| markers::derive_marker(&input, "resource", "Resource"))
 }
 
+/// Makes a type an event.
+///
+/// `#[event(crate = path)]` says where `ecs_core` is.
+#[proc_macro_derive(Event, attributes(event))]
+pub fn derive_event(input: TokenStream) -> TokenStream {
+    expand(input, |input| markers::derive_marker(&input, "event", "Event"))
+}
+
 /// Makes a struct with an `Entity` field a component that holds one link.
 ///
 /// In a struct with several fields, mark the link with `#[link]` (see [`macro@relation`]) or
@@ -98,6 +106,7 @@ pub fn relation(arguments: TokenStream, input: TokenStream) -> TokenStream {
 ///     pub Game {
 ///         components: [Position, Velocity, Multi<Item>],
 ///         resources: [Time],
+///         events: [Hit],
 ///         include: [physics::Physics],   // lists made with `library!`, each once
 ///         crate: path,                   // where `ecs_core` is
 ///     }
@@ -117,6 +126,7 @@ pub fn world(input: TokenStream) -> TokenStream {
 ///     pub Physics {
 ///         components: [Body, Collider],
 ///         resources: [Gravity],
+///         events: [Bump],
 ///         bound: HasPhysics,             // a trait for `S: HasPhysics` in generic code
 ///         crate: path,                   // where `ecs_core` is
 ///     }

@@ -68,6 +68,9 @@ pub(crate) fn expand(Input { tokens, declaration, answered }: Input) -> Result<T
         quote!(#info(#name, &<#core::__private::DebugProbe<#ty>>::FORMAT))
     });
     let resources = of_role(Role::Resource).map(|entry| &entry.name);
+    let events = of_role(Role::Event).map(|Entry { ty, name, .. }| {
+        quote_spanned!(ty.span()=> #core::__private::EventInfo::of::<#ty>(#name))
+    });
     let marker = declaration.marker();
     Ok(quote! {
         #marker
@@ -82,6 +85,7 @@ pub(crate) fn expand(Input { tokens, declaration, answered }: Input) -> Result<T
                 &[#(#components),*]
             };
             const RESOURCES: &'static [&'static ::core::primitive::str] = &[#(#resources),*];
+            const EVENTS: &'static [#core::__private::EventInfo<Self>] = &[#(#events),*];
         }
     })
 }

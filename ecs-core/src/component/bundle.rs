@@ -138,7 +138,7 @@ unsafe impl<S: Stores<T>, T: Component> BundleParts<S, Single> for T {
 
     #[inline(always)]
     fn erase(from: &mut BundleWriter<'_, S>) -> bool {
-        T::Owner::remove(&mut Edit::new(from.world), from.entity).is_some()
+        from.world.take::<T>(from.entity).is_some()
     }
 }
 

@@ -5,7 +5,7 @@ use core::ops::DerefMut;
 
 use super::{BundleView, Show};
 use crate::world::{Edit, Victims};
-use crate::{Component, Entity, Schema, Stores, World, WorldError};
+use crate::{Component, Entity, Hook, Schema, Stores, World, WorldError};
 
 /// Takes over every change to the component `T`, which names it with `#[component(owner = ..)]`.
 ///
@@ -83,20 +83,24 @@ pub trait Owner<T>: Sized + 'static {
     where
         T: Component<Owner = Self>,
     {
-        edit.insert(entity, value);
+        edit.insert(entity, value, edit.cause());
     }
 
-    /// Removes the value at a user's request. The entity may be dead or lack it.
+    /// Removes the value at a user's request. Its hooks have run. The entity may be dead or lack it.
     #[inline(always)]
     fn remove<S: Stores<T>>(edit: &mut Edit<'_, S, Self>, entity: Entity) -> Option<T>
     where
         T: Component<Owner = Self>,
     {
-        edit.remove(entity)
+        edit.take(entity)
     }
 
     /// Names the entities that die with `entity`, which has a `T`. Nothing has been removed yet.
     fn add_victims<S: Stores<T>>(_world: &World<S>, _entity: Entity, _victims: &mut Victims<'_>) {}
+
+    /// Runs the owner's own hooks for a victim that has a `T`, while every victim is whole. It is
+    /// called only in a world that [has hooks](crate::WorldBuilder::expect_hooks).
+    fn before_despawn<S: Stores<T>>(_hook: &mut Hook<'_, S>) {}
 
     /// Tidies up after `entity`, whose `T` is about to be dropped by a despawn. It is called again
     /// if a panic interrupts the despawn, so it must be safe to repeat.

@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use hashbrown::HashTable;
 
+use crate::Entity;
 use crate::storage::{PAGE, index_at, locate};
 
 struct Page {
@@ -27,6 +28,8 @@ pub(crate) struct Allocator {
     empty: Vec<u32>,
     /// Indices stay below this, and so below that of `Entity::DANGLING`.
     pub(crate) limit: u32,
+    /// The ids that commands have taken since the last flush.
+    pub(crate) reserved: Vec<Entity>,
 }
 
 impl Allocator {
@@ -38,6 +41,7 @@ impl Allocator {
             recent: (0, 0),
             empty: Vec::new(),
             limit: u32::MAX,
+            reserved: Vec::new(),
         };
         allocator.select(0);
         allocator
@@ -61,6 +65,12 @@ impl Allocator {
             self.open[page.kind as usize].pop();
         }
         Some(index_at(number as usize, slot))
+    }
+
+    #[inline]
+    pub(crate) fn is_used(&self, index: u32) -> bool {
+        let (number, slot) = locate(index);
+        self.pages.get(number).is_some_and(|page| page.used >> slot & 1 != 0)
     }
 
     fn select(&mut self, signature: u64) {

@@ -14,6 +14,8 @@ mod page_loop;
 #[cfg(feature = "parallel")]
 mod parallel;
 mod plan;
+#[cfg(feature = "parallel")]
+mod sink;
 mod slices;
 mod term;
 mod view;
@@ -26,6 +28,8 @@ pub use filter::{IncludeDisabled, IncludePrefab, Not, Or, QueryFilter, With, Wit
 pub use iter::{Iter, IterMut};
 pub use lookup::{Rest, SingleError};
 pub use page_loop::CodePath;
+#[cfg(feature = "parallel")]
+pub use sink::Sink;
 pub use slices::{EntityRun, SliceData};
 pub use term::InWorld;
 pub use view::{AnyWorld, Query};

@@ -2,13 +2,16 @@
 
 #![allow(unsafe_code)]
 
+use alloc::vec::Vec;
 use core::marker::PhantomData;
 use core::ops::Range;
+use std::sync::OnceLock;
 
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use super::page_loop::EachItem;
-use super::{Query, QueryData, QueryFilter};
+use super::{Query, QueryData, QueryFilter, Sink};
+use crate::unshared::Unshared;
 
 /// More parts than threads, so that one slow part does not leave the others idle.
 const PARTS_PER_THREAD: usize = 8;
@@ -55,5 +58,48 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
         let parts = self.parts();
         // SAFETY: the parts are disjoint, and the items borrow the query exclusively.
         parts.run(&|part| unsafe { self.visit_pages(parts.get(part), EachItem(&f, PhantomData)) });
+    }
+
+    /// As [`par_for_each`](Self::par_for_each), but `f` can emit commands, events or values. They
+    /// reach `sink` in index order, whatever the number of threads.
+    ///
+    /// ```
+    /// use ecs_core::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Fuse(u32);
+    /// #[derive(Event)]
+    /// struct Blast(Entity);
+    ///
+    /// world! { Game { components: [Fuse], events: [Blast] } }
+    ///
+    /// fn burn(mut bombs: Query<(Entity, &mut Fuse)>, mut later: Deferred<Game>, mut blasts: EventWriter<Blast>) {
+    ///     bombs.par_for_each_with((&mut later, &mut blasts), |(bomb, fuse), (later, blasts)| {
+    ///         fuse.0 -= 1;
+    ///         if fuse.0 == 0 {
+    ///             blasts.send(Blast(bomb));
+    ///             later.despawn(bomb);
+    ///         }
+    ///     });
+    /// }
+    /// ```
+    pub fn par_for_each_with<'a, K: Sink>(
+        &'a mut self,
+        mut sink: K,
+        f: impl Fn(D::Item<'a>, &mut K::Part) + Sync,
+    ) {
+        let parts = self.parts();
+        let emitted: Vec<OnceLock<Unshared<K::Part>>> =
+            (0..parts.len()).map(|_| OnceLock::new()).collect();
+        parts.run(&|part| {
+            let mut own = Unshared::default();
+            let visitor = EachItem(|item| f(item, own.get_mut()), PhantomData);
+            // SAFETY: as in `par_for_each`.
+            unsafe { self.visit_pages(parts.get(part), visitor) };
+            emitted[part].get_or_init(|| own);
+        });
+        for mut part in emitted.into_iter().filter_map(OnceLock::into_inner) {
+            sink.merge(core::mem::take(part.get_mut()));
+        }
     }
 }

@@ -12,6 +12,8 @@ use super::set::{AnyPacked, Packed};
 use super::ticks::TickData;
 use super::{Ones, PAGE, Presence, Set, TickPage, index_at, locate};
 use crate::component::Tracking;
+use crate::entity::Entities;
+use crate::event::{AnyLog, Log};
 use crate::list::PoolSlot;
 use crate::unwind::run_to_end;
 use crate::{Component, Entity};
@@ -24,8 +26,10 @@ pub struct Column {
     pub(super) values: Pages,
     /// Removes and drops a present value; `None` where clearing the bit is enough.
     drop_value: Option<unsafe fn(&mut Column, u32)>,
-    tracked: bool,
+    pub(super) tracked: bool,
     pub(super) ticks: Pages,
+    /// The entities that have lost a value, if the type is tracked.
+    pub(crate) removed: Log<Entity>,
     pub(super) packed: Option<Box<dyn AnyPacked>>,
     pub(super) pool: PoolSlot,
     pub(crate) type_id: TypeId,
@@ -58,6 +62,7 @@ impl Column {
             drop_value: (needs_drop::<T>() || T::PACKED).then_some(drop_value::<T>),
             tracked: T::Tracking::ON,
             ticks: Pages::new(ticks),
+            removed: Log::new(),
             packed: T::PACKED.then(|| Box::new(Packed::<T>::new()) as _),
             pool: PoolSlot::default(),
             type_id: TypeId::of::<T>(),
@@ -108,7 +113,25 @@ impl Column {
     #[inline(always)]
     pub(crate) fn erase(&mut self, entity: Entity) {
         let (page, slot) = locate(entity.index());
+        if self.tracked && self.presence.contains(entity.index()) {
+            self.removed.push(entity);
+        }
         self.drop_slots(page, 1 << slot);
+    }
+
+    /// Drops the values of some live entities of a page.
+    pub(super) fn erase_slots(&mut self, page: usize, slots: u64, entities: &Entities) {
+        if !self.tracked {
+            return self.drop_slots(page, slots);
+        }
+        for slot in Ones(slots & self.presence.word(page)) {
+            self.erase(entities.id(index_at(page, slot)));
+        }
+    }
+
+    /// Whether a value is nothing but its presence bit.
+    pub(crate) fn is_only_bits(&self) -> bool {
+        self.values.is_zero_sized() && self.drop_value.is_none() && !self.tracked
     }
 
     #[inline(always)]
@@ -126,6 +149,7 @@ impl Column {
         self.presence.shrink_to_fit();
         self.values.shrink_to_fit();
         self.ticks.shrink_to_fit();
+        self.removed.shrink_to_fit();
         self.pool.shrink_to_fit();
         if let Some(packed) = &mut self.packed {
             packed.shrink_to_fit();

@@ -41,6 +41,10 @@ impl Pages {
         unsafe { NonNull::new_unchecked(*self.table.get_unchecked(page)) }
     }
 
+    pub(super) fn is_zero_sized(&self) -> bool {
+        self.layout.size() == 0
+    }
+
     pub(super) fn open(&mut self, page: usize) {
         if self.layout.size() == 0 {
             return;

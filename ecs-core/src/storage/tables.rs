@@ -9,7 +9,9 @@ use core::marker::PhantomData;
 use core::ops::Deref;
 
 use super::{Column, Ones, PAGE, PageTypes, Set, locate};
+use crate::component::Tracking;
 use crate::entity::Entities;
+use crate::event::Log;
 use crate::{CodePath, Component, ComponentMut, Entity, Schema, Stores};
 
 /// The tables of a world, whichever its declaration.
@@ -19,6 +21,8 @@ pub(crate) struct AnyTables {
     pub(crate) page_types: PageTypes,
     /// Pairs of component indices: a type, and a member of its write group.
     pub(crate) write_groups: Vec<(usize, usize)>,
+    /// The indices of the tracked components.
+    pub(crate) tracked: Vec<usize>,
     /// The tick with which direct changes are stamped.
     pub(crate) tick: u64,
     /// `Avx2` only if the processor has it.
@@ -63,10 +67,12 @@ impl<S: Schema> Tables<S> {
             columns: S::COMPONENTS.iter().map(|info| (info.new_column)()).collect(),
             page_types: PageTypes::new(S::COMPONENTS.len()),
             write_groups: Vec::new(),
+            tracked: Vec::new(),
             tick: 1,
             code_path: CodePath::detect(),
         };
         for (member, info) in S::COMPONENTS.iter().enumerate() {
+            tables.tracked.extend(tables.columns[member].tracked.then_some(member));
             for group in info.write_groups {
                 let group = tables.index_of(group());
                 tables.write_groups.extend(group.map(|group| (group, member)));
@@ -161,17 +167,48 @@ impl<S: Schema> Tables<S> {
         S: Stores<T>,
     {
         let index = self.index_if_current(entity)?;
-        self.set_mut::<T>().0.take(index)
+        let value = self.set_mut::<T>().0.take(index)?;
+        if T::Tracking::ON {
+            self.removed_mut(S::INDEX).push(entity);
+        }
+        Some(value)
+    }
+
+    #[inline]
+    pub(crate) fn removed_mut(&mut self, component: usize) -> &mut Log<Entity> {
+        &mut self.0.columns[component].removed
+    }
+
+    /// Gives a tag to some live entities of a page. The caller has made and forgotten its values.
+    pub(crate) fn set_bits(&mut self, component: usize, page: usize, slots: u64) {
+        let column = &mut self.0.columns[component];
+        assert!(column.is_only_bits());
+        self.0.page_types.insert(page, component);
+        column.presence.insert(page, slots);
+    }
+
+    /// Drops one component from some live entities of a page.
+    pub(crate) fn erase_slots(&mut self, component: usize, page: usize, slots: u64) {
+        self.0.columns[component].erase_slots(page, slots, &self.0.entities);
+    }
+
+    /// Drops every component from some live entities of a page.
+    pub(crate) fn erase_page(&mut self, page: usize, slots: u64) {
+        self.erase_with(page, |column, entities| column.erase_slots(page, slots, entities));
     }
 
     /// Drops every component at the index of `entity`.
     #[inline(always)]
     pub(crate) fn erase_all(&mut self, entity: Entity) {
-        let page = locate(entity.index()).0;
+        self.erase_with(locate(entity.index()).0, |column, _| column.erase(entity));
+    }
+
+    #[inline(always)]
+    fn erase_with(&mut self, page: usize, erase: impl Fn(&mut Column, &Entities)) {
         for at in 0..Self::TYPE_WORDS {
             for bit in Ones(self.0.page_types.word(page, at)) {
                 let column = &mut self.0.columns[at * PAGE + bit];
-                column.erase(entity);
+                erase(column, &self.0.entities);
                 if column.presence().word(page) == 0 {
                     self.0.page_types.remove(page, at * PAGE + bit);
                 }

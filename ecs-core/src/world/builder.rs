@@ -5,10 +5,12 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::num::NonZeroU32;
 
-use super::slots::{OwnerStates, Resources, State};
+use super::hooks::Hooks;
+use super::slots::{Events, OwnerStates, Resources, State};
 use crate::entity::Allocator;
 use crate::storage::{PAGE, Tables};
-use crate::{BuildError, Component, Resource, Schema, Stores, StoresResource, World};
+use crate::system::Memory;
+use crate::{BuildError, Component, Report, Resource, Schema, Stores, StoresResource, World};
 
 /// A world that is being set up, from [`World::builder`]. Mistakes are reported by
 /// [`build`](Self::build).
@@ -20,19 +22,27 @@ pub struct WorldBuilder<S: Schema> {
 
 impl<S: Schema> WorldBuilder<S> {
     pub(super) fn new() -> Self {
-        let mut owned = alloc::vec![0; Tables::<S>::TYPE_WORDS];
+        let mut watched = alloc::vec![0; Tables::<S>::TYPE_WORDS];
         for (index, info) in S::COMPONENTS.iter().enumerate() {
-            owned[index / PAGE] |= u64::from(info.owner.is_some()) << (index % PAGE);
+            watched[index / PAGE] |= u64::from(info.owner.is_some()) << (index % PAGE);
         }
         let world = World {
             tables: Tables::new(),
             allocator: Allocator::new(),
             resources: Resources::new(),
+            events: Events::new(),
+            memory: Memory::default(),
             owner_states: OwnerStates::new(),
             extensions: Vec::new(),
+            hooks: Hooks::new(),
+            observers: Default::default(),
+            run_claims: Default::default(),
             components: S::COMPONENTS,
-            owned: owned.into(),
+            event_types: S::EVENTS,
+            watched: watched.into(),
             victims: Vec::new(),
+            command_source: "",
+            report: Report::default(),
         };
         Self { world, first_error: None }
     }
@@ -87,12 +97,23 @@ impl<S: Schema> WorldBuilder<S> {
     }
 
     /// For [owners](crate::ext::Owner): makes `build` fail, because `T` was registered wrongly.
-    pub fn reject<T: Component>(mut self, _key: &T::Owner, reason: String) -> Self
+    pub fn reject<T: Component>(self, _key: &T::Owner, reason: String) -> Self
     where
         S: Stores<T>,
     {
         let component = self.world.component_name::<T>();
-        self.first_error.get_or_insert(BuildError::InvalidOption { component, reason });
+        self.fail(BuildError::InvalidOption { component, reason })
+    }
+
+    pub(crate) fn fail(mut self, error: BuildError) -> Self {
+        self.first_error.get_or_insert(error);
+        self
+    }
+
+    /// For [owners](crate::ext::Owner) that have hooks of their own: turns on the work that a world
+    /// without hooks skips.
+    pub fn expect_hooks(mut self) -> Self {
+        self.world.hooks.enable();
         self
     }
 

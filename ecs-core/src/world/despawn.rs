@@ -2,9 +2,9 @@
 
 use alloc::vec::Vec;
 
-use crate::storage::{Ones, PAGE, Tables, locate};
+use crate::storage::{Ones, PAGE, Tables, index_at, locate};
 use crate::unwind::{on_unwind, run_to_end};
-use crate::{Entity, Schema, World};
+use crate::{Cause, Entity, Schema, World};
 
 /// The entities that a despawn is going to end.
 pub struct Victims<'a>(&'a mut Vec<Entity>);
@@ -20,59 +20,74 @@ impl Victims<'_> {
 impl<S: Schema> World<S> {
     /// Ends `entity`, and whatever its relations cascade to, and returns whether it was alive.
     ///
-    /// If a component panics as it drops, the despawn is completed before the panic goes on.
+    /// If a hook panics, or a component as it drops, the despawn is completed before the panic goes on.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> bool {
         if !self.is_alive(entity) {
             return false;
         }
-        if (0..Tables::<S>::TYPE_WORDS).any(|at| self.owned_types(entity, at).0 != 0) {
-            self.despawn_all([entity]);
+        if self.is_watched(locate(entity.index()).0) {
+            self.change(true, Cause::Despawn, |world| world.victims.push(entity));
         } else {
             self.free(entity);
         }
         true
     }
 
-    /// Despawns every entity. Resources stay, and old ids stay dead.
-    pub fn clear(&mut self) {
-        let entities: Vec<Entity> = self.entities().collect();
-        self.despawn_all(entities);
-    }
-
-    pub(super) fn despawn_all(&mut self, entities: impl IntoIterator<Item = Entity>) {
-        self.change(true, |world| world.victims.extend(entities));
-    }
-
-    /// Owned types `64 * at` and up, of those that `entity` may have.
+    /// Watched types `64 * at` and up, of those that `page` may have.
     #[inline(always)]
-    fn owned_types(&self, entity: Entity, at: usize) -> Ones {
-        Ones(self.tables.page_types.word(locate(entity.index()).0, at) & self.owned[at])
+    fn watched_types(&self, page: usize, at: usize) -> Ones {
+        Ones(self.tables.page_types.word(page, at) & self.watched[at])
     }
 
-    /// Calls `visit` with the index of each owned component of `entity`.
+    /// Whether a despawn in `page` may concern an owner or a hook.
     #[inline(always)]
-    fn for_each_owned(&mut self, entity: Entity, mut visit: impl FnMut(&mut Self, usize)) {
+    pub(super) fn is_watched(&self, page: usize) -> bool {
+        (0..Tables::<S>::TYPE_WORDS).any(|at| self.watched_types(page, at).0 != 0)
+    }
+
+    /// Calls `visit` with the index of each watched component of `entity`.
+    #[inline(always)]
+    fn for_each_watched(&mut self, entity: Entity, mut visit: impl FnMut(&mut Self, usize)) {
         for at in 0..Tables::<S>::TYPE_WORDS {
-            for index in self.owned_types(entity, at).map(|bit| at * PAGE + bit) {
-                if self.tables.columns()[index].presence().contains(entity.index()) {
-                    visit(self, index);
+            for bit in self.watched_types(locate(entity.index()).0, at) {
+                if self.tables.columns()[at * PAGE + bit].presence().contains(entity.index()) {
+                    visit(self, at * PAGE + bit);
                 }
             }
         }
     }
 
+    /// Despawns the victims so far. A panic ends the hooks, but not the despawn.
     pub(super) fn despawn_victims(&mut self) {
-        let finish = |(victims, world): &mut (Vec<Entity>, &mut Self)| world.end_victims(victims);
-        // An owner may ask for more while it tidies up.
-        while !self.victims.is_empty() {
-            let mut work = (core::mem::take(&mut self.victims), &mut *self);
-            on_unwind(&mut work, |(victims, world)| world.gather_victims(victims), finish);
-            run_to_end(&mut work, finish);
-            let mut spare = work.0;
-            spare.clear();
-            spare.append(&mut self.victims);
-            self.victims = spare;
+        type Work<'w, S> = (Vec<Entity>, &'w mut World<S>);
+
+        let prepare = |(victims, world): &mut Work<'_, S>| {
+            world.gather_victims(victims);
+            if world.hooks.exist() {
+                world.announce_despawns(victims);
+            }
+        };
+        let finish = |(victims, world): &mut Work<'_, S>| world.end_victims(victims);
+        let mut work = (core::mem::take(&mut self.victims), &mut *self);
+        on_unwind(&mut work, prepare, finish);
+        run_to_end(&mut work, finish);
+        let mut spare = work.0;
+        spare.clear();
+        spare.append(&mut self.victims);
+        self.victims = spare;
+    }
+
+    fn announce_despawns(&mut self, victims: &[Entity]) {
+        let cause = self.hooks.cause_or(Cause::Despawn);
+        self.hooks.cause = cause;
+        for &entity in victims {
+            self.for_each_watched(entity, |world, index| {
+                world.announce_removal(index, entity, cause);
+                if let Some(owner) = &world.components[index].owner {
+                    world.with_hook(entity, cause, owner.before_despawn);
+                }
+            });
         }
     }
 
@@ -87,7 +102,7 @@ impl<S: Schema> World<S> {
             }
             victims[kept] = entity;
             kept += 1;
-            self.for_each_owned(entity, |world, index| {
+            self.for_each_watched(entity, |world, index| {
                 if let Some(owner) = &world.components[index].owner {
                     (owner.add_victims)(world, entity, &mut Victims(victims));
                 }
@@ -100,7 +115,7 @@ impl<S: Schema> World<S> {
     fn end_victims(&mut self, victims: &[Entity]) {
         for &entity in victims {
             if self.tables.entities.is_dying(entity) {
-                self.for_each_owned(entity, |world, index| {
+                self.for_each_watched(entity, |world, index| {
                     if let Some(owner) = &world.components[index].owner {
                         (owner.release)(world, entity);
                     }
@@ -115,5 +130,15 @@ impl<S: Schema> World<S> {
         let reusable = self.tables.entities_mut().deactivate(entity.index());
         self.allocator.release(entity.index(), reusable);
         run_to_end(&mut self.tables, |tables| tables.erase_all(entity));
+    }
+
+    /// Frees entities that nothing watches. Skips the dead, so it can be repeated after a panic.
+    pub(super) fn free_slots(&mut self, page: usize, slots: u64) {
+        // Removals are logged under the ids that the entities still have.
+        self.tables.erase_page(page, slots);
+        for slot in Ones(slots & self.tables.entities.alive.word(page)) {
+            let reusable = self.tables.entities_mut().deactivate(index_at(page, slot));
+            self.allocator.release(index_at(page, slot), reusable);
+        }
     }
 }

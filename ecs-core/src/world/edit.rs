@@ -1,12 +1,14 @@
 //! Raw access to owned components, for their owner.
 
+use alloc::boxed::Box;
 use core::any::Any;
 use core::marker::PhantomData;
 
+use super::hooks::Happening;
 use super::slots::State;
 use crate::component::Owner;
 use crate::unwind::run_to_end;
-use crate::{Component, Entity, Schema, Stores, World};
+use crate::{Cause, Component, Entity, Hook, Schema, Stores, World};
 
 /// Unguarded access to the components that `O` owns. Only a holder of `O`'s key, or `O`'s own
 /// [`Owner`](crate::ext::Owner) methods, can get one.
@@ -17,10 +19,15 @@ pub struct Edit<'w, S: Schema, O> {
 }
 
 impl<S: Schema> World<S> {
-    /// For [owners](crate::ext::Owner): runs `edit`, then the despawns that it asked for.
+    /// For [owners](crate::ext::Owner): runs `edit`, then the hooks and despawns that follow from it.
     #[inline]
-    pub fn edit<O, R>(&mut self, _key: &O, edit: impl FnOnce(&mut Edit<'_, S, O>) -> R) -> R {
-        self.change(true, |world| edit(&mut Edit::new(world)))
+    pub fn edit<O, R>(
+        &mut self,
+        _key: &O,
+        cause: Cause,
+        edit: impl FnOnce(&mut Edit<'_, S, O>) -> R,
+    ) -> R {
+        self.change(true, cause, |world| edit(&mut Edit::new(world)))
     }
 
     /// For [owners](crate::ext::Owner): the state that was installed for `T`.
@@ -83,23 +90,90 @@ impl<'w, S: Schema, O> Edit<'w, S, O> {
         Some((self.world.tables.get_mut(entity)?, self.world.owner_states.get_mut::<T>()))
     }
 
-    /// Stores `value` and returns the one it replaces. Panics if `entity` is dead.
+    /// Whether the world has any hook.
     #[inline(always)]
-    pub fn insert<T: Component<Owner = O>>(&mut self, entity: Entity, value: T) -> Option<T>
+    pub fn has_hooks(&self) -> bool {
+        self.world.hooks.exist()
+    }
+
+    /// The cause to give hooks for a value that is replaced: `Replace`, but in a [batch](World::batch).
+    #[inline(always)]
+    pub fn replace_cause(&self) -> Cause {
+        self.world.hooks.cause_or(Cause::Replace)
+    }
+
+    /// Why the running call was made. It is kept only in a world that has hooks.
+    #[inline(always)]
+    pub fn cause(&self) -> Cause {
+        self.world.hooks.cause
+    }
+
+    /// Stores `value`, and drops any that it replaces. Hooks run once the world is whole again.
+    /// Panics if `entity` is dead.
+    #[inline(always)]
+    pub fn insert<T: Component<Owner = O>>(&mut self, entity: Entity, value: T, cause: Cause)
     where
         S: Stores<T>,
     {
         assert!(self.world.is_alive(entity), "an owner inserted on a dead entity");
-        self.world.tables.put(entity, value)
+        let old = self.world.tables.put(entity, value);
+        let cause = if old.is_some() { self.replace_cause() } else { cause };
+        let _old = self.keep_for_hooks(entity, old, cause);
+        if self.world.hooks.watch_insert(S::INDEX) {
+            self.world.hooks.waiting.push_back((entity, cause, Happening::Inserted(S::INDEX)));
+        }
     }
 
-    /// Takes the `T` off `entity`.
+    /// Takes the `T` off `entity` and runs no hook: for [`Owner::remove`], where they have run.
     #[inline(always)]
-    pub fn remove<T: Component<Owner = O>>(&mut self, entity: Entity) -> Option<T>
+    pub fn take<T: Component<Owner = O>>(&mut self, entity: Entity) -> Option<T>
     where
         S: Stores<T>,
     {
         self.world.tables.take(entity)
+    }
+
+    /// Takes the `T` off `entity`. If it has removal hooks, it is kept until they have run;
+    /// otherwise it is returned, so that the caller can choose when it drops.
+    #[inline(always)]
+    pub fn discard<T: Component<Owner = O>>(&mut self, entity: Entity, cause: Cause) -> Option<T>
+    where
+        S: Stores<T>,
+    {
+        let value = self.take(entity);
+        self.keep_for_hooks(entity, value, cause)
+    }
+
+    #[inline(always)]
+    fn keep_for_hooks<T: Component>(
+        &mut self,
+        entity: Entity,
+        value: Option<T>,
+        cause: Cause,
+    ) -> Option<T>
+    where
+        S: Stores<T>,
+    {
+        let hooks = &mut self.world.hooks;
+        // An insertion hook that is still waiting needs the value too.
+        if !hooks.watch_remove(S::INDEX) && !hooks.watch_insert(S::INDEX) {
+            return value;
+        }
+        hooks.waiting.push_back((entity, cause, Happening::Removed(S::INDEX, Box::new(value?))));
+        None
+    }
+
+    /// Calls `notice` with a hook for `entity`, and with `other`, once the world is whole again. The
+    /// world must [expect hooks](crate::WorldBuilder::expect_hooks).
+    pub fn notify(
+        &mut self,
+        entity: Entity,
+        other: Entity,
+        cause: Cause,
+        notice: fn(&mut Hook<'_, S>, Entity),
+    ) {
+        assert!(self.world.hooks.exist(), "an owner with hooks must call `expect_hooks`");
+        self.world.hooks.waiting.push_back((entity, cause, Happening::Custom(notice, other)));
     }
 
     /// Despawns `entity` once the rest of the running call's changes are made.

@@ -1,9 +1,12 @@
 //! The world: its state, and the calls that read and change one entity.
 
 mod builder;
+mod bulk;
 mod debug;
 mod despawn;
 mod edit;
+mod hooks;
+mod settle;
 mod slots;
 mod spawn;
 
@@ -16,16 +19,22 @@ pub use builder::WorldBuilder;
 pub use debug::EntityDebug;
 pub use despawn::Victims;
 pub use edit::Edit;
+use hooks::Hooks;
+pub use hooks::{Cause, Hook};
+pub(crate) use slots::Events;
 use slots::{OwnerStates, Resources};
 pub use spawn::SpawnBatch;
 
 use crate::component::{BundleView, BundleWriter, Owner};
 use crate::entity::Allocator;
-use crate::schema::ComponentInfo;
+use crate::event::{LogId, Observers};
+use crate::schema::{ComponentInfo, EventInfo};
 use crate::storage::Tables;
+use crate::system::{Memory, RunClaims};
+use crate::unshared::Unshared;
 use crate::{
-    Bundle, CodePath, Component, ComponentMut, Entity, Resource, Schema, Stores, StoresResource,
-    Tick, WorldError,
+    Bundle, CodePath, Component, ComponentMut, Entity, Report, Resource, Schema, Stores,
+    StoresResource, Tick, WorldError,
 };
 
 /// The entities, components and resources of the types that `S` declares.
@@ -36,14 +45,25 @@ pub struct World<S: Schema> {
     pub(crate) tables: Tables<S>,
     pub(crate) allocator: Allocator,
     pub(crate) resources: Resources<S>,
+    pub(crate) events: Events<S>,
+    pub(crate) memory: Memory,
     owner_states: OwnerStates<S>,
-    extensions: Vec<Box<dyn Any + Send + Sync>>,
+
+    pub(crate) extensions: Vec<Box<dyn Any + Send + Sync>>,
+    hooks: Hooks<S>,
+    pub(crate) observers: Unshared<Observers<S>>,
+    pub(crate) run_claims: RunClaims,
     /// `S::COMPONENTS`, kept so that the table is not copied into every function that uses it.
     components: &'static [ComponentInfo<S>],
-    /// One bit per component type that has an owner.
-    owned: Box<[u64]>,
+    pub(crate) event_types: &'static [EventInfo<S>],
+    /// One bit per component type that has an owner or a removal hook.
+    watched: Box<[u64]>,
+
     /// The entities that the running call has yet to despawn.
     victims: Vec<Entity>,
+    /// Who queued the commands that are being applied.
+    pub(crate) command_source: &'static str,
+    pub(crate) report: Report,
 }
 
 impl<S: Schema> World<S> {
@@ -111,14 +131,23 @@ impl<S: Schema> World<S> {
             return Err(WorldError::Dead(entity));
         }
         BundleView::check(self, Some(entity), &bundle)?;
-        self.write(entity, bundle);
+        self.write(entity, bundle, Cause::Insert);
         Ok(())
     }
 
-    /// Stores a checked bundle on a live entity.
+    /// Stores a checked bundle on a live entity, as a call of its own.
     #[inline(always)]
-    fn write<B: Bundle<S>>(&mut self, entity: Entity, bundle: B) {
-        self.change(B::OWNED, |world| bundle.write(&mut BundleWriter { world, entity }));
+    fn write<B: Bundle<S>>(&mut self, entity: Entity, bundle: B, cause: Cause) {
+        self.change(B::OWNED, cause, |world| world.store(entity, bundle));
+    }
+
+    /// As `write`, inside a `change`.
+    #[inline(always)]
+    fn store<B: Bundle<S>>(&mut self, entity: Entity, bundle: B) {
+        if self.hooks.exist() {
+            self.announce_write(const { &B::SHAPE }, entity);
+        }
+        bundle.write(&mut BundleWriter { world: self, entity });
     }
 
     /// Takes the `T` off `entity`.
@@ -127,26 +156,24 @@ impl<S: Schema> World<S> {
     where
         S: Stores<T>,
     {
-        self.change(!T::Owner::IS_NONE, |world| T::Owner::remove(&mut Edit::new(world), entity))
+        self.change(!T::Owner::IS_NONE, Cause::Remove, |world| world.take(entity))
+    }
+
+    /// As `remove`, inside a `change`.
+    #[inline(always)]
+    pub(crate) fn take<T: Component>(&mut self, entity: Entity) -> Option<T>
+    where
+        S: Stores<T>,
+    {
+        if self.hooks.exist() {
+            self.announce_removal(S::INDEX, entity, self.hooks.cause);
+        }
+        T::Owner::remove(&mut Edit::new(self), entity)
     }
 
     /// Drops whichever components of the bundle `B` the entity has, and returns whether it had any.
     pub fn remove_bundle<B: Bundle<S>>(&mut self, entity: Entity) -> bool {
-        self.change(B::OWNED, |world| B::erase(&mut BundleWriter { world, entity }))
-    }
-
-    /// Makes a change, then despawns the entities that owners asked for during it.
-    #[inline(always)]
-    fn change<R>(&mut self, owned: bool, change: impl FnOnce(&mut Self) -> R) -> R {
-        if owned {
-            // Left by a call that panicked.
-            self.victims.clear();
-        }
-        let result = change(self);
-        if owned && !self.victims.is_empty() {
-            self.despawn_victims();
-        }
-        result
+        self.change(B::OWNED, Cause::Remove, |world| B::erase(&mut BundleWriter { world, entity }))
     }
 
     /// The resource `T`.
@@ -192,6 +219,9 @@ impl<S: Schema> World<S> {
         self.allocator.shrink_to_fit();
         for owner in self.components.iter().filter_map(|info| info.owner.as_ref()) {
             (owner.shrink)(self);
+        }
+        for index in 0..self.event_types.len() {
+            self.log_mut(LogId::Event(index)).shrink_to_fit();
         }
         self.victims = Vec::new();
     }

@@ -1,4 +1,5 @@
-//! Single values that a world finds by their type's index: resources, and the state of owners.
+//! Single values that a world finds by their type's index: resources, event logs, and the state of
+//! owners.
 
 #![allow(unsafe_code)]
 
@@ -8,7 +9,8 @@ use core::marker::PhantomData;
 use core::ptr::NonNull;
 
 use crate::component::Owner;
-use crate::{Component, Resource, Schema, Stores, StoresResource};
+use crate::event::Log;
+use crate::{Component, Event, Resource, Schema, Stores, StoresEvent, StoresResource};
 
 /// Boxed values of different types, each of which may be missing.
 pub(crate) struct Slots(Box<[Slot]>);
@@ -86,6 +88,42 @@ impl<S: Schema> Resources<S> {
     pub(super) fn get_mut<T: Resource>(&mut self) -> &mut T
     where
         S: StoresResource<T>,
+    {
+        // SAFETY: `self` is exclusive.
+        unsafe { self.pointer().as_mut() }
+    }
+}
+
+/// The event logs of a `World<S>`.
+pub(crate) struct Events<S>(Slots, PhantomData<S>);
+
+impl<S: Schema> Events<S> {
+    pub(super) fn new() -> Self {
+        let mut events = Self(Slots::new(S::EVENTS.len()), PhantomData);
+        S::EVENTS.iter().for_each(|info| (info.add_log)(&mut events));
+        events
+    }
+
+    pub(crate) fn add<E: Event>(&mut self)
+    where
+        S: StoresEvent<E>,
+    {
+        self.0.set(S::INDEX, Log::<E>::new());
+    }
+
+    /// Points at a `Log<E>`, since `StoresEvent` gives each type an index of its own.
+    #[inline(always)]
+    pub(crate) fn pointer<E: Event>(&self) -> NonNull<Log<E>>
+    where
+        S: StoresEvent<E>,
+    {
+        self.0.get(S::INDEX)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_mut<E: Event>(&mut self) -> &mut Log<E>
+    where
+        S: StoresEvent<E>,
     {
         // SAFETY: `self` is exclusive.
         unsafe { self.pointer().as_mut() }

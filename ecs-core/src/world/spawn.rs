@@ -3,13 +3,13 @@
 use core::iter::{Fuse, FusedIterator};
 
 use crate::component::BundleView;
-use crate::{Bundle, Entity, Schema, World, WorldError};
+use crate::{Bundle, Cause, Entity, Schema, World, WorldError};
 
 impl<S: Schema> World<S> {
     /// Makes an entity with the components of `bundle`.
     ///
     /// Entities spawned with the same components are stored together, so prefer one bundle to a
-    /// spawn followed by inserts.
+    /// spawn followed by inserts. A hook may despawn the entity before this returns.
     ///
     /// # Panics
     ///
@@ -31,8 +31,46 @@ impl<S: Schema> World<S> {
             return Err(WorldError::OutOfIds);
         };
         let entity = self.tables.entities_mut().activate(index);
-        self.write(entity, bundle);
+        self.write(entity, bundle, Cause::Spawn);
         Ok(entity)
+    }
+
+    /// Whether `entity` was handed out by `Commands::spawn`, and is neither alive nor cancelled.
+    #[inline]
+    fn is_reserved(&self, entity: Entity) -> bool {
+        let entities = &self.tables.entities;
+        !entities.alive.contains(entity.index())
+            && self.allocator.is_used(entity.index())
+            && entities.id(entity.index()) == entity
+    }
+
+    #[inline]
+    pub(crate) fn spawn_reserved<B: Bundle<S>>(
+        &mut self,
+        entity: Entity,
+        bundle: B,
+    ) -> Result<(), WorldError> {
+        if !self.is_reserved(entity) {
+            return Err(WorldError::Dead(entity));
+        }
+        BundleView::check(self, None, &bundle)?;
+        self.tables.entities_mut().activate(entity.index());
+        self.write(entity, bundle, Cause::Spawn);
+        Ok(())
+    }
+
+    /// Ends the reservations after the first `kept`. An id that has not come alive never will.
+    #[inline]
+    pub(crate) fn cancel_reservations(&mut self, kept: usize) {
+        while self.allocator.reserved.len() > kept
+            && let Some(entity) = self.allocator.reserved.pop()
+        {
+            if self.is_reserved(entity) {
+                self.tables.entities_mut().activate(entity.index());
+                let reusable = self.tables.entities_mut().deactivate(entity.index());
+                self.allocator.release(entity.index(), reusable);
+            }
+        }
     }
 
     /// Spawns an entity for each bundle, and yields their ids. Dropping the iterator spawns the

@@ -46,12 +46,12 @@ impl Owner<Fuse> for Sapper {
 
     fn insert<S: Stores<Fuse>>(edit: &mut Edit<'_, S, Self>, entity: Entity, fuse: Fuse) {
         edit.state_mut::<Fuse>().push("insert");
-        edit.insert(entity, fuse);
+        edit.insert(entity, fuse, edit.cause());
     }
 
     fn remove<S: Stores<Fuse>>(edit: &mut Edit<'_, S, Self>, entity: Entity) -> Option<Fuse> {
         edit.state_mut::<Fuse>().push("remove");
-        edit.remove(entity)
+        edit.take(entity)
     }
 
     fn add_victims<S: Stores<Fuse>>(world: &World<S>, entity: Entity, victims: &mut Victims<'_>) {

@@ -1,14 +1,20 @@
 //! Tests of the public API, in one binary so that they link once.
 
+mod bulk;
 mod code_paths;
+mod commands;
 mod derives;
 mod entities;
+mod events;
 mod extensions;
+mod hooks;
 mod multi;
 mod panics;
 mod queries;
 mod query_model;
+mod schedules;
 mod storage_model;
+mod systems;
 mod tracking;
 mod world;
 mod write_groups;

@@ -10,3 +10,12 @@ struct Shared(Rc<u8>);
 struct Counter(Cell<u8>);
 
 fn main() {}
+
+#[derive(Event)]
+struct Notice(std::rc::Rc<u8>);
+
+world! { Empty {} }
+
+fn queue(commands: &mut CommandBuffer<Empty>, shared: std::rc::Rc<u8>) {
+    commands.queue(move |_| drop(shared));
+}

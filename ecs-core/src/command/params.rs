@@ -1,0 +1,59 @@
+//! The system parameters that queue commands.
+
+use core::ops::{Deref, DerefMut};
+
+use super::CommandBuffer;
+use crate::entity::{Allocator, Entities};
+use crate::{Bundle, Entity, Schema, WorldError};
+
+/// System parameter: a [`CommandBuffer`] that is applied at the next flush. It returns no ids, and
+/// conflicts with nothing.
+pub struct Deferred<'w, S: Schema>(pub(crate) &'w mut CommandBuffer<S>);
+
+/// System parameter: as [`Deferred`], but [`spawn`](Self::spawn) returns the id at once. So that ids
+/// never depend on timing, systems that take this run in order among themselves.
+pub struct Commands<'w, S: Schema> {
+    pub(crate) buffer: &'w mut CommandBuffer<S>,
+    pub(crate) allocator: &'w mut Allocator,
+    pub(crate) entities: &'w Entities,
+}
+
+impl<S: Schema> Commands<'_, S> {
+    /// Reserves an id and queues its spawn. Later commands may use the id.
+    ///
+    /// It comes alive when the command is applied, or never if the spawn is refused, as for a link to
+    /// an entity that has died. If ids have run out, it is [`Entity::DANGLING`].
+    #[inline]
+    pub fn spawn<B: Bundle<S>>(&mut self, bundle: B) -> Entity {
+        let Some(index) = self.allocator.allocate(const { B::SHAPE.signature() }) else {
+            self.buffer.try_queue("spawn", |_| Err(WorldError::OutOfIds));
+            return Entity::DANGLING;
+        };
+        let entity = self.entities.id(index);
+        self.allocator.reserved.push(entity);
+        self.buffer.try_queue("spawn", move |world| world.spawn_reserved(entity, bundle));
+        entity
+    }
+}
+
+macro_rules! derefs_to_buffer {
+    ($($param:ident.$field:tt),*) => {$(
+        impl<S: Schema> Deref for $param<'_, S> {
+            type Target = CommandBuffer<S>;
+
+            #[inline]
+            fn deref(&self) -> &CommandBuffer<S> {
+                self.$field
+            }
+        }
+
+        impl<S: Schema> DerefMut for $param<'_, S> {
+            #[inline]
+            fn deref_mut(&mut self) -> &mut CommandBuffer<S> {
+                self.$field
+            }
+        }
+    )*};
+}
+
+derefs_to_buffer!(Deferred.0, Commands.buffer);

@@ -1,0 +1,83 @@
+//! The numbered queue behind events and removals.
+
+use alloc::collections::VecDeque;
+
+const DEFAULT_LIMIT: usize = 1 << 20;
+
+/// A log of a world, by the index of its type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum LogId {
+    Event(usize),
+    Removed(usize),
+}
+
+/// Which items a log holds. Items are numbered from the first that was ever sent.
+#[derive(Clone, Copy)]
+pub(crate) struct Window {
+    pub(crate) first: u64,
+    pub(crate) end: u64,
+    /// The next item for observers, or `u64::MAX` if there are none. It is never dropped.
+    pub(crate) unobserved: u64,
+}
+
+impl Window {
+    #[inline]
+    pub(crate) fn has_unobserved(&self) -> bool {
+        self.unobserved < self.end
+    }
+}
+
+pub(crate) struct Log<T> {
+    items: VecDeque<T>,
+    pub(crate) window: Window,
+    pub(crate) limit: usize,
+}
+
+impl<T> Log<T> {
+    pub(crate) fn new() -> Self {
+        let window = Window { first: 0, end: 0, unobserved: u64::MAX };
+        Self { items: VecDeque::new(), window, limit: DEFAULT_LIMIT }
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, item: T) {
+        self.items.push_back(item);
+        self.window.end += 1;
+        if self.items.len() > self.limit {
+            self.drop_before(0);
+        }
+    }
+
+    /// The items that are kept, from `number` on.
+    #[inline]
+    pub(crate) fn from(&self, number: u64) -> alloc::collections::vec_deque::Iter<'_, T> {
+        let Window { first, end, .. } = self.window;
+        self.items.range((number.clamp(first, end) - first) as usize..)
+    }
+}
+
+/// A [`Log`] of any type.
+pub(crate) trait AnyLog {
+    fn window(&mut self) -> &mut Window;
+    /// Drops the items before `number`, and any past the limit.
+    fn drop_before(&mut self, number: u64);
+    fn shrink_to_fit(&mut self);
+}
+
+impl<T> AnyLog for Log<T> {
+    fn window(&mut self) -> &mut Window {
+        &mut self.window
+    }
+
+    fn drop_before(&mut self, number: u64) {
+        let Window { first, end, unobserved } = self.window;
+        let within_limit = end.saturating_sub(self.limit as u64);
+        self.window.first = number.max(within_limit).min(unobserved).clamp(first, end);
+        // A drain removes its whole range even if one item panics as it drops.
+        self.items.drain(..(self.window.first - first) as usize);
+    }
+
+    fn shrink_to_fit(&mut self) {
+        self.items.shrink_to_fit();
+    }
+}

@@ -1,0 +1,132 @@
+//! What went wrong while systems and commands ran.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::error::Error;
+use core::fmt;
+
+use crate::{Schema, World, WorldError};
+
+/// How many entries a world keeps for [`World::take_report`].
+const KEPT_BY_THE_WORLD: usize = 1024;
+
+/// The systems that returned an error and the commands that were skipped, each in order.
+/// Neither stops the rest from running.
+#[derive(Debug, Default)]
+pub struct Report {
+    errors: Vec<FailedSystem>,
+    skipped: Vec<SkippedCommand>,
+    omitted: usize,
+    /// Set where a caller is sure to take the report, so that it need not be bounded.
+    awaited: bool,
+}
+
+/// A system or observer that returned an error.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct FailedSystem {
+    /// The system's name.
+    pub system: &'static str,
+    /// What it returned.
+    pub error: Box<dyn Error + Send + Sync>,
+}
+
+/// A command that failed, and so changed nothing.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct SkippedCommand {
+    /// The name of the system that queued it, or `a hook`, or `a buffer`.
+    pub source: &'static str,
+    /// The method that queued it, such as `insert`.
+    pub command: &'static str,
+    /// Why it failed.
+    pub error: WorldError,
+}
+
+impl Report {
+    /// Whether nothing went wrong.
+    pub fn is_ok(&self) -> bool {
+        self.errors.is_empty() && self.skipped.is_empty()
+    }
+
+    /// The report as an error, unless nothing went wrong.
+    pub fn into_result(self) -> Result<(), Self> {
+        if self.is_ok() { Ok(()) } else { Err(self) }
+    }
+
+    /// The systems that failed.
+    pub fn errors(&self) -> &[FailedSystem] {
+        &self.errors
+    }
+
+    /// The commands that were skipped.
+    pub fn skipped(&self) -> &[SkippedCommand] {
+        &self.skipped
+    }
+
+    /// How many entries were left out. Only [`World::take_report`] leaves any out.
+    pub fn omitted(&self) -> usize {
+        self.omitted
+    }
+
+    fn make_room(&mut self) -> bool {
+        let fits = self.awaited || self.errors.len() + self.skipped.len() < KEPT_BY_THE_WORLD;
+        self.omitted += usize::from(!fits);
+        fits
+    }
+
+    pub(crate) fn add_error(&mut self, error: FailedSystem) {
+        if self.make_room() {
+            self.errors.push(error);
+        }
+    }
+
+    pub(crate) fn add_skipped(&mut self, skipped: SkippedCommand) {
+        if self.make_room() {
+            self.skipped.push(skipped);
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_ok() {
+            return f.write_str("nothing went wrong");
+        }
+        let mut separator = "";
+        for FailedSystem { system, error } in &self.errors {
+            write!(f, "{separator}system `{system}` failed: {error}")?;
+            separator = "\n";
+        }
+        for SkippedCommand { source, command, error } in &self.skipped {
+            write!(f, "{separator}`{command}` from {source} was skipped: {error}")?;
+            separator = "\n";
+        }
+        match self.omitted {
+            0 => Ok(()),
+            more => write!(f, "\nand {more} more"),
+        }
+    }
+}
+
+impl Error for Report {}
+
+impl<S: Schema> World<S> {
+    /// What has gone wrong outside a schedule since the last call: in [`run`](Self::run), and in the
+    /// hooks and observers of direct calls. The world keeps the first 1,024 entries.
+    pub fn take_report(&mut self) -> Report {
+        core::mem::take(&mut self.report)
+    }
+
+    /// Runs `work`, and returns what went wrong during it.
+    pub(crate) fn reporting(&mut self, work: impl FnOnce(&mut Self)) -> Report {
+        let awaited = Report { awaited: true, ..Report::default() };
+        let mut state = (core::mem::replace(&mut self.report, awaited), self);
+        let put_back = |(outer, world): &mut (Report, &mut Self)| {
+            core::mem::swap(outer, &mut world.report);
+        };
+        crate::unwind::on_unwind(&mut state, |(_, world)| work(world), put_back);
+        put_back(&mut state);
+        state.0
+    }
+}

@@ -1,0 +1,48 @@
+//! Turning elapsed time into a whole number of steps.
+
+use core::any::TypeId;
+use core::time::Duration;
+
+use crate::command::Pending;
+use crate::system::{Claim, Unit};
+use crate::{Schema, World};
+
+pub(super) struct FixedStep<S: Schema> {
+    pub(super) step: Duration,
+    pub(super) elapsed: Unit<S, Duration>,
+    /// The nanoseconds that are left over.
+    saved: Claim,
+}
+
+fn nanoseconds(duration: Duration) -> u64 {
+    duration.as_nanos().try_into().unwrap_or(u64::MAX)
+}
+
+impl<S: Schema> FixedStep<S> {
+    pub(super) fn new(step: Duration, elapsed: Unit<S, Duration>) -> Self {
+        Self { step, elapsed, saved: Claim::new(TypeId::of::<Self>(), &[]) }
+    }
+
+    pub(super) fn bind(&mut self, group: &str, world: &mut World<S>) {
+        self.elapsed.bind(world);
+        self.saved.bind(group, &mut world.memory);
+    }
+
+    /// Adds the time that has passed, and takes out the steps that are due.
+    pub(super) fn take_steps(
+        &mut self,
+        group: &str,
+        world: &mut World<S>,
+        pending: &mut Pending<S>,
+    ) -> u64 {
+        let elapsed = nanoseconds(self.elapsed.run_alone(world, pending));
+        let saved = self.saved.bind(group, &mut world.memory);
+        let (total, step) = (saved.saturating_add(elapsed), nanoseconds(self.step));
+        *saved = total % step;
+        total / step
+    }
+
+    pub(super) fn overstep(&self, group: &str, world: &World<S>) -> Duration {
+        Duration::from_nanos(self.saved.peek(group, &world.memory).unwrap_or(0))
+    }
+}

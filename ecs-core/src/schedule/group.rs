@@ -1,0 +1,242 @@
+//! The tree of groups and systems that a schedule is written as, and running a group.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::fmt;
+use core::time::Duration;
+
+use super::Threading;
+use super::fixed::FixedStep;
+use super::label::{Label, Reference};
+use super::stage::Stage;
+use crate::command::Pending;
+use crate::system::{Outcome, System, SystemOutput, Unit};
+use crate::{Schema, World};
+
+/// When a system or group runs.
+pub(super) struct Timing<S: Schema> {
+    pub(super) before: Vec<Reference>,
+    pub(super) after: Vec<Reference>,
+    pub(super) conditions: Vec<Unit<S, bool>>,
+}
+
+impl<S: Schema> Timing<S> {
+    fn new() -> Self {
+        Self { before: Vec::new(), after: Vec::new(), conditions: Vec::new() }
+    }
+}
+
+/// A system in a schedule, from [`Schedule::add`](super::Schedule::add).
+pub struct Scheduled<S: Schema> {
+    pub(super) system: Unit<S, Outcome>,
+    pub(super) timing: Timing<S>,
+    /// Held from the system's run until the end of its stage.
+    pub(super) outcome: Outcome,
+}
+
+/// A named run of systems and further groups, which ends with a flush. Nothing outside it runs at the
+/// same time. From [`Schedule::group`](super::Schedule::group).
+pub struct Group<S: Schema> {
+    pub(super) name: &'static str,
+    pub(super) timing: Timing<S>,
+    pub(super) fixed: Option<FixedStep<S>>,
+    max_steps: u64,
+    /// As added.
+    pub(super) entries: Vec<Entry<S>>,
+    /// As run.
+    pub(super) steps: Vec<Step>,
+}
+
+pub(super) enum Entry<S: Schema> {
+    System(Box<Scheduled<S>>),
+    Group(Box<Group<S>>),
+    Flush,
+}
+
+pub(super) enum Step {
+    Stage(Stage),
+    /// The position of the group among the entries.
+    Group(usize),
+    Flush,
+}
+
+macro_rules! timing_methods {
+    () => {
+        /// Runs this earlier than `other`, which then sees its commands applied.
+        pub fn before<M>(&mut self, other: impl Label<S, M>) -> &mut Self {
+            self.timing.before.push(other.reference());
+            self
+        }
+
+        /// Runs this later than `other`, and after its commands are applied.
+        pub fn after<M>(&mut self, other: impl Label<S, M>) -> &mut Self {
+            self.timing.after.push(other.reference());
+            self
+        }
+
+        /// Skips this unless `condition`, a system that is run just before it, returns `true`.
+        /// Several conditions are asked in order, until one says no.
+        pub fn run_if<M: 'static>(
+            &mut self,
+            condition: impl System<S, M, Output = bool> + Send + 'static,
+        ) -> &mut Self {
+            self.timing.conditions.push(Unit::new(condition, |holds| holds));
+            self
+        }
+    };
+}
+
+impl<S: Schema> Scheduled<S> {
+    /// Replaces the function's name: in labels, reports and spans, and as the key under which saves
+    /// keep the system's cursors and last-run tick.
+    pub fn named(&mut self, name: &'static str) -> &mut Self {
+        self.system.name = name;
+        self
+    }
+
+    timing_methods!();
+
+    #[inline]
+    pub(super) fn bind(&mut self, world: &mut World<S>) {
+        self.timing.conditions.iter_mut().for_each(|condition| condition.bind(world));
+        self.system.bind(world);
+    }
+}
+
+impl<S: Schema> Group<S> {
+    pub(super) fn new(name: &'static str) -> Self {
+        let (entries, steps) = (Vec::new(), Vec::new());
+        Self { name, timing: Timing::new(), fixed: None, max_steps: u64::MAX, entries, steps }
+    }
+
+    /// Adds a system at the end of the group.
+    pub fn add<M: 'static>(
+        &mut self,
+        system: impl System<S, M, Output: SystemOutput> + Send + 'static,
+    ) -> &mut Scheduled<S> {
+        self.push(Unit::with_outcome(system))
+    }
+
+    fn push(&mut self, system: Unit<S, Outcome>) -> &mut Scheduled<S> {
+        let scheduled = Scheduled { system, timing: Timing::new(), outcome: None };
+        self.entries.push_mut(Entry::System(Box::new(scheduled))).system_mut()
+    }
+
+    /// The group of this name inside this one, which is added at the end if there is none.
+    pub fn group(&mut self, name: &'static str) -> &mut Self {
+        let is_it = |entry: &Entry<S>| matches!(entry, Entry::Group(group) if group.name == name);
+        let at = self.entries.iter().position(is_it).unwrap_or_else(|| {
+            self.entries.push(Entry::Group(Box::new(Self::new(name))));
+            self.entries.len() - 1
+        });
+        self.entries[at].group_mut()
+    }
+
+    /// Adds a flush at the end of the group.
+    pub fn flush(&mut self) -> &mut Self {
+        self.entries.push(Entry::Flush);
+        self
+    }
+
+    timing_methods!();
+
+    /// Runs the group once for each `step` of time, which may be not at all. `elapsed` is a system
+    /// that returns the time since the schedule last ran; what is left over is kept in the world.
+    /// While a condition of the group does not hold, its time stands still.
+    pub fn fixed_step<M: 'static>(
+        &mut self,
+        step: Duration,
+        elapsed: impl System<S, M, Output = Duration> + Send + 'static,
+    ) -> &mut Self {
+        self.fixed = Some(FixedStep::new(step, Unit::new(elapsed, |elapsed| elapsed)));
+        self
+    }
+
+    /// Drops the steps past `steps` in one run of the schedule, so that one slow frame does not make
+    /// the next slower. By default every step is run.
+    pub fn max_steps(&mut self, steps: u32) -> &mut Self {
+        self.max_steps = steps.into();
+        self
+    }
+
+    pub(super) fn first_name(&self) -> &'static str {
+        self.entries.first().map_or("", Entry::name)
+    }
+
+    /// Claims places in the order of adding, so that systems of one name always get the same ones.
+    pub(super) fn bind(&mut self, world: &mut World<S>) {
+        self.timing.conditions.iter_mut().for_each(|condition| condition.bind(world));
+        if let Some(fixed) = &mut self.fixed {
+            fixed.bind(self.name, world);
+        }
+        for entry in &mut self.entries {
+            match entry {
+                Entry::System(scheduled) => scheduled.bind(world),
+                Entry::Group(group) => group.bind(world),
+                Entry::Flush => {}
+            }
+        }
+    }
+
+    pub(super) fn run(
+        &mut self,
+        world: &mut World<S>,
+        pending: &mut Pending<S>,
+        threading: Threading,
+    ) {
+        if !self.timing.conditions.iter_mut().all(|condition| condition.run_alone(world, pending)) {
+            return;
+        }
+        let due = self.fixed.as_mut().map(|fixed| fixed.take_steps(self.name, world, pending));
+        for _ in 0..due.map_or(1, |steps| steps.min(self.max_steps)) {
+            for step in &mut self.steps {
+                match step {
+                    Step::Stage(stage) => stage.run(&mut self.entries, world, pending, threading),
+                    Step::Group(at) => self.entries[*at].group_mut().run(world, pending, threading),
+                    Step::Flush => pending.flush(world),
+                }
+            }
+            pending.flush(world);
+        }
+    }
+
+    pub(super) fn overstep(&self, name: &str, world: &World<S>) -> Option<Duration> {
+        let own = self.fixed.as_ref().filter(|_| self.name == name);
+        own.map(|fixed| fixed.overstep(name, world)).or_else(|| {
+            self.entries.iter().find_map(|entry| match entry {
+                Entry::Group(group) => group.overstep(name, world),
+                _ => None,
+            })
+        })
+    }
+}
+
+impl<S: Schema> Entry<S> {
+    pub(super) fn name(&self) -> &'static str {
+        match self {
+            Self::System(scheduled) => scheduled.system.name,
+            Self::Group(group) => group.name,
+            Self::Flush => "flush",
+        }
+    }
+
+    #[inline]
+    pub(super) fn system_mut(&mut self) -> &mut Scheduled<S> {
+        let Self::System(scheduled) = self else { unreachable!("the entry is a system") };
+        scheduled
+    }
+
+    fn group_mut(&mut self) -> &mut Group<S> {
+        let Self::Group(group) = self else { unreachable!("the entry is a group") };
+        group
+    }
+}
+
+impl<S: Schema> fmt::Debug for Entry<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Group(group) => f.debug_map().entry(&group.name, &group.entries).finish(),
+            _ => self.name().fmt(f),
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Running many systems, in parallel where they allow it, with the result of running them in order.
+
+mod error;
+mod fixed;
+mod group;
+mod label;
+mod order;
+#[cfg(feature = "parallel")]
+mod parallel;
+mod plugin;
+mod stage;
+
+use core::any::TypeId;
+use core::fmt;
+use core::time::Duration;
+
+pub use error::ScheduleError;
+pub use group::{Group, Scheduled};
+pub use label::Label;
+pub use plugin::Plugin;
+
+use crate::command::Pending;
+use crate::system::{Claim, System, SystemOutput};
+use crate::{Report, Schema, World};
+
+/// When a schedule uses more than the calling thread. The result is the same either way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Threading {
+    /// On the first run, and then where systems took long enough last time to repay waking threads.
+    #[default]
+    Auto,
+    /// Wherever two systems can run at once.
+    Always,
+    /// Never. So it is without the `parallel` feature.
+    Never,
+}
+
+/// Systems in an order: that in which they were added, but for `before` and `after`.
+///
+/// Systems that do not conflict run at the same time on the current rayon pool. The result, ids and
+/// event order included, is that of running them one by one.
+///
+/// Commands are applied in system order at a *flush*: at the end of each group and of the schedule,
+/// at [`flush`](Self::flush), and before a system that is ordered after one that can queue commands
+/// or send events. Observers run then too.
+///
+/// ```
+/// use ecs_core::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Monster;
+/// #[derive(Resource)]
+/// struct Count(usize);
+///
+/// world! { Game { components: [Monster], resources: [Count] } }
+///
+/// fn breed(mut commands: Commands<Game>) {
+///     commands.spawn(Monster);
+/// }
+///
+/// fn count(monsters: Query<&Monster>, mut count: ResMut<Count>) {
+///     count.0 = monsters.count();
+/// }
+///
+/// let mut world = World::<Game>::builder().resource(Count(0)).build()?;
+/// let mut schedule = Schedule::new();
+/// schedule.add(count).after(breed);
+/// schedule.add(breed).run_if(|count: Res<Count>| count.0 < 2);
+/// for _ in 0..5 {
+///     schedule.run(&mut world).into_result()?;
+/// }
+/// assert_eq!(world.resource::<Count>().0, 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Schedule<S: Schema> {
+    root: Group<S>,
+    /// Whether the groups' steps are up to date.
+    is_planned: bool,
+    threading: Threading,
+    pending: Pending<S>,
+    /// Not zero once this schedule has run in the world.
+    has_run: Claim,
+}
+
+impl<S: Schema> Schedule<S> {
+    /// An empty schedule.
+    pub fn new() -> Self {
+        Self {
+            root: Group::new(""),
+            is_planned: false,
+            threading: Threading::Auto,
+            pending: Pending::default(),
+            has_run: Claim::new(TypeId::of::<Self>(), &[]),
+        }
+    }
+
+    fn edit(&mut self) -> &mut Group<S> {
+        self.is_planned = false;
+        &mut self.root
+    }
+
+    /// Adds a system at the end.
+    pub fn add<M: 'static>(
+        &mut self,
+        system: impl System<S, M, Output: SystemOutput> + Send + 'static,
+    ) -> &mut Scheduled<S> {
+        self.edit().add(system)
+    }
+
+    /// The top-level group of this name, which is added at the end if there is none.
+    pub fn group(&mut self, name: &'static str) -> &mut Group<S> {
+        self.edit().group(name)
+    }
+
+    /// Adds a flush at the end.
+    pub fn flush(&mut self) -> &mut Self {
+        self.edit().flush();
+        self
+    }
+
+    /// Chooses when threads are used.
+    pub fn threading(&mut self, threading: Threading) -> &mut Self {
+        self.threading = threading;
+        self
+    }
+
+    /// Checks the schedule and registers its readers in `world`, as the first run does. From then on,
+    /// events wait for them.
+    ///
+    /// Fails if a system's parameters conflict, or the order cannot be met.
+    pub fn prepare(&mut self, world: &mut World<S>) -> Result<(), ScheduleError> {
+        if !self.is_planned {
+            order::plan(&mut self.root)?;
+            self.is_planned = true;
+        }
+        self.root.bind(world);
+        Ok(())
+    }
+
+    /// Runs every system whose conditions hold, and reports errors and skipped commands.
+    ///
+    /// If a system panics, the commands that are waiting are dropped and the panic goes on.
+    ///
+    /// # Panics
+    ///
+    /// Where [`prepare`](Self::prepare) fails, with that error's message, before anything has run.
+    #[track_caller]
+    pub fn run(&mut self, world: &mut World<S>) -> Report {
+        if let Err(error) = self.prepare(world) {
+            error.panic();
+        }
+        // A first run drops no events, so that the readers of schedules yet to run get them too.
+        if core::mem::replace(self.has_run.bind(self.root.first_name(), &mut world.memory), 1) != 0
+        {
+            world.trim_logs();
+        }
+        let Self { root, pending, threading, .. } = self;
+        world.reporting(|world| {
+            pending.scope(world, |pending, world| root.run(world, pending, *threading));
+        })
+    }
+
+    /// The time that the [fixed-step](Group::fixed_step) group `name` has saved up in `world`, which
+    /// is less than a step: for drawing between two steps. `None` if there is no such group.
+    pub fn overstep(&self, name: &str, world: &World<S>) -> Option<Duration> {
+        self.root.overstep(name, world)
+    }
+}
+
+impl<S: Schema> Default for Schedule<S> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<S: Schema> fmt::Debug for Schedule<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(&self.root.entries).finish()
+    }
+}

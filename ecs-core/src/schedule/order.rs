@@ -1,0 +1,202 @@
+//! Checking a schedule, and turning its `before` and `after` into steps.
+
+use alloc::collections::BinaryHeap;
+use alloc::vec;
+use alloc::vec::Vec;
+use core::cmp::Reverse;
+
+use super::group::{Entry, Group, Step, Timing};
+use super::label::Reference;
+use super::stage::Stage;
+use crate::{ScheduleError, Schema};
+
+/// An entry anywhere in the tree, with its position in each group on the way down.
+struct Located<'a, S: Schema> {
+    path: Vec<usize>,
+    entry: &'a Entry<S>,
+}
+
+/// Two entries of one group, the first of which must run earlier.
+struct Edge {
+    group: Vec<usize>,
+    first: usize,
+    second: usize,
+    /// Whether it is the first that asked, and so the one to move.
+    first_asked: bool,
+    /// Whether a flush must come between them.
+    flushes: bool,
+}
+
+pub(super) fn plan<S: Schema>(root: &mut Group<S>) -> Result<(), ScheduleError> {
+    let mut all = Vec::new();
+    locate(root, &[], &mut all);
+    let mut edges = Vec::new();
+    for asker in &all {
+        let Some(timing) = asker.entry.check()? else { continue };
+        for (references, is_before) in [(&timing.before, true), (&timing.after, false)] {
+            for &reference in references {
+                resolve(&all, asker, reference, is_before, &mut edges)?;
+            }
+        }
+    }
+    plan_group(root, &[], &edges)
+}
+
+fn locate<'a, S: Schema>(group: &'a Group<S>, path: &[usize], all: &mut Vec<Located<'a, S>>) {
+    for (at, entry) in group.entries.iter().enumerate() {
+        let path = [path, &[at]].concat();
+        if let Entry::Group(group) = entry {
+            locate(group, &path, all);
+        }
+        all.push(Located { path, entry });
+    }
+}
+
+impl<S: Schema> Entry<S> {
+    /// Checks the entry's own systems, and returns its timing.
+    fn check(&self) -> Result<Option<&Timing<S>>, ScheduleError> {
+        let timing = match self {
+            Self::System(scheduled) => {
+                scheduled.system.check(false)?;
+                &scheduled.timing
+            }
+            Self::Group(group) => {
+                if let Some(fixed) = &group.fixed {
+                    fixed.elapsed.check(false)?;
+                    if fixed.step.is_zero() {
+                        return Err(ScheduleError::ZeroStep { group: group.name });
+                    }
+                }
+                &group.timing
+            }
+            Self::Flush => return Ok(None),
+        };
+        timing.conditions.iter().try_for_each(|condition| condition.check(false))?;
+        Ok(Some(timing))
+    }
+
+    fn is(&self, reference: Reference) -> bool {
+        match (self, reference.function) {
+            (Self::System(scheduled), Some(function)) => scheduled.system.type_id == function,
+            (Self::System(_) | Self::Group(_), None) => self.name() == reference.name,
+            _ => false,
+        }
+    }
+
+    /// Whether the entry can leave work for a flush. A group has one of its own.
+    fn defers(&self) -> bool {
+        matches!(self, Self::System(scheduled) if scheduled.accesses().any(|access| access.defers))
+    }
+}
+
+/// Adds an edge for each match of `reference`, in the innermost group that holds both.
+fn resolve<S: Schema>(
+    all: &[Located<'_, S>],
+    asker: &Located<'_, S>,
+    reference: Reference,
+    is_before: bool,
+    edges: &mut Vec<Edge>,
+) -> Result<(), ScheduleError> {
+    let known = edges.len();
+    for other in all.iter().filter(|other| other.entry.is(reference) && other.path != asker.path) {
+        let (first, second) = if is_before { (asker, other) } else { (other, asker) };
+        let Some(depth) = first.path.iter().zip(&second.path).position(|(a, b)| a != b) else {
+            let systems = vec![first.entry.name(), second.entry.name()];
+            return Err(ScheduleError::Cycle { systems });
+        };
+        edges.push(Edge {
+            group: first.path[..depth].to_vec(),
+            first: first.path[depth],
+            second: second.path[depth],
+            first_asked: is_before,
+            flushes: first.path.len() == depth + 1 && first.entry.defers(),
+        });
+    }
+    match edges.len() > known {
+        true => Ok(()),
+        false => {
+            Err(ScheduleError::UnknownLabel { system: asker.entry.name(), label: reference.name })
+        }
+    }
+}
+
+fn plan_group<S: Schema>(
+    group: &mut Group<S>,
+    path: &[usize],
+    all_edges: &[Edge],
+) -> Result<(), ScheduleError> {
+    let mut incoming = vec![Vec::new(); group.entries.len()];
+    for edge in all_edges.iter().filter(|edge| edge.group == path) {
+        incoming[edge.second].push(edge);
+    }
+    let order = sort(&incoming).map_err(|cycle| ScheduleError::Cycle {
+        systems: cycle.into_iter().map(|at| group.entries[at].name()).collect(),
+    })?;
+
+    let mut steps = Vec::new();
+    // The systems since the last flush.
+    let mut unflushed = Vec::new();
+    for at in order {
+        let is_due = |edge: &&Edge| edge.flushes && unflushed.contains(&edge.first);
+        if matches!(group.entries[at], Entry::Flush) || incoming[at].iter().any(is_due) {
+            steps.push(Step::Flush);
+            unflushed.clear();
+        }
+        match &mut group.entries[at] {
+            Entry::Flush => {}
+            Entry::Group(inner) => {
+                plan_group(inner, &[path, &[at]].concat(), all_edges)?;
+                steps.push(Step::Group(at));
+            }
+            Entry::System(_) => {
+                let follows = |other| incoming[at].iter().any(|edge| edge.first == other);
+                let joined = match steps.last_mut() {
+                    Some(Step::Stage(stage)) => stage.try_add(&group.entries, at, follows),
+                    _ => false,
+                };
+                if !joined {
+                    steps.push(Step::Stage(Stage::new(at)));
+                }
+                unflushed.push(at);
+            }
+        }
+    }
+    group.steps = steps;
+    Ok(())
+}
+
+/// The order of adding, with each entry that asked moved just far enough; or else a cycle.
+fn sort(incoming: &[Vec<&Edge>]) -> Result<Vec<usize>, Vec<usize>> {
+    let edges = || incoming.iter().flatten();
+    // An entry that asked to be earlier takes the turn of the one that it precedes.
+    let mut turn: Vec<usize> = (0..incoming.len()).collect();
+    while let Some(edge) =
+        edges().find(|edge| edge.first_asked && turn[edge.first] > turn[edge.second])
+    {
+        turn[edge.first] = turn[edge.second];
+    }
+
+    let mut waiting: Vec<usize> = incoming.iter().map(Vec::len).collect();
+    let is_free = |&at: &usize| waiting[at] == 0;
+    let mut ready: BinaryHeap<_> =
+        (0..incoming.len()).filter(is_free).map(|at| Reverse((turn[at], at))).collect();
+    let mut order = Vec::new();
+    while let Some(Reverse((_, at))) = ready.pop() {
+        order.push(at);
+        for edge in edges().filter(|edge| edge.first == at) {
+            waiting[edge.second] -= 1;
+            if waiting[edge.second] == 0 {
+                ready.push(Reverse((turn[edge.second], edge.second)));
+            }
+        }
+    }
+
+    // Each entry that is left waits for another that is left, so going back meets a cycle.
+    let Some(mut at) = waiting.iter().position(|&count| count != 0) else { return Ok(order) };
+    let mut trail = Vec::new();
+    while !trail.contains(&at) {
+        trail.push(at);
+        at = incoming[at].iter().map(|edge| edge.first).find(|&at| waiting[at] != 0).unwrap_or(at);
+    }
+    Err([at].into_iter().chain(trail.into_iter().rev().take_while(|&seen| seen != at)).collect())
+}

@@ -1,0 +1,147 @@
+//! What a system reads and writes, and when two such uses conflict.
+
+use alloc::vec::Vec;
+
+use crate::event::LogId;
+use crate::shape::Shape;
+use crate::{ScheduleError, Schema};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Target {
+    Component(usize),
+    Resource(usize),
+    Event(usize),
+    /// The entity allocator.
+    Ids,
+    World,
+}
+
+struct Use {
+    target: Target,
+    writes: bool,
+    /// Components that every entity used has, and that none has.
+    with: Vec<usize>,
+    without: Vec<usize>,
+}
+
+impl Use {
+    fn conflicts_with(&self, other: &Self) -> bool {
+        let excludes = |a: &Self, b: &Self| a.with.iter().any(|index| b.without.contains(index));
+        self.target == other.target
+            && (self.writes || other.writes)
+            && !(excludes(self, other) || excludes(other, self))
+    }
+}
+
+fn first_conflict(ours: &[Use], theirs: &[Use]) -> Option<Target> {
+    let clashes = |ours: &&Use| theirs.iter().any(|theirs| ours.conflicts_with(theirs));
+    ours.iter().find(clashes).map(|found| found.target)
+}
+
+/// What the parameters of a system declare.
+#[derive(Default)]
+pub struct Access {
+    uses: Vec<Use>,
+    /// What two parameters both use, if any do.
+    conflict: Option<Target>,
+    /// Takes `&mut World`.
+    pub(crate) exclusive: bool,
+    /// May leave work for a flush.
+    pub(crate) defers: bool,
+    /// Has a filter that may ask what changed since its last run.
+    pub(super) compares_ticks: bool,
+    /// The log of each cursor, in parameter order.
+    pub(super) cursors: Vec<LogId>,
+    /// The event of each `On`.
+    pub(crate) observed: Vec<usize>,
+}
+
+impl Access {
+    pub(super) fn add(&mut self, target: Target, writes: bool) {
+        self.uses.push(Use { target, writes, with: Vec::new(), without: Vec::new() });
+    }
+
+    pub(super) fn set_exclusive(&mut self) {
+        self.exclusive = true;
+    }
+
+    pub(super) fn add_query(&mut self, shape: &Shape) {
+        let (mut with, mut without) = (Vec::new(), Vec::new());
+        requirements(shape, &mut with, &mut without);
+        self.add_terms(shape, &with, &without);
+    }
+
+    fn add_terms(&mut self, shape: &Shape, with: &[usize], without: &[usize]) {
+        match *shape {
+            Shape::Read(index) | Shape::Write(index) => self.uses.push(Use {
+                target: Target::Component(index),
+                writes: matches!(shape, Shape::Write(_)),
+                with: with.to_vec(),
+                without: without.to_vec(),
+            }),
+            Shape::All(parts) | Shape::Any(parts) => {
+                parts.iter().for_each(|part| self.add_terms(part, with, without));
+            }
+            Shape::Not(part) | Shape::Optional(part) | Shape::Peek(part) => {
+                self.add_terms(part, with, without);
+            }
+            // The query's filters say nothing about the other entity.
+            Shape::Elsewhere(part) => self.add_terms(part, &[], &[]),
+            Shape::Test => self.compares_ticks = true,
+            Shape::With(_) | Shape::Include(_) | Shape::WriteGroups => {}
+        }
+    }
+
+    /// Declares parameters that exist at the same time, and notes a conflict between them.
+    pub(super) fn add_together(&mut self, parameters: &[fn(&mut Self)]) {
+        let start = self.uses.len();
+        for declare in parameters {
+            let earlier = self.uses.len() - start;
+            declare(self);
+            // Generic code can name the parameter of an exclusive system, and put it in a tuple.
+            if self.exclusive {
+                self.conflict = Some(Target::World);
+            }
+            let (earlier, new) = self.uses[start..].split_at(earlier);
+            self.conflict = self.conflict.or_else(|| first_conflict(earlier, new));
+        }
+    }
+
+    /// Whether two systems must not run at the same time.
+    pub(crate) fn conflicts_with(&self, other: &Self) -> bool {
+        self.exclusive || other.exclusive || first_conflict(&self.uses, &other.uses).is_some()
+    }
+
+    /// Refuses a system whose parameters conflict, or that has an `On` but is no observer.
+    pub(super) fn check<S: Schema>(
+        &self,
+        system: &'static str,
+        is_observer: bool,
+    ) -> Result<(), ScheduleError> {
+        let Some(target) = self.conflict else {
+            return match self.observed.is_empty() || is_observer {
+                true => Ok(()),
+                false => Err(ScheduleError::MisplacedObserver { system }),
+            };
+        };
+        let name = match target {
+            Target::Component(index) => S::COMPONENTS[index].name,
+            Target::Resource(index) => S::RESOURCES[index],
+            Target::Event(index) => S::EVENTS[index].name,
+            Target::Ids => "Commands",
+            Target::World => "World",
+        };
+        Err(ScheduleError::Conflict { system, name })
+    }
+}
+
+/// The components that presence alone requires or rules out, before any value is read.
+fn requirements(shape: &Shape, with: &mut Vec<usize>, without: &mut Vec<usize>) {
+    match *shape {
+        Shape::Read(index) | Shape::Write(index) | Shape::With(index) => with.push(index),
+        Shape::Not(&Shape::With(index)) => without.push(index),
+        Shape::All(parts) => parts.iter().for_each(|part| requirements(part, with, without)),
+        Shape::Peek(part) => requirements(part, with, without),
+        _ => {}
+    }
+}

@@ -1,0 +1,146 @@
+//! Functions and closures as systems.
+
+#![allow(unsafe_code)]
+
+use alloc::boxed::Box;
+use core::error::Error;
+use core::marker::PhantomData;
+
+use super::param::Sealed;
+use super::{Access, Context, ParamIn, SystemParam};
+use crate::{Schema, World};
+
+/// A function or closure over up to twelve [parameters](super), or over `&mut World<S>` alone.
+/// Sealed. `M` is inferred, and tells the forms apart.
+pub trait System<S: Schema, M>: Function<M, Params: ParamList<S>> {}
+
+impl<S: Schema, M, F: Function<M, Params: ParamList<S>>> System<S, M> for F {}
+
+/// What can be told of a system without its world. Working that out first lets an error name the
+/// parameter that the world cannot give.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system",
+    note = "every parameter must be a system parameter, with its type written out in a closure",
+    note = "`&mut World<S>` must be the only parameter"
+)]
+pub trait Function<M> {
+    /// What the system returns.
+    type Output;
+    type Params: SystemParam;
+
+    fn call(&mut self, items: <Self::Params as SystemParam>::Item<'_>) -> Self::Output;
+}
+
+pub trait ParamList<S: Schema>: ParamIn<S> {}
+
+/// The parameter list of a system that takes `&mut World<S>`.
+pub struct WholeWorld<S>(PhantomData<S>);
+
+impl<S: Schema> Sealed for WholeWorld<S> {
+    type State = ();
+
+    fn new_state() {}
+}
+
+impl<S: Schema> SystemParam for WholeWorld<S> {
+    type Item<'w> = &'w mut World<S>;
+}
+
+impl<S: Schema> ParamIn<S> for WholeWorld<S> {
+    fn declare(access: &mut Access) {
+        access.set_exclusive();
+    }
+
+    #[inline]
+    unsafe fn fetch<'w>(_: &'w mut (), mut from: Context<'w, S>) -> &'w mut World<S> {
+        // SAFETY: exclusive access conflicts with everything.
+        unsafe { from.world.as_mut() }
+    }
+}
+
+impl<S: Schema> ParamList<S> for WholeWorld<S> {}
+
+impl<S: Schema, Out, F: FnMut(&mut World<S>) -> Out> Function<(S, fn() -> Out)> for F {
+    type Output = Out;
+    type Params = WholeWorld<S>;
+
+    #[inline]
+    fn call(&mut self, world: &mut World<S>) -> Out {
+        self(world)
+    }
+}
+
+macro_rules! function_system {
+    ($($name:ident $at:tt),*) => {
+        impl<S: Schema, $($name: ParamIn<S>),*> ParamList<S> for ($($name,)*) {}
+
+        // The first bound lets the parameter types be inferred, and the second is the one called.
+        impl<Func, Out, $($name: SystemParam),*> Function<fn($($name),*) -> Out> for Func
+        where
+            Func: FnMut($($name),*) -> Out + FnMut($($name::Item<'_>),*) -> Out,
+        {
+            type Output = Out;
+            type Params = ($($name,)*);
+
+            #[inline]
+            #[allow(unused_variables)]
+            fn call(&mut self, items: <Self::Params as SystemParam>::Item<'_>) -> Out {
+                fn invoke<Out, $($name),*>(function: &mut impl FnMut($($name),*) -> Out, items: ($($name,)*)) -> Out {
+                    function($(items.$at),*)
+                }
+                invoke::<Out, $($name::Item<'_>),*>(self, items)
+            }
+        }
+    };
+}
+
+for_each_tuple!(function_system);
+
+/// A return type for systems that use `?` on errors of several types.
+pub type SystemResult = Result<(), Box<dyn Error + Send + Sync>>;
+
+/// A system's error, if it had one.
+pub(crate) type Outcome = Option<Box<dyn Error + Send + Sync>>;
+
+pub trait IntoOutcome {
+    fn into_outcome(self) -> Outcome;
+}
+
+/// What a scheduled system or an observer may return: `()`, or a `Result` whose error goes in the
+/// [`Report`](crate::Report). Sealed.
+#[diagnostic::on_unimplemented(
+    message = "a scheduled system cannot return `{Self}`",
+    note = "return `()`, `SystemResult`, or a `Result<(), E>` whose error is `Send + Sync`"
+)]
+pub trait SystemOutput: IntoOutcome {}
+
+impl<T: IntoOutcome> SystemOutput for T {}
+
+impl IntoOutcome for () {
+    #[inline]
+    fn into_outcome(self) -> Outcome {
+        None
+    }
+}
+
+impl<E: Into<Box<dyn Error + Send + Sync>>> IntoOutcome for Result<(), E> {
+    #[inline]
+    fn into_outcome(self) -> Outcome {
+        self.err().map(Into::into)
+    }
+}
+
+/// Names `!`, which is what a closure that only panics returns.
+pub trait Returns {
+    type Type;
+}
+
+impl<T> Returns for fn() -> T {
+    type Type = T;
+}
+
+impl IntoOutcome for <fn() -> ! as Returns>::Type {
+    fn into_outcome(self) -> Outcome {
+        self
+    }
+}

@@ -1,0 +1,136 @@
+//! The numbers that systems keep in a world, so that saves and rollback include them: last-run
+//! ticks, reader cursors and step accumulators.
+
+use alloc::collections::BTreeMap;
+use alloc::sync::{Arc, Weak};
+use alloc::vec::Vec;
+use core::any::TypeId;
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use crate::event::LogId;
+
+struct Place {
+    /// With `log`, the key. It is a name, so that it means the same in another process.
+    name: Arc<str>,
+    /// The log that the value is a cursor of.
+    log: Option<LogId>,
+    value: AtomicU64,
+    /// Whether the log waits for this cursor.
+    is_awaited: bool,
+    /// The system that last claimed the place, and a token that lives as long as that claim.
+    user: Option<(TypeId, Weak<()>)>,
+}
+
+/// A world's places. They are never removed, so an index stays good.
+#[derive(Default)]
+pub(crate) struct Memory {
+    places: Vec<Place>,
+    cursors: BTreeMap<LogId, Vec<usize>>,
+    /// Tells claims which world they were made in.
+    identity: Arc<()>,
+}
+
+impl Memory {
+    #[inline]
+    pub(crate) fn value(&self, place: usize) -> &AtomicU64 {
+        &self.places[place].value
+    }
+
+    /// The lowest cursor of `log`, whose oldest item is `first`.
+    pub(crate) fn oldest_needed(&mut self, log: LogId, first: u64) -> u64 {
+        let mut oldest = u64::MAX;
+        for &at in self.cursors.get(&log).into_iter().flatten() {
+            let place = &mut self.places[at];
+            let cursor = *place.value.get_mut();
+            place.is_awaited &= match &place.user {
+                Some((_, token)) => token.strong_count() > 0,
+                // It came from a save, and its system may never run again.
+                None => cursor >= first,
+            };
+            if place.is_awaited {
+                oldest = oldest.min(cursor);
+            }
+        }
+        oldest
+    }
+
+    fn add(&mut self, name: Arc<str>, log: Option<LogId>) -> usize {
+        let at = self.places.len();
+        self.places.push(Place { name, log, value: 0.into(), is_awaited: false, user: None });
+        if let Some(log) = log {
+            self.cursors.entry(log).or_default().push(at);
+        }
+        at
+    }
+}
+
+/// One system's places in whichever world it last ran in.
+pub(crate) struct Claim {
+    system: TypeId,
+    logs: Vec<Option<LogId>>,
+    token: Arc<()>,
+    world: Weak<()>,
+    places: Vec<usize>,
+}
+
+impl Claim {
+    /// A claim to one number, and then to a cursor for each of `logs`.
+    pub(crate) fn new(system: TypeId, logs: &[LogId]) -> Self {
+        let logs = [None].into_iter().chain(logs.iter().copied().map(Some)).collect();
+        Self { system, logs, token: Arc::new(()), world: Weak::new(), places: Vec::new() }
+    }
+
+    /// The places from the last [`bind`](Self::bind).
+    #[inline]
+    pub(crate) fn places(&self) -> &[usize] {
+        &self.places
+    }
+
+    /// The number that is not a cursor.
+    #[inline]
+    pub(crate) fn bind<'m>(&mut self, name: &str, memory: &'m mut Memory) -> &'m mut u64 {
+        if self.world.as_ptr() != Arc::as_ptr(&memory.identity) {
+            self.find_places(name, memory);
+        }
+        memory.places[self.places[0]].value.get_mut()
+    }
+
+    /// Finds the number without claiming it.
+    pub(crate) fn peek(&self, name: &str, memory: &Memory) -> Option<u64> {
+        Some(memory.value(self.find(name, None, memory, &[])?).load(Relaxed))
+    }
+
+    /// Our own place, or else the first that a system like ours has left.
+    fn find(
+        &self,
+        name: &str,
+        log: Option<LogId>,
+        memory: &Memory,
+        taken: &[usize],
+    ) -> Option<usize> {
+        let places = memory.places.iter().enumerate();
+        let mut candidates = places
+            .filter(|(at, place)| place.log == log && *place.name == *name && !taken.contains(at))
+            .map(|(at, place)| (at, place.user.as_ref()));
+        let is_ours = |(_, token): &(TypeId, Weak<()>)| token.as_ptr() == Arc::as_ptr(&self.token);
+        let is_left = |(system, token): &(TypeId, Weak<()>)| {
+            *system == self.system && token.strong_count() == 0
+        };
+        let ours = candidates.clone().find(|(_, user)| user.is_some_and(is_ours));
+        ours.or_else(|| candidates.find(|(_, user)| user.is_none_or(is_left))).map(|(at, _)| at)
+    }
+
+    #[cold]
+    fn find_places(&mut self, name: &str, memory: &mut Memory) {
+        let mut places = Vec::new();
+        for &log in &self.logs {
+            let found = self.find(name, log, memory, &places);
+            let at = found.unwrap_or_else(|| memory.add(name.into(), log));
+            memory.places[at].user = Some((self.system, Arc::downgrade(&self.token)));
+            memory.places[at].is_awaited = true;
+            places.push(at);
+        }
+        self.places = places;
+        self.world = Arc::downgrade(&memory.identity);
+    }
+}

@@ -1,0 +1,91 @@
+//! Running one system outside a schedule.
+
+#![allow(unsafe_code)]
+
+use alloc::collections::BTreeMap;
+use core::any::{TypeId, type_name};
+
+use smallvec::SmallVec;
+
+use super::param::Sealed;
+use super::unit::claim_for;
+use super::{Access, Claim, Context, ParamIn, System};
+use crate::command::Pending;
+use crate::event::LogId;
+use crate::{ScheduleError, Schema, World};
+
+type Places = SmallVec<[usize; 4]>;
+
+/// The systems that `World::run` has checked, and their claims.
+#[derive(Default)]
+pub(crate) struct RunClaims(BTreeMap<TypeId, Option<(Claim, SmallVec<[LogId; 2]>)>>);
+
+impl<S: Schema> World<S> {
+    /// Runs one system now, on this thread, applies its commands, and returns what it returned.
+    ///
+    /// A closure may borrow anything, such as a window. The world remembers each function and
+    /// closure by its type, so a second run sees only new changes and events. Skipped commands go to
+    /// [`take_report`](Self::take_report).
+    ///
+    /// # Panics
+    ///
+    /// Where [`try_run`](Self::try_run) fails, with that error's message.
+    #[track_caller]
+    pub fn run<M, F: System<S, M>>(&mut self, system: F) -> F::Output {
+        match self.try_run(system) {
+            Ok(output) => output,
+            Err(error) => error.panic(),
+        }
+    }
+
+    /// As [`run`](Self::run). Fails, without running it, if two of the system's parameters conflict.
+    pub fn try_run<M, F: System<S, M>>(
+        &mut self,
+        mut system: F,
+    ) -> Result<F::Output, ScheduleError> {
+        let (name, type_id) = (type_name::<F>(), typeid::of::<(F, M)>());
+        let places = self.claim_for_run(name, type_id, F::Params::declare)?;
+        let mut state = F::Params::new_state();
+        #[cfg(feature = "tracing")]
+        let _span = super::unit::span(name);
+        Ok(Pending::default().scope(self, |pending, world| {
+            let tick = world.tables.advance_tick(1);
+            let from = Context::new(world, tick);
+            // SAFETY: this type has passed the check, and the world is exclusive. A system that has
+            // places does not take the whole world.
+            let output = system.call(unsafe {
+                F::Params::fetch(
+                    &mut state,
+                    if places.is_empty() { from } else { from.resume(&places) },
+                )
+            });
+            F::Params::for_each_buffer(&mut state, &mut |buffer| pending.collect(name, buffer));
+            pending.flush(world);
+            output
+        }))
+    }
+
+    fn claim_for_run(
+        &mut self,
+        name: &'static str,
+        type_id: TypeId,
+        declare: fn(&mut Access),
+    ) -> Result<Places, ScheduleError> {
+        if !self.run_claims.0.contains_key(&type_id) {
+            let mut access = Access::default();
+            declare(&mut access);
+            access.check::<S>(name, false)?;
+            let claim = claim_for(type_id, &access).map(|claim| (claim, access.cursors.into()));
+            self.run_claims.0.insert(type_id, claim);
+        }
+        let Some(Some((claim, logs))) = self.run_claims.0.get_mut(&type_id) else {
+            return Ok(Places::new());
+        };
+        let has_run = *claim.bind(name, &mut self.memory) != 0;
+        let places = claim.places().into();
+        if has_run {
+            logs.clone().into_iter().for_each(|log| self.trim_log(log));
+        }
+        Ok(places)
+    }
+}

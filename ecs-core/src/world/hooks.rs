@@ -1,0 +1,262 @@
+//! Callbacks on the insertion and removal of components.
+
+use alloc::boxed::Box;
+use alloc::collections::VecDeque;
+use alloc::vec::Vec;
+use core::any::Any;
+
+use crate::shape::Shape;
+use crate::storage::PAGE;
+use crate::{CommandBuffer, Component, Entity, Schema, Stores, World, WorldBuilder};
+
+/// Why a hook is called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The entity is new.
+    Spawn,
+    /// A call added this to an entity that lacked it.
+    Insert,
+    /// A new value takes the place of an old one. `on_remove` sees the old, then `on_insert` the new.
+    Replace,
+    /// A call took this off.
+    Remove,
+    /// The entity is being despawned.
+    Despawn,
+    /// The entity is a new copy.
+    Clone,
+    /// A save is being loaded or merged.
+    Load,
+    /// A cause that another crate defines, as a constant to compare with.
+    Other(&'static str),
+}
+
+/// What a hook is told, and what it can do: read the world, and queue commands.
+pub struct Hook<'w, S: Schema> {
+    world: &'w World<S>,
+    commands: &'w mut CommandBuffer<S>,
+    entity: Entity,
+    cause: Cause,
+}
+
+impl<'w, S: Schema> Hook<'w, S> {
+    /// The entity that gains or loses something.
+    pub fn entity(&self) -> Entity {
+        self.entity
+    }
+
+    /// Why.
+    pub fn cause(&self) -> Cause {
+        self.cause
+    }
+
+    /// The world, with every link whole.
+    pub fn world(&self) -> &'w World<S> {
+        self.world
+    }
+
+    /// Commands that run, in order, before the outermost call on the world returns.
+    pub fn commands(&mut self) -> &mut CommandBuffer<S> {
+        self.commands
+    }
+
+    /// Whether `entity` is a victim of the despawn that this hook is called for.
+    pub fn is_dying(&self, entity: Entity) -> bool {
+        self.world.tables.entities.is_dying(entity)
+    }
+
+    /// For [owners](crate::ext::Owner): the same hook, about another entity.
+    pub fn about(&mut self, entity: Entity) -> Hook<'_, S> {
+        Hook { world: self.world, commands: self.commands, entity, cause: self.cause }
+    }
+}
+
+/// Gets the value if it has already left the world.
+type Callback<S> = Box<dyn Fn(&mut Hook<'_, S>, Option<&dyn Any>) + Send + Sync>;
+
+struct Callbacks<S: Schema> {
+    on_insert: Vec<Callback<S>>,
+    on_remove: Vec<Callback<S>>,
+}
+
+/// What has happened, for hooks that must wait until the world is whole.
+pub(super) enum Happening<S: Schema> {
+    Inserted(usize),
+    Removed(usize, Box<dyn Any + Send + Sync>),
+    /// Between the entity and a second one.
+    Custom(fn(&mut Hook<'_, S>, Entity), Entity),
+}
+
+/// A world's hooks, and the state of the call that is running them.
+pub(crate) struct Hooks<S: Schema> {
+    /// By component index; empty if the world has no hook.
+    callbacks: Vec<Callbacks<S>>,
+    pub(super) waiting: VecDeque<(Entity, Cause, Happening<S>)>,
+    pub(super) commands: CommandBuffer<S>,
+    /// That of the running call.
+    pub(super) cause: Cause,
+    /// Set inside `World::batch`, where it replaces the cause of each call.
+    pub(super) batch_cause: Option<Cause>,
+    /// Set while an enclosing call is going to apply `commands`.
+    pub(super) is_nested: bool,
+}
+
+impl<S: Schema> Hooks<S> {
+    pub(super) fn new() -> Self {
+        Self {
+            callbacks: Vec::new(),
+            waiting: VecDeque::new(),
+            commands: CommandBuffer::new(),
+            cause: Cause::Insert,
+            batch_cause: None,
+            is_nested: false,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn exist(&self) -> bool {
+        !self.callbacks.is_empty()
+    }
+
+    pub(super) fn enable(&mut self) {
+        let none = || Callbacks { on_insert: Vec::new(), on_remove: Vec::new() };
+        self.callbacks.resize_with(S::COMPONENTS.len(), none);
+    }
+
+    #[inline(always)]
+    pub(super) fn watch_insert(&self, component: usize) -> bool {
+        self.callbacks.get(component).is_some_and(|callbacks| !callbacks.on_insert.is_empty())
+    }
+
+    #[inline(always)]
+    pub(super) fn watch_remove(&self, component: usize) -> bool {
+        self.callbacks.get(component).is_some_and(|callbacks| !callbacks.on_remove.is_empty())
+    }
+
+    /// The cause to give hooks for a call whose own is `cause`.
+    #[inline]
+    pub(super) fn cause_or(&self, cause: Cause) -> Cause {
+        self.batch_cause.unwrap_or(cause)
+    }
+}
+
+fn callback<S: Stores<T>, T: Component>(
+    hook: impl Fn(&mut Hook<'_, S>, &T) + Send + Sync + 'static,
+) -> Callback<S> {
+    Box::new(move |context, removed| {
+        let removed = removed.and_then(<dyn Any>::downcast_ref);
+        if let Some(value) = removed.or_else(|| context.world.get::<T>(context.entity)) {
+            hook(context, value);
+        }
+    })
+}
+
+impl<S: Schema> WorldBuilder<S> {
+    /// Calls `hook` with each `T` that an entity gets, once the whole call has been stored.
+    /// Several hooks run in the order they were added.
+    pub fn on_insert<T: Component>(
+        mut self,
+        hook: impl Fn(&mut Hook<'_, S>, &T) + Send + Sync + 'static,
+    ) -> Self
+    where
+        S: Stores<T>,
+    {
+        self.world.hooks.enable();
+        self.world.hooks.callbacks[S::INDEX].on_insert.push(callback(hook));
+        self
+    }
+
+    /// Calls `hook` with each `T` that an entity is about to lose, or, if relation upkeep takes it,
+    /// has just lost. Dropping a world runs no hooks; [`World::clear`] does.
+    ///
+    /// In a despawn every victim is still whole. Holders come before what they hold, level by level
+    /// in list order, and an entity's components in the order that `world!` declares them.
+    pub fn on_remove<T: Component>(
+        mut self,
+        hook: impl Fn(&mut Hook<'_, S>, &T) + Send + Sync + 'static,
+    ) -> Self
+    where
+        S: Stores<T>,
+    {
+        self.world.hooks.enable();
+        self.world.hooks.callbacks[S::INDEX].on_remove.push(callback(hook));
+        self.world.watched[S::INDEX / PAGE] |= 1 << (S::INDEX % PAGE);
+        self
+    }
+}
+
+impl<S: Schema> World<S> {
+    /// Lends the world to `work` as a hook sees it.
+    pub(super) fn with_hook(
+        &mut self,
+        entity: Entity,
+        cause: Cause,
+        work: impl FnOnce(&mut Hook<'_, S>),
+    ) {
+        let mut commands = core::mem::take(&mut self.hooks.commands);
+        work(&mut Hook { world: self, commands: &mut commands, entity, cause });
+        self.hooks.commands = commands;
+    }
+
+    /// Runs the removal hooks of a component that `entity` may have.
+    pub(super) fn announce_removal(&mut self, component: usize, entity: Entity, cause: Cause) {
+        if self.hooks.watch_remove(component) {
+            self.run_waiting_hooks();
+            self.with_hook(entity, cause, |hook| {
+                let callbacks = &hook.world.hooks.callbacks[component].on_remove;
+                callbacks.iter().for_each(|callback| callback(hook, None));
+            });
+        }
+    }
+
+    /// Runs the removal hooks of what a bundle is about to replace, and queues its insertion hooks.
+    /// Owners announce their own components.
+    #[inline(never)]
+    pub(super) fn announce_write(&mut self, bundle: &Shape, entity: Entity) {
+        let components = self.components;
+        let has = |world: &Self, index: usize| {
+            world.tables.columns()[index].presence().contains(entity.index())
+        };
+        bundle.for_each_written(&mut |index| {
+            if components[index].owner.is_none() && has(self, index) {
+                self.announce_removal(index, entity, self.hooks.cause_or(Cause::Replace));
+            }
+        });
+        bundle.for_each_written(&mut |index| {
+            if components[index].owner.is_none() && self.hooks.watch_insert(index) {
+                let replaces = has(self, index);
+                let cause =
+                    if replaces { self.hooks.cause_or(Cause::Replace) } else { self.hooks.cause };
+                self.hooks.waiting.push_back((entity, cause, Happening::Inserted(index)));
+            }
+        });
+    }
+
+    pub(super) fn run_waiting_hooks(&mut self) {
+        while let Some((entity, cause, happening)) = self.hooks.waiting.pop_front() {
+            self.with_hook(entity, cause, |hook| {
+                let Hooks { callbacks, waiting, .. } = &hook.world.hooks;
+                let (callbacks, removed) = match &happening {
+                    Happening::Custom(notice, other) => return notice(hook, *other),
+                    Happening::Removed(index, value) => (&callbacks[*index].on_remove, Some(value)),
+                    Happening::Inserted(index) => {
+                        // The same call may have taken the value away again.
+                        let column = &hook.world.tables.columns()[*index];
+                        let is_gone = !column.presence().contains(entity.index());
+                        let mut later = waiting.iter().take_while(|_| is_gone);
+                        let removed = later.find_map(|(of, _, happening)| match happening {
+                            Happening::Removed(at, value) if (at, *of) == (index, entity) => {
+                                Some(value)
+                            }
+                            _ => None,
+                        });
+                        (&callbacks[*index].on_insert, removed)
+                    }
+                };
+                callbacks
+                    .iter()
+                    .for_each(|callback| callback(hook, removed.map(|value| &**value as _)));
+            });
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! What follows a change before its call returns: hooks, despawns, and the commands of hooks.
+
+use crate::unwind::on_unwind;
+use crate::{Cause, Schema, World};
+
+impl<S: Schema> World<S> {
+    /// Makes a change, and settles it. `owned` says whether an owner takes part.
+    #[inline(always)]
+    pub(super) fn change<R>(
+        &mut self,
+        owned: bool,
+        cause: Cause,
+        change: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        let hooked = self.hooks.exist();
+        if hooked {
+            self.hooks.cause = self.hooks.cause_or(cause);
+        }
+        let settled_change = |world: &mut Self| {
+            let result = change(world);
+            if hooked || (owned && !world.victims.is_empty()) {
+                world.settle();
+            }
+            result
+        };
+        on_unwind(self, settled_change, Self::abandon_change)
+    }
+
+    /// Drops what a call that panicked had left to do, so that no later call does it.
+    #[cold]
+    fn abandon_change(&mut self) {
+        self.victims.clear();
+        self.hooks.waiting.clear();
+        self.hooks.commands.clear();
+    }
+
+    #[inline(never)]
+    fn settle(&mut self) {
+        // An owner may ask for more victims while it tidies up.
+        while !self.victims.is_empty() {
+            self.run_waiting_hooks();
+            self.despawn_victims();
+        }
+        if self.hooks.batch_cause.is_none() {
+            self.run_waiting_hooks();
+        }
+        if !self.hooks.is_nested && !self.hooks.commands.is_empty() {
+            // The commands that these cause go to the back, so a chain of hooks costs no stack.
+            self.nested(None, |world| {
+                while !world.hooks.commands.is_empty() {
+                    core::mem::take(&mut world.hooks.commands).apply(world, "a hook");
+                }
+            });
+        }
+    }
+
+    /// Runs calls whose hooks' commands wait for the caller.
+    fn nested<R>(&mut self, cause: Option<Cause>, work: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = (self.hooks.is_nested, self.hooks.batch_cause);
+        let leave = |world: &mut Self| (world.hooks.is_nested, world.hooks.batch_cause) = outer;
+        (self.hooks.is_nested, self.hooks.batch_cause) = (true, cause);
+        let result = on_unwind(self, work, leave);
+        leave(self);
+        result
+    }
+
+    /// For other crates: makes the calls in `work` count as one, for which hooks are given `cause`.
+    ///
+    /// Insertion hooks wait until the end, or until something with a removal hook is removed. The
+    /// commands of hooks wait until the end.
+    pub fn batch<R>(&mut self, cause: Cause, work: impl FnOnce(&mut Self) -> R) -> R {
+        self.change(true, cause, |world| world.nested(Some(cause), work))
+    }
+}
