@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::cmp::Ordering;
 
-use ecs_core::{Entity, Schema, Stores, World};
+use ecs_core::{Cause, Entity, Schema, Stores, World};
 
 use crate::link::{FieldMut, LinkField};
 use crate::order::{arrange, check_position, permute};
@@ -157,7 +157,7 @@ fn try_link<S: Stores<T>, T: Link>(
     field: T::Field,
 ) -> Result<(), LinkError> {
     let upkeep = side::<S, T>(world).upkeep;
-    world.edit(&KEY, |edit| upkeep.try_link(edit, holder, field))
+    world.edit(&KEY, Cause::Insert, |edit| upkeep.try_link(edit, holder, field))
 }
 
 #[inline(always)]
@@ -191,7 +191,9 @@ impl<S: Schema> WorldLinks<S> for World<S> {
     {
         let upkeep = side::<S, L>(self).upkeep;
         let target = links_of::<S, L>(self, holder).iter().next();
-        target.is_some_and(|target| self.edit(&KEY, |edit| upkeep.unlink(edit, holder, target)))
+        target.is_some_and(|target| {
+            self.edit(&KEY, Cause::Remove, |edit| upkeep.unlink(edit, holder, target))
+        })
     }
 
     #[inline]
@@ -247,7 +249,7 @@ impl<S: Schema> WorldLinks<S> for World<S> {
         let old_len = self.links::<Ls>(holder).count();
         check_position::<S, Ls>(self, holder, position, old_len)?;
         let (upkeep, field) = (side::<S, Ls>(self).upkeep, field_of(with_defaults(targets)));
-        self.edit(&KEY, |edit| {
+        self.edit(&KEY, Cause::Insert, |edit| {
             upkeep.try_link(edit, holder, field)?;
             if live_links::<S, Ls>(edit.world(), holder).count() > old_len {
                 arrange::<S, Ls>(edit, holder, |links| {
@@ -273,7 +275,7 @@ impl<S: Schema> WorldLinks<S> for World<S> {
             return Err(dead.map_or(LinkError::NotLinked { link, holder, target }, LinkError::Dead));
         };
         check_position::<S, Ls>(self, holder, position, self.links::<Ls>(holder).count() - 1)?;
-        self.edit(&KEY, |edit| match from.cmp(&position) {
+        self.edit(&KEY, Cause::Remove, |edit| match from.cmp(&position) {
             Ordering::Less => {
                 arrange::<S, Ls>(edit, holder, |links| links[from..=position].rotate_left(1))
             }
@@ -297,7 +299,9 @@ impl<S: Schema> WorldLinks<S> for World<S> {
         sorted.sort_by(|a, b| compare(self, a.1, b.1));
         if !sorted.is_sorted() {
             let sources = sorted.into_iter().map(|(source, _)| source).collect();
-            self.edit(&KEY, |edit| arrange::<S, Ls>(edit, holder, |links| permute(links, sources)));
+            self.edit(&KEY, Cause::Remove, |edit| {
+                arrange::<S, Ls>(edit, holder, |links| permute(links, sources))
+            });
         }
     }
 
@@ -311,7 +315,7 @@ impl<S: Schema> WorldLinks<S> for World<S> {
         S: Stores<Ls>,
     {
         let upkeep = side::<S, Ls>(self).upkeep;
-        self.edit(&KEY, |edit| {
+        self.edit(&KEY, Cause::Remove, |edit| {
             targets.into_iter().filter(|&target| upkeep.unlink(edit, holder, target)).count()
         })
     }
@@ -322,7 +326,7 @@ impl<S: Schema> WorldLinks<S> for World<S> {
     {
         let (upkeep, live) = (side::<S, Ls>(self).upkeep, self.links::<Ls>(holder).count());
         if !links_of::<S, Ls>(self, holder).is_empty() {
-            self.edit(&KEY, |edit| upkeep.clear(edit, holder));
+            self.edit(&KEY, Cause::Remove, |edit| upkeep.clear(edit, holder));
         }
         live
     }

@@ -108,7 +108,7 @@ impl Options {
     }
 }
 
-/// A relation kind with its options, for [`BuilderRelations::relation`]. Sealed.
+/// A relation kind with its options, for [`relation`](crate::BuilderRelations::relation). Sealed.
 pub trait Relation<S: Schema>: Sealed {
     #[doc(hidden)]
     fn register(self, builder: WorldBuilder<S>) -> WorldBuilder<S>;
@@ -206,18 +206,4 @@ kind! {
 kind! {
     /// A list each way, or one symmetric list if the types are the same. Cycles are allowed by default.
     ManyToMany<As: EntityLinks, Bs: EntityLinks> as (As, Bs, true)
-}
-
-/// Adds [`relation`](Self::relation) to [`WorldBuilder`]. Sealed.
-pub trait BuilderRelations<S: Schema>: Sealed + Sized {
-    /// Registers a relation. `build` fails, naming the type, if a link component is registered twice
-    /// or not at all, or is given an option that its kind lacks.
-    #[must_use]
-    fn relation(self, relation: impl Relation<S>) -> Self;
-}
-
-impl<S: Schema> BuilderRelations<S> for WorldBuilder<S> {
-    fn relation(self, relation: impl Relation<S>) -> Self {
-        relation.register(self)
-    }
 }

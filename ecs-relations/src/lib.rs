@@ -30,20 +30,24 @@
 
 extern crate alloc;
 
+mod builder;
 mod calls;
+mod commands;
 mod error;
+mod hooks;
 mod kinds;
 mod link;
 mod order;
 mod upkeep;
 mod walk;
 
+pub use builder::BuilderRelations;
 pub use calls::WorldLinks;
+pub use commands::LinkCommands;
 pub use ecs_derive::{EntityLink, EntityLinks, relation};
 pub use error::{BrokenRelation, LinkError};
-pub use kinds::{
-    BuilderRelations, ManyToMany, OnDelete, OneToMany, OneToOne, Relation, ToMany, ToOne,
-};
+pub use hooks::UPKEEP;
+pub use kinds::{ManyToMany, OnDelete, OneToMany, OneToOne, Relation, ToMany, ToOne};
 pub use link::{EntityLink, EntityLinks, Link, LinkData, LinkMut, Links};
 pub use walk::WorldWalks;
 
@@ -52,8 +56,8 @@ pub mod prelude {
     pub use ecs_core::prelude::*;
 
     pub use crate::{
-        BuilderRelations, EntityLink, EntityLinks, Links, ManyToMany, OnDelete, OneToMany,
-        OneToOne, ToMany, ToOne, WorldLinks, WorldWalks, relation,
+        BuilderRelations, EntityLink, EntityLinks, LinkCommands, Links, ManyToMany, OnDelete,
+        OneToMany, OneToOne, ToMany, ToOne, WorldLinks, WorldWalks, relation,
     };
 }
 
@@ -71,4 +75,5 @@ mod sealed {
 
     impl<S: ecs_core::Schema> Sealed for ecs_core::World<S> {}
     impl<S: ecs_core::Schema> Sealed for ecs_core::WorldBuilder<S> {}
+    impl<S: ecs_core::Schema> Sealed for ecs_core::CommandBuffer<S> {}
 }

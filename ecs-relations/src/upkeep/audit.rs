@@ -119,7 +119,7 @@ mod tests {
     where
         Game: Stores<T>,
     {
-        world.edit(&KEY, |edit| edit.insert(holder, value));
+        world.edit(&KEY, Cause::Insert, |edit| edit.insert(holder, value, Cause::Insert));
     }
 
     #[test]

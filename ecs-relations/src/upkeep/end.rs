@@ -5,11 +5,11 @@
 
 use alloc::vec::Vec;
 
-use ecs_core::{Entity, Stores, World};
+use ecs_core::{Cause, Entity, Stores, World};
 
 use super::{Edit, side};
 use crate::link::{FieldMut, LinkField, LinkSet};
-use crate::{Link, LinkData};
+use crate::{Link, LinkData, UPKEEP};
 
 /// The `T` links of `holder`.
 #[inline(always)]
@@ -47,10 +47,11 @@ impl<T: Link> NewEnd<T> {
         edit: &mut Edit<'_, S>,
         holder: Entity,
         target: Entity,
+        cause: Cause,
     ) -> Option<Entity> {
         let is_new = self.component.is_some();
         if let Some(component) = self.component {
-            edit.insert(holder, component);
+            edit.insert(holder, component, cause);
         }
         let (component, side) = edit.get_mut::<T>(holder)?;
         match component.field_mut().view_mut() {
@@ -79,6 +80,7 @@ pub(super) fn cut<S: Stores<T>, T: Link>(
     edit: &mut Edit<'_, S>,
     holder: Entity,
     target: Entity,
+    cause: Cause,
 ) -> Option<Leftovers<T>> {
     let position = links_of::<S, T>(edit.world(), holder).position(target)?;
     let mut data = None;
@@ -94,7 +96,7 @@ pub(super) fn cut<S: Stores<T>, T: Link>(
             return Some(Leftovers { _data: data, _component: None });
         }
     }
-    Some(Leftovers { _data: data, _component: edit.remove::<T>(holder) })
+    Some(Leftovers { _data: data, _component: edit.discard::<T>(holder, cause) })
 }
 
 /// Takes every link of `holder` at once, and leaves its field blank.
@@ -120,7 +122,7 @@ pub(super) fn trim<S: Stores<T>, T: Link>(edit: &mut Edit<'_, S>, holder: Entity
     while let Some(first) = links_of::<S, T>(edit.world(), holder).iter().next()
         && !edit.world().is_alive(first)
     {
-        cut::<S, T>(edit, holder, first);
+        cut::<S, T>(edit, holder, first, UPKEEP);
     }
 }
 
@@ -133,7 +135,7 @@ pub(crate) fn sweep<S: Stores<T>, T: Link>(edit: &mut Edit<'_, S>, holder: Entit
     let targets = links_of::<S, T>(world, holder).iter();
     let dead: Vec<Entity> = targets.filter(|&target| !world.is_alive(target)).collect();
     for target in dead {
-        cut::<S, T>(edit, holder, target);
+        cut::<S, T>(edit, holder, target, UPKEEP);
     }
 }
 

@@ -12,7 +12,7 @@ use alloc::vec::Vec;
 use core::marker::PhantomData;
 
 use ecs_core::ext::BundleView;
-use ecs_core::{Entity, Schema, Stores, World, WorldBuilder};
+use ecs_core::{Entity, Hook, Schema, Stores, World, WorldBuilder};
 pub(crate) use end::{links_of, sweep};
 pub(crate) use owner::KEY;
 pub use owner::Relations;
@@ -49,6 +49,8 @@ pub(crate) trait Upkeep<S: Schema, T: Link>: Sync {
     fn unlinked(&self, edit: &mut Edit<'_, S>, holder: Entity, field: &T::Field);
     /// Deletes every link of a list.
     fn clear(&self, edit: &mut Edit<'_, S>, holder: Entity);
+    /// Runs the unlink hooks for the links that a despawn is about to end.
+    fn announce_despawn(&self, hook: &mut Hook<'_, S>);
     /// Removes the back-references to a holder that is being despawned.
     fn release(&self, edit: &mut Edit<'_, S>, holder: Entity);
 }

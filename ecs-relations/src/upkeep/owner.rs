@@ -5,7 +5,7 @@ use core::mem::{replace, swap};
 use core::ops::DerefMut;
 
 use ecs_core::ext::{BundleView, Owner, Show, Victims};
-use ecs_core::{Entity, Schema, Stores, World, WorldError};
+use ecs_core::{Entity, Hook, Schema, Stores, World, WorldError};
 
 use super::{Edit, Side, links_of, side};
 use crate::link::{LinkField, show_link};
@@ -50,7 +50,7 @@ impl<T: Link> Owner<T> for Relations {
             swap(current, &mut value);
             upkeep.link(edit, entity, field, None);
         } else if T::HAS_DATA && T::Field::MANY {
-            edit.insert(entity, value);
+            edit.insert(entity, value, edit.cause());
             upkeep.link(edit, entity, field, None);
         } else {
             upkeep.link(edit, entity, field, Some(value));
@@ -59,7 +59,7 @@ impl<T: Link> Owner<T> for Relations {
 
     #[inline]
     fn remove<S: Stores<T>>(edit: &mut Edit<'_, S>, entity: Entity) -> Option<T> {
-        let value = edit.remove::<T>(entity)?;
+        let value = edit.take::<T>(entity)?;
         side::<S, T>(edit.world()).upkeep.unlinked(edit, entity, value.field());
         Some(value)
     }
@@ -68,6 +68,10 @@ impl<T: Link> Owner<T> for Relations {
         if matches!(side::<S, T>(world).rules.near, OnDelete::Cascade | OnDelete::Despawn) {
             links_of::<S, T>(world, entity).iter().for_each(|target| victims.push(target));
         }
+    }
+
+    fn before_despawn<S: Stores<T>>(hook: &mut Hook<'_, S>) {
+        side::<S, T>(hook.world()).upkeep.announce_despawn(hook);
     }
 
     fn release<S: Stores<T>>(edit: &mut Edit<'_, S>, entity: Entity) {

@@ -4,13 +4,15 @@ use core::any::TypeId;
 use core::marker::PhantomData;
 
 use ecs_core::ext::BundleView;
-use ecs_core::{Entity, Stores, World};
+use ecs_core::{Cause, Entity, Hook, Stores, World};
 
 use super::check::check;
 use super::end::{Leftovers, NewEnd, cut, links_of, recycle, sweep_in_turn, take_field, trim};
 use super::{Edit, Rules, Upkeep, side};
+use crate::calls::live_links;
+use crate::hooks::{self, LINK, UNLINK};
 use crate::link::{FieldMut, LinkField, LinkSet};
-use crate::{Link, LinkData, LinkError, OnDelete};
+use crate::{Link, LinkData, LinkError, OnDelete, UPKEEP};
 
 /// A side and its opposite. They are one type in symmetric and one-way relations.
 pub(super) struct Pair<Near, Far>(pub(super) PhantomData<fn(Near, Far)>);
@@ -20,21 +22,35 @@ pub(super) fn same_type<A: Link, B: Link>() -> bool {
     TypeId::of::<A>() == TypeId::of::<B>()
 }
 
-/// Fires the near strategy for a link from `holder` to `target` that has just been deleted.
-#[inline(always)]
-fn fire<S: Stores<Far>, Far: Link>(
-    edit: &mut Edit<'_, S>,
-    rules: Rules,
-    holder: Entity,
-    target: Entity,
-) -> Option<Leftovers<Far>> {
-    if rules.near == OnDelete::Despawn {
-        edit.despawn_later(target);
-    }
-    if rules.unlinks_far() { cut::<S, Far>(edit, target, holder) } else { None }
-}
-
 impl<Near: Link, Far: Link> Pair<Near, Far> {
+    /// Whether the two ends of a link count as one for hooks.
+    #[inline(always)]
+    fn ends_are_one(rules: Rules) -> bool {
+        same_type::<Near, Far>() && rules.is_mirrored()
+    }
+
+    /// Fires the near strategy for a link from `holder` to `target` that has just been deleted.
+    #[inline(always)]
+    fn fire<S: Stores<Near> + Stores<Far>>(
+        edit: &mut Edit<'_, S>,
+        rules: Rules,
+        (holder, target): (Entity, Entity),
+        cause: Cause,
+    ) -> Option<Leftovers<Far>> {
+        if rules.near == OnDelete::Despawn {
+            edit.despawn_later(target);
+        }
+        let far =
+            if rules.unlinks_far() { cut::<S, Far>(edit, target, holder, UPKEEP) } else { None };
+        if edit.has_hooks() && edit.world().is_alive(target) {
+            hooks::queue::<S, Near, UNLINK>(edit, holder, target, cause);
+            if far.is_some() && !Self::ends_are_one(rules) {
+                hooks::queue::<S, Far, UNLINK>(edit, target, holder, cause);
+            }
+        }
+        far
+    }
+
     /// Adds whichever ends of a checked link are missing.
     #[inline(always)]
     fn connect<S: Stores<Near> + Stores<Far>>(
@@ -57,12 +73,23 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
         let near = (!has_near).then(|| NewEnd::prepare(world, holder, data, shell));
         let far = (!has_far)
             .then(|| NewEnd::<Far>::prepare(world, target, Default::default(), &mut None));
-        let old_target = near.and_then(|end| end.write(edit, holder, target));
-        let old_holder = far.and_then(|end| end.write(edit, target, holder));
+        let (cause, replace) = (edit.cause(), edit.replace_cause());
+        let old_target = near.and_then(|end| end.write(edit, holder, target, cause));
+        let old_holder = far.and_then(|end| end.write(edit, target, holder, UPKEEP));
         drop((
-            old_target.and_then(|old| fire::<S, Far>(edit, rules, holder, old)),
-            old_holder.and_then(|old| fire::<S, Near>(edit, rules.reversed(), target, old)),
+            old_target.and_then(|old| Self::fire(edit, rules, (holder, old), replace)),
+            old_holder.and_then(|old| {
+                Pair::<Far, Near>::fire(edit, rules.reversed(), (target, old), replace)
+            }),
         ));
+        if edit.has_hooks() {
+            if !has_near {
+                hooks::queue::<S, Near, LINK>(edit, holder, target, cause);
+            }
+            if !has_far && !Self::ends_are_one(rules) {
+                hooks::queue::<S, Far, LINK>(edit, target, holder, cause);
+            }
+        }
 
         if Near::Field::MANY && !has_near && !rules.is_backed() {
             sweep_in_turn::<S, Near>(edit, holder);
@@ -121,10 +148,10 @@ impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for P
 
     fn unlink(&self, edit: &mut Edit<'_, S>, holder: Entity, target: Entity) -> bool {
         let rules = side::<S, Near>(edit.world()).rules;
-        let Some(near) = cut::<S, Near>(edit, holder, target) else {
+        let Some(near) = cut::<S, Near>(edit, holder, target, edit.cause()) else {
             return false;
         };
-        drop((near, fire::<S, Far>(edit, rules, holder, target)));
+        drop((near, Self::fire(edit, rules, (holder, target), edit.cause())));
         if rules.is_backed() {
             return true;
         }
@@ -136,7 +163,7 @@ impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for P
         let rules = side::<S, Near>(edit.world()).rules;
         edit.run_to_end(|edit| {
             for target in field.view().iter() {
-                fire::<S, Far>(edit, rules, holder, target);
+                Self::fire(edit, rules, (holder, target), edit.cause());
             }
         });
     }
@@ -145,9 +172,31 @@ impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for P
         let Some(mut field) = take_field::<S, Near>(edit, holder) else {
             return;
         };
-        let _emptied = if Near::HAS_DATA { None } else { edit.remove::<Near>(holder) };
+        let _emptied =
+            if Near::HAS_DATA { None } else { edit.discard::<Near>(holder, edit.cause()) };
         self.unlinked(edit, holder, &field);
         recycle::<S, Near>(edit, &mut field);
+    }
+
+    fn announce_despawn(&self, hook: &mut Hook<'_, S>) {
+        let (world, holder) = (hook.world(), hook.entity());
+        if !hooks::exist::<S, Near, UNLINK>(world) && !hooks::exist::<S, Far, UNLINK>(world) {
+            return;
+        }
+        let rules = side::<S, Near>(world).rules;
+        let is_one = Self::ends_are_one(rules);
+        for target in live_links::<S, Near>(world, holder) {
+            // A target that is dying too announces its own end.
+            let dies_too = hook.is_dying(target);
+            if !(is_one && dies_too && target < holder) {
+                hooks::call::<S, Near, UNLINK>(hook, target);
+            }
+            let loses_end =
+                rules.unlinks_far() && links_of::<S, Far>(world, target).contains(holder);
+            if loses_end && !dies_too && !is_one {
+                hooks::call::<S, Far, UNLINK>(&mut hook.about(target), holder);
+            }
+        }
     }
 
     fn release(&self, edit: &mut Edit<'_, S>, holder: Entity) {
@@ -164,7 +213,7 @@ impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for P
             edit.run_to_end(|edit| {
                 for target in field.view().iter() {
                     if !edit.is_dying(target) {
-                        cut::<S, Far>(edit, target, holder);
+                        cut::<S, Far>(edit, target, holder, UPKEEP);
                     }
                 }
             });

@@ -5,11 +5,14 @@ mod depth_first;
 mod graph;
 mod propagate;
 
+use alloc::vec::Vec;
+
 use breadth_first::breadth_first;
 pub(crate) use depth_first::DepthFirst;
 use ecs_core::query::{InWorld, QueryData};
-use ecs_core::{ComponentMut, Entity, Schema, Stores, World, Writable};
+use ecs_core::{Bundle, ComponentMut, Entity, Schema, Stores, World, Writable};
 
+use crate::link::LinkSet;
 use crate::sealed::Sealed;
 use crate::{EntityLink, EntityLinks, Link};
 
@@ -35,6 +38,22 @@ pub trait WorldWalks<S: Schema>: Sealed {
 
     /// All that can be reached from `entity`, the nearest first, in list order.
     fn descendants_breadth_first<Ls: Link>(&self, entity: Entity) -> impl Iterator<Item = Entity>
+    where
+        S: Stores<Ls>;
+
+    /// Inserts a copy of `bundle`, such as `Disabled`, on `root` and its [descendants](Self::descendants),
+    /// and returns how many that is. A bundle with a link does not compile.
+    fn insert_on_subtree<Ls: Link>(
+        &mut self,
+        root: Entity,
+        bundle: impl Bundle<S> + Clone,
+    ) -> usize
+    where
+        S: Stores<Ls>;
+
+    /// Drops the components of the bundle `B` from `root` and its [descendants](Self::descendants), and
+    /// returns how many had any.
+    fn remove_from_subtree<Ls: Link, B: Bundle<S>>(&mut self, root: Entity) -> usize
     where
         S: Stores<Ls>;
 
@@ -75,6 +94,10 @@ pub trait WorldWalks<S: Schema>: Sealed {
         S: Stores<L> + Stores<Ls> + Stores<T>;
 }
 
+fn subtree<S: Stores<Ls>, Ls: Link>(world: &World<S>, root: Entity) -> Vec<Entity> {
+    DepthFirst::<_, Ls>::including(world, LinkSet::One(root)).collect()
+}
+
 impl<S: Schema> WorldWalks<S> for World<S> {
     #[inline]
     fn ancestors<L: EntityLink>(&self, entity: Entity) -> impl Iterator<Item = Entity>
@@ -105,6 +128,20 @@ impl<S: Schema> WorldWalks<S> for World<S> {
         S: Stores<Ls>,
     {
         breadth_first::<Self, Ls>(self, entity)
+    }
+
+    fn insert_on_subtree<Ls: Link>(&mut self, root: Entity, bundle: impl Bundle<S> + Clone) -> usize
+    where
+        S: Stores<Ls>,
+    {
+        self.insert_each(subtree::<S, Ls>(self, root), bundle)
+    }
+
+    fn remove_from_subtree<Ls: Link, B: Bundle<S>>(&mut self, root: Entity) -> usize
+    where
+        S: Stores<Ls>,
+    {
+        self.remove_each::<B>(subtree::<S, Ls>(self, root))
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use ecs_relations::prelude::*;
 #[derive(Component, Clone, Debug, PartialEq)]
 pub(crate) struct Name(pub(crate) &'static str);
 #[derive(Component, Clone, Debug, PartialEq)]
-pub(crate) struct Local(pub(crate) u32);
+pub(crate) struct Offset(pub(crate) u32);
 #[derive(Component, Clone, Debug, PartialEq)]
 pub(crate) struct Global(pub(crate) u32);
 
@@ -32,7 +32,7 @@ pub(crate) struct Follows {
 
 world! {
     pub(crate) Game {
-        components: [Name, Local, Global, Parent, Children, Previous, Next, MarriedTo, Likes, Follows],
+        components: [Name, Offset, Global, Parent, Children, Previous, Next, MarriedTo, Likes, Follows],
     }
 }
 

@@ -3,7 +3,9 @@
 mod cycles;
 mod deleting;
 mod derives;
+mod determinism;
 mod family;
+mod hooks;
 mod lists;
 mod model;
 mod panics;

@@ -8,7 +8,7 @@ use crate::family::*;
 const MILLION: usize = 1_000_000;
 
 fn spawn_many(world: &mut World<Game>, count: usize) -> Vec<Entity> {
-    world.spawn_batch((0..count).map(|_| (Local(1), Global(0)))).collect()
+    world.spawn_batch((0..count).map(|_| (Offset(1), Global(0)))).collect()
 }
 
 #[test]

@@ -6,11 +6,11 @@ use crate::family::*;
 /// 0 ─┬─ 2 ─── 4
 ///    └─ 1 ─── 3
 /// ```
-/// Node `n` has `Local(1 << n)`.
+/// Node `n` has `Offset(1 << n)`.
 fn tree(relation: Tree) -> (World<Game>, [Entity; 5]) {
     let (mut world, nodes) = world_with(relation);
     for (n, node) in nodes.into_iter().enumerate() {
-        world.insert(node, (Local(1 << n), Global(0))).unwrap();
+        world.insert(node, (Offset(1 << n), Global(0))).unwrap();
     }
     for (child, parent) in [(2, 0), (1, 0), (4, 2), (3, 1)] {
         world.set_link::<Parent>(nodes[child], nodes[parent]).unwrap();
@@ -20,7 +20,7 @@ fn tree(relation: Tree) -> (World<Game>, [Entity; 5]) {
 
 /// Propagates sums, so that each result names the nodes that went into it.
 fn sums(world: &mut World<Game>, nodes: [Entity; 5]) -> [Option<u32>; 5] {
-    world.propagate::<Parent, Children, Global, &Local>(|parent, global, local| {
+    world.propagate::<Parent, Children, Global, &Offset>(|parent, global, local| {
         global.0 += parent.map_or(0, |parent| parent.0) + local.0;
     });
     nodes.map(|node| Some(world.get::<Global>(node)?.0))
@@ -44,7 +44,7 @@ fn walks_follow_list_order_and_see_hidden_entities() {
 fn propagation_passes_through_missing_data_and_restarts_below_a_missing_value() {
     let (mut world, n) = tree(Tree::new());
     world.remove::<Global>(n[1]);
-    world.remove::<Local>(n[2]);
+    world.remove::<Offset>(n[2]);
     world.insert(n[2], Global(0b100_0000)).unwrap();
     assert_eq!(
         sums(&mut world, n),

@@ -3,6 +3,8 @@
 
 #![forbid(unsafe_code)]
 
+mod plugin;
+
 pub use {engine, links};
 
 /// Not the ECS's.
@@ -54,11 +56,17 @@ pub struct Falling(pub Body, pub engine::Multi<Contact>);
 #[resource(crate = engine)]
 pub struct Gravity(pub f32);
 
+/// A body has reached the ground.
+#[derive(engine::Event)]
+#[event(crate = engine)]
+pub struct Landed(pub engine::Entity);
+
 engine::library! {
     /// The library's types.
     pub Physics {
         components: [Body, engine::Multi<Contact>, Rope, Ropes],
         resources: [Gravity],
+        events: [Landed],
         bound: HasPhysics,
         crate: engine,
     }

@@ -1,12 +1,14 @@
 //! Random operations, by every route, over every kind and pair of strategies, against a naive model.
 
 mod naive;
+mod shadow;
 mod sides;
 
 use ecs_relations::prelude::*;
 use ecs_test_support::check;
 use naive::{End, Model, Part};
 use proptest::prelude::*;
+use shadow::Shadow;
 use sides::*;
 
 const STRATEGIES: [OnDelete; 4] =
@@ -39,6 +41,8 @@ struct Step {
     data: u32,
     /// Whether dead members of the cast are then replaced.
     recast: bool,
+    /// Whether the route is taken through a command, if it has one.
+    queued: bool,
 }
 
 fn step() -> impl Strategy<Value = Step> {
@@ -71,17 +75,20 @@ fn step() -> impl Strategy<Value = Step> {
         0..CAST,
         [targets(), targets()],
         1..100u32,
-        any::<bool>(),
+        any::<[bool; 2]>(),
     )
-        .prop_map(|(route, other_kind, second_side, holder, targets, data, recast)| Step {
-            route,
-            other_kind,
-            second_side,
-            holder,
-            targets,
-            data,
-            recast,
-        })
+        .prop_map(
+            |(route, other_kind, second_side, holder, targets, data, [recast, queued])| Step {
+                route,
+                other_kind,
+                second_side,
+                holder,
+                targets,
+                data,
+                recast,
+                queued,
+            },
+        )
 }
 
 fn options() -> impl Strategy<Value = Options> {
@@ -90,16 +97,32 @@ fn options() -> impl Strategy<Value = Options> {
         .prop_map(|(left, right, acyclic, limit)| Options { left, right, acyclic, limit })
 }
 
+/// Runs a system that queues one command, and says whether that was applied.
+fn queue<R>(world: &mut World<Game>, command: impl FnOnce(&mut Commands<Game>) -> R) -> (R, bool) {
+    let mut command = Some(command);
+    let result = world.run(|mut commands: Commands<Game>| command.take().unwrap()(&mut commands));
+    (result, world.take_report().is_ok())
+}
+
 struct Pair {
     world: World<Game>,
     model: Model,
     cast: [Entity; CAST],
+    /// In a world that has hooks.
+    shadow: Option<Shadow>,
 }
 
 impl Pair {
-    fn new(options: [Options; 7]) -> Self {
-        let (world, sides) = build(options);
-        let mut pair = Self { world, model: Model::new(sides), cast: [Entity::DANGLING; CAST] };
+    fn new(options: [Options; 7], with_hooks: bool) -> Self {
+        let (mut builder, sides) = register(options);
+        let (model, shadow) = (Model::new(sides), with_hooks.then(Shadow::default));
+        if let Some(shadow) = &shadow {
+            for side in 0..model.sides.len() {
+                builder = with_side!(side, <T> shadow.watch::<T>(builder, &model));
+            }
+        }
+        let world = builder.build().unwrap();
+        let mut pair = Self { world, model, cast: [Entity::DANGLING; CAST], shadow };
         pair.recast();
         pair
     }
@@ -122,13 +145,18 @@ impl Pair {
         Part { side: T::SIDE, edges, note: Some(step.data) }
     }
 
-    fn spawn(&mut self, member: usize, bundle: impl Bundle<Game>, parts: &[Part]) {
-        let spawned = self.world.try_spawn(bundle).ok();
+    fn spawn(&mut self, step: &Step, bundle: impl Bundle<Game>, parts: &[Part]) {
+        let spawned = if step.queued {
+            let (entity, ok) = queue(&mut self.world, |commands| commands.spawn(bundle));
+            ok.then_some(entity)
+        } else {
+            self.world.try_spawn(bundle).ok()
+        };
         let entity = spawned.unwrap_or(Entity::DANGLING);
         self.model.alive.insert(entity);
         assert_eq!(spawned.is_some(), self.model.link(entity, parts));
         self.model.alive.remove(&Entity::DANGLING);
-        self.cast[member] = spawned.unwrap_or(self.cast[member]);
+        self.cast[step.holder] = spawned.unwrap_or(self.cast[step.holder]);
     }
 
     fn apply<T: Sample, Other: Sample>(&mut self, step: &Step)
@@ -146,10 +174,12 @@ impl Pair {
                 if parts[0].edges.len() > 1 {
                     parts[0].edges.iter_mut().for_each(|edge| edge.1 = 0);
                 }
-                assert_eq!(
-                    T::link(world, holder, &parts[0].edges),
-                    model.link(holder, &parts[..1])
-                );
+                let edges = &parts[0].edges;
+                let linked = match step.queued {
+                    true => queue(world, |commands| T::queue_link(commands, holder, edges)).1,
+                    false => T::link(world, holder, edges),
+                };
+                assert_eq!(linked, model.link(holder, &parts[..1]));
             }
             Route::Insert => {
                 assert_eq!(world.insert(holder, near).is_ok(), model.link(holder, &parts[..1]))
@@ -157,13 +187,17 @@ impl Pair {
             Route::InsertBoth => {
                 assert_eq!(world.insert(holder, (near, other)).is_ok(), model.link(holder, &parts))
             }
-            Route::Spawn => self.spawn(step.holder, near, &parts[..1]),
-            Route::SpawnBoth => self.spawn(step.holder, (near, other), &parts),
+            Route::Spawn => self.spawn(step, near, &parts[..1]),
+            Route::SpawnBoth => self.spawn(step, (near, other), &parts),
             Route::Unlink | Route::Clear => {
                 let targets: Vec<Entity> = parts[0].edges.iter().map(|edge| edge.0).collect();
                 let targets =
                     (T::MANY && matches!(step.route, Route::Unlink)).then_some(&targets[..]);
-                assert_eq!(T::unlink(world, holder, targets), model.unlink(side, holder, targets));
+                let live = model.unlink(side, holder, targets);
+                match step.queued {
+                    true => _ = queue(world, |commands| T::queue_unlink(commands, holder, targets)),
+                    false => assert_eq!(T::unlink(world, holder, targets), live),
+                }
             }
             Route::Remove => {
                 let before = world.get::<T>(holder).map(T::read);
@@ -221,17 +255,21 @@ impl Pair {
         assert!(self.world.entities().eq(self.model.alive.iter().copied()));
         (0..self.model.sides.len()).for_each(|side| with_side!(side, <T> self.compare::<T>()));
         self.world.check_relations().unwrap();
+        if let Some(shadow) = &self.shadow {
+            shadow.compare(&self.world, &self.model);
+        }
     }
 }
 
 fn agrees_with_the_model(kind: usize) {
-    let case = (prop::array::uniform7(options()), prop::collection::vec(step(), 1..60));
+    let case =
+        (prop::array::uniform7(options()), prop::collection::vec(step(), 1..60), any::<bool>());
     for (at, (left, right)) in
         STRATEGIES.into_iter().flat_map(|left| STRATEGIES.map(|right| (left, right))).enumerate()
     {
-        check((kind * 16 + at) as u64, 12, &case, |(mut options, steps)| {
+        check((kind * 16 + at) as u64, 12, &case, |(mut options, steps, with_hooks)| {
             options[kind] = Options { left, right, ..options[kind] };
-            let mut pair = Pair::new(options);
+            let mut pair = Pair::new(options, with_hooks);
             steps.iter().for_each(|step| pair.run(kind, step));
         });
     }

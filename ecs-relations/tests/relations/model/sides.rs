@@ -62,8 +62,8 @@ pub(super) struct Options {
     pub(super) limit: Option<usize>,
 }
 
-/// The world, and its sides as the model sees them.
-pub(super) fn build(options: [Options; 7]) -> (World<Game>, Vec<Side>) {
+/// The world's builder, and its sides as the model sees them.
+pub(super) fn register(options: [Options; 7]) -> (WorldBuilder<Game>, Vec<Side>) {
     let mut sides = Vec::new();
     let mut builder = World::builder();
     macro_rules! register {
@@ -96,7 +96,7 @@ pub(super) fn build(options: [Options; 7]) -> (World<Game>, Vec<Side>) {
         5 ManyToMany<NotedMany<7>, Many<8>>, cycles refused: false;
         6 ManyToMany<NotedMany<9>, NotedMany<9>>, cycles refused: false;
     }
-    (builder.build().unwrap(), sides)
+    (builder, sides)
 }
 
 /// One interface to single links and lists.
@@ -113,6 +113,14 @@ pub(super) trait Sample: Link {
         Game: Stores<Self>;
     /// With the link calls; all of them if `targets` is `None`.
     fn unlink(world: &mut World<Game>, holder: Entity, targets: Option<&[Entity]>) -> usize
+    where
+        Game: Stores<Self>;
+    /// `link`, as a command.
+    fn queue_link(commands: &mut CommandBuffer<Game>, holder: Entity, edges: &[Edge])
+    where
+        Game: Stores<Self>;
+    /// `unlink`, as a command.
+    fn queue_unlink(commands: &mut CommandBuffer<Game>, holder: Entity, targets: Option<&[Entity]>)
     where
         Game: Stores<Self>;
 }
@@ -144,6 +152,20 @@ macro_rules! single {
                 Game: Stores<Self>,
             {
                 world.remove_link::<Self>(holder).into()
+            }
+
+            fn queue_link(commands: &mut CommandBuffer<Game>, holder: Entity, edges: &[Edge])
+            where
+                Game: Stores<Self>,
+            {
+                commands.set_link::<Self>(holder, edges[0].0);
+            }
+
+            fn queue_unlink(commands: &mut CommandBuffer<Game>, holder: Entity, _: Option<&[Entity]>)
+            where
+                Game: Stores<Self>,
+            {
+                commands.remove_link::<Self>(holder);
             }
         }
     };
@@ -182,6 +204,26 @@ macro_rules! list {
                 match targets {
                     Some(targets) => world.remove_links::<Self>(holder, targets.iter().copied()),
                     None => world.clear_links::<Self>(holder),
+                }
+            }
+
+            fn queue_link(commands: &mut CommandBuffer<Game>, holder: Entity, edges: &[Edge])
+            where
+                Game: Stores<Self>,
+            {
+                match *edges {
+                    [(target, data)] => commands.add_link_with::<Self>(holder, target, data),
+                    _ => commands.add_links::<Self>(holder, edges.iter().map(|edge| edge.0)),
+                }
+            }
+
+            fn queue_unlink(commands: &mut CommandBuffer<Game>, holder: Entity, targets: Option<&[Entity]>)
+            where
+                Game: Stores<Self>,
+            {
+                match targets {
+                    Some(targets) => commands.remove_links::<Self>(holder, targets.iter().copied()),
+                    None => commands.clear_links::<Self>(holder),
                 }
             }
         }

@@ -1,0 +1,58 @@
+//! Registering relations and their hooks.
+
+use alloc::boxed::Box;
+
+use ecs_core::{Entity, Hook, Schema, Stores, WorldBuilder};
+
+use crate::hooks::{Callbacks, LINK, UNLINK};
+use crate::sealed::Sealed;
+use crate::{Link, Relation};
+
+/// Adds relations to [`WorldBuilder`]. Sealed.
+pub trait BuilderRelations<S: Schema>: Sealed + Sized {
+    /// Registers a relation. `build` fails, naming the type, if a link component is registered twice
+    /// or not at all, or is given an option that its kind lacks.
+    #[must_use]
+    fn relation(self, relation: impl Relation<S>) -> Self;
+
+    /// Calls `hook` with the holder and the target of each new `T` link, whichever side made it, once
+    /// all of the call's links have changed. A symmetric link counts once, from the side that made it.
+    #[must_use]
+    fn on_link<T: Link>(
+        self,
+        hook: impl Fn(&mut Hook<'_, S>, Entity, Entity) + Send + Sync + 'static,
+    ) -> Self
+    where
+        S: Stores<T>;
+
+    /// As [`on_link`](Self::on_link), for each `T` link that is deleted. In a despawn it runs first,
+    /// while every victim and link is whole. A link that has outlived its target goes without it.
+    #[must_use]
+    fn on_unlink<T: Link>(
+        self,
+        hook: impl Fn(&mut Hook<'_, S>, Entity, Entity) + Send + Sync + 'static,
+    ) -> Self
+    where
+        S: Stores<T>;
+}
+
+impl<S: Schema> BuilderRelations<S> for WorldBuilder<S> {
+    fn relation(self, relation: impl Relation<S>) -> Self {
+        relation.register(self)
+    }
+
+    fn on_link<T: Link>(
+        self,
+        hook: impl Fn(&mut Hook<'_, S>, Entity, Entity) + Send + Sync + 'static,
+    ) -> Self {
+        self.expect_hooks().extension(|all: &mut Callbacks<S, T, LINK>| all.0.push(Box::new(hook)))
+    }
+
+    fn on_unlink<T: Link>(
+        self,
+        hook: impl Fn(&mut Hook<'_, S>, Entity, Entity) + Send + Sync + 'static,
+    ) -> Self {
+        self.expect_hooks()
+            .extension(|all: &mut Callbacks<S, T, UNLINK>| all.0.push(Box::new(hook)))
+    }
+}

@@ -1,0 +1,56 @@
+//! Callbacks on the making and deleting of links.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::marker::PhantomData;
+
+use ecs_core::{Cause, Entity, Hook, Schema, World};
+
+use crate::Link;
+use crate::upkeep::Edit;
+
+/// What `on_insert` and `on_remove` are told when the library adds or removes a link component to
+/// keep the far end of a link in step.
+pub const UPKEEP: Cause = Cause::Other("relation upkeep");
+
+/// The two moments, as the `WHEN` of the items below.
+pub(crate) const LINK: bool = true;
+pub(crate) const UNLINK: bool = false;
+
+type Callback<S> = Box<dyn Fn(&mut Hook<'_, S>, Entity, Entity) + Send + Sync>;
+
+pub(crate) struct Callbacks<S: Schema, T, const WHEN: bool>(
+    pub(crate) Vec<Callback<S>>,
+    PhantomData<T>,
+);
+
+impl<S: Schema, T, const WHEN: bool> Default for Callbacks<S, T, WHEN> {
+    fn default() -> Self {
+        Self(Vec::new(), PhantomData)
+    }
+}
+
+pub(crate) fn exist<S: Schema, T: Link, const WHEN: bool>(world: &World<S>) -> bool {
+    world.extension::<Callbacks<S, T, WHEN>>().is_some()
+}
+
+/// Runs the hooks for the link from the hook's entity to `target`.
+pub(crate) fn call<S: Schema, T: Link, const WHEN: bool>(hook: &mut Hook<'_, S>, target: Entity) {
+    let holder = hook.entity();
+    if let Some(callbacks) = hook.world().extension::<Callbacks<S, T, WHEN>>() {
+        callbacks.0.iter().for_each(|callback| callback(hook, holder, target));
+    }
+}
+
+/// Runs them once all of the running call's links have changed.
+#[inline(never)]
+pub(crate) fn queue<S: Schema, T: Link, const WHEN: bool>(
+    edit: &mut Edit<'_, S>,
+    holder: Entity,
+    target: Entity,
+    cause: Cause,
+) {
+    if exist::<S, T, WHEN>(edit.world()) {
+        edit.notify(holder, target, cause, call::<S, T, WHEN>);
+    }
+}
