@@ -1,5 +1,7 @@
 //! The command-line handling that the examples share.
 
+pub mod window;
+
 use std::error::Error;
 use std::ffi::OsString;
 use std::fmt::Display;
