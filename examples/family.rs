@@ -1,8 +1,10 @@
-//! A father and three sons: linking and unlinking from either side, and each delete strategy.
+//! A father and three sons: linking and unlinking from either side, the link filters, and each
+//! delete strategy.
 
 use std::io::Write;
 use std::process::ExitCode;
 
+use ecs_core::query::{InWorld, QueryFilter};
 use ecs_examples::Outcome;
 use ecs_relations::prelude::*;
 
@@ -13,7 +15,10 @@ struct Parent(Entity);
 #[derive(EntityLinks)]
 struct Children(Links);
 
-world! { Game { components: [Name, Parent, Children] } }
+#[derive(Component)]
+struct Knight;
+
+world! { Game { components: [Name, Knight, Parent, Children] } }
 
 struct Family {
     world: World<Game>,
@@ -65,6 +70,39 @@ fn link_and_unlink(out: &mut dyn Write) -> Outcome {
     Ok(())
 }
 
+fn names<F: QueryFilter + InWorld<Game>>(world: &World<Game>) -> String {
+    let names: Vec<&str> =
+        world.query::<&Name>().matching::<F>().iter().map(|name| name.0).collect();
+    if names.is_empty() { "(nobody)".into() } else { names.join(", ") }
+}
+
+fn filters(out: &mut dyn Write) -> Outcome {
+    type IsKnight = With<Knight>;
+    let Family { mut world, father, sons } = Family::new(OnDelete::Unlink)?;
+    for (title, knights) in
+        [("Only Alex is a knight:", &sons[..1]), ("All are knights:", &[father, sons[1], sons[2]])]
+    {
+        knights.iter().try_for_each(|&knight| world.insert(knight, Knight))?;
+        writeln!(out, "{title}")?;
+        writeln!(
+            out,
+            "  WithLink, the father is one:    {}",
+            names::<WithLink<Parent, IsKnight>>(&world)
+        )?;
+        writeln!(
+            out,
+            "  WithLinksAny, some son is one:  {}",
+            names::<WithLinksAny<Children, IsKnight>>(&world)
+        )?;
+        writeln!(
+            out,
+            "  WithLinksAll, every son is one: {}\n",
+            names::<WithLinksAll<Children, IsKnight>>(&world)
+        )?;
+    }
+    Ok(())
+}
+
 fn strategies(out: &mut dyn Write) -> Outcome {
     for strategy in [OnDelete::Unlink, OnDelete::Cascade, OnDelete::Despawn, OnDelete::Nothing] {
         let mut family = Family::new(strategy)?;
@@ -79,9 +117,15 @@ fn strategies(out: &mut dyn Write) -> Outcome {
 }
 
 fn main() -> ExitCode {
-    ecs_examples::run("family", |arguments, out| {
+    ecs_examples::run("family [--dot]", |mut arguments, out| {
+        let dot = arguments.flag("--dot");
         let [] = arguments.finish()?;
+        if dot {
+            let world = Family::new(OnDelete::Unlink)?.world;
+            return Ok(write!(out, "{}", world.dot().label_with(|name: &Name| name.0))?);
+        }
         link_and_unlink(out)?;
+        filters(out)?;
         strategies(out)
     })
 }

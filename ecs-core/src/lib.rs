@@ -41,11 +41,13 @@ mod error;
 mod event;
 mod list;
 pub mod query;
+mod remap;
 mod report;
 pub mod schedule;
 mod schema;
 mod shape;
 mod storage;
+mod stored;
 pub mod system;
 mod unshared;
 mod unwind;
@@ -55,16 +57,18 @@ pub use command::{CommandBuffer, Commands, Deferred};
 pub use component::{
     Bundle, Component, ComponentMut, Disabled, Mut, Prefab, Tick, Tracked, Writable,
 };
-pub use ecs_derive::{Bundle, Component, Element, Event, Resource, library, world};
+pub use ecs_derive::{Bundle, Component, Element, Event, MapEntities, Resource, library, world};
 pub use entity::Entity;
+use entity::EntitySet;
 pub use error::{BuildError, WorldError};
 pub use event::{Event, EventBuffer, EventReader, EventWriter, On, Removed};
 pub use list::{Element, Multi, MultiIntoIter};
 pub use query::{CodePath, Query};
+pub use remap::{EntityMap, MapEntities};
 pub use report::{FailedSystem, Report, SkippedCommand};
 pub use schedule::{Plugin, Schedule, ScheduleError};
 pub use schema::{Resource, Schema, Stores, StoresEvent, StoresResource};
-pub use world::{Cause, EntityDebug, Hook, SpawnBatch, World, WorldBuilder};
+pub use world::{Cause, Cloneable, EntityDebug, Hook, SpawnBatch, World, WorldBuilder};
 
 /// The names that most programs need.
 pub mod prelude {
@@ -75,16 +79,21 @@ pub mod prelude {
     pub use crate::system::{Local, ParamSet, Res, ResMut, SystemResult};
     pub use crate::{
         Bundle, Cause, CommandBuffer, Commands, Component, Deferred, Disabled, Element, Entity,
-        Event, EventReader, EventWriter, Hook, Multi, On, Plugin, Prefab, Removed, Resource,
-        Schedule, Schema, Stores, StoresEvent, StoresResource, World, WorldBuilder, library, world,
+        Event, EventReader, EventWriter, Hook, MapEntities, Multi, On, Plugin, Prefab, Removed,
+        Resource, Schedule, Schema, Stores, StoresEvent, StoresResource, World, WorldBuilder,
+        library, world,
     };
 }
 
 /// Extension points, for crates that keep invariants between components or add to queries.
 pub mod ext {
     pub use crate::component::{BundleView, NoOwner, Owner, Show};
+    pub use crate::entity::EntitySet;
     pub use crate::list::{List, Pool};
     pub use crate::query::custom::{Derived, EntityData, EntityFilter, Lookup, Where};
+    pub use crate::query::reach::{Reach, ReachFilter, Reaching, Readable, Targets};
+    #[cfg(feature = "parallel")]
+    pub use crate::query::write_once::WriteOnce;
     pub use crate::system::custom::{CustomParam, ParamItem};
     pub use crate::world::{Edit, Victims};
 }
@@ -98,4 +107,8 @@ pub mod __private {
     };
     pub use crate::schema::{At, ComponentInfo, EventInfo, component_id};
     pub use crate::shape::Shape;
+    pub use crate::stored::{
+        AsComponent, AsElement, AsEvent, AsResource, Declared, Entries, IdProbe, Naming,
+        NoMapEntities, OptedIn, OptedOut, Options, Stored, Visit,
+    };
 }

@@ -8,8 +8,9 @@ use core::fmt;
 use crate::component::{DebugFn, Owner, Show};
 use crate::event::AnyLog;
 use crate::storage::Column;
+use crate::stored::{AsComponent, AsEvent, AsResource, Options, Stored};
 use crate::world::{Edit, Events, Victims};
-use crate::{Component, Entity, Event, Hook, World};
+use crate::{Component, Entity, EntityMap, Event, Hook, World, WorldError};
 
 /// The set of types that a [`World`] holds. Declare one with [`world!`](crate::world!).
 ///
@@ -24,9 +25,9 @@ pub unsafe trait Schema: Sized + Send + Sync + 'static {
     /// One entry per component type; `Disabled` and `Prefab` come first.
     #[doc(hidden)]
     const COMPONENTS: &'static [ComponentInfo<Self>];
-    /// One name per resource type.
+    /// One entry per resource type.
     #[doc(hidden)]
-    const RESOURCES: &'static [&'static str];
+    const RESOURCES: &'static [Options];
     /// One entry per event type.
     #[doc(hidden)]
     const EVENTS: &'static [EventInfo<Self>];
@@ -82,7 +83,7 @@ pub unsafe trait StoresEvent<T: Event>: Schema {
     message = "`{Self}` is not a resource",
     note = "add `#[derive(Resource)]` to `{Self}`"
 )]
-pub trait Resource: Send + Sync + 'static {}
+pub trait Resource: Stored<AsResource> {}
 
 /// Entry `N` of a library's list. Naming the including world `S` lets coherence tell the entries
 /// apart in the crate that declares it.
@@ -94,6 +95,7 @@ pub trait At<const N: usize, S> {
 /// What a world needs of a component type where the type itself is not known.
 pub struct ComponentInfo<S: Schema> {
     pub(crate) name: &'static str,
+    pub(crate) options: Options,
     pub(crate) new_column: fn() -> Column,
     pub(crate) write_groups: &'static [fn() -> TypeId],
     pub(crate) owner: Option<OwnerCalls<S>>,
@@ -102,18 +104,19 @@ pub struct ComponentInfo<S: Schema> {
 
 /// What a world needs of an event type where the type itself is not known.
 pub struct EventInfo<S: Schema> {
-    pub(crate) name: &'static str,
+    pub(crate) options: Options,
     pub(crate) add_log: fn(&mut Events<S>),
     pub(crate) log: fn(&mut World<S>) -> &mut dyn AnyLog,
 }
 
 impl<S: Schema> EventInfo<S> {
     /// Describes `E`.
-    pub const fn of<E: Event>(name: &'static str) -> Self
+    pub const fn of<E: Event>(options: Options) -> Self
     where
         S: StoresEvent<E>,
     {
-        Self { name, add_log: Events::add::<E>, log: |world| world.events.get_mut::<E>() }
+        let options = options.with_type::<AsEvent, E>();
+        Self { options, add_log: Events::add::<E>, log: |world| world.events.get_mut::<E>() }
     }
 }
 
@@ -123,12 +126,14 @@ pub(crate) struct OwnerCalls<S: Schema> {
     pub(crate) add_victims: fn(&World<S>, Entity, &mut Victims<'_>),
     pub(crate) before_despawn: fn(&mut Hook<'_, S>),
     pub(crate) release: fn(&mut World<S>, Entity),
+    pub(crate) add_originals: fn(&World<S>, Entity, &mut dyn FnMut(Entity)),
+    pub(crate) check_copies: fn(&World<S>, &EntityMap) -> Result<(), WorldError>,
     pub(crate) shrink: fn(&mut World<S>),
 }
 
 impl<S: Schema> ComponentInfo<S> {
     /// Describes `T`. Only the macro can tell whether `T` is `Debug`, so it passes `debug`.
-    pub const fn of<T: Component>(name: &'static str, debug: &'static Option<DebugFn<T>>) -> Self
+    pub const fn of<T: Component>(options: Options, debug: &'static Option<DebugFn<T>>) -> Self
     where
         S: Stores<T>,
     {
@@ -140,11 +145,14 @@ impl<S: Schema> ComponentInfo<S> {
                 add_victims: T::Owner::add_victims,
                 before_despawn: T::Owner::before_despawn,
                 release: |world, entity| T::Owner::release(&mut Edit::new(world), entity),
+                add_originals: T::Owner::add_originals,
+                check_copies: T::Owner::check_copies,
                 shrink: |world| T::Owner::shrink_to_fit(&mut Edit::new(world)),
             })
         };
         Self {
-            name,
+            name: options.written,
+            options: options.with_type::<AsComponent, T>(),
             new_column: Column::new::<T>,
             write_groups: T::WRITE_GROUPS,
             owner,

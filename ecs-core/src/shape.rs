@@ -114,12 +114,13 @@ impl Shape {
         }
     }
 
-    /// Calls `visit` with each component of a bundle.
+    /// Calls `visit` with each component that a query writes, or that a bundle holds.
     #[inline]
     pub(crate) fn for_each_written(&self, visit: &mut impl FnMut(usize)) {
         match *self {
             Self::Write(index) => visit(index),
             Self::All(parts) => parts.iter().for_each(|part| part.for_each_written(visit)),
+            Self::Optional(part) => part.for_each_written(visit),
             _ => {}
         }
     }

@@ -26,7 +26,7 @@ pub(crate) fn parse_options(
                 let keys = keys.join(", ");
                 return Err(meta.error(format!("unknown {name} option `{found}`; use {keys}")));
             };
-            if seen.contains(&key) && key != "write_group" {
+            if seen.contains(&key) && !["write_group", "alias"].contains(&key) {
                 return Err(meta.error(format!("the option `{key}` is given twice")));
             }
             seen.push(key);

@@ -5,14 +5,7 @@ use quote::quote;
 use syn::{Data, DeriveInput, Error, Result, parse_quote};
 
 use crate::attributes::{core_path, only_on_type, parse_options, thread_safe};
-
-/// Nests `parts` into tuples of at most twelve, which are bundles.
-fn nest(parts: &[TokenStream]) -> TokenStream {
-    if parts.len() <= 12 {
-        return quote!((#(#parts,)*));
-    }
-    nest(&parts.chunks(12).map(nest).collect::<Vec<_>>())
-}
+use crate::nest;
 
 pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     only_on_type(input, "bundle")?;

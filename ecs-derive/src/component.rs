@@ -7,6 +7,8 @@ use syn::spanned::Spanned;
 use syn::{DeriveInput, Generics, Path, Result, Token, Type};
 
 use crate::attributes::{core_path, only_on_type, parse_options, thread_safe};
+use crate::entities::IdFields;
+use crate::stored::Stored;
 
 /// The options of `#[component(..)]`.
 #[derive(Default)]
@@ -15,27 +17,30 @@ pub(crate) struct Options {
     track: bool,
     write_groups: Vec<Type>,
     owner: Option<Type>,
+    pub(crate) stored: Stored,
     pub(crate) crate_path: Option<Path>,
 }
 
 impl Options {
     pub(crate) fn parse(input: &DeriveInput, known: &[&str]) -> Result<Self> {
         let mut options = Self::default();
-        options.crate_path = parse_options(input, "component", known, |key, meta| {
-            match key {
-                "packed" => options.packed = true,
-                "track" => options.track = true,
-                "owner" => options.owner = Some(meta.value()?.parse()?),
-                _ => {
-                    let types;
-                    syn::parenthesized!(types in meta.input);
-                    options
-                        .write_groups
-                        .extend(Punctuated::<Type, Token![,]>::parse_separated_nonempty(&types)?);
+        options.crate_path =
+            parse_options(input, "component", &[known, &Stored::KEYS].concat(), |key, meta| {
+                match key {
+                    "packed" => options.packed = true,
+                    "track" => options.track = true,
+                    "owner" => options.owner = Some(meta.value()?.parse()?),
+                    "write_group" => {
+                        let types;
+                        syn::parenthesized!(types in meta.input);
+                        options.write_groups.extend(
+                            Punctuated::<Type, Token![,]>::parse_separated_nonempty(&types)?,
+                        );
+                    }
+                    _ => options.stored.parse(key, meta)?,
                 }
-            }
-            Ok(())
-        })?;
+                Ok(())
+            })?;
         Ok(options)
     }
 
@@ -75,5 +80,10 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let core = options.crate_path.clone().unwrap_or_else(core_path);
     let owner =
         (options.owner.as_ref()).map_or_else(|| quote!(#core::ext::NoOwner), Type::to_token_stream);
-    Ok(options.implement(input, &thread_safe(input), &core, &owner))
+    let ids = IdFields::of(input, None)?;
+    let generics = ids.bound(thread_safe(input), &core);
+    let stored =
+        options.stored.implement(input, &generics, &core, "Component", &ids.own_or_fields(&core));
+    let component = options.implement(input, &generics, &core, &owner);
+    Ok(quote!(#stored #component))
 }

@@ -8,6 +8,7 @@ use syn::punctuated::Punctuated;
 use syn::{Attribute, Error, Ident, Path, Result, Token, Type, Visibility};
 
 use crate::attributes::core_path;
+use crate::stored::Stored;
 
 /// What a world holds a type as.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,6 +33,16 @@ impl Role {
         Self::ALL.into_iter().find(|role| key == role.key())
     }
 
+    /// The type that stands for this role.
+    pub(crate) fn marker(self, core: &Path) -> TokenStream {
+        let name = match self {
+            Self::Component => format_ident!("AsComponent"),
+            Self::Resource => format_ident!("AsResource"),
+            Self::Event => format_ident!("AsEvent"),
+        };
+        quote!(#core::__private::#name)
+    }
+
     /// The trait that says a world holds a type in this role.
     pub(crate) fn stores(self, core: &Path) -> TokenStream {
         let name = match self {
@@ -48,6 +59,35 @@ pub(crate) struct Entry {
     pub(crate) ty: TokenStream,
     /// The type as written, for messages.
     pub(crate) name: String,
+    /// Its options as written, and parsed.
+    pub(crate) attributes: Vec<Attribute>,
+    pub(crate) stored: Stored,
+}
+
+impl Entry {
+    pub(crate) fn new(
+        role: Role,
+        ty: TokenStream,
+        name: String,
+        attributes: Vec<Attribute>,
+    ) -> Result<Self> {
+        Ok(Self { role, ty, name, stored: Stored::of_entry(&attributes)?, attributes })
+    }
+}
+
+/// A type with the attributes before it, which are no part of its text.
+struct Listed(Vec<Attribute>, Type);
+
+impl Parse for Listed {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        Ok(Self(input.call(Attribute::parse_outer)?, input.parse()?))
+    }
+}
+
+impl ToTokens for Listed {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        self.1.to_tokens(tokens);
+    }
 }
 
 pub(crate) struct Declaration {
@@ -92,8 +132,8 @@ impl Declaration {
 
     fn parse_value(&mut self, key: &Ident, body: ParseStream<'_>, extra: &str) -> Result<()> {
         if let Some(role) = Role::from_key(key) {
-            for (ty, name) in distinct_list::<Type>(body)? {
-                self.entries.push(Entry { role, ty: ty.into_token_stream(), name });
+            for (Listed(attributes, ty), name) in distinct_list(body)? {
+                self.entries.push(Entry::new(role, ty.into_token_stream(), name, attributes)?);
             }
         } else if key == "crate" {
             self.core = body.parse()?;

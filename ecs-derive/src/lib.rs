@@ -9,9 +9,11 @@ mod attributes;
 mod bundle;
 mod component;
 mod declaration;
+mod entities;
 mod library;
 mod link;
 mod markers;
+mod stored;
 mod world;
 
 use proc_macro::TokenStream;
@@ -24,6 +26,14 @@ fn expand<T: Parse>(
     syn::parse(input).and_then(expand).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
+/// Nests `parts` into tuples of at most twelve, the most for which traits are implemented.
+fn nest(parts: &[proc_macro2::TokenStream]) -> proc_macro2::TokenStream {
+    if parts.len() <= 12 {
+        return quote::quote!((#(#parts,)*));
+    }
+    nest(&parts.chunks(12).map(nest).collect::<Vec<_>>())
+}
+
 /// Makes a struct or enum a component. One with no size is a tag, and is stored as bits only.
 ///
 /// | `#[component(..)]` | effect |
@@ -32,8 +42,16 @@ fn expand<T: Parse>(
 /// | `track` | `Added`, `Changed` and `Removed` work for it |
 /// | `write_group(A, ..)` | it joins the write groups of those components; may be repeated |
 /// | `owner = Type` | every change goes through that `Owner` |
+/// | `no_clone` | clones and snapshots leave it out, so it need not be `Clone` |
+/// | `transient` | saves and checksums leave it out, so it needs no serde traits |
+/// | `name = ".."` | its name in saves and on the network, instead of the type's |
+/// | `version = N` | the version of its saved layout; the default is 1 |
+/// | `alias = ".."` | an earlier name, under which saves still load; may be repeated |
 /// | `crate = path` | where `ecs_core` is |
-#[proc_macro_derive(Component, attributes(component))]
+///
+/// Entity ids in its fields are remapped as [`macro@MapEntities`] describes, or by the type's own
+/// `MapEntities` if it has one.
+#[proc_macro_derive(Component, attributes(component, entities))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     expand(input, |input| component::derive(&input))
 }
@@ -51,27 +69,39 @@ pub fn derive_bundle(input: TokenStream) -> TokenStream {
 /// | `#[element(..)]` | effect |
 /// |---|---|
 /// | `inline = N` | lists of up to `N` values need no block; the default is 4 |
-/// | `track` | the `Multi` is a tracked component |
-/// | `crate = path` | where `ecs_core` is |
-#[proc_macro_derive(Element, attributes(element))]
+/// | `track`, `no_clone`, `transient`, `name`, `version`, `alias`, `crate` | as for [`macro@Component`], for the `Multi` |
+#[proc_macro_derive(Element, attributes(element, entities))]
 pub fn derive_element(input: TokenStream) -> TokenStream {
     expand(input, |input| markers::derive_element(&input))
 }
 
 /// Makes a type a resource.
 ///
-/// `#[resource(crate = path)]` says where `ecs_core` is.
-#[proc_macro_derive(Resource, attributes(resource))]
+/// `#[resource(..)]` takes `no_clone`, `transient`, `name`, `version`, `alias` and `crate`, as
+/// [`macro@Component`] does.
+#[proc_macro_derive(Resource, attributes(resource, entities))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
     expand(input, |input| markers::derive_marker(&input, "resource", "Resource"))
 }
 
 /// Makes a type an event.
 ///
-/// `#[event(crate = path)]` says where `ecs_core` is.
-#[proc_macro_derive(Event, attributes(event))]
+/// `#[event(..)]` takes `no_clone`, `transient`, `name`, `version`, `alias` and `crate`, as
+/// [`macro@Component`] does.
+#[proc_macro_derive(Event, attributes(event, entities))]
 pub fn derive_event(input: TokenStream) -> TokenStream {
     expand(input, |input| markers::derive_marker(&input, "event", "Event"))
+}
+
+/// Lets the entity ids in a struct or enum be remapped.
+///
+/// A field is remapped, and must implement `MapEntities`, if its type as written mentions `Entity`
+/// or it is marked `#[entities]`. Mark those that hold ids under another name: a nested struct, an
+/// alias or a type parameter. `#[entities(skip)]` leaves a field alone, and `#[entities(crate = path)]`
+/// on the type says where `ecs_core` is.
+#[proc_macro_derive(MapEntities, attributes(entities))]
+pub fn derive_map_entities(input: TokenStream) -> TokenStream {
+    expand(input, |input| entities::derive(&input))
 }
 
 /// Makes a struct with an `Entity` field a component that holds one link.
@@ -79,7 +109,7 @@ pub fn derive_event(input: TokenStream) -> TokenStream {
 /// In a struct with several fields, mark the link with `#[link]` (see [`macro@relation`]) or
 /// `#[component(link)]`. The others are data, and must be `Default`. It takes the options of
 /// `Component` but `owner`, and `#[component(crate = path)]` says where `ecs_relations` is.
-#[proc_macro_derive(EntityLink, attributes(component))]
+#[proc_macro_derive(EntityLink, attributes(component, entities))]
 pub fn derive_entity_link(input: TokenStream) -> TokenStream {
     expand(input, |input| link::derive(&input, link::Arity::One))
 }
@@ -87,7 +117,7 @@ pub fn derive_entity_link(input: TokenStream) -> TokenStream {
 /// Makes a struct with a `Links` field a component that holds a list of links.
 ///
 /// Fields and options are as for [`macro@EntityLink`].
-#[proc_macro_derive(EntityLinks, attributes(component))]
+#[proc_macro_derive(EntityLinks, attributes(component, entities))]
 pub fn derive_entity_links(input: TokenStream) -> TokenStream {
     expand(input, |input| link::derive(&input, link::Arity::Many))
 }
@@ -114,6 +144,9 @@ pub fn relation(arguments: TokenStream, input: TokenStream) -> TokenStream {
 /// ```
 ///
 /// Every key is optional. `Disabled` and `Prefab` are always there.
+///
+/// An entry may carry `#[no_clone]`, `#[transient]`, `#[name = ".."]`, `#[version = N]` and
+/// `#[alias = ".."]`, which mean what they do for [`macro@Component`]: for another crate's type.
 #[proc_macro]
 pub fn world(input: TokenStream) -> TokenStream {
     expand(input, world::expand)
@@ -133,7 +166,7 @@ pub fn world(input: TokenStream) -> TokenStream {
 /// }
 /// ```
 ///
-/// Every key is optional. The types must be as visible as the list.
+/// Every key is optional, and entries take the options of [`world!`]. The types must be as visible as the list.
 #[proc_macro]
 pub fn library(input: TokenStream) -> TokenStream {
     expand(input, library::expand)

@@ -52,9 +52,9 @@ fn callback(Declaration { visibility, name, entries, .. }: &Declaration) -> Toke
     (place.file(), place.line(), place.column()).hash(&mut hasher);
     let unique = format_ident!("__ecs_library_{name}_{:x}", hasher.finish());
     let export = matches!(visibility, Visibility::Public(_)).then(|| quote!(#[macro_export]));
-    let answer = entries.iter().map(|Entry { role, name, .. }| {
+    let answer = entries.iter().map(|Entry { role, name, attributes, .. }| {
         let key = format_ident!("{}", role.key());
-        quote!(#key #name)
+        quote!(#(#attributes)* #key #name)
     });
     quote! {
         #[doc(hidden)]

@@ -10,8 +10,9 @@ use syn::{
 
 use crate::attributes::{named, not_on_parameters, thread_safe};
 use crate::component::Options;
+use crate::entities::IdFields;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Arity {
     One,
     Many,
@@ -92,7 +93,8 @@ pub(crate) fn derive(input: &DeriveInput, arity: Arity) -> Result<TokenStream> {
     };
     let checked = quote_spanned!(link_type.span()=> <#link_type as #private::#field_bound>::Field);
 
-    let mut generics = thread_safe(input);
+    let ids = IdFields::of(input, Some((&link, arity)))?;
+    let mut generics = ids.bound(thread_safe(input), &core);
     if !generics.params.is_empty() {
         let bounds = &mut generics.make_where_clause().predicates;
         bounds.push(parse_quote!(#link_type: #private::#field_bound<Field = #link_type> + #private::LinkField));
@@ -102,6 +104,13 @@ pub(crate) fn derive(input: &DeriveInput, arity: Arity) -> Result<TokenStream> {
     }
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let component = options.implement(input, &generics, &core, &quote!(#private::Relations));
+    let stored = options.stored.implement(
+        input,
+        &generics,
+        &core,
+        "Component",
+        &ids.fields(&core, Some(&private)),
+    );
     let defaults = others.iter().map(|(member, Field { ty, .. })| {
         quote_spanned!(ty.span()=> #member: <#ty as ::core::default::Default>::default())
     });
@@ -122,6 +131,7 @@ pub(crate) fn derive(input: &DeriveInput, arity: Arity) -> Result<TokenStream> {
 
             #view
             #component
+            #stored
 
             #[automatically_derived]
             impl #parameters #relations::#marker for #name #arguments #bounds {}

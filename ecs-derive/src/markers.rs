@@ -2,30 +2,35 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::{DeriveInput, LitInt, Result};
+use syn::{DeriveInput, LitInt, Path, Result};
 
 use crate::attributes::{core_path, only_on_type, parse_options, thread_safe};
 use crate::component::tracking;
+use crate::entities::IdFields;
+use crate::stored::Stored;
 
-/// Implements `marker`, whose only option is `#[attribute(crate = ..)]`.
+/// Implements `marker`, whose options go in `#[attribute(..)]`.
 pub(crate) fn derive_marker(
     input: &DeriveInput,
     attribute: &str,
     marker: &str,
 ) -> Result<TokenStream> {
     only_on_type(input, attribute)?;
-    let core = parse_options(input, attribute, &[], |_, _| Ok(()))?.unwrap_or_else(core_path);
-    let marker = format_ident!("{marker}");
-    Ok(implement(input, &quote!(#core::#marker), &quote!()))
+    let mut stored = Stored::default();
+    let core = parse_options(input, attribute, &Stored::KEYS, |key, meta| stored.parse(key, meta))?;
+    implement(input, &core.unwrap_or_else(core_path), marker, &stored, &quote!())
 }
 
 pub(crate) fn derive_element(input: &DeriveInput) -> Result<TokenStream> {
     only_on_type(input, "element")?;
     let (mut inline, mut track) = (4usize, false);
-    let core = parse_options(input, "element", &["inline", "track"], |key, meta| {
+    let mut stored = Stored::default();
+    let keys = [&["inline", "track"][..], &Stored::KEYS].concat();
+    let core = parse_options(input, "element", &keys, |key, meta| {
         match key {
             "inline" => inline = meta.value()?.parse::<LitInt>()?.base10_parse()?,
-            _ => track = true,
+            "track" => track = true,
+            _ => stored.parse(key, meta)?,
         }
         Ok(())
     })?;
@@ -35,14 +40,25 @@ pub(crate) fn derive_element(input: &DeriveInput) -> Result<TokenStream> {
         type Inline = [Self; #inline];
         type Tracking = #tracking;
     };
-    Ok(implement(input, &quote!(#core::Element), &items))
+    implement(input, &core, "Element", &stored, &items)
 }
 
-fn implement(input: &DeriveInput, marker: &TokenStream, items: &TokenStream) -> TokenStream {
-    let (name, generics) = (&input.ident, thread_safe(input));
+fn implement(
+    input: &DeriveInput,
+    core: &Path,
+    marker: &str,
+    stored: &Stored,
+    items: &TokenStream,
+) -> Result<TokenStream> {
+    let ids = IdFields::of(input, None)?;
+    let (name, generics) = (&input.ident, ids.bound(thread_safe(input), core));
+    let stored = stored.implement(input, &generics, core, marker, &ids.own_or_fields(core));
     let (parameters, arguments, bounds) = generics.split_for_impl();
-    quote! {
+    let marker = format_ident!("{marker}");
+    Ok(quote! {
+        #stored
+
         #[automatically_derived]
-        impl #parameters #marker for #name #arguments #bounds { #items }
-    }
+        impl #parameters #core::#marker for #name #arguments #bounds { #items }
+    })
 }

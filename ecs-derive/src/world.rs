@@ -7,11 +7,13 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
-use syn::{Error, Ident, LitStr, Result};
+use syn::{Attribute, Error, Ident, LitStr, Result};
 
 use crate::declaration::{Declaration, Entry, Role};
+use crate::nest;
+use crate::stored::{Stored, choice};
 
-/// A declaration, then `[role "name" ..]` for each include that has answered.
+/// A declaration, then `[#[option] role "name" ..]` for each include that has answered.
 pub(crate) struct Input {
     tokens: TokenStream,
     declaration: Declaration,
@@ -28,13 +30,12 @@ impl Parse for Input {
             let list;
             syn::bracketed!(list in input);
             for at in (0usize..).take_while(|_| !list.is_empty()) {
-                let key: Ident = list.parse()?;
-                entries.push(Entry {
-                    role: Role::from_key(&key)
-                        .ok_or_else(|| Error::new_spanned(key, "unknown list"))?,
-                    ty: quote!(<#library as #core::__private::At<#at, #world>>::Type),
-                    name: list.parse::<LitStr>()?.value(),
-                });
+                let (attributes, key) =
+                    (list.call(Attribute::parse_outer)?, list.parse::<Ident>()?);
+                let role =
+                    Role::from_key(&key).ok_or_else(|| Error::new_spanned(key, "unknown list"))?;
+                let ty = quote!(<#library as #core::__private::At<#at, #world>>::Type);
+                entries.push(Entry::new(role, ty, list.parse::<LitStr>()?.value(), attributes)?);
             }
             answered += 1;
         }
@@ -48,7 +49,8 @@ pub(crate) fn expand(Input { tokens, declaration, answered }: Input) -> Result<T
         return Ok(quote!(#library! { [#core::world] #tokens }));
     }
     let built_in = [("Disabled", quote!(#core::Disabled)), ("Prefab", quote!(#core::Prefab))]
-        .map(|(name, ty)| Entry { role: Role::Component, ty, name: name.into() });
+        .map(|(name, ty)| Entry::new(Role::Component, ty, name.into(), Vec::new()));
+    let built_in = built_in.into_iter().collect::<Result<Vec<_>>>()?;
     let of_role =
         |role| built_in.iter().chain(&declaration.entries).filter(move |entry| entry.role == role);
 
@@ -63,14 +65,32 @@ pub(crate) fn expand(Input { tokens, declaration, answered }: Input) -> Result<T
             }
         })
     });
-    let components = of_role(Role::Component).map(|Entry { ty, name, .. }| {
-        let info = quote_spanned!(ty.span()=> #core::__private::ComponentInfo::of::<#ty>);
-        quote!(#info(#name, &<#core::__private::DebugProbe<#ty>>::FORMAT))
+    let private = quote!(#core::__private);
+    let options = |Entry { name, stored, .. }: &Entry| {
+        let (naming, Stored { no_clone, transient, .. }) = (stored.naming(core, false), stored);
+        quote!(#private::Options::new(#name, (#no_clone, #transient), #naming))
+    };
+    let components = of_role(Role::Component).map(|entry @ Entry { ty, .. }| {
+        let (info, options) =
+            (quote_spanned!(ty.span()=> #private::ComponentInfo::of::<#ty>), options(entry));
+        quote!(#info(#options, &<#private::DebugProbe<#ty>>::FORMAT))
     });
-    let resources = of_role(Role::Resource).map(|entry| &entry.name);
-    let events = of_role(Role::Event).map(|Entry { ty, name, .. }| {
-        quote_spanned!(ty.span()=> #core::__private::EventInfo::of::<#ty>(#name))
+    let resources = of_role(Role::Resource).map(|entry @ Entry { ty, .. }| {
+        let options = options(entry);
+        quote_spanned!(ty.span()=> #options.with_resource::<#ty>())
     });
+    let events = of_role(Role::Event).map(|entry @ Entry { ty, .. }| {
+        let options = options(entry);
+        quote_spanned!(ty.span()=> #private::EventInfo::of::<#ty>(#options))
+    });
+    let visited =
+        Role::ALL.into_iter().flat_map(of_role).map(|Entry { role, ty, stored, .. }| {
+            let role = role.marker(core);
+            let (cloned, saved) = (choice(stored.no_clone), choice(stored.transient));
+            quote!(#private::Declared<#role, #ty, #private::#cloned, #private::#saved>)
+        });
+    // One bound on a tree of tuples, since a bound per type would make builds quadratic.
+    let visited = nest(&visited.collect::<Vec<_>>());
     let marker = declaration.marker();
     Ok(quote! {
         #marker
@@ -84,8 +104,16 @@ pub(crate) fn expand(Input { tokens, declaration, answered }: Input) -> Result<T
                 use #core::__private::NoDebug as _;
                 &[#(#components),*]
             };
-            const RESOURCES: &'static [&'static ::core::primitive::str] = &[#(#resources),*];
+            const RESOURCES: &'static [#private::Options] = &[#(#resources),*];
             const EVENTS: &'static [#core::__private::EventInfo<Self>] = &[#(#events),*];
+        }
+
+        #[automatically_derived]
+        #[allow(private_bounds)]
+        impl<__V> #private::Visit<__V> for #world where #visited: #private::Entries<#world, __V> {
+            fn visit(__visitor: &mut __V) {
+                <#visited as #private::Entries<#world, __V>>::visit(__visitor);
+            }
         }
     })
 }

@@ -9,7 +9,7 @@ use crate::link::{FieldMut, LinkField};
 use crate::order::{arrange, check_position, permute};
 use crate::sealed::Sealed;
 use crate::upkeep::{KEY, Registry, links_of, side};
-use crate::{BrokenRelation, EntityLink, EntityLinks, Link, LinkData, LinkError};
+use crate::{BrokenRelation, Dot, EntityLink, EntityLinks, Link, LinkData, LinkError};
 
 /// Adds the link calls to [`World`]. Sealed.
 ///
@@ -123,6 +123,9 @@ pub trait WorldLinks<S: Schema>: Sealed {
     /// Audits every link of every relation, in time linear in their number. An error is a bug in
     /// this library.
     fn check_relations(&self) -> Result<(), BrokenRelation>;
+
+    /// Shows every relation as a Graphviz graph, for debugging.
+    fn dot(&self) -> Dot<'_, S>;
 }
 
 /// The live targets of `holder`.
@@ -353,8 +356,12 @@ impl<S: Schema> WorldLinks<S> for World<S> {
     }
 
     fn check_relations(&self) -> Result<(), BrokenRelation> {
-        let mut audits =
-            self.extension::<Registry<S>>().into_iter().flat_map(|registry| &registry.audits);
-        audits.try_for_each(|audit| audit(self))
+        let mut sides =
+            self.extension::<Registry<S>>().into_iter().flat_map(|registry| &registry.0);
+        sides.try_for_each(|side| (side.audit)(self))
+    }
+
+    fn dot(&self) -> Dot<'_, S> {
+        Dot::new(self)
     }
 }

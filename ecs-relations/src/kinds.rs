@@ -35,8 +35,37 @@ pub enum OnDelete {
     Nothing,
 }
 
+/// What a clone does with one side's links.
+///
+/// This decides what is copied, and what becomes of links that lead outside the copies. A link between
+/// two copied entities always joins their copies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OnClone {
+    /// The target is copied too. The default for a side that is `Cascade` or `Despawn`.
+    Deep,
+    /// The copy has no such link. The default for other sides whose opposite is a single link.
+    Skip,
+    /// The copy links to the same target, which gains a back-reference. The default for the rest.
+    /// Refused where the opposite is a single link, which the copy would take from the original.
+    Share,
+}
+
+impl OnClone {
+    fn by_default(strategy: OnDelete, opposite_is_single: bool) -> Self {
+        match strategy {
+            OnDelete::Cascade | OnDelete::Despawn => Self::Deep,
+            _ if opposite_is_single => Self::Skip,
+            _ => Self::Share,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 struct Options {
+    clone_left: Option<OnClone>,
+    clone_right: Option<OnClone>,
+    on_clone: Option<OnClone>,
     left: Option<OnDelete>,
     right: Option<OnDelete>,
     on_delete: Option<OnDelete>,
@@ -57,6 +86,7 @@ impl Options {
         has_list: bool,
     ) -> Option<(&'static str, &'static str)> {
         let one_side = "it has one side, so use `.on_delete(..)`";
+        let one_side_to_clone = "it has one side, so use `.on_clone(..)`";
         let no_list = "it has no list";
         [
             (self.left.is_some() && !paired, "left", one_side),
@@ -65,6 +95,13 @@ impl Options {
                 self.on_delete.is_some() && paired,
                 "on_delete",
                 "it has two sides, so use `.left(..)` or `.right(..)`",
+            ),
+            (self.clone_left.is_some() && !paired, "clone_left", one_side_to_clone),
+            (self.clone_right.is_some() && !paired, "clone_right", one_side_to_clone),
+            (
+                self.on_clone.is_some() && paired,
+                "on_clone",
+                "it has two sides, so use `.clone_left(..)` or `.clone_right(..)`",
             ),
             (
                 self.acyclic.is_some() && symmetric,
@@ -94,9 +131,31 @@ impl Options {
                 .reject::<A>(&KEY, format!("`.{option}(..)` does not fit this relation: {why}"));
         }
         let limit = self.limit.unwrap_or(usize::MAX);
+        let [near, far] =
+            [self.left, self.right].map(|side| side.or(self.on_delete).unwrap_or_default());
+        let (a_is_single, b_is_single) = (two_way && !A::Field::MANY, two_way && !B::Field::MANY);
+        let clone_near =
+            self.clone_left.or(self.on_clone).unwrap_or(OnClone::by_default(near, b_is_single));
+        let clone_far =
+            self.clone_right.or(self.on_clone).unwrap_or(OnClone::by_default(far, a_is_single));
+        let steals = "`OnClone::Share` would take the single link at the far end from the original: \
+                      use `Deep` or `Skip`";
+        if clone_near == OnClone::Share && b_is_single {
+            return builder.reject::<A>(&KEY, steals.into());
+        }
+        if clone_far == OnClone::Share && a_is_single {
+            return builder.reject::<B>(&KEY, steals.into());
+        }
+        if builder.is_cloned_and_saved::<A>() != builder.is_cloned_and_saved::<B>() {
+            let reason =
+                "both sides of a relation must be `no_clone` or neither, and so for `transient`";
+            return builder.reject::<A>(&KEY, reason.into());
+        }
         let rules = Rules {
-            near: self.left.or(self.on_delete).unwrap_or_default(),
-            far: self.right.or(self.on_delete).unwrap_or_default(),
+            near,
+            far,
+            clone_near,
+            clone_far,
             two_way,
             first: true,
             acyclic: self.acyclic.unwrap_or(paired && !A::Field::MANY),
@@ -144,6 +203,24 @@ macro_rules! kind {
             /// The strategy of a one-way or symmetric relation.
             pub fn on_delete(mut self, strategy: OnDelete) -> Self {
                 self.0.on_delete = Some(strategy);
+                self
+            }
+
+            /// What a clone does with the links of the first type, in a pair of two types.
+            pub fn clone_left(mut self, policy: OnClone) -> Self {
+                self.0.clone_left = Some(policy);
+                self
+            }
+
+            /// What a clone does with the links of the second type, in a pair of two types.
+            pub fn clone_right(mut self, policy: OnClone) -> Self {
+                self.0.clone_right = Some(policy);
+                self
+            }
+
+            /// What a clone does with the links of a one-way or symmetric relation.
+            pub fn on_clone(mut self, policy: OnClone) -> Self {
+                self.0.on_clone = Some(policy);
                 self
             }
 

@@ -24,7 +24,7 @@
 //! # Ok::<(), ecs_core::BuildError>(())
 //! ```
 //!
-//! The features `std` and `parallel` (both default) turn on those of `ecs-core`.
+//! The features `std`, `parallel` (both default) and `tracing` turn on those of `ecs-core`.
 
 #![no_std]
 
@@ -33,31 +33,39 @@ extern crate alloc;
 mod builder;
 mod calls;
 mod commands;
+mod dot;
 mod error;
 mod hooks;
 mod kinds;
 mod link;
 mod order;
+mod propagate;
+mod query;
 mod upkeep;
 mod walk;
 
 pub use builder::BuilderRelations;
 pub use calls::WorldLinks;
 pub use commands::LinkCommands;
+pub use dot::Dot;
 pub use ecs_derive::{EntityLink, EntityLinks, relation};
 pub use error::{BrokenRelation, LinkError};
 pub use hooks::UPKEEP;
-pub use kinds::{ManyToMany, OnDelete, OneToMany, OneToOne, Relation, ToMany, ToOne};
+pub use kinds::{ManyToMany, OnClone, OnDelete, OneToMany, OneToOne, Relation, ToMany, ToOne};
 pub use link::{EntityLink, EntityLinks, Link, LinkData, LinkMut, Links};
-pub use walk::WorldWalks;
+pub use propagate::{Propagate, PropagateChanged};
+pub use query::{Linked, WithAncestor, WithDescendant, WithLink, WithLinksAll, WithLinksAny};
+pub use walk::{Walk, WorldWalks};
 
 /// The names that most programs need, those of `ecs_core::prelude` included.
 pub mod prelude {
     pub use ecs_core::prelude::*;
 
     pub use crate::{
-        BuilderRelations, EntityLink, EntityLinks, LinkCommands, Links, ManyToMany, OnDelete,
-        OneToMany, OneToOne, ToMany, ToOne, WorldLinks, WorldWalks, relation,
+        BuilderRelations, EntityLink, EntityLinks, LinkCommands, Linked, Links, ManyToMany,
+        OnClone, OnDelete, OneToMany, OneToOne, Propagate, PropagateChanged, ToMany, ToOne, Walk,
+        WithAncestor, WithDescendant, WithLink, WithLinksAll, WithLinksAny, WorldLinks, WorldWalks,
+        relation,
     };
 }
 
@@ -66,7 +74,9 @@ pub mod prelude {
 pub mod __private {
     pub use ecs_core as core;
 
-    pub use crate::link::{LinkField, ManyLinks, OneLink, show_field};
+    pub use crate::link::{
+        LinkField, ManyLinks, OneLink, map_link_data, show_field, visit_link_data,
+    };
     pub use crate::upkeep::Relations;
 }
 

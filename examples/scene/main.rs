@@ -33,7 +33,7 @@ fn main() -> ExitCode {
         let root = stage::spawn_scene(&mut world, &file).map_err(in_file)?;
         stage::propagate(&mut world);
         match copies {
-            Some(copies) => time_copies(&mut world, &file, copies.get(), out),
+            Some(copies) => time_copies(&mut world, root, copies.get(), out),
             None if positions => print_positions(&world, out),
             None => print_tree(&world, root, out),
         }
@@ -92,18 +92,17 @@ fn print_tree(world: &World<Stage>, root: Entity, out: &mut dyn Write) -> Outcom
 
 fn time_copies(
     world: &mut World<Stage>,
-    file: &SceneFile,
+    prefab: Entity,
     copies: u32,
     out: &mut dyn Write,
 ) -> Outcome {
-    if world.len() as u64 * u64::from(copies) > u64::from(u32::MAX) {
+    if world.len() as u64 * (u64::from(copies) + 1) > u64::from(u32::MAX) {
         return Err(format!("{copies} copies are more entities than a world can hold").into());
     }
-    world.clear();
+    let size = world.insert_on_subtree::<Children>(prefab, Prefab);
     let start = Instant::now();
-    for _ in 0..copies {
-        stage::spawn_scene(world, file)?;
-    }
+    let roots =
+        (0..copies).map(|_| world.instantiate(prefab, ())).collect::<Result<Vec<_>, _>>()?;
     let spawned = Instant::now();
     let mut offset = 0.0;
     world.query_mut::<&mut Local>().matching::<With<Root>>().for_each(|local| {
@@ -114,20 +113,21 @@ fn time_copies(
     stage::propagate(world);
     let propagated = Instant::now();
     world.check_relations()?;
+    let joints = roots
+        .iter()
+        .map(|&root| stage::count_own_joints(world, prefab, root))
+        .sum::<Outcome<usize>>()?;
 
-    writeln!(
-        out,
-        "{copies} copies, {} entities, on the {} code path",
-        world.len(),
-        world.code_path()
-    )?;
+    let total = size * roots.len();
+    writeln!(out, "{copies} copies, {total} entities, on the {} code path", world.code_path())?;
+    writeln!(out, "{joints} joints, each linked in order to a skin of its own copy")?;
     for (step, time, count) in [
-        ("spawn", spawned - start, world.len()),
-        ("move roots", moved - spawned, copies as usize),
+        ("instantiate", spawned - start, total),
+        ("move roots", moved - spawned, roots.len()),
         ("propagate", propagated - moved, world.len()),
     ] {
         let millis = time.as_secs_f64() * 1e3;
-        writeln!(out, "{step:<10} {millis:>10.3} ms {:>8.1} ns each", millis * 1e6 / count as f64)?;
+        writeln!(out, "{step:<11} {millis:>10.3} ms {:>8.1} ns each", millis * 1e6 / count as f64)?;
     }
     Ok(())
 }

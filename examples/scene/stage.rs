@@ -1,5 +1,7 @@
 //! A scene as entities: a hierarchy of nodes, and skins that share joints.
 
+use std::collections::HashSet;
+
 use ecs_examples::Outcome;
 use ecs_relations::LinkError;
 use ecs_relations::prelude::*;
@@ -102,4 +104,21 @@ pub(crate) fn propagate(world: &mut World<Stage>) {
     world.propagate::<Parent, Children, Global, &Local>(|parent, global, local| {
         global.0 = parent.map_or(local.0, |parent| parent.0 * local.0);
     });
+}
+
+/// Checks that each skin of a copy lists that copy's nodes as the prefab's does, and counts them.
+pub(crate) fn count_own_joints(
+    world: &World<Stage>,
+    prefab: Entity,
+    copy: Entity,
+) -> Outcome<usize> {
+    let joints = |root| {
+        let members: HashSet<Entity> = world.descendants::<Children>(root).collect();
+        let joints = world.links::<Children>(root).flat_map(|skin| world.links::<Joints>(skin));
+        joints.map(move |joint| Some(world.get::<Index>(*members.get(&joint)?)?.0))
+    };
+    match joints(copy).eq(joints(prefab)) {
+        true => Ok(joints(copy).count()),
+        false => Err(format!("a skin of copy {copy} does not list its own joints").into()),
+    }
 }

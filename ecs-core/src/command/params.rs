@@ -3,8 +3,9 @@
 use core::ops::{Deref, DerefMut};
 
 use super::CommandBuffer;
-use crate::entity::{Allocator, Entities};
-use crate::{Bundle, Entity, Schema, WorldError};
+use crate::entity::Allocator;
+use crate::storage::AnyTables;
+use crate::{Bundle, Entity, Schema, World, WorldError};
 
 /// System parameter: a [`CommandBuffer`] that is applied at the next flush. It returns no ids, and
 /// conflicts with nothing.
@@ -15,7 +16,8 @@ pub struct Deferred<'w, S: Schema>(pub(crate) &'w mut CommandBuffer<S>);
 pub struct Commands<'w, S: Schema> {
     pub(crate) buffer: &'w mut CommandBuffer<S>,
     pub(crate) allocator: &'w mut Allocator,
-    pub(crate) entities: &'w Entities,
+    /// For ids and presence only: other systems may be writing values.
+    pub(crate) tables: &'w AnyTables,
 }
 
 impl<S: Schema> Commands<'_, S> {
@@ -25,13 +27,25 @@ impl<S: Schema> Commands<'_, S> {
     /// an entity that has died. If ids have run out, it is [`Entity::DANGLING`].
     #[inline]
     pub fn spawn<B: Bundle<S>>(&mut self, bundle: B) -> Entity {
-        let Some(index) = self.allocator.allocate(const { B::SHAPE.signature() }) else {
-            self.buffer.try_queue("spawn", |_| Err(WorldError::OutOfIds));
+        let signature = const { B::SHAPE.signature() };
+        self.reserve("spawn", signature, |world, entity| world.spawn_reserved(entity, bundle))
+    }
+
+    /// Reserves an id, and queues the command that brings it to life.
+    #[inline]
+    pub(crate) fn reserve(
+        &mut self,
+        name: &'static str,
+        signature: u64,
+        spawn: impl FnOnce(&mut World<S>, Entity) -> Result<(), WorldError> + Send + 'static,
+    ) -> Entity {
+        let Some(index) = self.allocator.allocate(signature) else {
+            self.buffer.try_queue(name, |_| Err(WorldError::OutOfIds));
             return Entity::DANGLING;
         };
-        let entity = self.entities.id(index);
+        let entity = self.tables.entities.id(index);
         self.allocator.reserved.push(entity);
-        self.buffer.try_queue("spawn", move |world| world.spawn_reserved(entity, bundle));
+        self.buffer.try_queue(name, move |world| spawn(world, entity));
         entity
     }
 }

@@ -14,13 +14,14 @@ pub(crate) use tracking::Tracking;
 pub use tracking::{Mut, Tick, Tracked, TrackingOff, TrackingOn};
 
 use crate::list::PoolSlot;
+use crate::stored::{AsComponent, Stored};
 
 /// A type of which an entity can have one value. [Derive it](macro@crate::Component).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     note = "add `#[derive(Component)]` to `{Self}`"
 )]
-pub trait Component: Sized + Send + Sync + 'static {
+pub trait Component: Stored<AsComponent> {
     /// Who guards changes to this type: [`NoOwner`] unless `#[component(owner = ..)]` says so.
     type Owner: Owner<Self>;
     #[doc(hidden)]

@@ -5,7 +5,7 @@ use core::ops::DerefMut;
 
 use super::{BundleView, Show};
 use crate::world::{Edit, Victims};
-use crate::{Component, Entity, Hook, Schema, Stores, World, WorldError};
+use crate::{Component, Entity, EntityMap, Hook, Schema, Stores, World, WorldError};
 
 /// Takes over every change to the component `T`, which names it with `#[component(owner = ..)]`.
 ///
@@ -105,6 +105,46 @@ pub trait Owner<T>: Sized + 'static {
     /// Tidies up after `entity`, whose `T` is about to be dropped by a despawn. It is called again
     /// if a panic interrupts the despawn, so it must be safe to repeat.
     fn release<S: Stores<T>>(_edit: &mut Edit<'_, S, Self>, _entity: Entity) {}
+
+    /// Clones a value for a clone or a snapshot. `T`'s `Clone` is not the owner's code, so this may
+    /// check what it returns.
+    #[inline(always)]
+    fn copy(value: &T) -> T
+    where
+        T: Clone,
+    {
+        value.clone()
+    }
+
+    /// Names the entities that are copied with `entity`, which has a `T`.
+    fn add_originals<S: Stores<T>>(
+        _world: &World<S>,
+        _entity: Entity,
+        _add: &mut dyn FnMut(Entity),
+    ) {
+    }
+
+    /// May refuse a clone before anything is spawned. The keys of `copies` are its originals.
+    fn check_copies<S: Stores<T>>(
+        _world: &World<S>,
+        _copies: &EntityMap,
+    ) -> Result<(), WorldError> {
+        Ok(())
+    }
+
+    /// Stores a copied value in a clone, or with no `original` in a merge.
+    /// Its [`MapEntities`](crate::MapEntities) fields have been mapped.
+    fn insert_copy<S: Stores<T>>(
+        edit: &mut Edit<'_, S, Self>,
+        _original: Option<Entity>,
+        copy: Entity,
+        value: T,
+        _copies: &EntityMap,
+    ) where
+        T: Component<Owner = Self>,
+    {
+        edit.insert(copy, value, edit.cause());
+    }
 
     /// Frees spare memory, for [`World::shrink_to_fit`].
     fn shrink_to_fit<S: Stores<T>>(_edit: &mut Edit<'_, S, Self>) {}

@@ -28,6 +28,8 @@ pub(crate) struct Allocator {
     empty: Vec<u32>,
     /// Indices stay below this, and so below that of `Entity::DANGLING`.
     pub(crate) limit: u32,
+    /// How many indices are used or retired.
+    taken: usize,
     /// The ids that commands have taken since the last flush.
     pub(crate) reserved: Vec<Entity>,
 }
@@ -41,6 +43,7 @@ impl Allocator {
             recent: (0, 0),
             empty: Vec::new(),
             limit: u32::MAX,
+            taken: 0,
             reserved: Vec::new(),
         };
         allocator.select(0);
@@ -61,10 +64,16 @@ impl Allocator {
         let slot = page.free.trailing_zeros() as usize;
         page.free &= page.free - 1;
         page.used |= 1 << slot;
+        self.taken += 1;
         if page.free == 0 {
             self.open[page.kind as usize].pop();
         }
         Some(index_at(number as usize, slot))
+    }
+
+    /// How many more indices can be allocated.
+    pub(crate) fn available(&self) -> usize {
+        (self.limit as usize).saturating_sub(self.taken)
     }
 
     #[inline]
@@ -117,6 +126,7 @@ impl Allocator {
         let was_listed = page.free != 0;
         page.used &= !(1 << slot);
         page.free |= u64::from(reusable) << slot;
+        self.taken -= usize::from(reusable);
         if page.used == 0 {
             self.recycle(number, was_listed);
         } else if !was_listed && reusable {

@@ -2,8 +2,10 @@
 
 mod allocator;
 mod id;
+mod set;
 mod table;
 
 pub(crate) use allocator::Allocator;
 pub use id::Entity;
+pub use set::EntitySet;
 pub(crate) use table::Entities;

@@ -8,6 +8,7 @@ pub(crate) use log::{AnyLog, Log, LogId};
 pub(crate) use observer::Observers;
 pub use params::{EventBuffer, EventReader, EventWriter, On, Removed};
 
+use crate::stored::{AsEvent, Stored};
 use crate::{Schema, Stores, StoresEvent, Tracked, World, WorldBuilder};
 
 /// A message from one system to others. [Derive it](macro@crate::Event).
@@ -15,7 +16,7 @@ use crate::{Schema, Stores, StoresEvent, Tracked, World, WorldBuilder};
     message = "`{Self}` is not an event",
     note = "add `#[derive(Event)]` to `{Self}`"
 )]
-pub trait Event: Send + Sync + 'static {}
+pub trait Event: Stored<AsEvent> {}
 
 impl<S: Schema> World<S> {
     /// Sends an event, and runs its observers. If an observer is running, they run after it.

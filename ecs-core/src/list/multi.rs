@@ -13,14 +13,15 @@ use super::PoolSlot;
 use super::pooled::{grow, take_block};
 use super::shared::SharedPool;
 use crate::component::{NoOwner, Tracking, TrackingOff};
-use crate::{Component, Entity};
+use crate::stored::{AsComponent, AsElement, Naming, OptedIn, Stored};
+use crate::{Component, Entity, MapEntities};
 
 /// A type that can be listed in a [`Multi`]. [Derive it](macro@crate::Element).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be listed in a `Multi`",
     note = "add `#[derive(Element)]` to `{Self}`"
 )]
-pub trait Element: Sized + Send + Sync + 'static {
+pub trait Element: Stored<AsElement> {
     #[doc(hidden)]
     type Inline: smallvec::Array<Item = Self> + Send + Sync;
     #[doc(hidden)]
@@ -32,6 +33,21 @@ macro_rules! elements {
         impl Element for $element {
             type Inline = [Self; 4];
             type Tracking = TrackingOff;
+        }
+
+        impl Stored<AsElement> for $element {
+            type Cloned = OptedIn;
+            type Saved = OptedIn;
+
+            #[inline]
+            fn map_ids(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+                self.map_entities(map);
+            }
+
+            #[inline]
+            fn for_each_id(&self, visit: &mut dyn FnMut(Entity)) {
+                self.for_each_entity(visit);
+            }
         }
     )*};
 }
@@ -70,6 +86,22 @@ impl<T: Element> Component for Multi<T> {
     #[inline]
     fn join_pool(&mut self, pool: &mut PoolSlot) {
         self.pool = pool.share();
+    }
+}
+
+impl<T: Element> Stored<AsComponent> for Multi<T> {
+    type Cloned = T::Cloned;
+    type Saved = T::Saved;
+    const NAMING: Naming = T::NAMING;
+
+    #[inline]
+    fn map_ids(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        self.iter_mut().for_each(|value| value.map_ids(map));
+    }
+
+    #[inline]
+    fn for_each_id(&self, visit: &mut dyn FnMut(Entity)) {
+        self.iter().for_each(|value| value.for_each_id(visit));
     }
 }
 

@@ -95,8 +95,8 @@ impl<'a, D: ReadOnlyData> Lookup<'_, 'a, D> {
 
 /// The state of a custom term.
 pub struct Sources<Own: Term, Other: Term> {
-    tables: Unbound<AnyTables>,
-    own: Own::State,
+    pub(super) tables: Unbound<AnyTables>,
+    pub(super) own: Own::State,
     other: Other::State,
 }
 
@@ -111,13 +111,12 @@ impl<Own: ReadOnlyData, Other: ReadOnlyData> Sources<Own, Other> {
     ///
     /// As for [`InWorld::bind`].
     #[inline]
-    unsafe fn bind<S: Schema>(to: &mut Binding<'_>) -> Self
+    pub(super) unsafe fn bind<S: Schema>(to: &mut Binding<'_>) -> Self
     where
         Own: InWorld<S>,
         Other: InWorld<S>,
     {
-        let shape = const { &<Other as InWorld<S>>::SHAPE };
-        let mut elsewhere = Binding { shape, write_groups_seen: 0, ..*to };
+        let mut elsewhere = to.elsewhere(const { &<Other as InWorld<S>>::SHAPE });
         // SAFETY: passed on to the caller.
         unsafe {
             let tables = Unbound::new(to.tables);
@@ -129,7 +128,7 @@ impl<Own: ReadOnlyData, Other: ReadOnlyData> Sources<Own, Other> {
     ///
     /// The query outlives `'a`.
     #[inline(always)]
-    unsafe fn others<'a>(&self) -> Lookup<'_, 'a, Other> {
+    pub(super) unsafe fn others<'a>(&self) -> Lookup<'_, 'a, Other> {
         let tables: *const AnyTables = &*self.tables;
         // SAFETY: the query borrows the tables.
         Lookup { tables: unsafe { &*tables }, state: &self.other }

@@ -32,7 +32,7 @@ impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
     ///
     /// No other item of `entity` is used during `'a`, which the query outlives.
     #[inline(always)]
-    unsafe fn fetch<'a>(&self, entity: Entity) -> Option<D::Item<'a>> {
+    pub(super) unsafe fn fetch<'a>(&self, entity: Entity) -> Option<D::Item<'a>> {
         let state = &self.state.0;
         // SAFETY: `find` gives a matching slot; the rest is passed on to the caller.
         unsafe {

@@ -14,12 +14,15 @@ mod page_loop;
 #[cfg(feature = "parallel")]
 mod parallel;
 mod plan;
+pub(crate) mod reach;
 #[cfg(feature = "parallel")]
 mod sink;
 mod slices;
 mod term;
 mod view;
 mod write_groups;
+#[cfg(feature = "parallel")]
+pub(crate) mod write_once;
 
 pub use changes::{Added, Changed};
 pub use data::{Has, QueryData, ReadOnlyData};

@@ -140,12 +140,21 @@ pub struct Binding<'w> {
     /// Writes are stamped with this tick.
     pub(super) tick: u64,
     /// The whole query.
+    pub(super) whole: &'static Shape,
+    /// The owned components that something besides the query may be writing.
+    pub(super) busy: &'w [usize],
+    /// The description that write groups apply to: the query, or a part of it about other entities.
     pub(super) shape: &'static Shape,
     /// How many `FilterWriteGroup`s have been bound.
     pub(super) write_groups_seen: usize,
 }
 
 impl Binding<'_> {
+    /// The binding for a part that is about other entities.
+    pub(super) fn elsewhere(&self, shape: &'static Shape) -> Self {
+        Self { shape, write_groups_seen: 0, ..*self }
+    }
+
     /// # Safety
     ///
     /// As for [`InWorld::bind`].

@@ -35,7 +35,7 @@ impl<S: Schema> World<S> {
     #[inline]
     pub fn query<D: ReadOnlyData + InWorld<S>>(&self) -> Query<'_, D, (), S> {
         // SAFETY: the query only reads, and the world is borrowed for as long.
-        unsafe { Query::bind::<S>(&self.tables, 0, self.tables.tick) }
+        unsafe { Query::bind::<S>(&self.tables, 0, self.tables.tick, &[]) }
     }
 
     /// A query that reads and writes `D`. Add a filter with [`Query::matching`].
@@ -43,7 +43,7 @@ impl<S: Schema> World<S> {
     pub fn query_mut<D: QueryData + InWorld<S>>(&mut self) -> Query<'_, D, (), S> {
         const { D::SHAPE.assert_unaliased::<S>() };
         // SAFETY: the query has the world to itself.
-        unsafe { Query::bind::<S>(&self.tables, 0, self.tables.tick) }
+        unsafe { Query::bind::<S>(&self.tables, 0, self.tables.tick, &[]) }
     }
 }
 
@@ -54,14 +54,14 @@ impl<'w, D: QueryData + InWorld<S>, F: QueryFilter + InWorld<S>, S: Schema> Quer
         const { <(D, F, G)>::SHAPE.assert_unaliased::<S>() };
         // SAFETY: a query that names `S` came from that world, shared if it only reads and exclusive
         // otherwise. The new one takes its place, and a filter only reads.
-        unsafe { Query::bind::<S>(self.tables, self.since, self.tables.tick) }
+        unsafe { Query::bind::<S>(self.tables, self.since, self.tables.tick, &[]) }
     }
 
     /// Makes `Added` and `Changed` match only what happened after `tick`.
     #[inline]
     pub fn since(self, tick: Tick) -> Self {
         // SAFETY: as in `matching`.
-        unsafe { Query::bind::<S>(self.tables, tick.0, self.tables.tick) }
+        unsafe { Query::bind::<S>(self.tables, tick.0, self.tables.tick, &[]) }
     }
 }
 
@@ -70,15 +70,22 @@ impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
     ///
     /// `tables` are those of a `World<W>`. During `'w`, nothing else writes what the query reads, or
     /// uses what it writes. If `S` is a schema, it is `W`, and that holds for any added filter.
+    /// `busy` has every owned component that something else writes.
     /// The shape has passed `assert_unaliased`; callers do that, so that the error shows the user's line.
     #[inline]
-    pub(crate) unsafe fn bind<W: Schema>(tables: &'w AnyTables, since: u64, tick: u64) -> Self
+    pub(crate) unsafe fn bind<W: Schema>(
+        tables: &'w AnyTables,
+        since: u64,
+        tick: u64,
+        busy: &[usize],
+    ) -> Self
     where
         D: InWorld<W>,
         F: InWorld<W>,
     {
         let shape = const { &<(D, F) as InWorld<W>>::SHAPE };
-        let mut binding = Binding { tables, since, tick, shape, write_groups_seen: 0 };
+        let mut binding =
+            Binding { tables, since, tick, whole: shape, busy, shape, write_groups_seen: 0 };
         // SAFETY: the state lives in a query that borrows the tables.
         let state = unsafe { <(D, F) as InWorld<W>>::bind(&mut binding) };
         Self { tables, state, shape, since, world: PhantomData }

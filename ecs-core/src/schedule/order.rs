@@ -155,7 +155,7 @@ fn plan_group<S: Schema>(
                     _ => false,
                 };
                 if !joined {
-                    steps.push(Step::Stage(Stage::new(at)));
+                    steps.push(Step::Stage(Stage::new(at, group.entries[at].system_mut())));
                 }
                 unflushed.push(at);
             }

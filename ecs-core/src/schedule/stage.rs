@@ -26,6 +26,8 @@ pub(super) struct Stage {
     pub(super) members: Vec<Member>,
     /// Whether some member does not follow the one before it.
     pub(super) can_overlap: bool,
+    /// The owned components that any member writes.
+    busy: Vec<usize>,
     #[cfg(feature = "parallel")]
     pub(super) last_work: Option<core::time::Duration>,
 }
@@ -63,8 +65,9 @@ impl<S: Schema> Scheduled<S> {
 }
 
 impl Stage {
-    pub(super) fn new(entry: usize) -> Self {
+    pub(super) fn new<S: Schema>(entry: usize, system: &Scheduled<S>) -> Self {
         Self {
+            busy: system.accesses().flat_map(Access::busy::<S>).collect(),
             members: vec![Member { entry, followers: Vec::new(), leaders: 0 }],
             can_overlap: false,
             #[cfg(feature = "parallel")]
@@ -98,6 +101,7 @@ impl Stage {
                 leaders += 1;
             }
         }
+        self.busy.extend(system(entry).accesses().flat_map(Access::busy::<S>));
         self.can_overlap |= !follows;
         self.members.push(Member { entry, followers: Vec::new(), leaders });
         true
@@ -131,7 +135,8 @@ impl Stage {
         on_unwind(
             &mut state,
             |(stage, entries, world)| {
-                stage.run_systems(entries, Context::new(world, tick), threading)
+                let busy = stage.busy.clone();
+                stage.run_systems(entries, Context::new(world, tick, &busy), threading)
             },
             &mut collect,
         );

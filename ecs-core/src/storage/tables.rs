@@ -4,7 +4,7 @@
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::any::TypeId;
+use core::any::{Any, TypeId};
 use core::marker::PhantomData;
 use core::ops::Deref;
 
@@ -25,6 +25,8 @@ pub(crate) struct AnyTables {
     pub(crate) tracked: Vec<usize>,
     /// The tick with which direct changes are stamped.
     pub(crate) tick: u64,
+    /// The set-up of other crates.
+    extensions: Vec<(TypeId, Box<dyn Any + Send + Sync>)>,
     /// `Avx2` only if the processor has it.
     code_path: CodePath,
 }
@@ -38,6 +40,10 @@ impl AnyTables {
     #[inline(always)]
     pub(crate) fn code_path(&self) -> CodePath {
         self.code_path
+    }
+
+    pub(crate) fn extension<X: Any>(&self) -> Option<&X> {
+        self.extensions.iter().find(|(id, _)| *id == TypeId::of::<X>())?.1.downcast_ref()
     }
 
     pub(crate) fn index_of(&self, type_id: TypeId) -> Option<usize> {
@@ -69,6 +75,7 @@ impl<S: Schema> Tables<S> {
             write_groups: Vec::new(),
             tracked: Vec::new(),
             tick: 1,
+            extensions: Vec::new(),
             code_path: CodePath::detect(),
         };
         for (member, info) in S::COMPONENTS.iter().enumerate() {
@@ -79,6 +86,14 @@ impl<S: Schema> Tables<S> {
             }
         }
         Self(tables, PhantomData)
+    }
+
+    pub(crate) fn extension_or_default<X: Any + Default + Send + Sync>(&mut self) -> &mut X {
+        if self.extension::<X>().is_none() {
+            self.0.extensions.push((TypeId::of::<X>(), Box::<X>::default()));
+        }
+        let mut extensions = self.0.extensions.iter_mut();
+        extensions.find_map(|(_, extension)| extension.downcast_mut()).expect("it was added")
     }
 
     pub(crate) fn force_portable(&mut self) {

@@ -107,6 +107,16 @@ impl Access {
         }
     }
 
+    /// The owned components that the system writes.
+    pub(crate) fn busy<S: Schema>(&self) -> impl Iterator<Item = usize> {
+        self.uses.iter().filter_map(|found| match found.target {
+            Target::Component(index) if found.writes && S::COMPONENTS[index].owner.is_some() => {
+                Some(index)
+            }
+            _ => None,
+        })
+    }
+
     /// Whether two systems must not run at the same time.
     pub(crate) fn conflicts_with(&self, other: &Self) -> bool {
         self.exclusive || other.exclusive || first_conflict(&self.uses, &other.uses).is_some()
@@ -126,8 +136,8 @@ impl Access {
         };
         let name = match target {
             Target::Component(index) => S::COMPONENTS[index].name,
-            Target::Resource(index) => S::RESOURCES[index],
-            Target::Event(index) => S::EVENTS[index].name,
+            Target::Resource(index) => S::RESOURCES[index].written,
+            Target::Event(index) => S::EVENTS[index].options.written,
             Target::Ids => "Commands",
             Target::World => "World",
         };

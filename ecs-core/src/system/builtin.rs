@@ -7,7 +7,7 @@
 
 use super::access::Target;
 use super::param::Sealed;
-use super::{Access, Context, Local, ParamIn, Res, ResMut, SystemParam};
+use super::{Access, Context, Local, Overview, ParamIn, Res, ResMut, SystemParam};
 use crate::event::LogId;
 use crate::query::{InWorld, QueryData, QueryFilter};
 use crate::{
@@ -37,6 +37,7 @@ param!(Query<D, F> where [D: QueryData, F: QueryFilter], state: (), cursors: 0);
 param!(Res<T> where [T: Resource], state: (), cursors: 0);
 param!(ResMut<T> where [T: Resource], state: (), cursors: 0);
 param!(Local<T> where [T: Default + Send + 'static], state: T, cursors: 0);
+param!(Overview<> where [], state: (), cursors: 0);
 param!(Deferred<S> where [S: Schema], state: CommandBuffer<S>, cursors: 0);
 param!(Commands<S> where [S: Schema], state: CommandBuffer<S>, cursors: 0);
 param!(EventReader<E> where [E: Event], state: (), cursors: 1);
@@ -58,7 +59,9 @@ where
     unsafe fn fetch<'w>(_: &'w mut (), from: Context<'w, S>) -> Query<'w, D, F> {
         const { <(D, F)>::SHAPE.assert_unaliased::<S>() };
         // SAFETY: the shape declares all that the query uses, and no filter can be added to it.
-        unsafe { Query::bind::<S>(&(*from.world.as_ptr()).tables, from.since, from.tick) }
+        unsafe {
+            Query::bind::<S>(&(*from.world.as_ptr()).tables, from.since, from.tick, from.busy)
+        }
     }
 }
 
@@ -95,6 +98,16 @@ impl<S: Schema, T: Default + Send + 'static> ParamIn<S> for Local<'_, T> {
     }
 }
 
+impl<S: Schema> ParamIn<S> for Overview<'_> {
+    fn declare(_: &mut Access) {}
+
+    #[inline]
+    unsafe fn fetch<'w>(_: &'w mut (), from: Context<'w, S>) -> Overview<'w> {
+        // SAFETY: it reads only what `&mut World` alone changes.
+        Overview(unsafe { &(*from.world.as_ptr()).tables })
+    }
+}
+
 impl<S: Schema> ParamIn<S> for Deferred<'_, S> {
     fn declare(access: &mut Access) {
         access.defers = true;
@@ -121,7 +134,7 @@ impl<S: Schema> ParamIn<S> for Commands<'_, S> {
         let world = from.world.as_ptr();
         // SAFETY: the allocator is declared as written, and no system changes the entity table.
         let (allocator, tables) = unsafe { (&mut (*world).allocator, &(*world).tables) };
-        Commands { buffer, allocator, entities: &tables.entities }
+        Commands { buffer, allocator, tables }
     }
 
     fn for_each_buffer(buffer: &mut Self::State, visit: &mut dyn FnMut(&mut CommandBuffer<S>)) {

@@ -9,6 +9,7 @@
 //! | [`EventReader<E>`](crate::EventReader), [`EventWriter<E>`](crate::EventWriter) | events |
 //! | [`Removed<T>`](crate::Removed) | removals |
 //! | [`On<E>`](crate::On) | an observer's event |
+//! | [`Overview`] | which entities are alive |
 //! | [`ParamSet<(A, B, ..)>`](ParamSet) | conflicting parameters, one at a time |
 //! | a tuple | each of its parts |
 //! | `&mut World<S>`, alone | everything |
@@ -33,4 +34,4 @@ pub use param::{ParamIn, SystemParam};
 pub(crate) use run::RunClaims;
 pub use set::ParamSet;
 pub(crate) use unit::Unit;
-pub use values::{Local, Res, ResMut};
+pub use values::{Local, Overview, Res, ResMut};

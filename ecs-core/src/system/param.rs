@@ -58,6 +58,8 @@ pub struct Context<'w, S: Schema> {
     pub(super) tick: u64,
     /// The places in the world's memory of the cursors from this parameter on.
     pub(super) cursors: &'w [usize],
+    /// The owned components that this system, or one that may run beside it, writes.
+    pub(super) busy: &'w [usize],
     pub(super) borrow: PhantomData<&'w mut World<S>>,
 }
 
@@ -76,8 +78,15 @@ unsafe impl<S: Schema> Sync for Context<'_, S> {}
 
 impl<'w, S: Schema> Context<'w, S> {
     #[inline]
-    pub(crate) fn new(world: &'w mut World<S>, tick: u64) -> Self {
-        Self { world: NonNull::from(world), since: 0, tick, cursors: &[], borrow: PhantomData }
+    pub(crate) fn new(world: &'w mut World<S>, tick: u64, busy: &'w [usize]) -> Self {
+        Self {
+            world: NonNull::from(world),
+            since: 0,
+            tick,
+            cursors: &[],
+            busy,
+            borrow: PhantomData,
+        }
     }
 
     /// The context of the system that is `steps` later in the schedule.

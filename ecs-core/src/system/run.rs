@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use alloc::collections::BTreeMap;
+use alloc::collections::btree_map::{BTreeMap, Entry};
 use core::any::{TypeId, type_name};
 
 use smallvec::SmallVec;
@@ -16,9 +16,15 @@ use crate::{ScheduleError, Schema, World};
 
 type Places = SmallVec<[usize; 4]>;
 
-/// The systems that `World::run` has checked, and their claims.
+/// What is kept of a system that `World::run` has checked.
+struct Checked {
+    claim: Option<Claim>,
+    logs: SmallVec<[LogId; 2]>,
+    busy: Places,
+}
+
 #[derive(Default)]
-pub(crate) struct RunClaims(BTreeMap<TypeId, Option<(Claim, SmallVec<[LogId; 2]>)>>);
+pub(crate) struct RunClaims(BTreeMap<TypeId, Checked>);
 
 impl<S: Schema> World<S> {
     /// Runs one system now, on this thread, applies its commands, and returns what it returned.
@@ -44,13 +50,13 @@ impl<S: Schema> World<S> {
         mut system: F,
     ) -> Result<F::Output, ScheduleError> {
         let (name, type_id) = (type_name::<F>(), typeid::of::<(F, M)>());
-        let places = self.claim_for_run(name, type_id, F::Params::declare)?;
+        let (places, busy) = self.claim_for_run(name, type_id, F::Params::declare)?;
         let mut state = F::Params::new_state();
         #[cfg(feature = "tracing")]
         let _span = super::unit::span(name);
         Ok(Pending::default().scope(self, |pending, world| {
             let tick = world.tables.advance_tick(1);
-            let from = Context::new(world, tick);
+            let from = Context::new(world, tick, &busy);
             // SAFETY: this type has passed the check, and the world is exclusive. A system that has
             // places does not take the whole world.
             let output = system.call(unsafe {
@@ -65,27 +71,29 @@ impl<S: Schema> World<S> {
         }))
     }
 
+    /// Returns the system's places, and the owned components that it writes.
     fn claim_for_run(
         &mut self,
         name: &'static str,
         type_id: TypeId,
         declare: fn(&mut Access),
-    ) -> Result<Places, ScheduleError> {
-        if !self.run_claims.0.contains_key(&type_id) {
-            let mut access = Access::default();
-            declare(&mut access);
-            access.check::<S>(name, false)?;
-            let claim = claim_for(type_id, &access).map(|claim| (claim, access.cursors.into()));
-            self.run_claims.0.insert(type_id, claim);
-        }
-        let Some(Some((claim, logs))) = self.run_claims.0.get_mut(&type_id) else {
-            return Ok(Places::new());
+    ) -> Result<(Places, Places), ScheduleError> {
+        let Checked { claim, logs, busy } = match self.run_claims.0.entry(type_id) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let mut access = Access::default();
+                declare(&mut access);
+                access.check::<S>(name, false)?;
+                let (claim, busy) = (claim_for(type_id, &access), access.busy::<S>().collect());
+                entry.insert(Checked { claim, logs: access.cursors.into(), busy })
+            }
         };
+        let Some(claim) = claim else { return Ok((Places::new(), busy.clone())) };
         let has_run = *claim.bind(name, &mut self.memory) != 0;
-        let places = claim.places().into();
+        let found = (claim.places().into(), busy.clone());
         if has_run {
             logs.clone().into_iter().for_each(|log| self.trim_log(log));
         }
-        Ok(places)
+        Ok(found)
     }
 }

@@ -42,6 +42,7 @@ pub struct Erased<'w> {
     since: u64,
     tick: u64,
     cursors: &'w [usize],
+    busy: &'w [usize],
 }
 
 type Fetcher<P> =
@@ -54,8 +55,8 @@ unsafe fn fetch_member<'a, S: Schema, P: ParamIn<S>>(
     state: &'a mut P::State,
     from: Erased<'a>,
 ) -> P::Item<'a> {
-    let Erased { world, since, tick, cursors } = from;
-    let from = Context { world: world.cast(), since, tick, cursors, borrow: PhantomData };
+    let Erased { world, since, tick, cursors, busy } = from;
+    let from = Context { world: world.cast(), since, tick, cursors, busy, borrow: PhantomData };
     // SAFETY: passed on to the caller.
     unsafe { P::fetch(state, from) }
 }
@@ -106,8 +107,8 @@ macro_rules! param_set {
 
             #[inline]
             unsafe fn fetch<'w>(state: &'w mut Self::State, from: Context<'w, S>) -> Self::Item<'w> {
-                let Context { world, since, tick, cursors, .. } = from;
-                let from = Erased { world: world.cast(), since, tick, cursors };
+                let Context { world, since, tick, cursors, busy, .. } = from;
+                let from = Erased { world: world.cast(), since, tick, cursors, busy };
                 ParamSet { state, from, fetch: ($(fetch_member::<S, $name> as Fetcher<$name>,)*) }
             }
 

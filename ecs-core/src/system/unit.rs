@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use alloc::boxed::Box;
+use alloc::vec::Vec;
 use core::any::{TypeId, type_name};
 use core::marker::PhantomData;
 use core::sync::atomic::Ordering::Relaxed;
@@ -139,10 +140,11 @@ impl<S: Schema, Out: 'static> Unit<S, Out> {
         assert!(self.check(true).is_ok());
         self.bind(world);
         let tick = world.tables.advance_tick(1);
+        let busy: Vec<usize> = self.access.busy::<S>().collect();
         let out = on_unwind(
             self,
             // SAFETY: checked above, and the world is exclusive.
-            |unit| unsafe { unit.run(Context::new(world, tick)) },
+            |unit| unsafe { unit.run(Context::new(world, tick, &busy)) },
             |unit| unit.body.for_each_buffer(&mut CommandBuffer::clear),
         );
         self.collect_commands(pending);

@@ -1,6 +1,5 @@
 //! Setting a world up, and checking that it is complete.
 
-use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::num::NonZeroU32;
@@ -33,7 +32,7 @@ impl<S: Schema> WorldBuilder<S> {
             events: Events::new(),
             memory: Memory::default(),
             owner_states: OwnerStates::new(),
-            extensions: Vec::new(),
+            cloning: Default::default(),
             hooks: Hooks::new(),
             observers: Default::default(),
             run_claims: Default::default(),
@@ -105,6 +104,15 @@ impl<S: Schema> WorldBuilder<S> {
         self.fail(BuildError::InvalidOption { component, reason })
     }
 
+    /// For [owners](crate::ext::Owner): whether `T` takes part in cloning, and whether in saving.
+    pub fn is_cloned_and_saved<T: Component>(&self) -> (bool, bool)
+    where
+        S: Stores<T>,
+    {
+        let options = self.world.components[S::INDEX].options;
+        (options.cloned, options.saved)
+    }
+
     pub(crate) fn fail(mut self, error: BuildError) -> Self {
         self.first_error.get_or_insert(error);
         self
@@ -123,15 +131,7 @@ impl<S: Schema> WorldBuilder<S> {
         mut self,
         edit: impl FnOnce(&mut X),
     ) -> Self {
-        let extensions = &mut self.world.extensions;
-        match extensions.iter_mut().find_map(|extension| extension.downcast_mut()) {
-            Some(extension) => edit(extension),
-            None => {
-                let mut extension = Box::<X>::default();
-                edit(&mut extension);
-                extensions.push(extension);
-            }
-        }
+        edit(self.world.tables.extension_or_default());
         self
     }
 
@@ -141,9 +141,9 @@ impl<S: Schema> WorldBuilder<S> {
         if let Some(error) = first_error {
             return Err(error);
         }
-        for (index, &resource) in S::RESOURCES.iter().enumerate() {
+        for (index, options) in S::RESOURCES.iter().enumerate() {
             if !world.resources.0.is_set(index) {
-                return Err(BuildError::MissingResource { resource });
+                return Err(BuildError::MissingResource { resource: options.written });
             }
         }
         for (index, info) in world.components.iter().enumerate() {

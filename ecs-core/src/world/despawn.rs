@@ -112,7 +112,7 @@ impl<S: Schema> World<S> {
     }
 
     /// Skips the dead, so it can be repeated after a panic.
-    fn end_victims(&mut self, victims: &[Entity]) {
+    pub(super) fn end_victims(&mut self, victims: &[Entity]) {
         for &entity in victims {
             if self.tables.entities.is_dying(entity) {
                 self.for_each_watched(entity, |world, index| {

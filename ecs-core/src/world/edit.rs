@@ -51,7 +51,7 @@ impl<S: Schema> World<S> {
     /// For other crates: the set-up that they stored with
     /// [`WorldBuilder::extension`](crate::WorldBuilder::extension). It is found by a search.
     pub fn extension<X: Any>(&self) -> Option<&X> {
-        self.extensions.iter().find_map(|extension| extension.downcast_ref())
+        self.tables.extension()
     }
 }
 

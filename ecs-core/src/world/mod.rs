@@ -2,6 +2,7 @@
 
 mod builder;
 mod bulk;
+mod clone;
 mod debug;
 mod despawn;
 mod edit;
@@ -12,15 +13,15 @@ mod spawn;
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::any::Any;
 use core::fmt;
 
 pub use builder::WorldBuilder;
+pub use clone::Cloneable;
 pub use debug::EntityDebug;
 pub use despawn::Victims;
 pub use edit::Edit;
-use hooks::Hooks;
 pub use hooks::{Cause, Hook};
+use hooks::{Happening, Hooks};
 pub(crate) use slots::Events;
 use slots::{OwnerStates, Resources};
 pub use spawn::SpawnBatch;
@@ -49,7 +50,7 @@ pub struct World<S: Schema> {
     pub(crate) memory: Memory,
     owner_states: OwnerStates<S>,
 
-    pub(crate) extensions: Vec<Box<dyn Any + Send + Sync>>,
+    cloning: clone::Cloning<S>,
     hooks: Hooks<S>,
     pub(crate) observers: Unshared<Observers<S>>,
     pub(crate) run_claims: RunClaims,
@@ -224,6 +225,7 @@ impl<S: Schema> World<S> {
             self.log_mut(LogId::Event(index)).shrink_to_fit();
         }
         self.victims = Vec::new();
+        self.cloning = Default::default();
     }
 }
 

@@ -37,7 +37,7 @@ impl<S: Schema> World<S> {
 
     /// Whether `entity` was handed out by `Commands::spawn`, and is neither alive nor cancelled.
     #[inline]
-    fn is_reserved(&self, entity: Entity) -> bool {
+    pub(super) fn is_reserved(&self, entity: Entity) -> bool {
         let entities = &self.tables.entities;
         !entities.alive.contains(entity.index())
             && self.allocator.is_used(entity.index())

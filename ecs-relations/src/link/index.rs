@@ -11,14 +11,17 @@ pub(super) struct Index {
     positions: HashTable<u32>,
     /// Every entry before this is a hole.
     pub(super) start: usize,
-    /// Links added since dead targets were last looked for.
-    pub(super) unswept: usize,
+}
+
+#[inline]
+pub(super) fn spread(bits: u64) -> u64 {
+    let product = bits.rotate_left(32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    product ^ (product >> 32)
 }
 
 #[inline]
 fn hash(target: Entity) -> u64 {
-    let spread = target.to_bits().rotate_left(32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    spread ^ (spread >> 32)
+    spread(target.to_bits())
 }
 
 #[inline]

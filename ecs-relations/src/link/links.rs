@@ -6,7 +6,7 @@ use core::fmt;
 use ecs_core::Entity;
 use ecs_core::ext::{List, Pool};
 
-use super::index::Index;
+use super::index::{Index, spread};
 
 /// A link, or the hole that one left. `Entity`'s niche makes the hole free.
 pub(crate) type Entry<D> = Option<(Entity, D)>;
@@ -137,7 +137,6 @@ impl<D> Links<D> {
         match &mut self.index {
             Some(index) => {
                 index.insert(&self.entries, self.entries.len() - 1);
-                index.unswept += 1;
             }
             None => self.index.insert(Box::default()).rebuild(&self.entries),
         }
@@ -176,17 +175,24 @@ impl<D> Links<D> {
         }
     }
 
-    /// Whether enough has been added to pay for a search for dead targets. Starts the count anew.
-    #[inline]
-    pub(crate) fn take_sweep_turn(&mut self) -> bool {
-        let Some(index) = &mut self.index else {
-            return true;
-        };
-        let due = index.unswept * 2 >= index.len();
-        if due {
-            index.unswept = 0;
+    /// Replaces each target by what `map` gives, which is never the same for two, or drops its link.
+    pub(crate) fn retarget(&mut self, mut map: impl FnMut(Entity) -> Option<Entity>) {
+        for entry in self.entries.iter_mut() {
+            *entry = entry.take().and_then(|(target, data)| Some((map(target)?, data)));
         }
-        due
+        self.rearrange(|_| {});
+    }
+
+    pub(super) fn data_iter_mut(&mut self) -> impl Iterator<Item = &mut D> {
+        self.entries.iter_mut().flatten().map(|(_, data)| data)
+    }
+
+    /// Whether adding `target` should be followed by a search for dead targets: always in a short list,
+    /// and for about two adds in `len` in a wide one. It depends on nothing that a save leaves out.
+    #[inline]
+    pub(crate) fn is_sweep_due(&self, target: Entity) -> bool {
+        let len = self.len() as u64;
+        len <= SHORT as u64 || spread(target.to_bits() ^ len.rotate_left(20)) % len < 2
     }
 
     /// Moves the links out, in order, and leaves the list fit only to be dropped.

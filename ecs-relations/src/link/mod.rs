@@ -4,6 +4,7 @@ mod field;
 mod guard;
 mod index;
 mod links;
+mod remap;
 mod show;
 
 use core::fmt;
@@ -15,6 +16,7 @@ pub use field::{LinkField, ManyLinks, OneLink};
 pub use guard::LinkMut;
 pub use links::Links;
 pub(crate) use links::{Entry, LinkPool};
+pub use remap::{map_link_data, visit_link_data};
 pub use show::show_field;
 pub(crate) use show::show_link;
 

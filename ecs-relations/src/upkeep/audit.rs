@@ -9,7 +9,7 @@ use crate::error::Fault;
 use crate::link::LinkField;
 use crate::{BrokenRelation, Link, Links};
 
-fn holders<S: Stores<T>, T: Link>(world: &World<S>) -> impl Iterator<Item = Entity> {
+pub(crate) fn holders<S: Stores<T>, T: Link>(world: &World<S>) -> impl Iterator<Item = Entity> {
     world.query::<Entity>().matching::<(With<T>, IncludeDisabled, IncludePrefab)>().into_iter()
 }
 

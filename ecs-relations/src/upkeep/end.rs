@@ -140,10 +140,12 @@ pub(crate) fn sweep<S: Stores<T>, T: Link>(edit: &mut Edit<'_, S>, holder: Entit
 }
 
 /// Sweeps a list that has grown, often enough that dead targets cannot pile up.
-pub(super) fn sweep_in_turn<S: Stores<T>, T: Link>(edit: &mut Edit<'_, S>, holder: Entity) {
-    if let Some((component, _)) = edit.get_mut::<T>(holder)
-        && let Some(links) = component.field_mut().list_mut()
-        && links.take_sweep_turn()
+pub(super) fn sweep_in_turn<S: Stores<T>, T: Link>(
+    edit: &mut Edit<'_, S>,
+    holder: Entity,
+    added: Entity,
+) {
+    if matches!(links_of::<S, T>(edit.world(), holder), LinkSet::Many(links) if links.is_sweep_due(added))
     {
         sweep::<S, T>(edit, holder);
     }

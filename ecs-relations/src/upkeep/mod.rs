@@ -3,24 +3,29 @@
 
 mod audit;
 mod check;
+mod copy;
 mod end;
 mod owner;
 mod pair;
 mod rules;
 
 use alloc::vec::Vec;
+use core::fmt;
 use core::marker::PhantomData;
 
+pub(crate) use audit::holders;
 use ecs_core::ext::BundleView;
-use ecs_core::{Entity, Hook, Schema, Stores, World, WorldBuilder};
+use ecs_core::{Entity, EntityMap, Hook, Schema, Stores, World, WorldBuilder};
 pub(crate) use end::{links_of, sweep};
 pub(crate) use owner::KEY;
 pub use owner::Relations;
 use pair::Pair;
+pub(crate) use pair::same_type;
 pub(crate) use rules::Rules;
 
 use crate::link::LinkPool;
-use crate::{BrokenRelation, Link, LinkData, LinkError};
+use crate::query::Traits;
+use crate::{BrokenRelation, Link, LinkData, LinkError, dot};
 
 pub(crate) type Edit<'w, S> = ecs_core::ext::Edit<'w, S, Relations>;
 
@@ -49,6 +54,15 @@ pub(crate) trait Upkeep<S: Schema, T: Link>: Sync {
     fn unlinked(&self, edit: &mut Edit<'_, S>, holder: Entity, field: &T::Field);
     /// Deletes every link of a list.
     fn clear(&self, edit: &mut Edit<'_, S>, holder: Entity);
+    fn check_copies(&self, world: &World<S>, copies: &EntityMap) -> Result<(), LinkError>;
+    fn insert_copy(
+        &self,
+        edit: &mut Edit<'_, S>,
+        original: Option<Entity>,
+        copy: Entity,
+        value: T,
+        copies: &EntityMap,
+    );
     /// Runs the unlink hooks for the links that a despawn is about to end.
     fn announce_despawn(&self, hook: &mut Hook<'_, S>);
     /// Removes the back-references to a holder that is being despawned.
@@ -69,14 +83,17 @@ pub(crate) fn side<S: Stores<T>, T: Link>(world: &World<S>) -> &Side<S, T> {
     world.owner_state::<T>(&KEY)
 }
 
-/// Every registered side, for the calls that name none.
-pub(crate) struct Registry<S: Schema> {
-    pub(crate) audits: Vec<fn(&World<S>) -> Result<(), BrokenRelation>>,
+/// What the calls that name no type do with one side.
+pub(crate) struct Registered<S: Schema> {
+    pub(crate) audit: fn(&World<S>) -> Result<(), BrokenRelation>,
+    pub(crate) arrows: fn(&World<S>, &mut dot::Arrow<'_>) -> fmt::Result,
 }
+
+pub(crate) struct Registry<S: Schema>(pub(crate) Vec<Registered<S>>);
 
 impl<S: Schema> Default for Registry<S> {
     fn default() -> Self {
-        Self { audits: Vec::new() }
+        Self(Vec::new())
     }
 }
 
@@ -94,7 +111,10 @@ where
         is_forest: rules.is_forest::<Near, Far>(),
         pool: LinkPool::default(),
     };
+    let registered =
+        Registered { audit: audit::audit::<S, Near, Far>, arrows: dot::arrows::<S, Near, Far> };
     builder
         .install::<Near>(&KEY, side)
-        .extension(|registry: &mut Registry<S>| registry.audits.push(audit::audit::<S, Near, Far>))
+        .extension(|registry: &mut Registry<S>| registry.0.push(registered))
+        .extension(|traits| *traits = Traits::<Near>::new::<Far>(rules))
 }

@@ -1,15 +1,16 @@
 //! How `insert`, `remove`, `despawn` and `debug` reach the relations.
 
+use core::any::type_name;
 use core::fmt;
 use core::mem::{replace, swap};
 use core::ops::DerefMut;
 
 use ecs_core::ext::{BundleView, Owner, Show, Victims};
-use ecs_core::{Entity, Hook, Schema, Stores, World, WorldError};
+use ecs_core::{Entity, EntityMap, Hook, Schema, Stores, World, WorldError};
 
 use super::{Edit, Side, links_of, side};
 use crate::link::{LinkField, show_link};
-use crate::{Link, LinkMut, OnDelete};
+use crate::{Link, LinkMut, OnClone, OnDelete};
 
 /// The owner of every link component. Only this crate can make a value of it, which is the key to
 /// changing one.
@@ -76,6 +77,37 @@ impl<T: Link> Owner<T> for Relations {
 
     fn release<S: Stores<T>>(edit: &mut Edit<'_, S>, entity: Entity) {
         side::<S, T>(edit.world()).upkeep.release(edit, entity);
+    }
+
+    #[inline]
+    fn copy(value: &T) -> T
+    where
+        T: Clone,
+    {
+        let copy = value.clone();
+        let is_faithful = copy.field().view().iter().eq(value.field().view().iter());
+        assert!(is_faithful, "the `Clone` of `{}` must keep its links", type_name::<T>());
+        copy
+    }
+
+    fn add_originals<S: Stores<T>>(world: &World<S>, entity: Entity, add: &mut dyn FnMut(Entity)) {
+        if side::<S, T>(world).rules.clone_near == OnClone::Deep {
+            links_of::<S, T>(world, entity).iter().for_each(add);
+        }
+    }
+
+    fn check_copies<S: Stores<T>>(world: &World<S>, copies: &EntityMap) -> Result<(), WorldError> {
+        Ok(side::<S, T>(world).upkeep.check_copies(world, copies)?)
+    }
+
+    fn insert_copy<S: Stores<T>>(
+        edit: &mut Edit<'_, S>,
+        original: Option<Entity>,
+        copy: Entity,
+        value: T,
+        copies: &EntityMap,
+    ) {
+        side::<S, T>(edit.world()).upkeep.insert_copy(edit, original, copy, value, copies);
     }
 
     fn shrink_to_fit<S: Stores<T>>(edit: &mut Edit<'_, S>) {

@@ -4,11 +4,11 @@ use core::any::TypeId;
 use core::marker::PhantomData;
 
 use ecs_core::ext::BundleView;
-use ecs_core::{Cause, Entity, Hook, Stores, World};
+use ecs_core::{Cause, Entity, EntityMap, Hook, Stores, World};
 
 use super::check::check;
 use super::end::{Leftovers, NewEnd, cut, links_of, recycle, sweep_in_turn, take_field, trim};
-use super::{Edit, Rules, Upkeep, side};
+use super::{Edit, Rules, Upkeep, copy, side};
 use crate::calls::live_links;
 use crate::hooks::{self, LINK, UNLINK};
 use crate::link::{FieldMut, LinkField, LinkSet};
@@ -18,14 +18,14 @@ use crate::{Link, LinkData, LinkError, OnDelete, UPKEEP};
 pub(super) struct Pair<Near, Far>(pub(super) PhantomData<fn(Near, Far)>);
 
 #[inline(always)]
-pub(super) fn same_type<A: Link, B: Link>() -> bool {
+pub(crate) fn same_type<A: Link, B: Link>() -> bool {
     TypeId::of::<A>() == TypeId::of::<B>()
 }
 
 impl<Near: Link, Far: Link> Pair<Near, Far> {
     /// Whether the two ends of a link count as one for hooks.
     #[inline(always)]
-    fn ends_are_one(rules: Rules) -> bool {
+    pub(super) fn ends_are_one(rules: Rules) -> bool {
         same_type::<Near, Far>() && rules.is_mirrored()
     }
 
@@ -92,10 +92,10 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
         }
 
         if Near::Field::MANY && !has_near && !rules.is_backed() {
-            sweep_in_turn::<S, Near>(edit, holder);
+            sweep_in_turn::<S, Near>(edit, holder, target);
         }
         if Far::Field::MANY && !has_far && !rules.unlinks_far() {
-            sweep_in_turn::<S, Far>(edit, target);
+            sweep_in_turn::<S, Far>(edit, target, holder);
         }
     }
 }
@@ -178,6 +178,21 @@ impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for P
         recycle::<S, Near>(edit, &mut field);
     }
 
+    fn check_copies(&self, world: &World<S>, copies: &EntityMap) -> Result<(), LinkError> {
+        copy::check_copies::<S, Near, Far>(world, copies)
+    }
+
+    fn insert_copy(
+        &self,
+        edit: &mut Edit<'_, S>,
+        original: Option<Entity>,
+        copy: Entity,
+        value: Near,
+        copies: &EntityMap,
+    ) {
+        copy::insert_copy::<S, Near, Far>(edit, original, copy, value, copies);
+    }
+
     fn announce_despawn(&self, hook: &mut Hook<'_, S>) {
         let (world, holder) = (hook.world(), hook.entity());
         if !hooks::exist::<S, Near, UNLINK>(world) && !hooks::exist::<S, Far, UNLINK>(world) {
@@ -201,8 +216,7 @@ impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for P
 
     fn release(&self, edit: &mut Edit<'_, S>, holder: Entity) {
         let rules = side::<S, Near>(edit.world()).rules;
-        // Under the other strategies the far entities are dying too, or keep their links.
-        let unlinks = rules.two_way && rules.near == OnDelete::Unlink;
+        let unlinks = rules.unlinks_far();
         if !unlinks && !Near::Field::MANY {
             return;
         }

@@ -1,12 +1,14 @@
 //! A relation's options, as one of its sides sees them.
 
 use crate::link::LinkField;
-use crate::{Link, OnDelete};
+use crate::{Link, OnClone, OnDelete};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Rules {
     pub(crate) near: OnDelete,
     pub(crate) far: OnDelete,
+    pub(crate) clone_near: OnClone,
+    pub(crate) clone_far: OnClone,
     /// Whether there is a far side at all.
     pub(crate) two_way: bool,
     /// Whether the near type is the first, whose links the cycle check follows.
@@ -20,7 +22,8 @@ impl Rules {
     /// The rules of the far side.
     #[inline(always)]
     pub(crate) fn reversed(self) -> Self {
-        Self { near: self.far, far: self.near, first: !self.first, ..self }
+        let (clone_near, clone_far) = (self.clone_far, self.clone_near);
+        Self { near: self.far, far: self.near, clone_near, clone_far, first: !self.first, ..self }
     }
 
     /// Whether deleting a near link removes its back-reference.

@@ -3,7 +3,7 @@
 mod breadth_first;
 mod depth_first;
 mod graph;
-mod propagate;
+mod param;
 
 use alloc::vec::Vec;
 
@@ -11,8 +11,11 @@ use breadth_first::breadth_first;
 pub(crate) use depth_first::DepthFirst;
 use ecs_core::query::{InWorld, QueryData};
 use ecs_core::{Bundle, ComponentMut, Entity, Schema, Stores, World, Writable};
+pub(crate) use graph::Graph;
+pub use param::Walk;
 
 use crate::link::LinkSet;
+use crate::propagate::{Node, Unhidden, propagate_all};
 use crate::sealed::Sealed;
 use crate::{EntityLink, EntityLinks, Link};
 
@@ -63,6 +66,8 @@ pub trait WorldWalks<S: Schema>: Sealed {
     /// An entity is a root if it has no live parent, or its parent has no `T`. One that lacks `D`
     /// keeps its `T`, and passes that on. The walk goes from a parent to a listed child only if the
     /// child's link names it, so it does not reach cycles.
+    ///
+    /// [`Propagate`](crate::Propagate) does the same in a system, and has a parallel form.
     ///
     /// ```
     /// use ecs_relations::prelude::*;
@@ -151,8 +156,6 @@ impl<S: Schema> WorldWalks<S> for World<S> {
     ) where
         S: Stores<L> + Stores<Ls> + Stores<T>,
     {
-        let mut nodes =
-            self.query_mut::<propagate::Node<'_, L, Ls, T, D>>().matching::<propagate::Unhidden>();
-        propagate::propagate(&mut nodes, compute);
+        propagate_all(&mut self.query_mut::<Node<L, Ls, T, D>>().matching::<Unhidden>(), compute);
     }
 }

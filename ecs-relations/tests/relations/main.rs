@@ -1,14 +1,17 @@
 //! Tests of the public API, in one binary so that they link once.
 
+mod cloning;
 mod cycles;
 mod deleting;
 mod derives;
 mod determinism;
 mod family;
+mod filters;
 mod hooks;
 mod lists;
 mod model;
 mod panics;
+mod propagation;
 mod registration;
 mod scale;
 mod walks;

@@ -1,5 +1,6 @@
 //! Random operations, by every route, over every kind and pair of strategies, against a naive model.
 
+mod filters;
 mod naive;
 mod shadow;
 mod sides;
@@ -28,6 +29,8 @@ enum Route {
     Remove,
     RemoveBundle,
     Despawn,
+    Clone,
+    Mark,
 }
 
 #[derive(Clone, Debug)]
@@ -65,6 +68,8 @@ fn step() -> impl Strategy<Value = Step> {
         Remove,
         RemoveBundle,
         Despawn,
+        Clone,
+        Mark,
     ];
     let targets = || prop::collection::vec(0..CAST, 0..4);
     let other_kind = prop::option::weighted(0.15, 0..KINDS.len());
@@ -93,8 +98,13 @@ fn step() -> impl Strategy<Value = Step> {
 
 fn options() -> impl Strategy<Value = Options> {
     let strategy = || prop::sample::select(&STRATEGIES[..]);
-    (strategy(), strategy(), any::<Option<bool>>(), prop::option::weighted(0.3, 0..4usize))
-        .prop_map(|(left, right, acyclic, limit)| Options { left, right, acyclic, limit })
+    let policy = || {
+        prop::option::of(prop::sample::select(&[OnClone::Deep, OnClone::Skip, OnClone::Share][..]))
+    };
+    let limit = prop::option::weighted(0.3, 0..4usize);
+    (strategy(), strategy(), any::<Option<bool>>(), limit, [policy(), policy()]).prop_map(
+        |(left, right, acyclic, limit, clones)| Options { left, right, acyclic, limit, clones },
+    )
 }
 
 /// Runs a system that queues one command, and says whether that was applied.
@@ -159,6 +169,33 @@ impl Pair {
         self.cast[step.holder] = spawned.unwrap_or(self.cast[step.holder]);
     }
 
+    fn clone_member(&mut self, step: &Step) {
+        let Self { world, model, .. } = self;
+        let root = self.cast[step.holder];
+        let originals = model.originals(root);
+        if model.alive.len() + originals.len() > 3 * CAST {
+            return;
+        }
+        model.alive.iter().for_each(|&entity| world.insert(entity, Origin(entity)).unwrap());
+        let copy = match step.queued {
+            true => Some(queue(world, |commands| commands.clone_entity(root)))
+                .filter(|result| result.1)
+                .map(|result| result.0),
+            false => world.clone_entity(root).ok(),
+        };
+        // A refused clone gives the model no ids, so it tries some that cannot be in use.
+        let copies = originals.into_iter().map(|original| {
+            let is_copy = |&entity: &Entity| {
+                entity != original && world.get::<Origin>(entity).unwrap().0 == original
+            };
+            let unused = Entity::from_bits(original.to_bits() | 1 << 62).unwrap();
+            (original, world.entities().find(is_copy).unwrap_or(unused))
+        });
+        let copies: Vec<_> = copies.collect();
+        assert_eq!(copy, copies.first().filter(|_| model.copy(&copies)).map(|pair| pair.1));
+        self.cast[(step.holder + 1) % CAST] = copy.unwrap_or(root);
+    }
+
     fn apply<T: Sample, Other: Sample>(&mut self, step: &Step)
     where
         Game: Stores<T> + Stores<Other>,
@@ -209,6 +246,11 @@ impl Pair {
                 model.remove(side, holder);
                 model.remove(Other::SIDE, holder);
             }
+            Route::Clone => self.clone_member(step),
+            Route::Mark => {
+                world.insert_each(parts[0].edges.iter().map(|edge| edge.0), Mark);
+                world.insert_each(parts[1].edges.first().map(|edge| edge.0), Disabled);
+            }
             Route::Despawn => {
                 assert_eq!(world.despawn(holder), model.alive.contains(&holder));
                 model.despawn(holder);
@@ -227,7 +269,7 @@ impl Pair {
             end.edges.retain(|edge| !T::MANY || world.is_alive(edge.0));
             (T::HAS_NOTE || !end.edges.is_empty()).then_some(end)
         };
-        let found = world.query::<(Entity, &T)>().into_iter();
+        let found = world.query::<(Entity, &T)>().matching::<IncludeDisabled>().into_iter();
         let found: Vec<_> = found
             .filter_map(|(holder, link)| Some(((T::SIDE, holder), live_part(link.read())?)))
             .collect();
@@ -255,6 +297,12 @@ impl Pair {
         assert!(self.world.entities().eq(self.model.alive.iter().copied()));
         (0..self.model.sides.len()).for_each(|side| with_side!(side, <T> self.compare::<T>()));
         self.world.check_relations().unwrap();
+        if step.data.is_multiple_of(4) {
+            let targets = |&holder| (holder, self.model.targets(side, holder));
+            let links = filters::Naive(self.model.alive.iter().map(targets).collect());
+            with_side!(side, <T> filters::compare::<T>(&self.world, &links));
+            with_side!(side, <T> filters::compare_walks::<T>(&mut self.world, self.cast[step.holder]));
+        }
         if let Some(shadow) = &self.shadow {
             shadow.compare(&self.world, &self.model);
         }

@@ -13,6 +13,7 @@ pub(super) struct Side {
     pub(super) has_note: bool,
     pub(super) opposite: Option<usize>,
     pub(super) strategy: OnDelete,
+    pub(super) on_clone: OnClone,
     /// Set on the first side only.
     pub(super) acyclic: bool,
     pub(super) limit: usize,
@@ -208,6 +209,64 @@ impl Model {
                 victims.iter().for_each(|&victim| self.cut(side, holder, victim));
             }
         }
+    }
+
+    /// What a clone of `root` copies, in order.
+    pub(super) fn originals(&self, root: Entity) -> Vec<Entity> {
+        let mut group = Vec::from_iter(self.alive.get(&root).copied());
+        let mut next = 0;
+        while let Some(&entity) = group.get(next) {
+            next += 1;
+            for side in
+                (0..self.sides.len()).filter(|&side| self.sides[side].on_clone == OnClone::Deep)
+            {
+                let new: Vec<_> = self
+                    .targets(side, entity)
+                    .into_iter()
+                    .filter(|target| !group.contains(target))
+                    .collect();
+                group.extend(new);
+            }
+        }
+        group
+    }
+
+    /// Copies each original to the id beside it, unless a list would overflow.
+    pub(super) fn copy(&mut self, copies: &[(Entity, Entity)]) -> bool {
+        let copy_of = |entity| copies.iter().find(|pair| pair.0 == entity).map(|pair| pair.1);
+        let mut tried = self.clone();
+        for &(original, copy) in copies {
+            tried.alive.insert(copy);
+            for (side, &Side { many, has_note, opposite, on_clone, .. }) in
+                self.sides.iter().enumerate()
+            {
+                let Some(End { edges, note }) = self.ends.get(&(side, original)) else { continue };
+                let mut end = End { edges: Vec::new(), note: *note };
+                for &(target, data) in edges.iter().filter(|edge| self.alive.contains(&edge.0)) {
+                    if let Some(inner) = copy_of(target) {
+                        end.edges.push((inner, data));
+                    } else if on_clone == OnClone::Share {
+                        end.edges.push((target, data));
+                        if let Some(far) =
+                            opposite.filter(|&far| self.targets(far, target).contains(&original))
+                        {
+                            tried.add_end(far, target, (copy, 0));
+                        }
+                    }
+                }
+                if !end.edges.is_empty() || (many && has_note) {
+                    tried.ends.insert((side, copy), end);
+                }
+            }
+        }
+        let fits = |(&(side, _), end): (&(usize, Entity), &End)| {
+            !self.sides[side].many || end.edges.len() <= self.sides[side].limit
+        };
+        let sound = tried.ends.iter().all(fits);
+        if sound {
+            *self = tried;
+        }
+        sound
     }
 
     pub(super) fn walk(&self, side: usize, start: Entity, breadth_first: bool) -> Vec<Entity> {

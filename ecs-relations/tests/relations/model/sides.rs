@@ -15,11 +15,18 @@ pub(super) struct Many<const N: usize>(Links<u32>);
 #[component(packed)]
 pub(super) struct NotedMany<const N: usize>(#[component(link)] Links<u32>, u32);
 
+/// What filters look for.
+#[derive(Component, Clone)]
+pub(super) struct Mark;
+/// Tells which entity a copy was made from.
+#[derive(Component, Clone)]
+pub(super) struct Origin(#[entities(skip)] pub(super) Entity);
+
 world! {
     pub(super) Game {
         components: [
             NotedOne<0>, Many<1>, One<2>, NotedOne<3>, One<4>, NotedOne<5>, Many<6>, NotedMany<7>,
-            Many<8>, NotedMany<9>,
+            Many<8>, NotedMany<9>, Mark, Origin,
         ],
     }
 }
@@ -60,6 +67,7 @@ pub(super) struct Options {
     pub(super) right: OnDelete,
     pub(super) acyclic: Option<bool>,
     pub(super) limit: Option<usize>,
+    pub(super) clones: [Option<OnClone>; 2],
 }
 
 /// The world's builder, and its sides as the model sees them.
@@ -68,18 +76,32 @@ pub(super) fn register(options: [Options; 7]) -> (WorldBuilder<Game>, Vec<Side>)
     let mut builder = World::builder();
     macro_rules! register {
         ($($kind:literal $relation:ty, cycles refused: $by_default:literal;)*) => {$({
-            let (Options { left, right, acyclic, limit }, (first, second)) = (options[$kind], KINDS[$kind]);
+            let (Options { left, right, acyclic, limit, clones }, (first, second)) = (options[$kind], KINDS[$kind]);
             let paired = second.is_some_and(|second| second != first);
             let acyclic = acyclic.filter(|_| second != Some(first));
             let limit = limit.filter(|_| with_side!(second.unwrap_or(first), <T> T::MANY));
             let mut relation = <$relation>::new();
             relation = if paired { relation.left(left).right(right) } else { relation.on_delete(left) };
             relation = acyclic.into_iter().fold(relation, <$relation>::acyclic);
+            let is_single = |side: Option<usize>| side.is_some_and(|side| !with_side!(side, <T> T::MANY));
+            let single = [is_single(second), is_single(second.and(Some(first)))];
+            let clones = [0, 1].map(|at| clones[at].filter(|&policy| policy != OnClone::Share || !single[at]));
+            if paired {
+                relation = clones[0].into_iter().fold(relation, <$relation>::clone_left);
+                relation = clones[1].into_iter().fold(relation, <$relation>::clone_right);
+            } else {
+                relation = clones[0].into_iter().fold(relation, <$relation>::on_clone);
+            }
             builder = builder.relation(limit.into_iter().fold(relation, <$relation>::limit));
 
-            let mut add = |side, opposite, strategy, acyclic| {
+            let mut add = |side: usize, opposite, strategy, acyclic| {
+                let on_clone = clones[side - first].unwrap_or(match strategy {
+                    OnDelete::Cascade | OnDelete::Despawn => OnClone::Deep,
+                    _ if single[side - first] => OnClone::Skip,
+                    _ => OnClone::Share,
+                });
                 let (many, has_note) = with_side!(side, <T> (T::MANY, T::HAS_NOTE));
-                sides.push(Side { many, has_note, opposite, strategy, acyclic, limit: limit.unwrap_or(usize::MAX) });
+                sides.push(Side { many, has_note, opposite, strategy, on_clone, acyclic, limit: limit.unwrap_or(usize::MAX) });
             };
             add(first, second, left, acyclic.unwrap_or($by_default));
             if paired {

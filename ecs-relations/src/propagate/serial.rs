@@ -1,54 +1,54 @@
-//! Computing a component down a hierarchy.
+//! Propagation on one thread.
 
 use alloc::vec::Vec;
 
-use ecs_core::prelude::*;
 use ecs_core::query::{QueryData, QueryFilter};
-use ecs_core::{ComponentMut, Writable};
+use ecs_core::{ComponentMut, Query, Writable};
 
+use super::Node;
+use super::starts::{Start, roots};
 use crate::Link;
 use crate::link::LinkSet;
 
-pub(super) type Node<'a, L, Ls, T, D> =
-    (Entity, &'a mut T, Option<D>, Option<&'a L>, Option<&'a Ls>);
-pub(super) type Unhidden = (IncludeDisabled, IncludePrefab);
-
-pub(super) fn propagate<L: Link, Ls: Link, T: Writable, D: QueryData, F: QueryFilter, S>(
-    nodes: &mut Query<'_, Node<'_, L, Ls, T, D>, F, S>,
+pub(crate) fn propagate_all<L: Link, Ls: Link, T: Writable, D: QueryData, F: QueryFilter, S>(
+    nodes: &mut Query<'_, Node<L, Ls, T, D>, F, S>,
     mut compute: impl FnMut(Option<&T>, ComponentMut<'_, T>, D::Item<'_>),
 ) {
-    let mut roots = Vec::new();
+    let mut unlinked = Vec::new();
     let mut total = 0;
     for (entity, _, _, up, _) in nodes.iter() {
         total += 1;
         if up.is_none() {
-            roots.push(entity);
+            unlinked.push((entity, None));
         }
-    }
-    if descend(nodes, &roots, &mut compute) == total {
-        return;
     }
     // Roots that have a link are rare and dear to find, so look only when some node was missed.
-    let is_node = |entity| nodes.get(entity).is_some();
-    let orphans =
-        nodes.iter().filter(|node| LinkSet::of(node.3).iter().any(|parent| !is_node(parent)));
-    let orphans: Vec<Entity> = orphans.map(|node| node.0).collect();
-    descend(nodes, &orphans, &mut compute);
+    if descend(nodes, &unlinked, &mut compute) != total {
+        let mut orphans = roots(nodes);
+        orphans.retain(|root| unlinked.binary_search(root).is_err());
+        descend(nodes, &orphans, &mut compute);
+    }
 }
 
-/// Computes the trees of `roots`, and returns how many nodes they have.
-fn descend<L: Link, Ls: Link, T: Writable, D: QueryData, F: QueryFilter, S>(
-    nodes: &mut Query<'_, Node<'_, L, Ls, T, D>, F, S>,
-    roots: &[Entity],
+/// Computes the trees of `starts`, and returns how many nodes they have.
+pub(super) fn descend<L: Link, Ls: Link, T: Writable, D: QueryData, F: QueryFilter, S>(
+    nodes: &mut Query<'_, Node<L, Ls, T, D>, F, S>,
+    starts: &[Start],
     compute: &mut impl FnMut(Option<&T>, ComponentMut<'_, T>, D::Item<'_>),
 ) -> usize {
-    let mut visited = roots.len();
+    let mut visited = starts.len();
     let mut parents = Vec::new();
-    for &root in roots {
-        if let Some((_, value, Some(data), ..)) = nodes.get_mut(root) {
+    for &(start, parent) in starts {
+        if let Some(parent) = parent {
+            if let Some(((_, inherited, ..), mut rest)) = nodes.split(parent)
+                && let Some((_, value, Some(data), ..)) = rest.get_mut(start)
+            {
+                compute(Some(inherited), value, data);
+            }
+        } else if let Some((_, value, Some(data), ..)) = nodes.get_mut(start) {
             compute(None, value, data);
         }
-        parents.push(root);
+        parents.push(start);
         while let Some(parent) = parents.pop() {
             let Some(((_, inherited, _, _, children), mut rest)) = nodes.split(parent) else {
                 continue;

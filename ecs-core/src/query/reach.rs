@@ -1,0 +1,318 @@
+//! Filters that other crates define on what an entity leads to.
+
+#![allow(unsafe_code)]
+
+use alloc::sync::Arc;
+use core::any::{Any, TypeId};
+use core::marker::PhantomData;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::custom::{Lookup, Sources};
+use super::lookup::find;
+use super::term::{Binding, InWorld, Term, Unbound, matches};
+use super::{QueryData, QueryFilter, ReadOnlyData};
+use crate::component::Owner;
+use crate::shape::Shape;
+use crate::storage::{AnyTables, Ones, PAGE, Presence, Set, index_at};
+use crate::system::Overview;
+use crate::{Component, Entity, EntitySet, Schema};
+
+#[cfg(feature = "std")]
+type Once<T> = std::sync::OnceLock<T>;
+#[cfg(not(feature = "std"))]
+type Once<T> = spin::Once<T>;
+
+/// A test on the entities that an entity leads to, used in a query as [`Reaching<Self>`].
+///
+/// A query starts by testing one entity at a time. Each time that the work done has doubled, it
+/// offers to [find all](Self::find_all) the matches at once for a few times as much. So it costs
+/// about what the better of the two would, whatever else narrows it.
+pub trait ReachFilter {
+    /// What the test reads of the entity. One that lacks it does not match.
+    type Own: ReadOnlyData;
+    /// What the test reads of any entity.
+    type Other: ReadOnlyData;
+    /// The filter that it applies to other entities.
+    type Target: QueryFilter;
+    /// The [extension](crate::WorldBuilder::extension) that it needs.
+    type Extension: Any + Send + Sync;
+    /// Whether what `find_all` returns must still be tested.
+    const FINDS_EXTRAS: bool = false;
+
+    /// Whether the entity passes. Adds the number of entities that it looked at to `work`.
+    fn matches(
+        own: <Self::Own as QueryData>::Ref<'_>,
+        reach: Reach<'_, Self>,
+        work: &mut usize,
+    ) -> bool;
+
+    /// Every entity that passes, or `None` if that means looking at more than `budget` entities.
+    /// Whether [`Targets::readable`] allows a type must not change the answer.
+    fn find_all(reach: Reach<'_, Self>, budget: usize) -> Option<EntitySet>;
+}
+
+/// The query filter for a [`ReachFilter`].
+pub struct Reaching<T>(PhantomData<T>);
+
+/// What one query has learnt. Nothing that the filter reads can change while the query lives.
+struct Memo {
+    work: AtomicUsize,
+    next_offer: AtomicUsize,
+    found: Once<EntitySet>,
+    /// The owned components that something may be writing.
+    busy: smallvec::SmallVec<[usize; 4]>,
+}
+
+pub struct State<Own: Term, Other: Term, Target: Term, X> {
+    sources: Sources<Own, Other>,
+    target: Target::State,
+    extension: Option<Unbound<X>>,
+    memo: Arc<Memo>,
+}
+
+impl<Own: Term, Other: Term, Target: Term, X> Clone for State<Own, Other, Target, X> {
+    fn clone(&self) -> Self {
+        let Self { sources, target, extension, memo } = self;
+        Self {
+            sources: sources.clone(),
+            target: target.clone(),
+            extension: extension.clone(),
+            memo: memo.clone(),
+        }
+    }
+}
+
+type StateOf<T> = State<
+    <T as ReachFilter>::Own,
+    <T as ReachFilter>::Other,
+    <T as ReachFilter>::Target,
+    <T as ReachFilter>::Extension,
+>;
+
+/// What a [`ReachFilter`] may look at. Hidden entities are seen like any other.
+pub struct Reach<'a, T: ReachFilter + ?Sized>(&'a StateOf<T>);
+
+impl<T: ReachFilter + ?Sized> Clone for Reach<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ReachFilter + ?Sized> Copy for Reach<'_, T> {}
+
+impl<'a, T: ReachFilter + ?Sized> Reach<'a, T> {
+    #[inline(always)]
+    fn tables(self) -> &'a AnyTables {
+        &self.0.sources.tables
+    }
+
+    /// Which entities are alive.
+    #[inline(always)]
+    pub fn overview(self) -> Overview<'a> {
+        Overview(self.tables())
+    }
+
+    /// The filter's extension, if the world has it.
+    #[inline(always)]
+    pub fn extension(self) -> Option<&'a T::Extension> {
+        self.0.extension.as_deref()
+    }
+
+    /// Reads `T::Other`.
+    #[inline(always)]
+    pub fn others(self) -> Lookup<'a, 'a, T::Other> {
+        // SAFETY: the state, and so the query, outlives `'a`.
+        unsafe { self.0.sources.others() }
+    }
+
+    /// Whether `entity` is alive and matches `T::Target`.
+    #[inline(always)]
+    pub fn is_target(self, entity: Entity) -> bool {
+        // SAFETY: `Target` is declared as read `Elsewhere`, so nothing writes what it reads.
+        unsafe { find::<T::Target>(self.tables(), &self.0.target, entity) }.is_some()
+    }
+
+    /// All the entities that match `T::Target`.
+    pub fn targets(self) -> Targets<'a> {
+        Targets { tables: self.tables(), busy: &self.0.memo.busy, filter: self.0 }
+    }
+}
+
+/// The `Target` filter of a state, whatever its type.
+trait TargetFilter {
+    fn summary(&self, block: usize) -> u64;
+    fn matches(&self, page: usize, slots: u64) -> u64;
+}
+
+impl<Own: Term, Other: Term, Target: Term, X> TargetFilter for State<Own, Other, Target, X> {
+    fn summary(&self, block: usize) -> u64 {
+        Target::summary(&self.target, block)
+    }
+
+    fn matches(&self, page: usize, slots: u64) -> u64 {
+        let slots = slots & self.sources.tables.entities.alive.word(page);
+        // SAFETY: as in `is_target`, and the slots are alive.
+        unsafe { matches::<Target>(&self.target, page, slots) }
+    }
+}
+
+/// The targets of a [`ReachFilter`], without its type.
+#[derive(Clone, Copy)]
+pub struct Targets<'a> {
+    tables: &'a AnyTables,
+    busy: &'a [usize],
+    filter: &'a dyn TargetFilter,
+}
+
+impl<'a> Targets<'a> {
+    fn among(self, among: &'a Presence) -> impl Iterator<Item = Entity> {
+        let (entities, filter) = (&self.tables.entities, self.filter);
+        (0..entities.page_count().div_ceil(PAGE))
+            .flat_map(move |block| {
+                Ones(among.summary(block) & filter.summary(block)).map(move |at| block * PAGE + at)
+            })
+            .flat_map(move |page| {
+                Ones(filter.matches(page, among.word(page)))
+                    .map(move |slot| entities.id(index_at(page, slot)))
+            })
+    }
+
+    /// Every target, in index order.
+    pub fn iter(self) -> impl Iterator<Item = Entity> {
+        self.among(&self.tables.entities.alive)
+    }
+
+    /// The targets that have a component, in index order.
+    pub fn having<U: Component>(self, component: Readable<'a, U>) -> impl Iterator<Item = Entity> {
+        self.among(component.set.column().presence())
+    }
+
+    /// Reads an owned component that the filter has not declared, unless the query or a system that
+    /// may be running writes it.
+    pub fn readable<U: Component>(self) -> Option<Readable<'a, U>> {
+        let Self { tables, busy, .. } = self;
+        let index = tables.index_of(TypeId::of::<U>())?;
+        let is_free = !U::Owner::IS_NONE && !busy.contains(&index);
+        // SAFETY: that column was made for `U`.
+        is_free.then(|| Readable { tables, set: unsafe { Set::cast(&tables.columns()[index]) } })
+    }
+}
+
+/// A component that nothing is writing, from [`Targets::readable`].
+pub struct Readable<'a, U> {
+    tables: &'a AnyTables,
+    set: &'a Set<U>,
+}
+
+impl<U> Clone for Readable<'_, U> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<U> Copy for Readable<'_, U> {}
+
+impl<'a, U: Component> Readable<'a, U> {
+    /// The `U` of `entity`.
+    #[inline(always)]
+    pub fn get(self, entity: Entity) -> Option<&'a U> {
+        self.set.get(entity.index()).filter(|_| self.tables.entities.is_current(entity))
+    }
+}
+
+/// How many times the work so far `find_all` may take. Its steps are cheaper, too.
+const BUDGET_FACTOR: usize = 8;
+
+impl<T: ReachFilter> Reaching<T> {
+    #[cold]
+    fn offer(state: &StateOf<T>, work: usize) {
+        let memo = &state.memo;
+        memo.next_offer.store(work.saturating_mul(2), Relaxed);
+        if let Some(found) = T::find_all(Reach(state), work.saturating_mul(BUDGET_FACTOR)) {
+            memo.next_offer.store(usize::MAX, Relaxed);
+            #[cfg(feature = "std")]
+            memo.found.get_or_init(|| found);
+            #[cfg(not(feature = "std"))]
+            memo.found.call_once(|| found);
+        }
+    }
+}
+
+impl<T: ReachFilter> Term for Reaching<T> {
+    type State = StateOf<T>;
+    const EXACT: bool = false;
+
+    #[inline(always)]
+    fn summary(state: &Self::State, block: usize) -> u64 {
+        let found = state.memo.found.get().map_or(u64::MAX, |found| found.0.summary(block));
+        found & T::Own::summary(&state.sources.own, block)
+    }
+
+    #[inline(always)]
+    fn presence(state: &Self::State, page: usize) -> u64 {
+        T::Own::presence(&state.sources.own, page)
+    }
+
+    #[inline(always)]
+    unsafe fn refine(state: &Self::State, page: usize, mut slots: u64) -> u64 {
+        let (memo, own) = (&*state.memo, &state.sources.own);
+        if let Some(found) = memo.found.get() {
+            slots &= found.0.word(page);
+            if !T::FINDS_EXTRAS {
+                return slots;
+            }
+        }
+        // SAFETY: a subset of the caller's slots.
+        let slots = unsafe { matches::<T::Own>(own, page, slots) };
+        if slots == 0 {
+            return 0;
+        }
+        // SAFETY: the slots match `Own`, and have no mutable item in use.
+        let values = unsafe { T::Own::page(own, page, slots, false) };
+        let (earlier, mut work, mut kept, mut rest) = (memo.work.load(Relaxed), 0, 0, Ones(slots));
+        while let Some(slot) = rest.next() {
+            // SAFETY: as above, and the item does not outlive the test.
+            let item = unsafe { T::Own::item_ref(own, values, slot) };
+            kept |= u64::from(T::matches(item, Reach(state), &mut work)) << slot;
+            if earlier + work >= memo.next_offer.load(Relaxed) {
+                Self::offer(state, earlier + work);
+                if let Some(found) = memo.found.get().filter(|_| !T::FINDS_EXTRAS) {
+                    return kept | (rest.0 & found.0.word(page));
+                }
+            }
+        }
+        memo.work.store(earlier + work, Relaxed);
+        kept
+    }
+}
+
+impl<S: Schema, T> InWorld<S> for Reaching<T>
+where
+    T: ReachFilter<Own: InWorld<S>, Other: InWorld<S>, Target: InWorld<S>>,
+{
+    const SHAPE: Shape = Shape::All(&[
+        Shape::Peek(&T::Own::SHAPE),
+        Shape::Elsewhere(&Shape::All(&[T::Other::SHAPE, T::Target::SHAPE])),
+        Shape::Test,
+    ]);
+
+    unsafe fn bind(to: &mut Binding<'_>) -> Self::State {
+        let mut busy = smallvec::SmallVec::from_slice(to.busy);
+        to.whole.for_each_written(&mut |index| busy.push(index));
+        // Looking for targets costs something per page, even where there are none.
+        let first_offer = (to.tables.entities.page_count() / 4).max(PAGE);
+        let memo =
+            Memo { work: 0.into(), next_offer: first_offer.into(), found: Once::new(), busy };
+        // SAFETY: passed on to the caller.
+        unsafe {
+            State {
+                sources: Sources::bind::<S>(to),
+                target: T::Target::bind(&mut to.elsewhere(const { &T::Target::SHAPE })),
+                extension: to.tables.extension().map(|extension| Unbound::new(extension)),
+                memo: Arc::new(memo),
+            }
+        }
+    }
+}
+
+impl<T: ReachFilter> QueryFilter for Reaching<T> {}

@@ -1,0 +1,118 @@
+//! `MapEntities` for the types of this crate and of the standard library.
+
+use alloc::boxed::Box;
+use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::marker::PhantomData;
+
+use super::MapEntities;
+use crate::{Element, Entity, Multi};
+
+impl MapEntities for Entity {
+    #[inline]
+    fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        *self = map(*self);
+    }
+
+    #[inline]
+    fn for_each_entity(&self, visit: &mut dyn FnMut(Entity)) {
+        visit(*self);
+    }
+}
+
+macro_rules! without_ids {
+    ($([$($generics:tt)*] $type:ty),*) => {$(
+        impl<$($generics)*> MapEntities for $type {
+            #[inline]
+            fn map_entities(&mut self, _: &mut dyn FnMut(Entity) -> Entity) {}
+
+            #[inline]
+            fn for_each_entity(&self, _: &mut dyn FnMut(Entity)) {}
+        }
+    )*};
+}
+
+without_ids!(
+    [] u8, [] u16, [] u32, [] u64, [] u128, [] usize, [] i8, [] i16, [] i32, [] i64, [] i128, [] isize,
+    [] f32, [] f64, [] bool, [] char, [] str, [] &str, [] String, [] core::time::Duration,
+    [T: ?Sized] PhantomData<T>
+);
+
+macro_rules! sequences {
+    ($([$($generics:tt)*] $type:ty),*) => {$(
+        impl<T: MapEntities $($generics)*> MapEntities for $type {
+            fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+                self.iter_mut().for_each(|value| value.map_entities(map));
+            }
+
+            fn for_each_entity(&self, visit: &mut dyn FnMut(Entity)) {
+                self.iter().for_each(|value| value.for_each_entity(visit));
+            }
+        }
+    )*};
+}
+
+sequences!(
+    [] [T], [, const N: usize] [T; N], [] Option<T>, [] Vec<T>, [] VecDeque<T>, [+ Element] Multi<T>
+);
+
+/// For collections whose ids decide where an item goes.
+macro_rules! keyed {
+    ($([$($generics:tt)*] $type:ty: $item:pat => $($part:ident)*),*) => {$(
+        impl<$($generics)*> MapEntities for $type {
+            fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+                for mut item in core::mem::take(self) {
+                    item.map_entities(map);
+                    self.extend([item]);
+                }
+            }
+
+            fn for_each_entity(&self, visit: &mut dyn FnMut(Entity)) {
+                for $item in self {
+                    $($part.for_each_entity(visit);)*
+                }
+            }
+        }
+    )*};
+}
+
+keyed!(
+    [K: MapEntities + Ord] BTreeSet<K>: key => key,
+    [K: MapEntities + Ord, V: MapEntities] BTreeMap<K, V>: (key, value) => key value
+);
+
+#[cfg(feature = "std")]
+keyed!(
+    [K: MapEntities + Eq + core::hash::Hash, H: core::hash::BuildHasher + Default]
+    std::collections::HashSet<K, H>: key => key,
+    [K: MapEntities + Eq + core::hash::Hash, V: MapEntities, H: core::hash::BuildHasher + Default]
+    std::collections::HashMap<K, V, H>: (key, value) => key value
+);
+
+impl<T: MapEntities + ?Sized> MapEntities for Box<T> {
+    fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        (**self).map_entities(map);
+    }
+
+    fn for_each_entity(&self, visit: &mut dyn FnMut(Entity)) {
+        (**self).for_each_entity(visit);
+    }
+}
+
+macro_rules! map_tuple {
+    ($($name:ident $at:tt),*) => {
+        #[allow(unused_variables)]
+        impl<$($name: MapEntities),*> MapEntities for ($($name,)*) {
+            fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+                $(self.$at.map_entities(map);)*
+            }
+
+            fn for_each_entity(&self, visit: &mut dyn FnMut(Entity)) {
+                $(self.$at.for_each_entity(visit);)*
+            }
+        }
+    };
+}
+
+for_each_tuple!(map_tuple);

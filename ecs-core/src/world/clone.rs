@@ -1,0 +1,305 @@
+//! Copying an entity, with those that its components' owners say must be copied with it.
+
+use alloc::vec::Vec;
+
+use crate::component::{BundleView, Owner, PREFAB};
+use crate::shape::Shape;
+use crate::storage::{AnyTables, Ones, PAGE, locate};
+use crate::stored::{AsComponent, AsEvent, AsResource, Entries, Entry, OptedIn, OptedOut, Visit};
+use crate::unwind::on_unwind;
+use crate::world::{Edit, Happening};
+use crate::{
+    Bundle, Cause, CommandBuffer, Commands, Component, Entity, EntityMap, Schema, Stores, World,
+    WorldError,
+};
+
+/// A world whose components are all `Clone`, or marked `no_clone`. Sealed.
+pub trait Cloneable: Visit<Cloners<Self>> {}
+
+impl<S: Visit<Cloners<S>>> Cloneable for S {}
+
+/// `Clone`, with an error that says how to opt out.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not `Clone`, so it cannot be copied with its entity or world",
+    note = "derive `Clone` for it, or opt out with `no_clone`, on the type or on its `world!` entry"
+)]
+pub trait MustClone: Clone {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Clone> MustClone for T {}
+
+/// Copies one component from the first entity to the second.
+type CloneFn<S> = fn(&mut World<S>, Entity, Entity, &EntityMap);
+
+/// By component index; `None` for `no_clone`.
+pub struct Cloners<S: Schema>(Vec<Option<CloneFn<S>>>);
+
+impl<S: Stores<T>, T: Component + MustClone, Saved> Entries<S, Cloners<S>>
+    for Entry<AsComponent, T, OptedIn, Saved>
+{
+    fn visit(cloners: &mut Cloners<S>) {
+        cloners.0.push(Some(|world, original, copy, copies| {
+            if let Some(mut value) = world.get::<T>(original).map(T::Owner::copy) {
+                value.map_ids(&mut |entity| copies.get(entity).unwrap_or(entity));
+                world.store_copy(Some(original), copy, value, copies);
+            }
+        }));
+    }
+}
+
+impl<S: Schema, T, Saved> Entries<S, Cloners<S>> for Entry<AsComponent, T, OptedOut, Saved> {
+    fn visit(cloners: &mut Cloners<S>) {
+        cloners.0.push(None);
+    }
+}
+
+impl<S: Schema, T, Cloned, Saved> Entries<S, Cloners<S>> for Entry<AsResource, T, Cloned, Saved> {
+    fn visit(_: &mut Cloners<S>) {}
+}
+
+impl<S: Schema, T, Cloned, Saved> Entries<S, Cloners<S>> for Entry<AsEvent, T, Cloned, Saved> {
+    fn visit(_: &mut Cloners<S>) {}
+}
+
+/// What a world keeps from one clone to the next.
+pub(super) struct Cloning<S: Schema> {
+    cloners: Cloners<S>,
+    /// Each original with its copy, or with the signature of its copy until that is spawned.
+    group: Vec<(Entity, u64)>,
+    copies: EntityMap,
+    /// The owned types that the originals have.
+    owned: Vec<usize>,
+}
+
+impl<S: Schema> Default for Cloning<S> {
+    fn default() -> Self {
+        Self {
+            cloners: Cloners(Vec::new()),
+            group: Vec::new(),
+            copies: EntityMap::new(),
+            owned: Vec::new(),
+        }
+    }
+}
+
+/// A larger group frees its memory, which later small ones would have to clear each time.
+const KEPT_GROUP: usize = 4096;
+
+/// One call to copy an entity.
+#[derive(Clone, Copy)]
+struct Order {
+    original: Entity,
+    /// The id for its copy, if a command has reserved one.
+    reserved: Option<Entity>,
+    drops_prefab: bool,
+}
+
+/// The indices of the components of a live entity.
+#[inline]
+fn components_of<S: Schema>(tables: &AnyTables, entity: Entity) -> impl Iterator<Item = usize> {
+    let page = locate(entity.index()).0;
+    (0..S::COMPONENTS.len().div_ceil(PAGE))
+        .flat_map(move |at| Ones(tables.page_types.word(page, at)).map(move |bit| at * PAGE + bit))
+        .filter(move |&index| tables.columns()[index].presence().contains(entity.index()))
+}
+
+impl Order {
+    fn signature<S: Schema>(self, tables: &AnyTables, entity: Entity) -> u64 {
+        let kept = components_of::<S>(tables, entity).filter(|&index| self.keeps(index));
+        kept.fold(0, |sum, index| sum.wrapping_add(Shape::Write(index).signature()))
+    }
+
+    fn keeps(self, component: usize) -> bool {
+        !(self.drops_prefab && component == PREFAB)
+    }
+}
+
+impl<S: Schema> World<S> {
+    /// Copies `entity`, and whatever its relations say is copied with it, and returns its copy.
+    ///
+    /// An `Entity` field that names a copied entity names the copy; any other is kept. `no_clone`
+    /// components are left out. Fails if `entity` is dead, ids run out, or a shared target's list is
+    /// full. If a `Clone` panics, the copies are removed.
+    pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity, WorldError>
+    where
+        S: Cloneable,
+    {
+        self.copy(Order { original: entity, reserved: None, drops_prefab: false }, ())
+    }
+
+    /// As [`clone_entity`](Self::clone_entity), but no copy has the [`Prefab`](crate::Prefab) tag, and
+    /// `overrides` are inserted on the root's. Also fails if those are refused.
+    pub fn instantiate<B: Bundle<S>>(
+        &mut self,
+        prefab: Entity,
+        overrides: B,
+    ) -> Result<Entity, WorldError>
+    where
+        S: Cloneable,
+    {
+        self.copy(Order { original: prefab, reserved: None, drops_prefab: true }, overrides)
+    }
+
+    fn copy<B: Bundle<S>>(&mut self, order: Order, overrides: B) -> Result<Entity, WorldError>
+    where
+        S: Cloneable,
+    {
+        let is_gone = |&id: &Entity| !self.is_reserved(id);
+        let dead = (!self.is_alive(order.original)).then_some(order.original);
+        if let Some(dead) = dead.or(order.reserved.filter(is_gone)) {
+            return Err(WorldError::Dead(dead));
+        }
+        BundleView::check(self, None, &overrides)?;
+        let mut cloning = core::mem::take(&mut self.cloning);
+        if cloning.cloners.0.is_empty() {
+            S::visit(&mut cloning.cloners);
+        }
+        let result = self.gather_originals(order, &mut cloning).and_then(|()| {
+            self.batch(Cause::Clone, |world| {
+                let earlier_hooks = world.hooks.waiting.len();
+                let root = world.spawn_copies(order, &mut cloning);
+                let undo = |world: &mut Self| world.undo_copies(&cloning.copies, earlier_hooks);
+                on_unwind(world, |world| world.fill_copies(order, &cloning, &B::SHAPE), undo);
+                // Only now can a link in the overrides be checked beside the copy's own.
+                world.insert(root, overrides).inspect_err(|_| undo(world)).map(|()| root)
+            })
+        });
+        if cloning.group.len() > KEPT_GROUP {
+            cloning = Cloning { cloners: cloning.cloners, ..Cloning::default() };
+        }
+        self.cloning = cloning;
+        result
+    }
+
+    /// Finds all that is to be copied, and checks that it can be.
+    fn gather_originals(&self, order: Order, cloning: &mut Cloning<S>) -> Result<(), WorldError> {
+        let Cloning { cloners, group, copies, owned } = cloning;
+        group.clear();
+        copies.clear();
+        owned.clear();
+        let mut add = |group: &mut Vec<_>, entity| {
+            if self.is_alive(entity) && copies.insert(entity, Entity::DANGLING).is_none() {
+                group.push((entity, order.signature::<S>(&self.tables, entity)));
+            }
+        };
+        add(group, order.original);
+        let mut next = 0;
+        while let Some(&(entity, _)) = group.get(next) {
+            next += 1;
+            for index in components_of::<S>(&self.tables, entity) {
+                if let (Some(owner), Some(_)) = (&self.components[index].owner, cloners.0[index]) {
+                    (owner.add_originals)(self, entity, &mut |entity| add(group, entity));
+                    owned.extend(Some(index).filter(|index| !owned.contains(index)));
+                }
+            }
+        }
+        if self.allocator.available() < group.len() - usize::from(order.reserved.is_some()) {
+            return Err(WorldError::OutOfIds);
+        }
+        let mut owners = owned.iter().filter_map(|&index| self.components[index].owner.as_ref());
+        owners.try_for_each(|owner| (owner.check_copies)(self, copies))
+    }
+
+    /// Spawns an empty copy of each original, and returns the root's.
+    fn spawn_copies(&mut self, order: Order, cloning: &mut Cloning<S>) -> Entity {
+        let mut reserved = order.reserved.map(Entity::index);
+        for (original, slot) in &mut cloning.group {
+            let index = reserved.take().or_else(|| self.allocator.allocate(*slot));
+            let copy = self.tables.entities_mut().activate(index.expect("enough ids are free"));
+            cloning.copies.insert(*original, copy);
+            *slot = copy.to_bits();
+        }
+        cloning.copies.get(order.original).expect("the root is copied")
+    }
+
+    fn fill_copies(&mut self, order: Order, cloning: &Cloning<S>, overrides: &Shape) {
+        let mut indices = smallvec::SmallVec::<[usize; 16]>::new();
+        for &(original, copy) in &cloning.group {
+            let copy = Entity::from_bits(copy).expect("the copy is spawned");
+            indices.clear();
+            indices.extend(
+                components_of::<S>(&self.tables, original).filter(|&index| order.keeps(index)),
+            );
+            if original == order.original {
+                overrides.for_each_written(&mut |overridden| {
+                    let is_plain = self.components[overridden].owner.is_none();
+                    indices.retain(|index| *index != overridden || !is_plain);
+                });
+            }
+            for clone in indices.iter().filter_map(|&index| cloning.cloners.0[index]) {
+                clone(self, original, copy, &cloning.copies);
+            }
+        }
+    }
+
+    /// Stores a value whose data has been remapped, on an entity that lacks the type.
+    #[inline]
+    pub(crate) fn store_copy<T: Component>(
+        &mut self,
+        original: Option<Entity>,
+        copy: Entity,
+        value: T,
+        copies: &EntityMap,
+    ) where
+        S: Stores<T>,
+    {
+        if !T::Owner::IS_NONE {
+            return T::Owner::insert_copy(&mut Edit::new(self), original, copy, value, copies);
+        }
+        self.tables.put(copy, value);
+        if self.hooks.watch_insert(S::INDEX) {
+            self.hooks.waiting.push_back((copy, self.hooks.cause, Happening::Inserted(S::INDEX)));
+        }
+    }
+
+    /// Removes copies that no hook has seen, with no cascade.
+    #[cold]
+    fn undo_copies(&mut self, copies: &EntityMap, earlier_hooks: usize) {
+        let mut victims: Vec<Entity> = copies.iter().map(|(_, copy)| copy).collect();
+        victims.sort_unstable();
+        victims.retain(|&copy| self.tables.entities_mut().condemn(copy));
+        self.end_victims(&victims);
+        self.hooks.waiting.truncate(earlier_hooks);
+    }
+}
+
+impl<S: Cloneable> CommandBuffer<S> {
+    /// Queues [`World::clone_entity`].
+    pub fn clone_entity(&mut self, entity: Entity) {
+        self.try_queue("clone_entity", move |world| world.clone_entity(entity).map(drop));
+    }
+
+    /// Queues [`World::instantiate`].
+    pub fn instantiate<B: Bundle<S>>(&mut self, prefab: Entity, overrides: B) {
+        self.try_queue("instantiate", move |world| world.instantiate(prefab, overrides).map(drop));
+    }
+}
+
+impl<S: Cloneable> Commands<'_, S> {
+    /// Queues [`World::clone_entity`], and reserves the id of the copy as [`spawn`](Self::spawn) does.
+    pub fn clone_entity(&mut self, entity: Entity) -> Entity {
+        self.queue_copy(
+            "clone_entity",
+            Order { original: entity, reserved: None, drops_prefab: false },
+            (),
+        )
+    }
+
+    /// Queues [`World::instantiate`], and reserves the id of the root as [`spawn`](Self::spawn) does.
+    pub fn instantiate<B: Bundle<S>>(&mut self, prefab: Entity, overrides: B) -> Entity {
+        let order = Order { original: prefab, reserved: None, drops_prefab: true };
+        self.queue_copy("instantiate", order, overrides)
+    }
+
+    fn queue_copy<B: Bundle<S>>(
+        &mut self,
+        name: &'static str,
+        order: Order,
+        overrides: B,
+    ) -> Entity {
+        let signature = order.signature::<S>(self.tables, order.original);
+        self.reserve(name, signature, move |world, root| {
+            world.copy(Order { reserved: Some(root), ..order }, overrides).map(drop)
+        })
+    }
+}

@@ -1,0 +1,142 @@
+//! Computing a component down a hierarchy.
+
+#[cfg(feature = "parallel")]
+mod parallel;
+mod serial;
+mod starts;
+
+use alloc::vec::Vec;
+
+use ecs_core::ext::{CustomParam, ParamItem};
+use ecs_core::prelude::*;
+use ecs_core::query::{QueryData, QueryFilter};
+use ecs_core::{ComponentMut, Tracked, Writable};
+pub(crate) use serial::propagate_all;
+use starts::Start;
+
+use crate::{EntityLink, EntityLinks};
+
+pub(crate) type Node<L, Ls, T, D> =
+    (Entity, &'static mut T, Option<D>, Option<&'static L>, Option<&'static Ls>);
+pub(crate) type Unhidden = (IncludeDisabled, IncludePrefab);
+
+/// System parameter: [`propagate`](crate::WorldWalks::propagate) as a system.
+///
+/// ```
+/// use ecs_relations::prelude::*;
+///
+/// #[derive(EntityLink)]
+/// struct Parent(Entity);
+/// #[derive(EntityLinks)]
+/// struct Children(Links);
+/// #[derive(Component)]
+/// struct Offset(f32);
+/// #[derive(Component)]
+/// struct Position(f32);
+///
+/// fn place(mut tree: Propagate<Parent, Children, Position, &Offset>) {
+///     tree.run(|parent, position, offset| position.0 = parent.map_or(0.0, |at| at.0) + offset.0);
+/// }
+/// ```
+pub struct Propagate<'w, L: EntityLink, Ls: EntityLinks, T: Writable, D: QueryData> {
+    nodes: Query<'w, Node<L, Ls, T, D>, Unhidden>,
+    #[cfg_attr(not(feature = "parallel"), expect(dead_code))]
+    links: Query<'w, &'static L>,
+    /// `None` for every root.
+    starts: Option<Vec<Start>>,
+}
+
+impl<L: EntityLink, Ls: EntityLinks, T: Writable, D: QueryData> CustomParam
+    for Propagate<'_, L, Ls, T, D>
+{
+    type Source = (Query<'static, Node<L, Ls, T, D>, Unhidden>, Query<'static, &'static L>);
+    type Item<'w> = Propagate<'w, L, Ls, T, D>;
+
+    fn wrap((nodes, links): ParamItem<'_, Self::Source>) -> Self::Item<'_> {
+        Propagate { nodes, links, starts: None }
+    }
+}
+
+impl<L: EntityLink, Ls: EntityLinks, T: Writable, D: QueryData> Propagate<'_, L, Ls, T, D> {
+    /// Calls `compute` with the parent's `T`, the entity's own and its `D`, parents first.
+    #[inline]
+    pub fn run(&mut self, mut compute: impl FnMut(Option<&T>, ComponentMut<'_, T>, D::Item<'_>)) {
+        match &self.starts {
+            Some(starts) => _ = serial::descend(&mut self.nodes, starts, &mut compute),
+            None => propagate_all(&mut self.nodes, compute),
+        }
+    }
+
+    /// As [`run`](Self::run), with subtrees spread over the current rayon pool. That costs more per
+    /// entity, so it pays where `compute` is heavy.
+    #[cfg(feature = "parallel")]
+    pub fn par_run(
+        &mut self,
+        compute: impl Fn(Option<&T>, ComponentMut<'_, T>, D::Item<'_>) + Sync,
+    ) {
+        let starts = self.starts.clone().unwrap_or_else(|| starts::roots(&self.nodes));
+        parallel::descend(&mut self.nodes, &self.links, starts, compute);
+    }
+}
+
+/// System parameter: as [`Propagate`], but only for the subtrees that may have changed since the
+/// system last ran.
+///
+/// Those are the subtrees of the entities that match the filter `C`, such as `Changed<Offset>`, or
+/// whose link `L`, which must be tracked, was set or removed. It does not notice a parent that gains
+/// or loses `T`, nor a change to a link's far end alone under `OnDelete::Nothing`. Run it whenever its
+/// system runs, since the changes then count as seen.
+pub struct PropagateChanged<
+    'w,
+    L: EntityLink + Tracked,
+    Ls: EntityLinks,
+    T: Writable,
+    D: QueryData,
+    C: QueryFilter,
+> {
+    set: ParamSet<'w, (Propagate<'static, L, Ls, T, D>, Query<'static, Entity, Dirty<L, C>>)>,
+    removed: Removed<'w, L>,
+}
+
+type Dirty<L, C> = (Or<(C, Changed<L>)>, Unhidden);
+
+impl<L: EntityLink + Tracked, Ls: EntityLinks, T: Writable, D: QueryData, C: QueryFilter>
+    CustomParam for PropagateChanged<'_, L, Ls, T, D, C>
+{
+    type Source = (
+        ParamSet<'static, (Propagate<'static, L, Ls, T, D>, Query<'static, Entity, Dirty<L, C>>)>,
+        Removed<'static, L>,
+    );
+    type Item<'w> = PropagateChanged<'w, L, Ls, T, D, C>;
+
+    fn wrap((set, removed): ParamItem<'_, Self::Source>) -> Self::Item<'_> {
+        PropagateChanged { set, removed }
+    }
+}
+
+impl<L: EntityLink + Tracked, Ls: EntityLinks, T: Writable, D: QueryData, C: QueryFilter>
+    PropagateChanged<'_, L, Ls, T, D, C>
+{
+    fn narrowed(&mut self) -> Propagate<'_, L, Ls, T, D> {
+        let is_complete = self.removed.lost() == 0;
+        let mut dirty: Vec<Entity> = self.removed.read().collect();
+        self.set.p1().for_each(|entity| dirty.push(entity));
+        let mut all = self.set.p0();
+        all.starts = is_complete.then(|| starts::topmost(&all.nodes, dirty));
+        all
+    }
+
+    /// As [`Propagate::run`].
+    pub fn run(&mut self, compute: impl FnMut(Option<&T>, ComponentMut<'_, T>, D::Item<'_>)) {
+        self.narrowed().run(compute);
+    }
+
+    /// As [`Propagate::par_run`].
+    #[cfg(feature = "parallel")]
+    pub fn par_run(
+        &mut self,
+        compute: impl Fn(Option<&T>, ComponentMut<'_, T>, D::Item<'_>) + Sync,
+    ) {
+        self.narrowed().par_run(compute);
+    }
+}

@@ -1,0 +1,36 @@
+//! The filters on an entity's own targets.
+
+use core::marker::PhantomData;
+
+use ecs_core::ext::{EntitySet, Reach, ReachFilter};
+use ecs_core::query::QueryFilter;
+
+use super::Traits;
+use super::sources::Search;
+use crate::Link;
+use crate::link::LinkField;
+
+/// Matches by any of the targets of `T`, or by `ALL` of them.
+pub struct Near<T, F, const ALL: bool>(PhantomData<(T, F)>);
+
+impl<T: Link, F: QueryFilter, const ALL: bool> ReachFilter for Near<T, F, ALL> {
+    type Own = &'static T;
+    type Other = ();
+    type Target = F;
+    type Extension = Traits<T>;
+    const FINDS_EXTRAS: bool = ALL;
+
+    #[inline(always)]
+    fn matches(link: &T, reach: Reach<'_, Self>, work: &mut usize) -> bool {
+        let mut targets = link.field().view().iter().inspect(|_| *work += 1);
+        if !ALL {
+            return targets.any(|target| reach.is_target(target));
+        }
+        let mut live = targets.filter(|&target| reach.overview().is_alive(target)).peekable();
+        live.peek().is_some() && live.all(|target| reach.is_target(target))
+    }
+
+    fn find_all(reach: Reach<'_, Self>, budget: usize) -> Option<EntitySet> {
+        (reach.extension()?.follow_back?)(reach.targets(), Search { budget, is_transitive: false })
+    }
+}

@@ -1,0 +1,70 @@
+//! Finding the holders of links from their targets.
+
+use alloc::vec::Vec;
+use core::marker::PhantomData;
+
+use ecs_core::Entity;
+use ecs_core::ext::{EntitySet, Targets};
+
+use crate::Link;
+use crate::link::LinkSet;
+use crate::upkeep::Rules;
+
+#[derive(Clone, Copy)]
+pub(super) struct Search {
+    /// How many entities it may look at.
+    pub(super) budget: usize,
+    pub(super) is_transitive: bool,
+}
+
+/// What queries and systems, which do not name their world, know of the relation of `T`.
+pub struct Traits<T> {
+    /// Whether a walk along these links can never meet an entity twice.
+    pub(crate) is_forest: bool,
+    /// Set if every link has a back-reference and no other exists.
+    pub(super) follow_back: Option<fn(Targets<'_>, Search) -> Option<EntitySet>>,
+    link: PhantomData<T>,
+}
+
+impl<T> Default for Traits<T> {
+    fn default() -> Self {
+        Self { is_forest: false, follow_back: None, link: PhantomData }
+    }
+}
+
+impl<Near: Link> Traits<Near> {
+    pub(crate) fn new<Far: Link>(rules: Rules) -> Self {
+        let follow_back = rules.is_mirrored().then_some(follow_back::<Far> as _);
+        Self { is_forest: rules.is_forest::<Near, Far>(), follow_back, link: PhantomData }
+    }
+}
+
+fn follow_back<Far: Link>(targets: Targets<'_>, search: Search) -> Option<EntitySet> {
+    let back = targets.readable::<Far>()?;
+    // Counting is far cheaper than following, so give up early that way.
+    let mut budget = search.budget;
+    let mut starts = Vec::new();
+    for target in targets.having(back) {
+        budget = budget.checked_sub(1 + LinkSet::of(back.get(target)).len())?;
+        starts.push(target);
+    }
+    spread(starts.into_iter(), |target| LinkSet::of(back.get(target)).iter(), search)
+}
+
+/// The holders of links to `targets`, and in a transitive search their holders in turn.
+pub(super) fn spread<Holders: Iterator<Item = Entity>>(
+    mut targets: impl Iterator<Item = Entity>,
+    holders_of: impl Fn(Entity) -> Holders,
+    Search { mut budget, is_transitive }: Search,
+) -> Option<EntitySet> {
+    let (mut found, mut pending) = (EntitySet::new(), Vec::new());
+    while let Some(target) = pending.pop().or_else(|| targets.next()) {
+        for holder in holders_of(target) {
+            budget = budget.checked_sub(1)?;
+            if found.insert(holder) && is_transitive {
+                pending.push(holder);
+            }
+        }
+    }
+    Some(found)
+}

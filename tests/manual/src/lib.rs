@@ -1,0 +1,18 @@
+//! Makes each code block of the README and the manual a doctest.
+
+macro_rules! pages {
+    ($($name:ident $path:literal)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!(concat!("../../../", $path))]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme "README.md"
+    components "docs/components.md"
+    queries "docs/queries.md"
+    systems "docs/systems.md"
+    relations "docs/relations.md"
+    prefabs "docs/prefabs.md"
+}
