@@ -188,11 +188,11 @@ impl<D> Links<D> {
     }
 
     /// Whether adding `target` should be followed by a search for dead targets: always in a short list,
-    /// and for about two adds in `len` in a wide one. It depends on nothing that a save leaves out.
+    /// and for about 16 adds in `len` in a wide one. It depends on nothing that a save leaves out.
     #[inline]
     pub(crate) fn is_sweep_due(&self, target: Entity) -> bool {
         let len = self.len() as u64;
-        len <= SHORT as u64 || spread(target.to_bits() ^ len.rotate_left(20)) % len < 2
+        len <= SHORT as u64 || spread(target.to_bits() ^ len.rotate_left(20)) % len < 16
     }
 
     /// Moves the links out, in order, and leaves the list fit only to be dropped.

@@ -88,8 +88,8 @@ fn the_graph_has_one_arrow_per_link_and_escaped_names() {
     assert_eq!(
         world.dot().label_with(|name: &Name| name.0).to_string(),
         r#"digraph relations {
-    "1v1" -> "0v1" [label="Parent"];
     "1v1" -> "2v1" [label="MarriedTo", dir=both];
+    "1v1" -> "0v1" [label="Parent"];
     "0v1" [label="say \"hi\" \\N\n&amp;lt;"];
     "1v1" [label="b"];
     "2v1" [label="c"];
