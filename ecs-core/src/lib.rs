@@ -23,6 +23,7 @@
 //!
 //! - `std` (default): chooses the AVX2 loops at run time. Without it the crate is `no_std + alloc`.
 //! - `parallel` (default): parallel loops and schedules, on rayon.
+//! - `serde`: saves and checksums.
 //! - `tracing`: a span named `system` around each run of a system, with its `name` as a field.
 
 #![no_std]
@@ -43,6 +44,8 @@ mod list;
 pub mod query;
 mod remap;
 mod report;
+#[cfg(feature = "serde")]
+pub mod save;
 pub mod schedule;
 mod schema;
 mod shape;
@@ -68,7 +71,17 @@ pub use remap::{EntityMap, MapEntities};
 pub use report::{FailedSystem, Report, SkippedCommand};
 pub use schedule::{Plugin, Schedule, ScheduleError};
 pub use schema::{Resource, Schema, Stores, StoresEvent, StoresResource};
-pub use world::{Cause, Cloneable, EntityDebug, Hook, SpawnBatch, World, WorldBuilder};
+pub use world::{
+    Cause, Cloneable, EntityDebug, Hook, Restorable, Snapshot, SpawnBatch, World, WorldBuilder,
+};
+
+/// Folds `value` into a hash. It is the same on every machine, and saves depend on it.
+#[inline]
+const fn mix(hash: u64, value: u64) -> u64 {
+    let product =
+        (hash ^ value).wrapping_add(0x2545_F491_4F6C_DD1D).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    product ^ (product >> 32)
+}
 
 /// The names that most programs need.
 pub mod prelude {
@@ -87,13 +100,15 @@ pub mod prelude {
 
 /// Extension points, for crates that keep invariants between components or add to queries.
 pub mod ext {
-    pub use crate::component::{BundleView, NoOwner, Owner, Show};
+    pub use crate::component::{BundleView, Loading, NoOwner, Owner, Show};
     pub use crate::entity::EntitySet;
     pub use crate::list::{List, Pool};
     pub use crate::query::custom::{Derived, EntityData, EntityFilter, Lookup, Where};
     pub use crate::query::reach::{Reach, ReachFilter, Reaching, Readable, Targets};
     #[cfg(feature = "parallel")]
     pub use crate::query::write_once::WriteOnce;
+    #[cfg(feature = "serde")]
+    pub use crate::save::wire::{WireCodec, WireType};
     pub use crate::system::custom::{CustomParam, ParamItem};
     pub use crate::world::{Edit, Victims};
 }

@@ -2,11 +2,13 @@
 
 #![allow(unsafe_code)]
 
+use alloc::boxed::Box;
 use core::any::TypeId;
+use core::error::Error;
 use core::fmt;
 
-use crate::component::{DebugFn, Owner, Show};
-use crate::event::AnyLog;
+use crate::component::{DebugFn, Loading, Owner, Show};
+use crate::event::{AnyLog, Window};
 use crate::storage::Column;
 use crate::stored::{AsComponent, AsEvent, AsResource, Options, Stored};
 use crate::world::{Edit, Events, Victims};
@@ -106,7 +108,9 @@ pub struct ComponentInfo<S: Schema> {
 pub struct EventInfo<S: Schema> {
     pub(crate) options: Options,
     pub(crate) add_log: fn(&mut Events<S>),
-    pub(crate) log: fn(&mut World<S>) -> &mut dyn AnyLog,
+    pub(crate) log: fn(&mut Events<S>) -> &mut dyn AnyLog,
+    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
+    pub(crate) window: fn(&Events<S>) -> Window,
 }
 
 impl<S: Schema> EventInfo<S> {
@@ -116,18 +120,29 @@ impl<S: Schema> EventInfo<S> {
         S: StoresEvent<E>,
     {
         let options = options.with_type::<AsEvent, E>();
-        Self { options, add_log: Events::add::<E>, log: |world| world.events.get_mut::<E>() }
+        Self {
+            options,
+            add_log: Events::add::<E>,
+            log: |events| events.get_mut::<E>(),
+            window: |events| events.get::<E>().window,
+        }
     }
 }
 
 /// The methods of an [`Owner`] that a world calls without knowing the type.
+#[cfg_attr(not(feature = "serde"), expect(dead_code))]
 pub(crate) struct OwnerCalls<S: Schema> {
     pub(crate) hint: &'static str,
+    pub(crate) merges: bool,
     pub(crate) add_victims: fn(&World<S>, Entity, &mut Victims<'_>),
     pub(crate) before_despawn: fn(&mut Hook<'_, S>),
     pub(crate) release: fn(&mut World<S>, Entity),
     pub(crate) add_originals: fn(&World<S>, Entity, &mut dyn FnMut(Entity)),
-    pub(crate) check_copies: fn(&World<S>, &EntityMap) -> Result<(), WorldError>,
+    pub(crate) check_copies: fn(&World<S>, &EntityMap, Option<Entity>) -> Result<(), WorldError>,
+    pub(crate) fingerprint: fn(&World<S>) -> u64,
+    pub(crate) mend_loaded: fn(&mut World<S>, Loading),
+    pub(crate) check_loaded: fn(&World<S>) -> Result<(), (Entity, Box<dyn Error + Send + Sync>)>,
+    pub(crate) after_load: fn(&mut World<S>, Entity),
     pub(crate) shrink: fn(&mut World<S>),
 }
 
@@ -137,16 +152,21 @@ impl<S: Schema> ComponentInfo<S> {
     where
         S: Stores<T>,
     {
-        let owner = if T::Owner::IS_NONE {
+        let owner = if T::Owner::IS_NONE.0 {
             None
         } else {
             Some(OwnerCalls {
                 hint: T::Owner::HINT,
+                merges: T::Owner::MERGES,
                 add_victims: T::Owner::add_victims,
                 before_despawn: T::Owner::before_despawn,
                 release: |world, entity| T::Owner::release(&mut Edit::new(world), entity),
                 add_originals: T::Owner::add_originals,
                 check_copies: T::Owner::check_copies,
+                fingerprint: T::Owner::fingerprint,
+                mend_loaded: |world, loading| T::Owner::mend_loaded(&mut Edit::new(world), loading),
+                check_loaded: T::Owner::check_loaded,
+                after_load: |world, entity| T::Owner::after_load(&mut Edit::new(world), entity),
                 shrink: |world| T::Owner::shrink_to_fit(&mut Edit::new(world)),
             })
         };

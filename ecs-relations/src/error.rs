@@ -102,7 +102,7 @@ impl From<LinkError> for WorldError {
     }
 }
 
-/// An invariant that [`check_relations`](crate::WorldLinks::check_relations) found broken.
+/// An invariant that [`check_relations`](crate::WorldLinks::check_relations) found broken, or that a file breaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BrokenRelation {
     pub(crate) link: &'static str,
@@ -124,7 +124,7 @@ impl fmt::Display for BrokenRelation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "the `{}` of entity {} ", self.link, self.holder)?;
         match self.fault {
-            Fault::DeadTarget(target) => write!(f, "links to {target}, which is dead"),
+            Fault::DeadTarget(target) => write!(f, "links to {target}, which is dead or missing"),
             Fault::NoBackReference(target) => {
                 write!(f, "links to {target}, which does not link back")
             }

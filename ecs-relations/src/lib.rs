@@ -24,7 +24,7 @@
 //! # Ok::<(), ecs_core::BuildError>(())
 //! ```
 //!
-//! The features `std`, `parallel` (both default) and `tracing` turn on those of `ecs-core`.
+//! The features `std`, `parallel` (both default), `serde` and `tracing` turn on those of `ecs-core`.
 
 #![no_std]
 

@@ -115,7 +115,7 @@ pub struct BundleWriter<'w, S: Schema> {
 // SAFETY: `check` shows the one part to its owner.
 unsafe impl<S: Stores<T>, T: Component> BundleParts<S, Single> for T {
     const SHAPE: Shape = Shape::Write(S::INDEX);
-    const OWNED: bool = !T::Owner::IS_NONE;
+    const OWNED: bool = !T::Owner::IS_NONE.0;
 
     #[inline(always)]
     fn find(&self, index: usize) -> Option<&dyn Any> {
@@ -129,7 +129,7 @@ unsafe impl<S: Stores<T>, T: Component> BundleParts<S, Single> for T {
 
     #[inline(always)]
     fn write(self, to: &mut BundleWriter<'_, S>) {
-        if T::Owner::IS_NONE {
+        if T::Owner::IS_NONE.0 {
             to.world.tables.put(to.entity, self);
         } else {
             T::Owner::insert(&mut Edit::new(to.world), to.entity, self);

@@ -9,7 +9,7 @@ use core::any::TypeId;
 
 pub use bundle::{Bundle, BundleForm, BundleParts, BundleView, BundleWriter};
 pub use debug::{DebugFn, DebugProbe, NoDebug, Show};
-pub use owner::{NoOwner, Owner};
+pub use owner::{Loading, NoOwner, Owner};
 pub(crate) use tracking::Tracking;
 pub use tracking::{Mut, Tick, Tracked, TrackingOff, TrackingOn};
 
@@ -60,12 +60,14 @@ impl<T: Component<Owner = NoOwner>> Writable for T {}
 /// A tag that hides its entity from queries that lack `IncludeDisabled` or `With<Disabled>`.
 /// Every world has it.
 #[derive(crate::Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[component(crate = crate)]
 pub struct Disabled;
 
 /// A tag for templates, which hides its entity from queries that lack `IncludePrefab` or
 /// `With<Prefab>`. Every world has it.
 #[derive(crate::Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[component(crate = crate)]
 pub struct Prefab;
 

@@ -1,5 +1,7 @@
 //! The extension point through which another crate keeps invariants between components.
 
+use alloc::boxed::Box;
+use core::error::Error;
 use core::fmt;
 use core::ops::DerefMut;
 
@@ -60,8 +62,11 @@ pub trait Owner<T>: Sized + 'static {
     /// Ends the error about a `T` that was not installed.
     const HINT: &'static str = "install its owner before `build`";
 
+    /// Whether inserting a `T` adds to the one that is there, instead of taking its place.
+    const MERGES: bool = false;
+
     #[doc(hidden)]
-    const IS_NONE: bool = false;
+    const IS_NONE: IsNone = IsNone(false);
 
     /// Wraps mutable access before a user gets it.
     fn guard<R: DerefMut<Target = T>>(value: R) -> Self::Guard<R>;
@@ -124,15 +129,18 @@ pub trait Owner<T>: Sized + 'static {
     ) {
     }
 
-    /// May refuse a clone before anything is spawned. The keys of `copies` are its originals.
+    /// May refuse a clone before anything is spawned. The keys of `copies` are its originals, of
+    /// which `overridden` is going to have its `T` replaced.
     fn check_copies<S: Stores<T>>(
         _world: &World<S>,
         _copies: &EntityMap,
+        _overridden: Option<Entity>,
     ) -> Result<(), WorldError> {
         Ok(())
     }
 
-    /// Stores a copied value in a clone, or with no `original` in a merge.
+    /// Stores a copied value in a clone, with no `original` if it is about to be overridden or
+    /// comes from a file.
     /// Its [`MapEntities`](crate::MapEntities) fields have been mapped.
     fn insert_copy<S: Stores<T>>(
         edit: &mut Edit<'_, S, Self>,
@@ -146,6 +154,29 @@ pub trait Owner<T>: Sized + 'static {
         edit.insert(copy, value, edit.cause());
     }
 
+    /// Sums up how `T` was set up. A snapshot fits only a world that gives the same.
+    fn fingerprint<S: Stores<T>>(_world: &World<S>) -> u64 {
+        0
+    }
+
+    /// Visits the ids in `value` that the owner remaps itself.
+    #[inline(always)]
+    fn for_each_own_id(_value: &T, _visit: &mut dyn FnMut(Entity)) {}
+
+    /// May correct the `T`s of a file. Here and in [`check_loaded`](Self::check_loaded), the world has
+    /// the file's entities in place of its own, and nothing has checked them.
+    fn mend_loaded<S: Stores<T>>(_edit: &mut Edit<'_, S, Self>, _loading: Loading) {}
+
+    /// May refuse a file, once every type is mended, by naming a holder and the reason.
+    fn check_loaded<S: Stores<T>>(
+        _world: &World<S>,
+    ) -> Result<(), (Entity, Box<dyn Error + Send + Sync>)> {
+        Ok(())
+    }
+
+    /// Queues the owner's own hooks for a loaded entity that has a `T`, in a world that has hooks.
+    fn after_load<S: Stores<T>>(_edit: &mut Edit<'_, S, Self>, _entity: Entity) {}
+
     /// Frees spare memory, for [`World::shrink_to_fit`].
     fn shrink_to_fit<S: Stores<T>>(_edit: &mut Edit<'_, S, Self>) {}
 
@@ -155,6 +186,19 @@ pub trait Owner<T>: Sized + 'static {
     }
 }
 
+/// It cannot be named outside this crate, so no other owner can claim to be none and skip `install`.
+pub struct IsNone(pub(crate) bool);
+
+/// How a file is being loaded.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Loading {
+    /// Whether its entities are to be added to the world under new ids.
+    pub is_merge: bool,
+    /// Whether it holds chosen entities, which may refer to others.
+    pub is_partial: bool,
+}
+
 /// The owner of components that anyone may change.
 pub enum NoOwner {}
 
@@ -162,7 +206,7 @@ impl<T> Owner<T> for NoOwner {
     type Guard<R> = R;
     type State<S: Schema> = ();
 
-    const IS_NONE: bool = true;
+    const IS_NONE: IsNone = IsNone(true);
 
     #[inline(always)]
     fn guard<R: DerefMut<Target = T>>(value: R) -> R {

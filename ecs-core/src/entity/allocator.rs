@@ -7,29 +7,31 @@ use hashbrown::HashTable;
 use crate::Entity;
 use crate::storage::{PAGE, index_at, locate};
 
-struct Page {
+#[derive(Clone, Copy)]
+pub(super) struct Page {
     /// Slots that can be handed out. A slot in neither mask is retired or past the limit.
-    free: u64,
-    used: u64,
-    kind: u32,
+    pub(super) free: u64,
+    pub(super) used: u64,
+    pub(super) kind: u32,
     /// Where the page stands in its kind's list, while it is in it.
-    position: u32,
+    pub(super) position: u32,
 }
 
 /// The free entity indices. A *kind* is a component set, named by its signature.
+#[derive(Clone)]
 pub(crate) struct Allocator {
-    pages: Vec<Page>,
+    pub(super) pages: Vec<Page>,
     /// For each kind, its pages that have both used and free slots.
-    open: Vec<Vec<u32>>,
-    kinds: HashTable<(u64, u32)>,
+    pub(super) open: Vec<Vec<u32>>,
+    pub(super) kinds: HashTable<(u64, u32)>,
     /// The last signature looked up, and its kind.
-    recent: (u64, u32),
+    pub(super) recent: (u64, u32),
     /// Pages with no used slot, which any kind may take.
-    empty: Vec<u32>,
+    pub(super) empty: Vec<u32>,
     /// Indices stay below this, and so below that of `Entity::DANGLING`.
     pub(crate) limit: u32,
     /// How many indices are used or retired.
-    taken: usize,
+    pub(super) taken: usize,
     /// The ids that commands have taken since the last flush.
     pub(crate) reserved: Vec<Entity>,
 }
@@ -82,7 +84,7 @@ impl Allocator {
         self.pages.get(number).is_some_and(|page| page.used >> slot & 1 != 0)
     }
 
-    fn select(&mut self, signature: u64) {
+    pub(super) fn select(&mut self, signature: u64) {
         let entry = self.kinds.entry(signature, |kind| kind.0 == signature, |kind| kind.0);
         let entry = entry.or_insert_with(|| {
             self.open.push(Vec::new());
@@ -96,25 +98,23 @@ impl Allocator {
     fn find_page(&mut self, kind: u32) -> Option<u32> {
         let Some(number) = self.empty.pop().or_else(|| self.add_page()) else {
             // At the limit, mixing kinds is better than failing.
-            return self.open.iter().find_map(|pages| pages.last().copied());
+            // The lowest is chosen, since the order of the kinds is no part of a save.
+            return self.open.iter().filter_map(|pages| pages.last().copied()).min();
         };
         self.pages[number as usize].kind = kind;
         self.list(number as usize);
         Some(number)
     }
 
+    /// The slots of a page that are below the limit.
+    pub(super) fn slots_of(&self, page: usize) -> u64 {
+        let count = u64::from(self.limit).saturating_sub((page * PAGE) as u64);
+        if count < PAGE as u64 { (1 << count) - 1 } else { u64::MAX }
+    }
+
     fn add_page(&mut self) -> Option<u32> {
-        let first = self.pages.len() as u64 * PAGE as u64;
-        let slots = u64::from(self.limit).saturating_sub(first).min(PAGE as u64);
-        if slots == 0 {
-            return None;
-        }
-        self.pages.push(Page {
-            free: u64::MAX >> (PAGE as u64 - slots),
-            used: 0,
-            kind: 0,
-            position: 0,
-        });
+        let free = Some(self.slots_of(self.pages.len())).filter(|&free| free != 0)?;
+        self.pages.push(Page { free, used: 0, kind: 0, position: 0 });
         Some(self.pages.len() as u32 - 1)
     }
 
@@ -134,7 +134,7 @@ impl Allocator {
         }
     }
 
-    fn list(&mut self, number: usize) {
+    pub(super) fn list(&mut self, number: usize) {
         let page = &mut self.pages[number];
         let open = &mut self.open[page.kind as usize];
         page.position = open.len() as u32;

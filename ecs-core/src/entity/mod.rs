@@ -2,10 +2,14 @@
 
 mod allocator;
 mod id;
+#[cfg(feature = "serde")]
+mod lists;
 mod set;
 mod table;
 
 pub(crate) use allocator::Allocator;
 pub use id::Entity;
+#[cfg(feature = "serde")]
+pub(crate) use lists::PageLists;
 pub use set::EntitySet;
 pub(crate) use table::Entities;

@@ -110,6 +110,45 @@ impl Entities {
         generation.checked_add(1).map(|next| *generation = next).is_some()
     }
 
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        self.generations.clone_from(&other.generations);
+        self.alive.copy_from(&other.alive);
+        // A hook may take a snapshot in the middle of a despawn, which a restore does not resume.
+        self.dying.clear();
+        self.dying.resize(other.dying.len(), 0);
+        (self.len, self.first_generation) = (other.len, other.first_generation);
+    }
+
+    /// Whether `entity` is alive, or is an id that will never be handed out again.
+    #[inline]
+    pub(crate) fn has_lived(&self, entity: Entity) -> bool {
+        self.is_alive(entity) || entity.generation() < self.id(entity.index()).generation()
+    }
+
+    /// The next id of each dead index that has been alive.
+    #[cfg(feature = "serde")]
+    pub(crate) fn used_free_ids(&self) -> impl Iterator<Item = Entity> {
+        use crate::storage::{Ones, index_at};
+
+        let dead =
+            move |page| Ones(!self.alive.word(page)).map(move |slot| self.id(index_at(page, slot)));
+        (0..self.page_count()).flat_map(dead).filter(|id| id.generation() != 1)
+    }
+
+    /// Makes `id` the next of its index, unless that is alive.
+    #[cfg(feature = "serde")]
+    pub(crate) fn set_next_id(&mut self, id: Entity) {
+        let (page, slot) = locate(id.index());
+        if page >= self.generations.len() {
+            self.cover(page);
+        }
+        if let Some(generation) =
+            NonZeroU32::new(id.generation()).filter(|_| !self.alive.contains(id.index()))
+        {
+            self.generations[page][slot] = generation;
+        }
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = Entity> {
         self.alive.indices().map(|index| self.id(index))
     }

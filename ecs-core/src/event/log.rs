@@ -2,6 +2,8 @@
 
 use alloc::collections::VecDeque;
 
+use crate::unwind::on_unwind;
+
 const DEFAULT_LIMIT: usize = 1 << 20;
 
 /// A log of a world, by the index of its type.
@@ -54,6 +56,35 @@ impl<T> Log<T> {
         let Window { first, end, .. } = self.window;
         self.items.range((number.clamp(first, end) - first) as usize..)
     }
+
+    /// Makes `items` the last of `sent`, of which the last `unobserved` await any observers.
+    pub(crate) fn replace(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        sent: u64,
+        unobserved: u64,
+    ) {
+        let refill = |log: &mut Self| {
+            log.items.clear();
+            log.items.extend(items);
+        };
+        on_unwind(self, refill, |log| log.renumber(true, sent, 0));
+        self.renumber(true, sent, unobserved);
+    }
+
+    pub(crate) fn copy_from(&mut self, other: &Self)
+    where
+        T: Clone,
+    {
+        let Window { end, unobserved, .. } = other.window;
+        self.replace(other.items.iter().cloned(), end, end.saturating_sub(unobserved));
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn swap_items(&mut self, other: &mut Self) {
+        core::mem::swap(&mut self.items, &mut other.items);
+        [self, other].into_iter().for_each(|log| log.renumber(true, 0, 0));
+    }
 }
 
 /// A [`Log`] of any type.
@@ -61,6 +92,8 @@ pub(crate) trait AnyLog {
     fn window(&mut self) -> &mut Window;
     /// Drops the items before `number`, and any past the limit.
     fn drop_before(&mut self, number: u64);
+    /// Numbers the items, if it `keeps` them, as in [`Log::replace`].
+    fn renumber(&mut self, keeps: bool, sent: u64, unobserved: u64);
     fn shrink_to_fit(&mut self);
 }
 
@@ -75,6 +108,15 @@ impl<T> AnyLog for Log<T> {
         self.window.first = number.max(within_limit).min(unobserved).clamp(first, end);
         // A drain removes its whole range even if one item panics as it drops.
         self.items.drain(..(self.window.first - first) as usize);
+    }
+
+    fn renumber(&mut self, keeps: bool, sent: u64, unobserved: u64) {
+        let _dropped = (!keeps).then(|| core::mem::take(&mut self.items));
+        let len = self.items.len() as u64;
+        let end = sent.max(len);
+        let has_observers = self.window.unobserved != u64::MAX;
+        let unobserved = if has_observers { end - unobserved.min(len) } else { u64::MAX };
+        self.window = Window { first: end - len, end, unobserved };
     }
 
     fn shrink_to_fit(&mut self) {

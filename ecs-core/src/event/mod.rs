@@ -4,7 +4,7 @@ mod log;
 mod observer;
 mod params;
 
-pub(crate) use log::{AnyLog, Log, LogId};
+pub(crate) use log::{AnyLog, Log, LogId, Window};
 pub(crate) use observer::Observers;
 pub use params::{EventBuffer, EventReader, EventWriter, On, Removed};
 
@@ -34,7 +34,7 @@ impl<S: Schema> World<S> {
 
     pub(crate) fn log_mut(&mut self, log: LogId) -> &mut dyn AnyLog {
         match log {
-            LogId::Event(index) => (self.event_types[index].log)(self),
+            LogId::Event(index) => (self.event_types[index].log)(&mut self.events),
             LogId::Removed(index) => self.tables.removed_mut(index),
         }
     }

@@ -1,11 +1,11 @@
 //! Systems that run once for each event.
 
+use alloc::sync::{Arc, Weak};
 use alloc::vec::Vec;
 
 use super::LogId;
 use crate::command::Pending;
 use crate::system::{Outcome, System, SystemOutput, Unit};
-use crate::unshared::Unshared;
 use crate::unwind::on_unwind;
 use crate::{BuildError, ScheduleError, Schema, World, WorldBuilder};
 
@@ -15,16 +15,19 @@ struct Watchers<S: Schema> {
     systems: Vec<Unit<S, Outcome>>,
 }
 
-/// A world's observers. They are taken out while they run, so none runs inside another.
 pub(crate) struct Observers<S: Schema> {
     /// By event index.
     watchers: Vec<Watchers<S>>,
+    /// Lives while a call is running them, so that none runs inside another. That call holds the token,
+    /// so it ends even for a world that a command has swapped out.
+    running: Weak<()>,
+    /// Kept for its spare buffers.
     pending: Pending<S>,
 }
 
 impl<S: Schema> Default for Observers<S> {
     fn default() -> Self {
-        Self { watchers: Vec::new(), pending: Pending::default() }
+        Self { watchers: Vec::new(), running: Weak::new(), pending: Pending::default() }
     }
 }
 
@@ -58,54 +61,57 @@ impl<S: Schema> WorldBuilder<S> {
     }
 }
 
-impl<S: Schema> Watchers<S> {
-    /// Observes every waiting event, and returns whether there was one.
-    fn catch_up(&mut self, pending: &mut Pending<S>, world: &mut World<S>) -> bool {
-        let log = LogId::Event(self.event);
-        let pass = |world: &mut World<S>| world.log_mut(log).window().unobserved += 1;
-        let mut observed = false;
-        while world.log_mut(log).window().has_unobserved() {
-            let observe = |world: &mut World<S>| {
-                for system in &mut self.systems {
-                    let outcome = system.run_alone(world, pending);
-                    system.report(outcome, world);
-                }
-            };
-            // An event that made an observer panic is not tried again.
-            on_unwind(world, observe, pass);
-            pass(world);
-            pending.flush(world);
-            observed = true;
-        }
-        observed
-    }
-}
-
 impl<S: Schema> World<S> {
     #[inline]
     pub(crate) fn run_observers(&mut self) {
-        if !self.observers.get_mut().watchers.is_empty() {
+        let observers = self.observers.get_mut();
+        if !observers.watchers.is_empty() && observers.running.strong_count() == 0 {
             self.run_observers_until_quiet();
         }
     }
 
-    fn run_observers_until_quiet(&mut self) {
-        type State<'w, S> = (Unshared<Observers<S>>, &'w mut World<S>);
+    /// The position of the next watchers that have an event waiting, from `turn` on and round again.
+    fn next_watchers(&mut self, turn: usize) -> Option<usize> {
+        let count = self.observers.get_mut().watchers.len();
+        (turn..turn + count).map(|at| at % count).find(|&at| {
+            let event = self.observers.get_mut().watchers[at].event;
+            self.log_mut(LogId::Event(event)).window().has_unobserved()
+        })
+    }
 
-        let run = |(observers, world): &mut State<'_, S>| {
-            let Observers { watchers, pending } = observers.get_mut();
-            pending.scope(world, |pending, world| {
-                let mut busy = true;
-                while core::mem::take(&mut busy) {
-                    watchers.iter_mut().for_each(|each| busy |= each.catch_up(pending, world));
-                }
-            });
+    fn run_observers_until_quiet(&mut self) {
+        let Some(mut turn) = self.next_watchers(0) else { return };
+        let token = Arc::new(());
+        let mut pending = core::mem::take(&mut self.observers.get_mut().pending);
+        pending.scope(self, |pending, world| {
+            while let Some(at) = world.next_watchers(turn) {
+                turn = at;
+                world.observers.get_mut().running = Arc::downgrade(&token);
+                world.observe_one(at, pending);
+                pending.flush(world);
+            }
+        });
+        self.observers.get_mut().pending = pending;
+    }
+
+    /// Runs the observers at position `at` on their next event, which is then passed even if one panics.
+    fn observe_one(&mut self, at: usize, pending: &mut Pending<S>) {
+        type State<'w, S> = (Vec<Unit<S, Outcome>>, &'w mut World<S>);
+
+        let observe = |(systems, world): &mut State<'_, S>| {
+            for system in systems {
+                let outcome = system.run_alone(world, pending);
+                system.report(outcome, world);
+            }
         };
-        let put_back = |(observers, world): &mut State<'_, S>| {
-            core::mem::swap(observers, &mut world.observers);
+        let finish = |(systems, world): &mut State<'_, S>| {
+            let watchers = &mut world.observers.get_mut().watchers[at];
+            core::mem::swap(systems, &mut watchers.systems);
+            let log = LogId::Event(watchers.event);
+            world.log_mut(log).window().unobserved += 1;
         };
-        let mut state = (core::mem::take(&mut self.observers), self);
-        on_unwind(&mut state, run, put_back);
-        put_back(&mut state);
+        let mut state = (core::mem::take(&mut self.observers.get_mut().watchers[at].systems), self);
+        on_unwind(&mut state, observe, finish);
+        finish(&mut state);
     }
 }

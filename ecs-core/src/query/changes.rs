@@ -4,7 +4,7 @@
 
 use core::marker::PhantomData;
 
-use super::QueryFilter;
+use super::filter::IsFilter;
 use super::term::{Binding, InWorld, Term, Unbound, requires_component};
 use crate::shape::Shape;
 use crate::storage::{Set, Stamp};
@@ -20,7 +20,7 @@ pub struct Changed<T>(PhantomData<T>);
 
 macro_rules! tick_filter {
     ($filter:ident) => {
-        impl<T: Tracked> QueryFilter for $filter<T> {}
+        impl<T: Tracked> IsFilter for $filter<T> {}
 
         impl<T: Tracked> Term for $filter<T> {
             type State = (Unbound<Set<T>>, u64);

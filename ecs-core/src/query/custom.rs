@@ -4,10 +4,11 @@
 
 use core::marker::PhantomData;
 
-use super::data::item_is_ref;
+use super::data::{OnlyReads, item_is_ref};
+use super::filter::IsFilter;
 use super::lookup::find;
 use super::term::{Binding, InWorld, Revealed, Term, Unbound, matches};
-use super::{QueryData, QueryFilter, ReadOnlyData};
+use super::{QueryData, ReadOnlyData};
 use crate::shape::Shape;
 use crate::storage::{AnyTables, Ones};
 use crate::{Entity, Schema};
@@ -213,7 +214,7 @@ custom_term!(
     Shape::Peek(&T::Own::SHAPE)
 );
 
-impl<T: EntityFilter> QueryFilter for Where<T> {}
+impl<T: EntityFilter> IsFilter for Where<T> {}
 
 /// The query data for an [`EntityData`].
 pub struct Derived<T>(PhantomData<T>);
@@ -241,4 +242,4 @@ impl<T: EntityData> QueryData for Derived<T> {
     }
 }
 
-impl<T: EntityData> ReadOnlyData for Derived<T> {}
+impl<T: EntityData> OnlyReads for Derived<T> {}

@@ -48,12 +48,18 @@ pub trait QueryData: Term {
     unsafe fn item_ref<'a>(state: &Self::State, page: Self::Page, slot: usize) -> Self::Ref<'a>;
 }
 
-/// Query data that writes nothing.
+/// Query data that writes nothing. Sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` writes a component, but only reading is allowed here",
     note = "to write through a world, use `query_mut`"
 )]
-pub trait ReadOnlyData: QueryData {}
+pub trait ReadOnlyData: OnlyReads {}
+
+#[diagnostic::do_not_recommend]
+impl<D: OnlyReads> ReadOnlyData for D {}
+
+/// Seals [`ReadOnlyData`], which another crate could otherwise implement for `&mut` of its own type.
+pub trait OnlyReads: QueryData {}
 
 /// For data whose `Item` is its `Ref`.
 macro_rules! item_is_ref {
@@ -101,7 +107,7 @@ impl QueryData for Entity {
     }
 }
 
-impl ReadOnlyData for Entity {}
+impl OnlyReads for Entity {}
 
 impl<T: Component> Term for &T {
     type State = Unbound<Set<T>>;
@@ -139,7 +145,7 @@ impl<T: Component> QueryData for &T {
     }
 }
 
-impl<T: Component> ReadOnlyData for &T {}
+impl<T: Component> OnlyReads for &T {}
 
 impl<T: Component> Term for &mut T {
     /// With the tick that writes are stamped with.
@@ -239,7 +245,7 @@ impl<D: QueryData> QueryData for Option<D> {
     }
 }
 
-impl<D: ReadOnlyData> ReadOnlyData for Option<D> {}
+impl<D: ReadOnlyData> OnlyReads for Option<D> {}
 
 /// Data: whether the entity has `T`. It does not borrow the value, so it conflicts with nothing.
 pub struct Has<T>(PhantomData<T>);
@@ -276,7 +282,7 @@ impl<T: Component> QueryData for Has<T> {
     }
 }
 
-impl<T: Component> ReadOnlyData for Has<T> {}
+impl<T: Component> OnlyReads for Has<T> {}
 
 macro_rules! data_tuple {
     ($($name:ident $at:tt),*) => {
@@ -305,7 +311,7 @@ macro_rules! data_tuple {
             }
         }
 
-        impl<$($name: ReadOnlyData),*> ReadOnlyData for ($($name,)*) {}
+        impl<$($name: ReadOnlyData),*> OnlyReads for ($($name,)*) {}
     };
 }
 

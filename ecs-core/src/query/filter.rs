@@ -17,12 +17,18 @@ use crate::{Component, Disabled, Prefab, Schema, Stores};
     message = "`{Self}` is not a query filter",
     note = "use `With<T>`, `Without<T>`, `Or`, `Not`, `Added<T>`, `Changed<T>` or a tuple"
 )]
-pub trait QueryFilter: Term {}
+pub trait QueryFilter: IsFilter {}
+
+#[diagnostic::do_not_recommend]
+impl<F: IsFilter> QueryFilter for F {}
+
+/// Seals [`QueryFilter`].
+pub trait IsFilter: Term {}
 
 /// Filter: the entity has `T`.
 pub struct With<T>(PhantomData<T>);
 
-impl<T: Component> QueryFilter for With<T> {}
+impl<T: Component> IsFilter for With<T> {}
 
 impl<T: Component> Term for With<T> {
     type State = Unbound<Set<T>>;
@@ -46,7 +52,7 @@ pub type Without<T> = Not<With<T>>;
 /// Filter: `F` does not match.
 pub struct Not<F>(PhantomData<F>);
 
-impl<F: QueryFilter> QueryFilter for Not<F> {}
+impl<F: QueryFilter> IsFilter for Not<F> {}
 
 impl<F: Term> Term for Not<F> {
     type State = F::State;
@@ -80,9 +86,9 @@ pub struct Or<T>(PhantomData<T>);
 
 macro_rules! filter_tuple {
     ($($name:ident $at:tt),*) => {
-        impl<$($name: QueryFilter),*> QueryFilter for ($($name,)*) {}
+        impl<$($name: QueryFilter),*> IsFilter for ($($name,)*) {}
 
-        impl<$($name: QueryFilter),*> QueryFilter for Or<($($name,)*)> {}
+        impl<$($name: QueryFilter),*> IsFilter for Or<($($name,)*)> {}
 
         #[allow(unused_variables, unused_mut)]
         impl<$($name: Term),*> Term for Or<($($name,)*)> {
@@ -140,7 +146,7 @@ macro_rules! include_option {
         #[doc = concat!("Filter: also match entities that are [`", stringify!($tag), "`].")]
         pub struct $option(());
 
-        impl QueryFilter for $option {}
+        impl IsFilter for $option {}
 
         impl Term for $option {
             type State = ();

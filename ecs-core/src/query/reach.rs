@@ -8,6 +8,7 @@ use core::marker::PhantomData;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::custom::{Lookup, Sources};
+use super::filter::IsFilter;
 use super::lookup::find;
 use super::term::{Binding, InWorld, Term, Unbound, matches};
 use super::{QueryData, QueryFilter, ReadOnlyData};
@@ -192,7 +193,7 @@ impl<'a> Targets<'a> {
     pub fn readable<U: Component>(self) -> Option<Readable<'a, U>> {
         let Self { tables, busy, .. } = self;
         let index = tables.index_of(TypeId::of::<U>())?;
-        let is_free = !U::Owner::IS_NONE && !busy.contains(&index);
+        let is_free = !U::Owner::IS_NONE.0 && !busy.contains(&index);
         // SAFETY: that column was made for `U`.
         is_free.then(|| Readable { tables, set: unsafe { Set::cast(&tables.columns()[index]) } })
     }
@@ -315,4 +316,4 @@ where
     }
 }
 
-impl<T: ReachFilter> QueryFilter for Reaching<T> {}
+impl<T: ReachFilter> IsFilter for Reaching<T> {}

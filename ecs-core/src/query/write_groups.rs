@@ -6,7 +6,7 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::ptr;
 
-use super::QueryFilter;
+use super::filter::IsFilter;
 use super::plan::Plan;
 use super::term::{Binding, InWorld, Term, Unbound};
 use crate::Schema;
@@ -24,7 +24,7 @@ use crate::storage::{AnyTables, Column};
 /// Inside a branch of an [`Or`](super::Or), the other branches do not count as naming anything.
 pub struct FilterWriteGroup(());
 
-impl QueryFilter for FilterWriteGroup {}
+impl IsFilter for FilterWriteGroup {}
 
 impl Term for FilterWriteGroup {
     /// The excluded components.

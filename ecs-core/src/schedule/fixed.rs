@@ -1,6 +1,5 @@
 //! Turning elapsed time into a whole number of steps.
 
-use core::any::TypeId;
 use core::time::Duration;
 
 use crate::command::Pending;
@@ -20,7 +19,7 @@ fn nanoseconds(duration: Duration) -> u64 {
 
 impl<S: Schema> FixedStep<S> {
     pub(super) fn new(step: Duration, elapsed: Unit<S, Duration>) -> Self {
-        Self { step, elapsed, saved: Claim::new(TypeId::of::<Self>(), &[]) }
+        Self { step, elapsed, saved: Claim::other::<Self>("step of ") }
     }
 
     pub(super) fn bind(&mut self, group: &str, world: &mut World<S>) {

@@ -10,7 +10,6 @@ mod parallel;
 mod plugin;
 mod stage;
 
-use core::any::TypeId;
 use core::fmt;
 use core::time::Duration;
 
@@ -91,7 +90,7 @@ impl<S: Schema> Schedule<S> {
             is_planned: false,
             threading: Threading::Auto,
             pending: Pending::default(),
-            has_run: Claim::new(TypeId::of::<Self>(), &[]),
+            has_run: Claim::other::<Self>("schedule from "),
         }
     }
 

@@ -129,13 +129,26 @@ impl Column {
         }
     }
 
+    /// The index of each holder, and when its value was added and changed. The column is tracked, and
+    /// nothing is writing it.
+    #[cfg(feature = "serde")]
+    pub(crate) fn all_ticks(&self) -> impl Iterator<Item = (u32, u64, u64)> {
+        assert!(self.tracked);
+        self.presence.indices().map(|index| {
+            let (page, slot) = locate(index);
+            // SAFETY: the slot is present, and whoever lets a query write lends out no `&World`.
+            let read = |stamp| unsafe { self.tick_page(page).slot(stamp, slot).read() };
+            (index, read(super::Stamp::Added), read(super::Stamp::Changed))
+        })
+    }
+
     /// Whether a value is nothing but its presence bit.
     pub(crate) fn is_only_bits(&self) -> bool {
         self.values.is_zero_sized() && self.drop_value.is_none() && !self.tracked
     }
 
     #[inline(always)]
-    fn drop_slots(&mut self, page: usize, slots: u64) {
+    pub(super) fn drop_slots(&mut self, page: usize, slots: u64) {
         let Some(drop_value) = self.drop_value else {
             return self.vacate(page, slots);
         };

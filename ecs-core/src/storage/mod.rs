@@ -1,6 +1,7 @@
 //! The paged sparse set, in layers: presence bits, raw pages, untyped columns and typed sets.
 
 mod column;
+mod copy;
 mod page_types;
 mod pages;
 mod presence;

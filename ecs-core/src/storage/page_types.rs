@@ -36,6 +36,11 @@ impl PageTypes {
         self.rows[page * self.row_len + component / PAGE] &= !(1 << (component % PAGE));
     }
 
+    pub(super) fn add_all(&mut self, other: &Self) {
+        self.rows.resize(self.rows.len().max(other.rows.len()), 0);
+        self.rows.iter_mut().zip(&other.rows).for_each(|(row, other)| *row |= other);
+    }
+
     pub(super) fn shrink_to_fit(&mut self) {
         self.rows.shrink_to_fit();
     }

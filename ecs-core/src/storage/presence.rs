@@ -129,6 +129,13 @@ impl Presence {
             .flat_map(|page| Ones(self.word(page)).map(move |slot| index_at(page, slot)))
     }
 
+    /// Makes this set equal to `other`, in the memory that it has.
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        self.resize(other.summary.len);
+        self.words.bits.as_raw_mut_slice().copy_from_slice(other.words.bits.as_raw_slice());
+        self.summary.bits.as_raw_mut_slice().copy_from_slice(other.summary.bits.as_raw_slice());
+    }
+
     pub(crate) fn shrink_to_fit(&mut self) {
         let last = (0..self.summary.len).rfind(|&block| self.summary(block) != 0);
         self.resize(last.map_or(0, |block| block + 1));

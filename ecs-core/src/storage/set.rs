@@ -109,7 +109,7 @@ impl<T: Component> PageRef<T> {
 
 /// A column that is known to hold `T`.
 #[repr(transparent)]
-pub struct Set<T>(Column, PhantomData<T>);
+pub struct Set<T>(pub(super) Column, PhantomData<T>);
 
 impl<T: Component> Set<T> {
     /// # Safety

@@ -17,7 +17,7 @@ use crate::{CodePath, Component, ComponentMut, Entity, Schema, Stores};
 /// The tables of a world, whichever its declaration.
 pub(crate) struct AnyTables {
     pub(crate) entities: Entities,
-    columns: Box<[Column]>,
+    pub(super) columns: Box<[Column]>,
     pub(crate) page_types: PageTypes,
     /// Pairs of component indices: a type, and a member of its write group.
     pub(crate) write_groups: Vec<(usize, usize)>,
@@ -42,6 +42,12 @@ impl AnyTables {
         self.code_path
     }
 
+    /// The entities that have a component, in index order.
+    #[cfg(feature = "serde")]
+    pub(crate) fn holders(&self, component: usize) -> impl Iterator<Item = Entity> {
+        self.columns[component].presence().indices().map(|index| self.entities.id(index))
+    }
+
     pub(crate) fn extension<X: Any>(&self) -> Option<&X> {
         self.extensions.iter().find(|(id, _)| *id == TypeId::of::<X>())?.1.downcast_ref()
     }
@@ -52,7 +58,7 @@ impl AnyTables {
 }
 
 /// The tables of a `World<S>`, whose column `i` holds the type of `S::COMPONENTS[i]`.
-pub(crate) struct Tables<S>(AnyTables, PhantomData<S>);
+pub(crate) struct Tables<S>(pub(super) AnyTables, PhantomData<S>);
 
 impl<S> Deref for Tables<S> {
     type Target = AnyTables;
@@ -122,7 +128,7 @@ impl<S: Schema> Tables<S> {
     }
 
     #[inline(always)]
-    fn set_mut<T: Component>(&mut self) -> (&mut Set<T>, &mut PageTypes)
+    pub(super) fn set_mut<T: Component>(&mut self) -> (&mut Set<T>, &mut PageTypes)
     where
         S: Stores<T>,
     {
@@ -227,6 +233,33 @@ impl<S: Schema> Tables<S> {
                 if column.presence().word(page) == 0 {
                     self.0.page_types.remove(page, at * PAGE + bit);
                 }
+            }
+        }
+    }
+
+    /// Exchanges the entities, components and tick, but not the set-up.
+    #[cfg(feature = "serde")]
+    pub(crate) fn swap_contents(&mut self, other: &mut Self) {
+        use core::mem::swap;
+
+        let (ours, theirs) = (&mut self.0, &mut other.0);
+        swap(&mut ours.entities, &mut theirs.entities);
+        swap(&mut ours.columns, &mut theirs.columns);
+        swap(&mut ours.page_types, &mut theirs.page_types);
+        swap(&mut ours.tick, &mut theirs.tick);
+        for (ours, theirs) in ours.columns.iter_mut().zip(&mut theirs.columns) {
+            swap(&mut ours.removed.limit, &mut theirs.removed.limit);
+        }
+    }
+
+    /// Sets when a value was added and changed, if there is one at that index and the type is tracked.
+    #[cfg(feature = "serde")]
+    pub(crate) fn set_ticks(&mut self, component: usize, (index, added, changed): (u32, u64, u64)) {
+        let (column, (page, slot)) = (&self.0.columns[component], locate(index));
+        if column.tracked && column.presence.contains(index) {
+            for (stamp, tick) in [(super::Stamp::Added, added), (super::Stamp::Changed, changed)] {
+                // SAFETY: checked above, and `self` is exclusive.
+                unsafe { column.tick_page(page).stamp(stamp, slot, tick.min(self.0.tick)) };
             }
         }
     }

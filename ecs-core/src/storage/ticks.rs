@@ -37,6 +37,15 @@ impl TickPage {
 
     /// # Safety
     ///
+    /// The pages differ, nothing else uses this one, and nothing writes `from`.
+    #[inline]
+    pub(super) unsafe fn copy_from(self, from: Self) {
+        // SAFETY: passed on to the caller. Slots that are not initialised stay so.
+        unsafe { self.0.copy_from_nonoverlapping(from.0, 1) };
+    }
+
+    /// # Safety
+    ///
     /// `slot` is below `PAGE`.
     #[inline(always)]
     pub(crate) unsafe fn slot(self, stamp: Stamp, slot: usize) -> NonNull<u64> {

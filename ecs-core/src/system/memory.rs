@@ -21,6 +21,15 @@ struct Place {
     user: Option<(TypeId, Weak<()>)>,
 }
 
+/// A place as a snapshot or a save has it.
+#[derive(Clone)]
+pub(crate) struct Remembered {
+    pub(crate) name: Arc<str>,
+    pub(crate) log: Option<LogId>,
+    pub(crate) value: u64,
+    pub(crate) is_awaited: bool,
+}
+
 /// A world's places. They are never removed, so an index stays good.
 #[derive(Default)]
 pub(crate) struct Memory {
@@ -54,6 +63,41 @@ impl Memory {
         oldest
     }
 
+    pub(crate) fn export(&self, all: &mut Vec<Remembered>) {
+        all.clear();
+        all.extend(self.places.iter().map(|Place { name, log, value, is_awaited, user }| {
+            let is_dropped = user.as_ref().is_some_and(|(_, token)| token.strong_count() == 0);
+            let (name, value) = (name.clone(), value.load(Relaxed));
+            Remembered { name, log: *log, value, is_awaited: *is_awaited && !is_dropped }
+        }));
+    }
+
+    /// Gives the first place of each key the first value of that key, and so on. Other places start anew.
+    pub(crate) fn import(&mut self, all: &[Remembered]) {
+        let is_same = |(place, saved): &(&Place, &Remembered)| {
+            place.log == saved.log && place.name == saved.name
+        };
+        let shared = self.places.iter().zip(all).take_while(is_same).count();
+        let mut others = BTreeMap::<_, Vec<usize>>::new();
+        for (at, place) in self.places.iter_mut().enumerate().skip(shared).rev() {
+            (place.value, place.is_awaited) = (0.into(), false);
+            others.entry((place.name.clone(), place.log)).or_default().push(at);
+        }
+        for (position, saved) in all.iter().enumerate() {
+            let found = (position < shared).then_some(position);
+            let found = found.or_else(|| others.get_mut(&(saved.name.clone(), saved.log))?.pop());
+            let at = found.unwrap_or_else(|| self.add(saved.name.clone(), saved.log));
+            let place = &mut self.places[at];
+            (place.value, place.is_awaited) = (saved.value.into(), saved.is_awaited);
+            // A system of the same name may take over from one that is gone.
+            place.user.take_if(|(_, token)| token.strong_count() == 0);
+        }
+        // A reader that was not there then counts again from its next run, as it did the first time.
+        if self.places.iter().any(|place| !place.is_awaited && place.user.is_some()) {
+            self.identity = Arc::new(());
+        }
+    }
+
     fn add(&mut self, name: Arc<str>, log: Option<LogId>) -> usize {
         let at = self.places.len();
         self.places.push(Place { name, log, value: 0.into(), is_awaited: false, user: None });
@@ -67,6 +111,8 @@ impl Memory {
 /// One system's places in whichever world it last ran in.
 pub(crate) struct Claim {
     system: TypeId,
+    /// Goes before the name, to keep apart the keys of things that are not systems.
+    prefix: &'static str,
     logs: Vec<Option<LogId>>,
     token: Arc<()>,
     world: Weak<()>,
@@ -77,7 +123,19 @@ impl Claim {
     /// A claim to one number, and then to a cursor for each of `logs`.
     pub(crate) fn new(system: TypeId, logs: &[LogId]) -> Self {
         let logs = [None].into_iter().chain(logs.iter().copied().map(Some)).collect();
-        Self { system, logs, token: Arc::new(()), world: Weak::new(), places: Vec::new() }
+        Self {
+            system,
+            prefix: "",
+            logs,
+            token: Arc::new(()),
+            world: Weak::new(),
+            places: Vec::new(),
+        }
+    }
+
+    /// A claim to one number, for something of type `T` that is not a system.
+    pub(crate) fn other<T: 'static>(prefix: &'static str) -> Self {
+        Self { prefix, ..Self::new(TypeId::of::<T>(), &[]) }
     }
 
     /// The places from the last [`bind`](Self::bind).
@@ -110,7 +168,11 @@ impl Claim {
     ) -> Option<usize> {
         let places = memory.places.iter().enumerate();
         let mut candidates = places
-            .filter(|(at, place)| place.log == log && *place.name == *name && !taken.contains(at))
+            .filter(|(at, place)| {
+                place.log == log
+                    && place.name.strip_prefix(self.prefix) == Some(name)
+                    && !taken.contains(at)
+            })
             .map(|(at, place)| (at, place.user.as_ref()));
         let is_ours = |(_, token): &(TypeId, Weak<()>)| token.as_ptr() == Arc::as_ptr(&self.token);
         let is_left = |(system, token): &(TypeId, Weak<()>)| {
@@ -125,7 +187,7 @@ impl Claim {
         let mut places = Vec::new();
         for &log in &self.logs {
             let found = self.find(name, log, memory, &places);
-            let at = found.unwrap_or_else(|| memory.add(name.into(), log));
+            let at = found.unwrap_or_else(|| memory.add([self.prefix, name].concat().into(), log));
             memory.places[at].user = Some((self.system, Arc::downgrade(&self.token)));
             memory.places[at].is_awaited = true;
             places.push(at);

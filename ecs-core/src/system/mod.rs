@@ -28,7 +28,7 @@ mod values;
 pub(crate) use access::Access;
 pub(crate) use function::Outcome;
 pub use function::{System, SystemOutput, SystemResult};
-pub(crate) use memory::{Claim, Memory};
+pub(crate) use memory::{Claim, Memory, Remembered};
 pub(crate) use param::Context;
 pub use param::{ParamIn, SystemParam};
 pub(crate) use run::RunClaims;

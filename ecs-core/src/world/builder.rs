@@ -42,6 +42,7 @@ impl<S: Schema> WorldBuilder<S> {
             victims: Vec::new(),
             command_source: "",
             report: Report::default(),
+            rewinds: 0,
         };
         Self { world, first_error: None }
     }

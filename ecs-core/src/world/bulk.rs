@@ -117,7 +117,9 @@ impl<S: Schema> World<S> {
             *slots &= holders;
         }
         let mut is_watched = B::OWNED;
-        B::SHAPE.for_each_written(&mut |index| is_watched |= self.hooks.watch_remove(index));
+        B::SHAPE.for_each_written(&mut |index| {
+            is_watched |= self.hooks.watch_remove(index) || self.hooks.watch_insert(index)
+        });
         if is_watched {
             self.change(true, Cause::Remove, |world| {
                 world.for_each_selected(&selection, |world, entity| {

@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 
 use crate::component::{BundleView, Owner, PREFAB};
+use crate::event::Log;
 use crate::shape::Shape;
 use crate::storage::{AnyTables, Ones, PAGE, locate};
 use crate::stored::{AsComponent, AsEvent, AsResource, Entries, Entry, OptedIn, OptedOut, Visit};
@@ -28,8 +29,8 @@ pub trait MustClone: Clone {}
 #[diagnostic::do_not_recommend]
 impl<T: Clone> MustClone for T {}
 
-/// Copies one component from the first entity to the second.
-type CloneFn<S> = fn(&mut World<S>, Entity, Entity, &EntityMap);
+/// Copies one component from the first entity to the second; the flag says if it is then overridden.
+type CloneFn<S> = fn(&mut World<S>, Entity, Entity, bool, &EntityMap);
 
 /// By component index; `None` for `no_clone`.
 pub struct Cloners<S: Schema>(Vec<Option<CloneFn<S>>>);
@@ -38,10 +39,10 @@ impl<S: Stores<T>, T: Component + MustClone, Saved> Entries<S, Cloners<S>>
     for Entry<AsComponent, T, OptedIn, Saved>
 {
     fn visit(cloners: &mut Cloners<S>) {
-        cloners.0.push(Some(|world, original, copy, copies| {
+        cloners.0.push(Some(|world, original, copy, is_overridden, copies| {
             if let Some(mut value) = world.get::<T>(original).map(T::Owner::copy) {
                 value.map_ids(&mut |entity| copies.get(entity).unwrap_or(entity));
-                world.store_copy(Some(original), copy, value, copies);
+                world.store_copy((!is_overridden).then_some(original), copy, value, copies);
             }
         }));
     }
@@ -69,6 +70,8 @@ pub(super) struct Cloning<S: Schema> {
     copies: EntityMap,
     /// The owned types that the originals have.
     owned: Vec<usize>,
+    /// The components of the root's copy that the overrides replace.
+    overridden: Vec<usize>,
 }
 
 impl<S: Schema> Default for Cloning<S> {
@@ -78,6 +81,7 @@ impl<S: Schema> Default for Cloning<S> {
             group: Vec::new(),
             copies: EntityMap::new(),
             owned: Vec::new(),
+            overridden: Vec::new(),
         }
     }
 }
@@ -103,10 +107,19 @@ fn components_of<S: Schema>(tables: &AnyTables, entity: Entity) -> impl Iterator
         .filter(move |&index| tables.columns()[index].presence().contains(entity.index()))
 }
 
+/// The signature of a bundle with the components of `entity` that `keeps` accepts.
+pub(super) fn signature<S: Schema>(
+    tables: &AnyTables,
+    entity: Entity,
+    keeps: impl Fn(usize) -> bool,
+) -> u64 {
+    let kept = components_of::<S>(tables, entity).filter(|&index| keeps(index));
+    kept.fold(0, |sum, index| sum.wrapping_add(Shape::Write(index).signature()))
+}
+
 impl Order {
     fn signature<S: Schema>(self, tables: &AnyTables, entity: Entity) -> u64 {
-        let kept = components_of::<S>(tables, entity).filter(|&index| self.keeps(index));
-        kept.fold(0, |sum, index| sum.wrapping_add(Shape::Write(index).signature()))
+        signature::<S>(tables, entity, |index| self.keeps(index))
     }
 
     fn keeps(self, component: usize) -> bool {
@@ -154,12 +167,17 @@ impl<S: Schema> World<S> {
         if cloning.cloners.0.is_empty() {
             S::visit(&mut cloning.cloners);
         }
+        cloning.overridden.clear();
+        B::SHAPE.for_each_written(&mut |index| {
+            let merges = self.components[index].owner.as_ref().is_some_and(|owner| owner.merges);
+            cloning.overridden.extend((!merges).then_some(index));
+        });
         let result = self.gather_originals(order, &mut cloning).and_then(|()| {
             self.batch(Cause::Clone, |world| {
                 let earlier_hooks = world.hooks.waiting.len();
                 let root = world.spawn_copies(order, &mut cloning);
                 let undo = |world: &mut Self| world.undo_copies(&cloning.copies, earlier_hooks);
-                on_unwind(world, |world| world.fill_copies(order, &cloning, &B::SHAPE), undo);
+                on_unwind(world, |world| world.fill_copies(order, &cloning), undo);
                 // Only now can a link in the overrides be checked beside the copy's own.
                 world.insert(root, overrides).inspect_err(|_| undo(world)).map(|()| root)
             })
@@ -173,7 +191,7 @@ impl<S: Schema> World<S> {
 
     /// Finds all that is to be copied, and checks that it can be.
     fn gather_originals(&self, order: Order, cloning: &mut Cloning<S>) -> Result<(), WorldError> {
-        let Cloning { cloners, group, copies, owned } = cloning;
+        let Cloning { cloners, group, copies, owned, overridden } = cloning;
         group.clear();
         copies.clear();
         owned.clear();
@@ -188,7 +206,9 @@ impl<S: Schema> World<S> {
             next += 1;
             for index in components_of::<S>(&self.tables, entity) {
                 if let (Some(owner), Some(_)) = (&self.components[index].owner, cloners.0[index]) {
-                    (owner.add_originals)(self, entity, &mut |entity| add(group, entity));
+                    if entity != order.original || !overridden.contains(&index) {
+                        (owner.add_originals)(self, entity, &mut |entity| add(group, entity));
+                    }
                     owned.extend(Some(index).filter(|index| !owned.contains(index)));
                 }
             }
@@ -196,8 +216,11 @@ impl<S: Schema> World<S> {
         if self.allocator.available() < group.len() - usize::from(order.reserved.is_some()) {
             return Err(WorldError::OutOfIds);
         }
-        let mut owners = owned.iter().filter_map(|&index| self.components[index].owner.as_ref());
-        owners.try_for_each(|owner| (owner.check_copies)(self, copies))
+        owned.iter().try_for_each(|&index| {
+            let overridden = overridden.contains(&index).then_some(order.original);
+            let owner = self.components[index].owner.as_ref();
+            owner.map_or(Ok(()), |owner| (owner.check_copies)(self, copies, overridden))
+        })
     }
 
     /// Spawns an empty copy of each original, and returns the root's.
@@ -212,7 +235,7 @@ impl<S: Schema> World<S> {
         cloning.copies.get(order.original).expect("the root is copied")
     }
 
-    fn fill_copies(&mut self, order: Order, cloning: &Cloning<S>, overrides: &Shape) {
+    fn fill_copies(&mut self, order: Order, cloning: &Cloning<S>) {
         let mut indices = smallvec::SmallVec::<[usize; 16]>::new();
         for &(original, copy) in &cloning.group {
             let copy = Entity::from_bits(copy).expect("the copy is spawned");
@@ -220,14 +243,14 @@ impl<S: Schema> World<S> {
             indices.extend(
                 components_of::<S>(&self.tables, original).filter(|&index| order.keeps(index)),
             );
-            if original == order.original {
-                overrides.for_each_written(&mut |overridden| {
-                    let is_plain = self.components[overridden].owner.is_none();
-                    indices.retain(|index| *index != overridden || !is_plain);
-                });
-            }
-            for clone in indices.iter().filter_map(|&index| cloning.cloners.0[index]) {
-                clone(self, original, copy, &cloning.copies);
+            for &index in &indices {
+                let is_overridden =
+                    original == order.original && cloning.overridden.contains(&index);
+                // An overridden link is still copied where its far end is, so that the two agree.
+                let is_needed = !is_overridden || self.components[index].owner.is_some();
+                if let Some(clone) = cloning.cloners.0[index].filter(|_| is_needed) {
+                    clone(self, original, copy, is_overridden, &cloning.copies);
+                }
             }
         }
     }
@@ -243,7 +266,7 @@ impl<S: Schema> World<S> {
     ) where
         S: Stores<T>,
     {
-        if !T::Owner::IS_NONE {
+        if !T::Owner::IS_NONE.0 {
             return T::Owner::insert_copy(&mut Edit::new(self), original, copy, value, copies);
         }
         self.tables.put(copy, value);
@@ -252,13 +275,21 @@ impl<S: Schema> World<S> {
         }
     }
 
-    /// Removes copies that no hook has seen, with no cascade.
+    /// Removes copies that nothing has seen, with no cascade, hook or `Removed`.
     #[cold]
-    fn undo_copies(&mut self, copies: &EntityMap, earlier_hooks: usize) {
+    pub(crate) fn undo_copies(&mut self, copies: &EntityMap, earlier_hooks: usize) {
         let mut victims: Vec<Entity> = copies.iter().map(|(_, copy)| copy).collect();
         victims.sort_unstable();
         victims.retain(|&copy| self.tables.entities_mut().condemn(copy));
+        let tracked = self.tables.tracked.clone();
+        let take_log =
+            |&index: &usize| core::mem::replace(self.tables.removed_mut(index), Log::new());
+        let logs: Vec<_> = tracked.iter().map(take_log).collect();
         self.end_victims(&victims);
+        tracked
+            .into_iter()
+            .zip(logs)
+            .for_each(|(index, log)| *self.tables.removed_mut(index) = log);
         self.hooks.waiting.truncate(earlier_hooks);
     }
 }

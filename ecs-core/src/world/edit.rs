@@ -48,6 +48,11 @@ impl<S: Schema> World<S> {
         self.tables.get_mut(entity)
     }
 
+    /// For other crates: whether `entity` is alive, or is an id that no later spawn can be given.
+    pub fn has_lived(&self, entity: Entity) -> bool {
+        self.tables.entities.has_lived(entity)
+    }
+
     /// For other crates: the set-up that they stored with
     /// [`WorldBuilder::extension`](crate::WorldBuilder::extension). It is found by a search.
     pub fn extension<X: Any>(&self) -> Option<&X> {
@@ -108,7 +113,8 @@ impl<'w, S: Schema, O> Edit<'w, S, O> {
         self.world.hooks.cause
     }
 
-    /// Stores `value`, and drops any that it replaces. Hooks run once the world is whole again.
+    /// Stores `value`, and drops any that it replaces. Insertion hooks run once the world is whole
+    /// again; those for a replacement are left to [`World::insert`].
     /// Panics if `entity` is dead.
     #[inline(always)]
     pub fn insert<T: Component<Owner = O>>(&mut self, entity: Entity, value: T, cause: Cause)
@@ -116,10 +122,8 @@ impl<'w, S: Schema, O> Edit<'w, S, O> {
         S: Stores<T>,
     {
         assert!(self.world.is_alive(entity), "an owner inserted on a dead entity");
-        let old = self.world.tables.put(entity, value);
-        let cause = if old.is_some() { self.replace_cause() } else { cause };
-        let _old = self.keep_for_hooks(entity, old, cause);
-        if self.world.hooks.watch_insert(S::INDEX) {
+        if self.world.tables.put(entity, value).is_none() && self.world.hooks.watch_insert(S::INDEX)
+        {
             self.world.hooks.waiting.push_back((entity, cause, Happening::Inserted(S::INDEX)));
         }
     }
@@ -141,19 +145,6 @@ impl<'w, S: Schema, O> Edit<'w, S, O> {
         S: Stores<T>,
     {
         let value = self.take(entity);
-        self.keep_for_hooks(entity, value, cause)
-    }
-
-    #[inline(always)]
-    fn keep_for_hooks<T: Component>(
-        &mut self,
-        entity: Entity,
-        value: Option<T>,
-        cause: Cause,
-    ) -> Option<T>
-    where
-        S: Stores<T>,
-    {
         let hooks = &mut self.world.hooks;
         // An insertion hook that is still waiting needs the value too.
         if !hooks.watch_remove(S::INDEX) && !hooks.watch_insert(S::INDEX) {

@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 use alloc::collections::VecDeque;
+use alloc::sync::Weak;
 use alloc::vec::Vec;
 use core::any::Any;
 
@@ -95,10 +96,11 @@ pub(crate) struct Hooks<S: Schema> {
     pub(super) commands: CommandBuffer<S>,
     /// That of the running call.
     pub(super) cause: Cause,
-    /// Set inside `World::batch`, where it replaces the cause of each call.
-    pub(super) batch_cause: Option<Cause>,
-    /// Set while an enclosing call is going to apply `commands`.
-    pub(super) is_nested: bool,
+    /// Lives while an enclosing call is going to apply `commands`. That call holds the token, so it
+    /// ends even for a world that was swapped out in the meantime.
+    pub(super) enclosing: Weak<()>,
+    /// Set if that call is `World::batch`, where it replaces the cause of each call.
+    pub(super) enclosing_cause: Option<Cause>,
 }
 
 impl<S: Schema> Hooks<S> {
@@ -108,8 +110,8 @@ impl<S: Schema> Hooks<S> {
             waiting: VecDeque::new(),
             commands: CommandBuffer::new(),
             cause: Cause::Insert,
-            batch_cause: None,
-            is_nested: false,
+            enclosing: Weak::new(),
+            enclosing_cause: None,
         }
     }
 
@@ -133,10 +135,19 @@ impl<S: Schema> Hooks<S> {
         self.callbacks.get(component).is_some_and(|callbacks| !callbacks.on_remove.is_empty())
     }
 
+    pub(super) fn is_nested(&self) -> bool {
+        self.enclosing.strong_count() > 0
+    }
+
+    #[inline]
+    pub(super) fn batch_cause(&self) -> Option<Cause> {
+        self.enclosing_cause.filter(|_| self.is_nested())
+    }
+
     /// The cause to give hooks for a call whose own is `cause`.
     #[inline]
     pub(super) fn cause_or(&self, cause: Cause) -> Cause {
-        self.batch_cause.unwrap_or(cause)
+        self.batch_cause().unwrap_or(cause)
     }
 }
 
@@ -163,6 +174,7 @@ impl<S: Schema> WorldBuilder<S> {
     {
         self.world.hooks.enable();
         self.world.hooks.callbacks[S::INDEX].on_insert.push(callback(hook));
+        self.world.watched[S::INDEX / PAGE] |= 1 << (S::INDEX % PAGE);
         self
     }
 
@@ -200,7 +212,8 @@ impl<S: Schema> World<S> {
 
     /// Runs the removal hooks of a component that `entity` may have.
     pub(super) fn announce_removal(&mut self, component: usize, entity: Entity, cause: Cause) {
-        if self.hooks.watch_remove(component) {
+        // In a batch, the insertion hooks of this very value may still be waiting.
+        if self.hooks.watch_remove(component) || self.hooks.watch_insert(component) {
             self.run_waiting_hooks();
             self.with_hook(entity, cause, |hook| {
                 let callbacks = &hook.world.hooks.callbacks[component].on_remove;
@@ -210,7 +223,7 @@ impl<S: Schema> World<S> {
     }
 
     /// Runs the removal hooks of what a bundle is about to replace, and queues its insertion hooks.
-    /// Owners announce their own components.
+    /// Owners announce the components that they add.
     #[inline(never)]
     pub(super) fn announce_write(&mut self, bundle: &Shape, entity: Entity) {
         let components = self.components;
@@ -218,13 +231,13 @@ impl<S: Schema> World<S> {
             world.tables.columns()[index].presence().contains(entity.index())
         };
         bundle.for_each_written(&mut |index| {
-            if components[index].owner.is_none() && has(self, index) {
+            if has(self, index) {
                 self.announce_removal(index, entity, self.hooks.cause_or(Cause::Replace));
             }
         });
         bundle.for_each_written(&mut |index| {
-            if components[index].owner.is_none() && self.hooks.watch_insert(index) {
-                let replaces = has(self, index);
+            let replaces = has(self, index);
+            if (replaces || components[index].owner.is_none()) && self.hooks.watch_insert(index) {
                 let cause =
                     if replaces { self.hooks.cause_or(Cause::Replace) } else { self.hooks.cause };
                 self.hooks.waiting.push_back((entity, cause, Happening::Inserted(index)));

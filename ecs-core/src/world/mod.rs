@@ -7,8 +7,11 @@ mod debug;
 mod despawn;
 mod edit;
 mod hooks;
+#[cfg(feature = "serde")]
+mod loading;
 mod settle;
 mod slots;
+mod snapshot;
 mod spawn;
 
 use alloc::boxed::Box;
@@ -22,8 +25,9 @@ pub use despawn::Victims;
 pub use edit::Edit;
 pub use hooks::{Cause, Hook};
 use hooks::{Happening, Hooks};
-pub(crate) use slots::Events;
-use slots::{OwnerStates, Resources};
+use slots::OwnerStates;
+pub(crate) use slots::{Events, Resources};
+pub use snapshot::{Restorable, Snapshot};
 pub use spawn::SpawnBatch;
 
 use crate::component::{BundleView, BundleWriter, Owner};
@@ -57,7 +61,7 @@ pub struct World<S: Schema> {
     /// `S::COMPONENTS`, kept so that the table is not copied into every function that uses it.
     components: &'static [ComponentInfo<S>],
     pub(crate) event_types: &'static [EventInfo<S>],
-    /// One bit per component type that has an owner or a removal hook.
+    /// One bit per component type that has an owner or a hook.
     watched: Box<[u64]>,
 
     /// The entities that the running call has yet to despawn.
@@ -65,6 +69,8 @@ pub struct World<S: Schema> {
     /// Who queued the commands that are being applied.
     pub(crate) command_source: &'static str,
     pub(crate) report: Report,
+    /// How many times the world has been restored or loaded.
+    pub(crate) rewinds: u64,
 }
 
 impl<S: Schema> World<S> {
@@ -157,7 +163,7 @@ impl<S: Schema> World<S> {
     where
         S: Stores<T>,
     {
-        self.change(!T::Owner::IS_NONE, Cause::Remove, |world| world.take(entity))
+        self.change(!T::Owner::IS_NONE.0, Cause::Remove, |world| world.take(entity))
     }
 
     /// As `remove`, inside a `change`.

@@ -1,5 +1,7 @@
 //! What follows a change before its call returns: hooks, despawns, and the commands of hooks.
 
+use alloc::sync::Arc;
+
 use crate::unwind::on_unwind;
 use crate::{Cause, Schema, World};
 
@@ -41,10 +43,10 @@ impl<S: Schema> World<S> {
             self.run_waiting_hooks();
             self.despawn_victims();
         }
-        if self.hooks.batch_cause.is_none() {
+        if self.hooks.batch_cause().is_none() {
             self.run_waiting_hooks();
         }
-        if !self.hooks.is_nested && !self.hooks.commands.is_empty() {
+        if !self.hooks.is_nested() && !self.hooks.commands.is_empty() {
             // The commands that these cause go to the back, so a chain of hooks costs no stack.
             self.nested(None, |world| {
                 while !world.hooks.commands.is_empty() {
@@ -56,9 +58,14 @@ impl<S: Schema> World<S> {
 
     /// Runs calls whose hooks' commands wait for the caller.
     fn nested<R>(&mut self, cause: Option<Cause>, work: impl FnOnce(&mut Self) -> R) -> R {
-        let outer = (self.hooks.is_nested, self.hooks.batch_cause);
-        let leave = |world: &mut Self| (world.hooks.is_nested, world.hooks.batch_cause) = outer;
-        (self.hooks.is_nested, self.hooks.batch_cause) = (true, cause);
+        if !self.hooks.exist() {
+            return work(self);
+        }
+        let (token, outer) =
+            (Arc::new(()), (self.hooks.enclosing.clone(), self.hooks.enclosing_cause));
+        let leave =
+            |world: &mut Self| (world.hooks.enclosing, world.hooks.enclosing_cause) = outer.clone();
+        (self.hooks.enclosing, self.hooks.enclosing_cause) = (Arc::downgrade(&token), cause);
         let result = on_unwind(self, work, leave);
         leave(self);
         result
@@ -66,7 +73,7 @@ impl<S: Schema> World<S> {
 
     /// For other crates: makes the calls in `work` count as one, for which hooks are given `cause`.
     ///
-    /// Insertion hooks wait until the end, or until something with a removal hook is removed. The
+    /// Insertion hooks wait until the end, or until something with hooks is removed or replaced. The
     /// commands of hooks wait until the end.
     pub fn batch<R>(&mut self, cause: Cause, work: impl FnOnce(&mut Self) -> R) -> R {
         self.change(true, cause, |world| world.nested(Some(cause), work))

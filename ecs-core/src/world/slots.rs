@@ -55,11 +55,18 @@ impl Slots {
 pub(crate) struct Resources<S>(pub(super) Slots, PhantomData<S>);
 
 impl<S: Schema> Resources<S> {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self(Slots::new(S::RESOURCES.len()), PhantomData)
     }
 
-    pub(super) fn set<T: Resource>(&mut self, value: T)
+    pub(crate) fn has<T: Resource>(&self) -> bool
+    where
+        S: StoresResource<T>,
+    {
+        self.0.is_set(S::INDEX)
+    }
+
+    pub(crate) fn set<T: Resource>(&mut self, value: T)
     where
         S: StoresResource<T>,
     {
@@ -85,7 +92,7 @@ impl<S: Schema> Resources<S> {
     }
 
     #[inline(always)]
-    pub(super) fn get_mut<T: Resource>(&mut self) -> &mut T
+    pub(crate) fn get_mut<T: Resource>(&mut self) -> &mut T
     where
         S: StoresResource<T>,
     {
@@ -98,7 +105,7 @@ impl<S: Schema> Resources<S> {
 pub(crate) struct Events<S>(Slots, PhantomData<S>);
 
 impl<S: Schema> Events<S> {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let mut events = Self(Slots::new(S::EVENTS.len()), PhantomData);
         S::EVENTS.iter().for_each(|info| (info.add_log)(&mut events));
         events
@@ -118,6 +125,14 @@ impl<S: Schema> Events<S> {
         S: StoresEvent<E>,
     {
         self.0.get(S::INDEX)
+    }
+
+    pub(crate) fn get<E: Event>(&self) -> &Log<E>
+    where
+        S: StoresEvent<E>,
+    {
+        // SAFETY: whoever writes through `pointer` lends out no `&World`.
+        unsafe { self.pointer().as_ref() }
     }
 
     #[inline(always)]

@@ -14,7 +14,7 @@ pub(super) struct Index {
 }
 
 #[inline]
-pub(super) fn spread(bits: u64) -> u64 {
+pub(crate) fn spread(bits: u64) -> u64 {
     let product = bits.rotate_left(32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     product ^ (product >> 32)
 }

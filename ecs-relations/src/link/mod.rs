@@ -5,6 +5,8 @@ mod guard;
 mod index;
 mod links;
 mod remap;
+#[cfg(feature = "serde")]
+mod serde_impls;
 mod show;
 
 use core::fmt;
@@ -14,6 +16,7 @@ use ecs_core::Component;
 pub(crate) use field::{FieldMut, LinkSet, Targets};
 pub use field::{LinkField, ManyLinks, OneLink};
 pub use guard::LinkMut;
+pub(crate) use index::spread;
 pub use links::Links;
 pub(crate) use links::{Entry, LinkPool};
 pub use remap::{map_link_data, visit_link_data};

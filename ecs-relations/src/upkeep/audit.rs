@@ -2,12 +2,13 @@
 
 use alloc::vec::Vec;
 
+use ecs_core::ext::EntitySet;
 use ecs_core::prelude::*;
 
 use super::{links_of, side};
 use crate::error::Fault;
 use crate::link::LinkField;
-use crate::{BrokenRelation, Link, Links};
+use crate::{BrokenRelation, Link};
 
 pub(crate) fn holders<S: Stores<T>, T: Link>(world: &World<S>) -> impl Iterator<Item = Entity> {
     world.query::<Entity>().matching::<(With<T>, IncludeDisabled, IncludePrefab)>().into_iter()
@@ -61,22 +62,22 @@ fn fault_of<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
 
 /// An entity on a cycle, by depth-first search.
 fn find_cycle<S: Stores<T>, T: Link>(world: &World<S>) -> Option<Entity> {
-    // Every entity reached so far, and whether it is on the current path.
-    let mut reached = Links::<bool>::new();
+    // An entity that is reached and not finished is on the current path.
+    let (mut reached, mut finished) = (EntitySet::new(), EntitySet::new());
     let mut path = Vec::new();
     for start in holders::<S, T>(world) {
-        if reached.push(start, true) {
+        if reached.insert(start) {
             path.push((start, links_of::<S, T>(world, start).iter()));
         }
         while let Some((entity, targets)) = path.last_mut() {
-            match targets.next() {
-                Some(target) if reached.push(target, true) => {
+            match targets.find(|&target| world.is_alive(target)) {
+                Some(target) if reached.insert(target) => {
                     path.push((target, links_of::<S, T>(world, target).iter()));
                 }
-                Some(target) if reached.data(target) == Some(&true) => return Some(target),
+                Some(target) if !finished.contains(target) => return Some(target),
                 Some(_) => {}
                 None => {
-                    *reached.data_mut(*entity)? = false;
+                    finished.insert(*entity);
                     path.pop();
                 }
             }

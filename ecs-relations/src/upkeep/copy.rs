@@ -18,13 +18,14 @@ use crate::{Link, LinkError, OnClone, UPKEEP};
 pub(super) fn check_copies<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     world: &World<S>,
     copies: &EntityMap,
+    overridden: Option<Entity>,
 ) -> Result<(), LinkError> {
     let rules = side::<S, Near>(world).rules;
     if rules.limit == usize::MAX || rules.clone_near != OnClone::Share || !rules.two_way {
         return Ok(());
     }
     let mut gains = BTreeMap::<Entity, usize>::new();
-    for (original, _) in copies.iter() {
+    for (original, _) in copies.iter().filter(|&(original, _)| Some(original) != overridden) {
         for target in links_of::<S, Near>(world, original).iter() {
             if copies.get(target).is_none() && links_of::<S, Far>(world, target).contains(original)
             {
@@ -45,7 +46,7 @@ pub(super) fn check_copies<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>
     }
 }
 
-/// `value` has the links of the original. Where that is in a file, none that leads outside is kept.
+/// `value` has the links of the original. If that is not given, none that leads outside is kept.
 pub(super) fn insert_copy<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     edit: &mut Edit<'_, S>,
     original: Option<Entity>,

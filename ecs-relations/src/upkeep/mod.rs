@@ -5,6 +5,7 @@ mod audit;
 mod check;
 mod copy;
 mod end;
+mod loaded;
 mod owner;
 mod pair;
 mod rules;
@@ -14,7 +15,7 @@ use core::fmt;
 use core::marker::PhantomData;
 
 pub(crate) use audit::holders;
-use ecs_core::ext::BundleView;
+use ecs_core::ext::{BundleView, Loading};
 use ecs_core::{Entity, EntityMap, Hook, Schema, Stores, World, WorldBuilder};
 pub(crate) use end::{links_of, sweep};
 pub(crate) use owner::KEY;
@@ -54,7 +55,12 @@ pub(crate) trait Upkeep<S: Schema, T: Link>: Sync {
     fn unlinked(&self, edit: &mut Edit<'_, S>, holder: Entity, field: &T::Field);
     /// Deletes every link of a list.
     fn clear(&self, edit: &mut Edit<'_, S>, holder: Entity);
-    fn check_copies(&self, world: &World<S>, copies: &EntityMap) -> Result<(), LinkError>;
+    fn check_copies(
+        &self,
+        world: &World<S>,
+        copies: &EntityMap,
+        overridden: Option<Entity>,
+    ) -> Result<(), LinkError>;
     fn insert_copy(
         &self,
         edit: &mut Edit<'_, S>,
@@ -63,6 +69,9 @@ pub(crate) trait Upkeep<S: Schema, T: Link>: Sync {
         value: T,
         copies: &EntityMap,
     );
+    fn mend_loaded(&self, edit: &mut Edit<'_, S>, loading: Loading);
+    fn announce_load(&self, edit: &mut Edit<'_, S>, holder: Entity);
+    fn audit(&self, world: &World<S>) -> Result<(), BrokenRelation>;
     /// Runs the unlink hooks for the links that a despawn is about to end.
     fn announce_despawn(&self, hook: &mut Hook<'_, S>);
     /// Removes the back-references to a holder that is being despawned.
@@ -75,6 +84,8 @@ pub struct Side<S: Schema, T: Link> {
     pub(crate) upkeep: &'static dyn Upkeep<S, T>,
     /// Whether a walk along these links can never meet an entity twice.
     pub(crate) is_forest: bool,
+    /// The name of the opposite type.
+    opposite: &'static str,
     pool: LinkPool<LinkData<T>>,
 }
 
@@ -109,6 +120,7 @@ where
         rules,
         upkeep: &Pair::<Near, Far>(PhantomData),
         is_forest: rules.is_forest::<Near, Far>(),
+        opposite: core::any::type_name::<Far>(),
         pool: LinkPool::default(),
     };
     let registered =

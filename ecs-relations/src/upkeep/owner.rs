@@ -1,11 +1,14 @@
 //! How `insert`, `remove`, `despawn` and `debug` reach the relations.
 
+use alloc::boxed::Box;
 use core::any::type_name;
+use core::cell::Cell;
+use core::error::Error;
 use core::fmt;
 use core::mem::{replace, swap};
 use core::ops::DerefMut;
 
-use ecs_core::ext::{BundleView, Owner, Show, Victims};
+use ecs_core::ext::{BundleView, Loading, Owner, Show, Victims};
 use ecs_core::{Entity, EntityMap, Hook, Schema, Stores, World, WorldError};
 
 use super::{Edit, Side, links_of, side};
@@ -18,11 +21,34 @@ pub struct Relations(());
 
 pub(crate) const KEY: Relations = Relations(());
 
+/// A bundle may be free of cycles only because this link replaces an old one. So if a `Default` panics
+/// before the new link is made, the old one goes all the same.
+#[inline(always)]
+fn link_from_bundle<S: Stores<T>, T: Link>(
+    edit: &mut Edit<'_, S>,
+    holder: Entity,
+    field: T::Field,
+    shell: Option<T>,
+) {
+    let Side { upkeep, rules, .. } = *side::<S, T>(edit.world());
+    let is_replaced =
+        |&old: &Entity| rules.acyclic && !T::Field::MANY && !field.view().contains(old);
+    let Some(old) = links_of::<S, T>(edit.world(), holder).iter().next().filter(is_replaced) else {
+        return upkeep.link(edit, holder, field, shell);
+    };
+    let parts = Cell::new(Some((field, shell)));
+    edit.run_to_end(|edit| match parts.take() {
+        Some((field, shell)) => upkeep.link(edit, holder, field, shell),
+        None => _ = upkeep.unlink(edit, holder, old),
+    });
+}
+
 impl<T: Link> Owner<T> for Relations {
     type Guard<R> = LinkMut<R>;
     type State<S: Schema> = Side<S, T>;
 
     const HINT: &'static str = "pass its relation to `.relation(..)`";
+    const MERGES: bool = T::Field::MANY;
 
     #[inline(always)]
     fn guard<R: DerefMut<Target = T>>(value: R) -> LinkMut<R> {
@@ -41,7 +67,6 @@ impl<T: Link> Owner<T> for Relations {
 
     #[inline]
     fn insert<S: Stores<T>>(edit: &mut Edit<'_, S>, entity: Entity, mut value: T) {
-        let upkeep = side::<S, T>(edit.world()).upkeep;
         let field = replace(value.field_mut(), LinkField::blank());
         if T::HAS_DATA
             && let Some((current, _)) = edit.get_mut::<T>(entity)
@@ -49,12 +74,12 @@ impl<T: Link> Owner<T> for Relations {
             // The new data goes in beside the old links. The old data is dropped last.
             swap(current.field_mut(), value.field_mut());
             swap(current, &mut value);
-            upkeep.link(edit, entity, field, None);
+            link_from_bundle::<S, T>(edit, entity, field, None);
         } else if T::HAS_DATA && T::Field::MANY {
             edit.insert(entity, value, edit.cause());
-            upkeep.link(edit, entity, field, None);
+            link_from_bundle::<S, T>(edit, entity, field, None);
         } else {
-            upkeep.link(edit, entity, field, Some(value));
+            link_from_bundle::<S, T>(edit, entity, field, Some(value));
         }
     }
 
@@ -96,8 +121,12 @@ impl<T: Link> Owner<T> for Relations {
         }
     }
 
-    fn check_copies<S: Stores<T>>(world: &World<S>, copies: &EntityMap) -> Result<(), WorldError> {
-        Ok(side::<S, T>(world).upkeep.check_copies(world, copies)?)
+    fn check_copies<S: Stores<T>>(
+        world: &World<S>,
+        copies: &EntityMap,
+        overridden: Option<Entity>,
+    ) -> Result<(), WorldError> {
+        Ok(side::<S, T>(world).upkeep.check_copies(world, copies, overridden)?)
     }
 
     fn insert_copy<S: Stores<T>>(
@@ -108,6 +137,32 @@ impl<T: Link> Owner<T> for Relations {
         copies: &EntityMap,
     ) {
         side::<S, T>(edit.world()).upkeep.insert_copy(edit, original, copy, value, copies);
+    }
+
+    fn fingerprint<S: Stores<T>>(world: &World<S>) -> u64 {
+        let Side { rules, opposite, .. } = side::<S, T>(world);
+        let flags = [rules.two_way, rules.first, rules.acyclic, rules.unlinks_far()].map(u64::from);
+        let parts = opposite.bytes().map(u64::from).chain(flags).chain([rules.limit as u64]);
+        parts.fold(0, |hash, part| crate::link::spread(hash ^ part))
+    }
+
+    #[inline]
+    fn for_each_own_id(value: &T, visit: &mut dyn FnMut(Entity)) {
+        value.field().view().iter().for_each(visit);
+    }
+
+    fn mend_loaded<S: Stores<T>>(edit: &mut Edit<'_, S>, loading: Loading) {
+        side::<S, T>(edit.world()).upkeep.mend_loaded(edit, loading);
+    }
+
+    fn check_loaded<S: Stores<T>>(
+        world: &World<S>,
+    ) -> Result<(), (Entity, Box<dyn Error + Send + Sync>)> {
+        side::<S, T>(world).upkeep.audit(world).map_err(|broken| (broken.holder, broken.into()))
+    }
+
+    fn after_load<S: Stores<T>>(edit: &mut Edit<'_, S>, entity: Entity) {
+        side::<S, T>(edit.world()).upkeep.announce_load(edit, entity);
     }
 
     fn shrink_to_fit<S: Stores<T>>(edit: &mut Edit<'_, S>) {

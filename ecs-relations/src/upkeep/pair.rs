@@ -3,16 +3,16 @@
 use core::any::TypeId;
 use core::marker::PhantomData;
 
-use ecs_core::ext::BundleView;
+use ecs_core::ext::{BundleView, Loading};
 use ecs_core::{Cause, Entity, EntityMap, Hook, Stores, World};
 
 use super::check::check;
 use super::end::{Leftovers, NewEnd, cut, links_of, recycle, sweep_in_turn, take_field, trim};
-use super::{Edit, Rules, Upkeep, copy, side};
+use super::{Edit, Rules, Upkeep, audit, copy, loaded, side};
 use crate::calls::live_links;
 use crate::hooks::{self, LINK, UNLINK};
 use crate::link::{FieldMut, LinkField, LinkSet};
-use crate::{Link, LinkData, LinkError, OnDelete, UPKEEP};
+use crate::{BrokenRelation, Link, LinkData, LinkError, OnDelete, UPKEEP};
 
 /// A side and its opposite. They are one type in symmetric and one-way relations.
 pub(super) struct Pair<Near, Far>(pub(super) PhantomData<fn(Near, Far)>);
@@ -178,8 +178,13 @@ impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for P
         recycle::<S, Near>(edit, &mut field);
     }
 
-    fn check_copies(&self, world: &World<S>, copies: &EntityMap) -> Result<(), LinkError> {
-        copy::check_copies::<S, Near, Far>(world, copies)
+    fn check_copies(
+        &self,
+        world: &World<S>,
+        copies: &EntityMap,
+        overridden: Option<Entity>,
+    ) -> Result<(), LinkError> {
+        copy::check_copies::<S, Near, Far>(world, copies, overridden)
     }
 
     fn insert_copy(
@@ -191,6 +196,18 @@ impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for P
         copies: &EntityMap,
     ) {
         copy::insert_copy::<S, Near, Far>(edit, original, copy, value, copies);
+    }
+
+    fn mend_loaded(&self, edit: &mut Edit<'_, S>, loading: Loading) {
+        loaded::mend::<S, Near, Far>(edit, loading);
+    }
+
+    fn announce_load(&self, edit: &mut Edit<'_, S>, holder: Entity) {
+        loaded::announce::<S, Near, Far>(edit, holder);
+    }
+
+    fn audit(&self, world: &World<S>) -> Result<(), BrokenRelation> {
+        audit::audit::<S, Near, Far>(world)
     }
 
     fn announce_despawn(&self, hook: &mut Hook<'_, S>) {

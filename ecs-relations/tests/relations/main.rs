@@ -8,6 +8,7 @@ mod determinism;
 mod family;
 mod filters;
 mod hooks;
+mod interplay;
 mod lists;
 mod model;
 mod panics;

@@ -15,4 +15,5 @@ pages! {
     systems "docs/systems.md"
     relations "docs/relations.md"
     prefabs "docs/prefabs.md"
+    saving "docs/saving.md"
 }

@@ -5,6 +5,7 @@ mod naive;
 mod shadow;
 mod sides;
 
+use ecs_core::save::Format;
 use ecs_relations::prelude::*;
 use ecs_test_support::check;
 use naive::{End, Model, Part};
@@ -31,6 +32,8 @@ enum Route {
     Despawn,
     Clone,
     Mark,
+    Reload,
+    Merge,
 }
 
 #[derive(Clone, Debug)]
@@ -46,6 +49,12 @@ struct Step {
     recast: bool,
     /// Whether the route is taken through a command, if it has one.
     queued: bool,
+}
+
+impl Step {
+    fn format(&self) -> Format {
+        if self.queued { Format::Binary } else { Format::Ron }
+    }
 }
 
 fn step() -> impl Strategy<Value = Step> {
@@ -70,6 +79,8 @@ fn step() -> impl Strategy<Value = Step> {
         Despawn,
         Clone,
         Mark,
+        Reload,
+        Merge,
     ];
     let targets = || prop::collection::vec(0..CAST, 0..4);
     let other_kind = prop::option::weighted(0.15, 0..KINDS.len());
@@ -192,7 +203,7 @@ impl Pair {
             (original, world.entities().find(is_copy).unwrap_or(unused))
         });
         let copies: Vec<_> = copies.collect();
-        assert_eq!(copy, copies.first().filter(|_| model.copy(&copies)).map(|pair| pair.1));
+        assert_eq!(copy, copies.first().filter(|_| model.copy(&copies, true)).map(|pair| pair.1));
         self.cast[(step.holder + 1) % CAST] = copy.unwrap_or(root);
     }
 
@@ -247,6 +258,16 @@ impl Pair {
                 model.remove(Other::SIDE, holder);
             }
             Route::Clone => self.clone_member(step),
+            Route::Reload => world.load_slice(&world.save_to_vec(step.format()).unwrap()).unwrap(),
+            Route::Merge if model.alive.len() < 3 * CAST => {
+                let members = step.targets.iter().flatten().map(|&member| self.cast[member]);
+                let chosen = members.filter(|member| model.alive.contains(member));
+                let file = world.save_entities_to_vec(chosen, step.format()).unwrap();
+                assert!(
+                    model.copy(&Vec::from_iter(world.merge_slice(&file).unwrap().iter()), false)
+                );
+            }
+            Route::Merge => {}
             Route::Mark => {
                 world.insert_each(parts[0].edges.iter().map(|edge| edge.0), Mark);
                 world.insert_each(parts[1].edges.first().map(|edge| edge.0), Disabled);

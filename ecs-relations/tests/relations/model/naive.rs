@@ -232,7 +232,7 @@ impl Model {
     }
 
     /// Copies each original to the id beside it, unless a list would overflow.
-    pub(super) fn copy(&mut self, copies: &[(Entity, Entity)]) -> bool {
+    pub(super) fn copy(&mut self, copies: &[(Entity, Entity)], may_share: bool) -> bool {
         let copy_of = |entity| copies.iter().find(|pair| pair.0 == entity).map(|pair| pair.1);
         let mut tried = self.clone();
         for &(original, copy) in copies {
@@ -245,7 +245,7 @@ impl Model {
                 for &(target, data) in edges.iter().filter(|edge| self.alive.contains(&edge.0)) {
                     if let Some(inner) = copy_of(target) {
                         end.edges.push((inner, data));
-                    } else if on_clone == OnClone::Share {
+                    } else if may_share && on_clone == OnClone::Share {
                         end.edges.push((target, data));
                         if let Some(far) =
                             opposite.filter(|&far| self.targets(far, target).contains(&original))

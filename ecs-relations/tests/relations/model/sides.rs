@@ -2,24 +2,26 @@
 
 use ecs_relations::Link;
 use ecs_relations::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::naive::{Edge, End, Part, Side};
 
-#[derive(EntityLink, Clone)]
+#[derive(EntityLink, Clone, Serialize, Deserialize)]
 pub(super) struct One<const N: usize>(Entity);
-#[derive(EntityLink, Clone)]
+#[derive(EntityLink, Clone, Serialize, Deserialize)]
 pub(super) struct NotedOne<const N: usize>(#[component(link)] Entity, u32);
-#[derive(EntityLinks, Clone)]
+#[derive(EntityLinks, Clone, Serialize, Deserialize)]
 pub(super) struct Many<const N: usize>(Links<u32>);
-#[derive(EntityLinks, Clone)]
+#[derive(EntityLinks, Clone, Serialize, Deserialize)]
 #[component(packed)]
 pub(super) struct NotedMany<const N: usize>(#[component(link)] Links<u32>, u32);
 
 /// What filters look for.
-#[derive(Component, Clone)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 pub(super) struct Mark;
 /// Tells which entity a copy was made from.
 #[derive(Component, Clone)]
+#[component(transient)]
 pub(super) struct Origin(#[entities(skip)] pub(super) Entity);
 
 world! {

@@ -1,0 +1,99 @@
+//! Saving and loading over readers, writers and paths.
+
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::vec::Vec;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use super::{Format, SaveError, SaveErrorKind, Saveable};
+use crate::{Entity, EntityMap, World};
+
+fn failed(what: impl core::fmt::Display) -> impl FnOnce(io::Error) -> SaveError {
+    move |error| {
+        SaveError::new(SaveErrorKind::Io, format_args!("cannot {what}: {error}"))
+            .caused_by(Box::new(error))
+    }
+}
+
+fn write_all(mut writer: impl Write, bytes: &[u8]) -> Result<(), SaveError> {
+    writer.write_all(bytes).and_then(|()| writer.flush()).map_err(failed("write the save"))
+}
+
+fn read_all(mut reader: impl Read) -> Result<Vec<u8>, SaveError> {
+    let mut bytes = Vec::new();
+    reader.read_to_end(&mut bytes).map_err(failed("read the save"))?;
+    Ok(bytes)
+}
+
+/// A new file beside `path`, so that renaming it stays on one file system.
+fn create_beside(path: &Path) -> io::Result<(PathBuf, File)> {
+    let mut attempt = 0u32;
+    loop {
+        let temporary = path.with_file_name(format!(".save-{}-{attempt}.tmp", std::process::id()));
+        match File::create_new(&temporary) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => attempt += 1,
+            file => return Ok((temporary, file?)),
+        }
+    }
+}
+
+fn replace_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // Through a symbolic link, it is the target that is replaced.
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let old = fs::metadata(&path).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let (temporary, mut file) = create_beside(&path)?;
+    let written = old.map_or(Ok(()), |old| file.set_permissions(old.permissions()));
+    let written = written.and_then(|()| file.write_all(bytes)).and_then(|()| file.sync_all());
+    drop(file);
+    written
+        .and_then(|()| fs::rename(&temporary, &path))
+        .inspect_err(|_| _ = fs::remove_file(&temporary))?;
+    // This makes the rename last through a power cut. Not every system can do it.
+    _ = path.parent().map(|folder| File::open(folder)?.sync_all());
+    Ok(())
+}
+
+impl<S: Saveable> World<S> {
+    /// Writes [the whole world](Self::save_to_vec). Nothing is written unless all of it can be encoded.
+    pub fn save(&self, writer: impl Write, format: Format) -> Result<(), SaveError> {
+        write_all(writer, &self.save_to_vec(format)?)
+    }
+
+    /// Writes [chosen entities](Self::save_entities_to_vec).
+    pub fn save_entities(
+        &self,
+        entities: impl IntoIterator<Item = Entity>,
+        writer: impl Write,
+        format: Format,
+    ) -> Result<(), SaveError> {
+        write_all(writer, &self.save_entities_to_vec(entities, format)?)
+    }
+
+    /// Saves the whole world to a file, atomically: after a crash or a full disk, the old file is intact.
+    pub fn save_to_path(&self, path: impl AsRef<Path>, format: Format) -> Result<(), SaveError> {
+        let path = path.as_ref();
+        replace_atomically(path, &self.save_to_vec(format)?)
+            .map_err(failed(format_args!("save to {}", path.display())))
+    }
+
+    /// Reads to the end, and [replaces the world](Self::load_slice).
+    pub fn load(&mut self, reader: impl Read) -> Result<(), SaveError> {
+        self.load_slice(&read_all(reader)?)
+    }
+
+    /// As [`load`](Self::load), from a file.
+    pub fn load_from_path(&mut self, path: impl AsRef<Path>) -> Result<(), SaveError> {
+        let path = path.as_ref();
+        self.load_slice(&fs::read(path).map_err(failed(format_args!("read {}", path.display())))?)
+    }
+
+    /// Reads to the end, and [adds the entities](Self::merge_slice).
+    pub fn merge(&mut self, reader: impl Read) -> Result<EntityMap, SaveError> {
+        self.merge_slice(&read_all(reader)?)
+    }
+}

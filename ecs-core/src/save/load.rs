@@ -1,0 +1,214 @@
+//! Loading and merging. A file is decoded and checked beside the world, which changes only once
+//! nothing can fail.
+
+use alloc::borrow::Cow;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use ron::extensions::Extensions;
+
+use super::codec::Codecs;
+use super::document::{Document, Role, Section, Source};
+use super::rules::{Farewell, Retired};
+use super::{SaveError, SaveErrorKind, Saveable, binary, text};
+use crate::component::Loading;
+use crate::storage::Tables;
+use crate::unwind::on_unwind;
+use crate::world::{Events, Resources};
+use crate::{Cause, Entity, EntityMap, Schema, World};
+
+/// The contents of a file, under its own ids.
+pub(super) struct Staging<S: Schema> {
+    pub(super) tables: Tables<S>,
+    pub(super) resources: Resources<S>,
+    pub(super) events: Events<S>,
+    farewells: Vec<Farewell<S>>,
+}
+
+/// `entity`, unless a later spawn could be given that id.
+fn checked<S: Schema>(tables: &Tables<S>, entity: Entity) -> Entity {
+    if tables.entities.has_lived(entity) { entity } else { Entity::DANGLING }
+}
+
+impl<S: Schema> Staging<S> {
+    #[inline]
+    pub(super) fn checked(&self, entity: Entity) -> Entity {
+        checked(&self.tables, entity)
+    }
+}
+
+/// The text of a RON file, with whatever an editor may have added taken out.
+fn as_text(file: &[u8]) -> Result<Cow<'_, str>, SaveError> {
+    let text = core::str::from_utf8(file).map_err(|error| {
+        let line = 1 + file[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
+        SaveError::new(SaveErrorKind::Damaged, "the file is neither a binary save nor UTF-8 text")
+            .at_line(Some(line))
+    })?;
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    if text.trim().is_empty() {
+        return Err(SaveError::new(SaveErrorKind::Damaged, "the file is empty"));
+    }
+    Ok(if text.contains("\r\n") { text.replace("\r\n", "\n").into() } else { text.into() })
+}
+
+type Parsed<'a> = Document<&'a str, &'a [u8]>;
+
+impl<S: Saveable> World<S> {
+    /// Replaces the world's entities, resources and events with those of a save, in either format. Ids
+    /// are kept, and the same further operations give the same results as in the saved world.
+    ///
+    /// A resource that the file lacks keeps its value. Hooks are told [`Cause::Load`], first for what
+    /// goes and then for what comes. If it fails, nothing has changed.
+    pub fn load_slice(&mut self, file: &[u8]) -> Result<(), SaveError> {
+        self.stage(file, false, |world, document, codecs, mut staging| {
+            if world.has_hooks() {
+                world.batch(Cause::Load, World::clear);
+            }
+            world.rewinds += 1;
+            world.allocator = document.state.allocator(&staging.tables, world.allocator.limit);
+            world.tables.swap_contents(&mut staging.tables);
+            codecs.0.iter().for_each(|saved| saved.codec.commit(&mut staging, world, None));
+            document.state.finish(world, codecs);
+            world.batch(Cause::Load, |world| {
+                world.announce_load();
+                let map = |world: &Self, entity| checked(&world.tables, entity);
+                staging.farewells.drain(..).for_each(|farewell| farewell(world, &map));
+            });
+            Ok(())
+        })
+    }
+
+    /// Adds the entities of a save under new ids, and returns which new id stands for each in the file.
+    ///
+    /// Links and ids between them are remapped; an id of anything else becomes [`Entity::DANGLING`]. A
+    /// file need give only one side of a relation. Its resources and events are ignored. If it fails,
+    /// nothing has changed.
+    pub fn merge_slice(&mut self, file: &[u8]) -> Result<EntityMap, SaveError> {
+        self.stage(file, true, |world, document, codecs, mut staging| {
+            if world.allocator.available() < document.entities.len() {
+                return Err(SaveError::new(SaveErrorKind::OverLimit, crate::WorldError::OutOfIds));
+            }
+            let mut copies = EntityMap::new();
+            world.batch(Cause::Load, |world| {
+                for &entity in &document.entities {
+                    copies.insert(entity, world.spawn_like(&staging.tables, entity));
+                }
+                let earlier_hooks = world.waiting_hooks();
+                let components = codecs.0.iter().filter(|saved| saved.role == Role::Component);
+                on_unwind(
+                    world,
+                    |world| {
+                        components.for_each(|saved| {
+                            saved.codec.commit(&mut staging, world, Some(&copies))
+                        })
+                    },
+                    |world| world.undo_copies(&copies, earlier_hooks),
+                );
+                let map = |_: &Self, entity| copies.get(entity).unwrap_or(Entity::DANGLING);
+                staging.farewells.drain(..).for_each(|farewell| farewell(world, &map));
+            });
+            Ok(copies)
+        })
+    }
+
+    /// Decodes and checks a file, and only then calls `commit`.
+    fn stage<R>(
+        &mut self,
+        file: &[u8],
+        is_merge: bool,
+        commit: impl FnOnce(&mut Self, &Parsed<'_>, &Codecs<S>, Staging<S>) -> Result<R, SaveError>,
+    ) -> Result<R, SaveError> {
+        let (codecs, mut limits) = (Codecs::<S>::new()?, self.save_limits());
+        if is_merge {
+            // The file's ids are not kept, so the world's own limit on them does not apply.
+            limits = self.extension().copied().unwrap_or_default();
+        }
+        let is_binary = file.first() == binary::MAGIC.first();
+        let text = if is_binary { Cow::Owned(String::new()) } else { as_text(file)? };
+        let (document, extensions) = match is_binary {
+            true => {
+                (binary::read(file, limits, self.known_sections(&codecs) + 1)?, Extensions::empty())
+            }
+            false => text::read(&text, limits)?,
+        };
+        document.state.check(limits)?;
+        let source = Source { text: (&text, extensions), limits };
+
+        let mut staging = Staging {
+            tables: Tables::new(),
+            resources: Resources::new(),
+            events: Events::new(),
+            farewells: Vec::new(),
+        };
+        for &entity in &document.entities {
+            staging.tables.entities_mut().set_next_id(entity);
+            staging.tables.entities_mut().activate(entity.index());
+        }
+        document.state.prepare(&mut staging.tables);
+        for section in
+            document.sections.iter().filter(|section| !is_merge || section.role == Role::Component)
+        {
+            let read = self.read_section(section, &codecs, source, &mut staging);
+            read.map_err(|error| error.in_type(&section.name).at_line(section.line(None, source)))?;
+        }
+
+        let loading = Loading { is_merge, is_partial: document.is_partial };
+        if let Err((index, holder, reason)) = self.show_to_owners(&mut staging.tables, loading) {
+            let is_its = |section: &&Section<_, _>| {
+                codecs
+                    .find(section.role, &section.name)
+                    .is_some_and(|saved| (saved.role, saved.index) == (Role::Component, index))
+            };
+            let line = document
+                .sections
+                .iter()
+                .find(is_its)
+                .and_then(|section| section.line(Some(holder), source));
+            let name = super::codec::component_options::<S>(index).stable_name();
+            let error = SaveError::new(SaveErrorKind::Refused, &reason).caused_by(reason);
+            return Err(error.in_type(&name).at_entity(Some(holder)).at_line(line));
+        }
+        commit(self, &document, &codecs, staging)
+    }
+
+    /// With more distinct sections than this, one of the first few is unknown and ends the load.
+    fn known_sections(&self, codecs: &Codecs<S>) -> usize {
+        const ROLES: usize = 3;
+        let retired = self.extension::<Retired<S>>().map_or(0, |retired| retired.0.len());
+        codecs.0.iter().map(|saved| 1 + saved.options.aliases().count()).sum::<usize>()
+            + ROLES * retired
+    }
+
+    fn read_section(
+        &self,
+        section: &Section<&str, &[u8]>,
+        codecs: &Codecs<S>,
+        source: Source<'_>,
+        staging: &mut Staging<S>,
+    ) -> Result<(), SaveError> {
+        let retired = self.extension::<Retired<S>>().into_iter().flat_map(|all| &all.0);
+        let mut rules = retired.filter(|(name, _)| *name == section.name).map(|(_, rule)| rule);
+        if let Some((_, read)) =
+            rules.clone().flatten().find(|(version, _)| *version == section.version)
+        {
+            return section.for_each_value(source, |holder, value| {
+                read(holder, value).map(|farewell| staging.farewells.push(farewell))
+            });
+        }
+        if let Some(saved) = codecs.find(section.role, &section.name) {
+            return saved.codec.read(self, section, saved.options.version(), source, staging);
+        }
+        if rules.clone().any(Option::is_none) {
+            return Ok(());
+        }
+        Err(match rules.next() {
+            Some(_) => SaveError::new(SaveErrorKind::UnknownVersion, format!("version {} of this retired type has no handler", section.version)),
+            None => SaveError::new(
+                SaveErrorKind::UnknownType,
+                "the world saves no such type: if it was renamed, add an `alias`; if removed, `retire` it or `skip_saved`",
+            )
+            .at_entity(section.holders.first().copied()),
+        })
+    }
+}

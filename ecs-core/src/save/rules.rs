@@ -1,0 +1,122 @@
+//! What a game tells its world about old and untrusted saves.
+
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use serde::de::DeserializeOwned;
+
+use super::document::Encoded;
+use super::{SaveError, SaveErrorKind};
+use crate::{Entity, MapEntities, Schema, World, WorldBuilder};
+
+/// Bounds on what a save may claim, so that a small file cannot take much memory or stack. Saving
+/// checks them too, and so never writes what the same world would refuse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Entity indices must be below this; 33,554,432 by default. A load takes about 5 bytes for each
+    /// index up to the highest in the file.
+    pub max_entity_index: u32,
+    /// How deep a value may nest; 128 by default.
+    pub max_depth: usize,
+    /// How many list elements that take no bytes, such as `()`, one type may have; 4,194,304 by default.
+    pub max_empty_values: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { max_entity_index: 1 << 25, max_depth: 128, max_empty_values: 1 << 22 }
+    }
+}
+
+impl Limits {
+    /// Returns the index of `entity`.
+    #[inline]
+    pub(super) fn check_index(self, entity: Entity) -> Result<u32, SaveError> {
+        if entity.index() < self.max_entity_index {
+            return Ok(entity.index());
+        }
+        let message = format!(
+            "its index is not below {}: raise `max_entity_index` in `save_limits`, and any `entity_limit`",
+            self.max_entity_index
+        );
+        Err(SaveError::new(SaveErrorKind::OverLimit, message).at_entity(Some(entity)))
+    }
+}
+
+type Migration<T> = Box<dyn Fn(Encoded<'_, '_>) -> Result<T, SaveError> + Send + Sync>;
+
+/// The ways to read old versions of `T`.
+pub(super) struct Migrations<T>(pub(super) Vec<(u32, Migration<T>)>);
+
+impl<T> Default for Migrations<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+/// Hands a retired value to its handler, given how ids are mapped.
+pub(super) type Farewell<S> = Box<dyn FnOnce(&mut World<S>, &dyn Fn(&World<S>, Entity) -> Entity)>;
+type Reader<S> =
+    Arc<dyn Fn(Option<Entity>, Encoded<'_, '_>) -> Result<Farewell<S>, SaveError> + Send + Sync>;
+
+/// The types that the game no longer has: by name, a version with its reader, or `None` to skip all.
+pub(super) struct Retired<S: Schema>(pub(super) Vec<(&'static str, Option<(u32, Reader<S>)>)>);
+
+impl<S: Schema> Default for Retired<S> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<S: Schema> WorldBuilder<S> {
+    /// Changes the [`Limits`] on saves.
+    pub fn save_limits(self, edit: impl FnOnce(&mut Limits)) -> Self {
+        self.extension(edit)
+    }
+
+    /// Loads `version` of the component, resource or event `T` as an `Old`, and converts it. Give one for
+    /// each old version; ids are remapped in the result.
+    pub fn migrate<Old: DeserializeOwned, T: Send + Sync + 'static>(
+        self,
+        version: u32,
+        convert: impl Fn(Old) -> T + Send + Sync + 'static,
+    ) -> Self {
+        let read: Migration<T> = Box::new(move |value| value.decode().map(&convert));
+        self.extension(|migrations: &mut Migrations<T>| migrations.0.insert(0, (version, read)))
+    }
+
+    /// Loads `version` of a type that the game no longer has as an `Old`. Once the load has succeeded,
+    /// `handler` gets each value, with its entity if it was a component.
+    pub fn retire<Old: DeserializeOwned + MapEntities + 'static>(
+        self,
+        name: &'static str,
+        version: u32,
+        handler: impl Fn(&mut World<S>, Option<Entity>, Old) + Send + Sync + 'static,
+    ) -> Self {
+        let handler = Arc::new(handler);
+        let read: Reader<S> = Arc::new(move |holder, value| {
+            let (mut old, handler) = (value.decode::<Old>()?, handler.clone());
+            Ok(Box::new(move |world, map| {
+                old.map_entities(&mut |entity| map(world, entity));
+                let holder = holder.map(|holder| map(world, holder));
+                handler(world, holder, old);
+            }))
+        });
+        self.extension(|retired: &mut Retired<S>| retired.0.push((name, Some((version, read)))))
+    }
+
+    /// Ignores every version of a type that the game no longer has, or no longer saves.
+    pub fn skip_saved(self, name: &'static str) -> Self {
+        self.extension(|retired: &mut Retired<S>| retired.0.push((name, None)))
+    }
+}
+
+impl<S: Schema> World<S> {
+    pub(super) fn save_limits(&self) -> Limits {
+        let limits = self.extension::<Limits>().copied().unwrap_or_default();
+        Limits { max_entity_index: limits.max_entity_index.min(self.allocator.limit), ..limits }
+    }
+}

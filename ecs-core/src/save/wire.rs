@@ -1,0 +1,144 @@
+//! Single values as bytes, for a crate that sends them elsewhere.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::bounded::Bounded;
+use super::codec::{SKIPS_FIELDS, check_ids, component_options, event_options, resource_options};
+use super::inspect::Inspector;
+use super::{Limits, SaveError, SaveErrorKind, binary};
+use crate::component::Owner;
+use crate::stored::{AsComponent, AsEvent, AsResource, Options, Stored};
+use crate::{Component, Entity, Event, Resource, Schema, Stores, StoresEvent, StoresResource};
+
+/// A component, resource or event type as other worlds know it: its stable name and version, and how
+/// the ids in it are found.
+pub struct WireType<T> {
+    options: Options,
+    map_ids: fn(&mut T, &mut dyn FnMut(Entity) -> Entity),
+    for_each_id: fn(&T, &mut dyn FnMut(Entity)),
+    for_each_own_id: fn(&T, &mut dyn FnMut(Entity)),
+}
+
+impl<T> Clone for WireType<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for WireType<T> {}
+
+impl<T> WireType<T> {
+    fn of<Role>(options: Options) -> Self
+    where
+        T: Stored<Role>,
+    {
+        Self {
+            options,
+            map_ids: T::map_ids,
+            for_each_id: T::for_each_id,
+            for_each_own_id: |_, _| {},
+        }
+    }
+
+    /// `T` as a component of `S`.
+    pub fn component<S: Schema + Stores<T>>() -> Self
+    where
+        T: Component,
+    {
+        Self {
+            for_each_own_id: T::Owner::for_each_own_id,
+            ..Self::of::<AsComponent>(component_options::<S>(S::INDEX))
+        }
+    }
+
+    /// `T` as a resource of `S`.
+    pub fn resource<S: StoresResource<T>>() -> Self
+    where
+        T: Resource,
+    {
+        Self::of::<AsResource>(resource_options::<S>(S::INDEX))
+    }
+
+    /// `T` as an event of `S`.
+    pub fn event<S: StoresEvent<T>>() -> Self
+    where
+        T: Event,
+    {
+        Self::of::<AsEvent>(event_options::<S>(S::INDEX))
+    }
+
+    /// The name under which it is saved.
+    pub fn name(&self) -> String {
+        self.options.stable_name()
+    }
+
+    /// The version of its layout.
+    pub fn version(&self) -> u32 {
+        self.options.version()
+    }
+
+    /// Remaps the ids in `value`, but for those that its owner keeps, such as link targets.
+    pub fn map_ids(&self, value: &mut T, mut map: impl FnMut(Entity) -> Entity) {
+        (self.map_ids)(value, &mut map);
+    }
+
+    /// Visits the ids that [`map_ids`](Self::map_ids) remaps.
+    pub fn for_each_id(&self, value: &T, mut visit: impl FnMut(Entity)) {
+        (self.for_each_id)(value, &mut visit);
+    }
+}
+
+/// Writes and reads values as postcard, with the checks and limits of a binary save.
+pub struct WireCodec {
+    inspector: Inspector,
+    limits: Limits,
+}
+
+impl WireCodec {
+    /// A codec with these limits on nesting and empty values.
+    pub fn new(limits: Limits) -> Self {
+        Self { inspector: Inspector::new(limits.max_depth), limits }
+    }
+
+    /// Appends `value`. Fails, naming the type, if it holds an id that would not be remapped, or cannot
+    /// be read back.
+    pub fn encode<T: Serialize>(
+        &mut self,
+        of: &WireType<T>,
+        value: &T,
+        bytes: &mut Vec<u8>,
+    ) -> Result<(), SaveError> {
+        let start = bytes.len();
+        let mut write = || {
+            self.inspector.inspect(value)?;
+            check_ids(&mut self.inspector, |visit| {
+                (of.for_each_own_id)(value, visit);
+                (of.for_each_id)(value, visit);
+            })?;
+            match self.inspector.has_skipped {
+                true => Err(SaveError::new(SaveErrorKind::Unsaveable, SKIPS_FIELDS)),
+                false => binary::append(bytes, value),
+            }
+        };
+        write().map_err(|error| {
+            bytes.truncate(start);
+            self.inspector = Inspector::new(self.limits.max_depth);
+            error.in_type(&of.name())
+        })
+    }
+
+    /// Reads one value from all of `bytes`, which need not be trusted.
+    pub fn decode<T: DeserializeOwned>(
+        &self,
+        of: &WireType<T>,
+        bytes: &[u8],
+    ) -> Result<T, SaveError> {
+        let mut bytes = Bounded::new(bytes, self.limits);
+        let value = T::deserialize(&mut bytes).and_then(|value| bytes.finish().map(|()| value));
+        value.map_err(|error| error.in_type(&of.name()))
+    }
+}

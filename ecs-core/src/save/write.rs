@@ -1,0 +1,103 @@
+//! Saving a world, and its checksum.
+
+use alloc::vec::Vec;
+
+use super::codec::Codecs;
+use super::document::{Document, Role, Section, Values};
+use super::inspect::Inspector;
+use super::state::{Ids, State};
+use super::{Format, SaveError, SaveErrorKind, Saveable, binary, text};
+use crate::{Entity, World, mix};
+
+impl<S: Saveable> World<S> {
+    /// The whole world as the bytes of a save: every entity, resource and waiting event, and all that
+    /// exact replay needs. `transient` types are left out.
+    pub fn save_to_vec(&self, format: Format) -> Result<Vec<u8>, SaveError> {
+        self.encode(None, format)
+    }
+
+    /// As [`save_to_vec`](Self::save_to_vec), but only `entities` and their components. Their links and
+    /// ids that lead to others are dropped, or dangle, when it is loaded. Fails if one is dead.
+    pub fn save_entities_to_vec(
+        &self,
+        entities: impl IntoIterator<Item = Entity>,
+        format: Format,
+    ) -> Result<Vec<u8>, SaveError> {
+        let mut chosen: Vec<Entity> = entities.into_iter().collect();
+        if let Some(&dead) = chosen.iter().find(|&&entity| !self.is_alive(entity)) {
+            return Err(
+                SaveError::new(SaveErrorKind::Dead, "it is not alive").at_entity(Some(dead))
+            );
+        }
+        chosen.sort_unstable();
+        chosen.dedup();
+        self.encode(Some(chosen), format)
+    }
+
+    fn encode(&self, chosen: Option<Vec<Entity>>, format: Format) -> Result<Vec<u8>, SaveError> {
+        let (codecs, limits) = (Codecs::<S>::new()?, self.save_limits());
+        let mut sections = Vec::new();
+        for saved in &codecs.0 {
+            let written = saved.codec.write(self, chosen.as_deref(), format, limits);
+            let (holders, values) = written.map_err(|error| error.in_type(&saved.name))?;
+            if !matches!(&values, Values::Binary { count: 0, .. })
+                && !matches!(&values, Values::Text(texts) if texts.is_empty())
+            {
+                let (name, version) = (saved.name.clone(), saved.options.version());
+                sections.push(Section { role: saved.role, name, version, holders, values });
+            }
+        }
+        let is_partial = chosen.is_some();
+        let state = if is_partial { State::default() } else { State::of(self, &codecs) };
+        let entities = chosen.unwrap_or_else(|| self.entities().collect());
+        entities.last().map(|&last| limits.check_index(last)).transpose()?;
+        state.check(limits)?;
+        let document = Document { is_partial, entities, sections, state };
+        match format {
+            Format::Binary => binary::write(document),
+            Format::Ron => text::write(&document, limits),
+        }
+    }
+
+    /// A hash of the world, to find a desync. It is the same on every machine, and after a restore or a
+    /// load.
+    ///
+    /// It covers the entities, what decides later ids, the components and resources that are not
+    /// `transient`, and how many events of each type were sent. It leaves out ticks and cursors, so a
+    /// peer may run extra systems that only read. Every NaN counts alike, and a map's entries count in
+    /// any order; a `HashSet`'s do not.
+    ///
+    /// # Panics
+    ///
+    /// Where [`try_checksum`](Self::try_checksum) fails, with that error's message.
+    #[track_caller]
+    pub fn checksum(&self) -> u64 {
+        match self.try_checksum() {
+            Ok(checksum) => checksum,
+            Err(error) => panic!("{error}"),
+        }
+    }
+
+    /// As [`checksum`](Self::checksum). Fails if two types share a name, or a value cannot be serialised.
+    pub fn try_checksum(&self) -> Result<u64, SaveError> {
+        let mut inspector = Inspector::new(self.save_limits().max_depth.max(4));
+        inspector.hash = self.entities().fold(0, |hash, entity| mix(hash, entity.to_bits()));
+        inspector.inspect(&Ids::of(self))?;
+        for saved in &Codecs::<S>::new()?.0 {
+            let is_used = if saved.role == Role::Event {
+                let sent = (self.event_types[saved.index].window)(&self.events).end;
+                inspector.hash = if sent == 0 { inspector.hash } else { mix(inspector.hash, sent) };
+                sent != 0
+            } else {
+                saved
+                    .codec
+                    .hash(self, &mut inspector)
+                    .map_err(|error| error.in_type(&saved.name))?
+            };
+            if is_used {
+                inspector.add_name(&saved.name);
+            }
+        }
+        Ok(inspector.hash)
+    }
+}

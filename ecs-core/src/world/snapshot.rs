@@ -1,0 +1,177 @@
+//! Exact copies of a world, in memory, for rollback.
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use super::clone::MustClone;
+use super::slots::{Events, Resources};
+use crate::component::Owner;
+use crate::entity::Allocator;
+use crate::storage::Tables;
+use crate::stored::{AsComponent, AsEvent, AsResource, Entries, Entry, OptedIn, OptedOut, Visit};
+use crate::system::Remembered;
+use crate::unwind::on_unwind;
+use crate::{
+    Component, Event, Resource, Schema, Stores, StoresEvent, StoresResource, World, WorldError,
+};
+
+/// A world whose components, resources and events are all `Clone`, or marked `no_clone`. Sealed.
+pub trait Restorable: for<'a> Visit<Copier<'a, Self>> {}
+
+impl<S: for<'a> Visit<Copier<'a, S>>> Restorable for S {}
+
+/// All the state of a world at one moment, from [`World::snapshot`].
+pub struct Snapshot<S: Schema> {
+    tables: Tables<S>,
+    allocator: Allocator,
+    resources: Resources<S>,
+    events: Events<S>,
+    memory: Vec<Remembered>,
+    /// How the world's owners were set up; `None` if a panic left the snapshot half taken.
+    set_up: Option<u64>,
+}
+
+impl<S: Schema> fmt::Debug for Snapshot<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snapshot").field("len", &self.tables.entities.len()).finish_non_exhaustive()
+    }
+}
+
+/// Copies each type from a world to a snapshot, or back.
+pub struct Copier<'a, S: Schema> {
+    from: (&'a Tables<S>, &'a Resources<S>, &'a Events<S>),
+    to: (&'a mut Tables<S>, &'a mut Resources<S>, &'a mut Events<S>),
+}
+
+impl<S: Schema> Copier<'_, S> {
+    fn run(mut self)
+    where
+        S: Restorable,
+    {
+        S::visit(&mut self);
+        self.to.0.copy_entities_from(self.from.0);
+    }
+}
+
+impl<S: Stores<T>, T: Component + MustClone, Saved> Entries<S, Copier<'_, S>>
+    for Entry<AsComponent, T, OptedIn, Saved>
+{
+    fn visit(copier: &mut Copier<'_, S>) {
+        copier.to.0.copy_column_from::<T>(copier.from.0);
+    }
+}
+
+impl<S: Stores<T>, T: Component, Saved> Entries<S, Copier<'_, S>>
+    for Entry<AsComponent, T, OptedOut, Saved>
+{
+    fn visit(copier: &mut Copier<'_, S>) {
+        // An owner's invariants would not hold between what is kept and what is restored.
+        copier.to.0.keep_survivors(S::INDEX, copier.from.0, T::Owner::IS_NONE.0);
+    }
+}
+
+impl<S: StoresResource<T>, T: Resource + MustClone, Saved> Entries<S, Copier<'_, S>>
+    for Entry<AsResource, T, OptedIn, Saved>
+{
+    fn visit(copier: &mut Copier<'_, S>) {
+        let (value, to) = (copier.from.1.get::<T>(), &mut *copier.to.1);
+        match to.has::<T>() {
+            true => to.get_mut::<T>().clone_from(value),
+            false => to.set(value.clone()),
+        }
+    }
+}
+
+impl<S: Schema, T, Saved> Entries<S, Copier<'_, S>> for Entry<AsResource, T, OptedOut, Saved> {
+    fn visit(_: &mut Copier<'_, S>) {}
+}
+
+impl<S: StoresEvent<E>, E: Event + MustClone, Saved> Entries<S, Copier<'_, S>>
+    for Entry<AsEvent, E, OptedIn, Saved>
+{
+    fn visit(copier: &mut Copier<'_, S>) {
+        copier.to.2.get_mut::<E>().copy_from(copier.from.2.get());
+    }
+}
+
+impl<S: StoresEvent<E>, E: Event, Saved> Entries<S, Copier<'_, S>>
+    for Entry<AsEvent, E, OptedOut, Saved>
+{
+    fn visit(copier: &mut Copier<'_, S>) {
+        copier.to.2.get_mut::<E>().replace([], copier.from.2.get::<E>().window.end, 0);
+    }
+}
+
+impl<S: Restorable> World<S> {
+    /// Copies the world exactly: ids, free slots, list orders, resources, events, reader cursors,
+    /// change ticks and step accumulators. `Local`s and `no_clone` types are left out.
+    pub fn snapshot(&self) -> Snapshot<S> {
+        let mut snapshot = Snapshot {
+            tables: Tables::new(),
+            allocator: Allocator::new(),
+            resources: Resources::new(),
+            events: Events::new(),
+            memory: Vec::new(),
+            set_up: None,
+        };
+        // So that the copies keep the observers' place in each log.
+        S::EVENTS.iter().for_each(|info| (info.log)(&mut snapshot.events).window().unobserved = 0);
+        self.snapshot_into(&mut snapshot);
+        snapshot
+    }
+
+    /// As [`snapshot`](Self::snapshot), but reuses the memory of an earlier one.
+    pub fn snapshot_into(&self, snapshot: &mut Snapshot<S>) {
+        snapshot.set_up = None;
+        let to = (&mut snapshot.tables, &mut snapshot.resources, &mut snapshot.events);
+        Copier { from: (&self.tables, &self.resources, &self.events), to }.run();
+        snapshot.allocator.clone_from(&self.allocator);
+        self.memory.export(&mut snapshot.memory);
+        snapshot.set_up = Some(self.owner_set_up());
+    }
+
+    /// Makes the world what `snapshot` was, so that the same further operations give the same
+    /// results. No hook runs.
+    ///
+    /// A `no_clone` resource is left as it is, and so is a `no_clone` component of an entity that is
+    /// alive both now and then. `no_clone` links and events are dropped. If a `Clone` or `Drop` panics,
+    /// the world is left without entities.
+    ///
+    /// Fails if the snapshot is of a world whose relations were registered differently.
+    pub fn restore(&mut self, snapshot: &Snapshot<S>) -> Result<(), WorldError> {
+        if snapshot.set_up != Some(self.owner_set_up()) {
+            return Err(WorldError::UnfitSnapshot);
+        }
+        self.rewinds += 1;
+        let copy = |world: &mut Self| {
+            let to = (&mut world.tables, &mut world.resources, &mut world.events);
+            Copier { from: (&snapshot.tables, &snapshot.resources, &snapshot.events), to }.run();
+        };
+        on_unwind(self, copy, Self::abandon_restore);
+        self.allocator.clone_from(&snapshot.allocator);
+        self.cancel_reservations(0);
+        self.memory.import(&snapshot.memory);
+        Ok(())
+    }
+}
+
+impl<S: Schema> World<S> {
+    fn owner_set_up(&self) -> u64 {
+        let owners = self.components.iter().filter_map(|info| info.owner.as_ref());
+        owners.fold(0, |sum, owner| crate::mix(sum, (owner.fingerprint)(self)))
+    }
+
+    #[cold]
+    fn abandon_restore(&mut self) {
+        self.tables.drop_all_values();
+        for page in 0..self.tables.entities.page_count() {
+            self.free_slots(page, u64::MAX);
+        }
+    }
+
+    /// For other crates: how many times the world has been restored or loaded. Each time, ticks and
+    /// ids from before lose their meaning.
+    pub fn rewinds(&self) -> u64 {
+        self.rewinds
+    }
+}

@@ -1,0 +1,10 @@
+//! Tests of snapshots, saves and merges.
+
+mod damage;
+mod files;
+mod fixtures;
+mod game;
+mod merging;
+mod replay;
+mod text;
+mod versions;
