@@ -103,6 +103,7 @@ pub mod ext {
     pub use crate::component::{BundleView, Loading, NoOwner, Owner, Show};
     pub use crate::entity::EntitySet;
     pub use crate::list::{List, Pool};
+    pub use crate::query::changes::MayHaveChanged;
     pub use crate::query::custom::{Derived, EntityData, EntityFilter, Lookup, Where};
     pub use crate::query::reach::{Reach, ReachFilter, Reaching, Readable, Targets};
     #[cfg(feature = "parallel")]

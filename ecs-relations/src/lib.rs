@@ -35,6 +35,7 @@ mod calls;
 mod commands;
 mod dot;
 mod error;
+pub mod ext;
 mod hooks;
 mod kinds;
 mod link;

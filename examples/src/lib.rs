@@ -19,6 +19,11 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    /// The first argument, unless it is an option.
+    pub fn subcommand(&mut self) -> Option<String> {
+        self.rest.subcommand().ok().flatten()
+    }
+
     /// Whether `name` was given.
     pub fn flag(&mut self, name: &'static str) -> bool {
         self.rest.contains(name)

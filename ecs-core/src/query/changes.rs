@@ -8,7 +8,8 @@ use super::filter::IsFilter;
 use super::term::{Binding, InWorld, Term, Unbound, requires_component};
 use crate::shape::Shape;
 use crate::storage::{Set, Stamp};
-use crate::{Stores, Tracked};
+use crate::component::Tracking;
+use crate::{Component, Stores, Tracked};
 
 /// Filter: the entity gained `T` since the system last ran, or [since a tick](super::Query::since).
 /// Replacing a value does not count.
@@ -49,3 +50,39 @@ macro_rules! tick_filter {
 
 tick_filter!(Added);
 tick_filter!(Changed);
+
+/// Filter, for generic code: [`Changed<T>`] if `T` is tracked, and otherwise `With<T>`.
+pub struct MayHaveChanged<T>(PhantomData<T>);
+
+impl<T: Component> MayHaveChanged<T> {
+    /// Whether `T` is tracked, so that only what has changed matches.
+    pub const IS_EXACT: bool = T::Tracking::ON;
+}
+
+impl<T: Component> IsFilter for MayHaveChanged<T> {}
+
+impl<T: Component> Term for MayHaveChanged<T> {
+    type State = (Unbound<Set<T>>, u64);
+    const EXACT: bool = !T::Tracking::ON;
+
+    requires_component!(state => state.0);
+
+    #[inline(always)]
+    unsafe fn refine((set, since): &Self::State, page: usize, slots: u64) -> u64 {
+        if !T::Tracking::ON {
+            return slots;
+        }
+        // SAFETY: `T` is tracked, and the slots have it and are not being written.
+        unsafe { set.column().tick_page(page).after(Stamp::Changed, slots, *since) }
+    }
+}
+
+impl<S: Stores<T>, T: Component> InWorld<S> for MayHaveChanged<T> {
+    const SHAPE: Shape = Shape::All(&[Shape::Peek(&Shape::Read(S::INDEX)), Shape::Test]);
+
+    #[inline(always)]
+    unsafe fn bind(to: &mut Binding<'_>) -> Self::State {
+        // SAFETY: passed on to the caller.
+        (unsafe { to.set::<S, T>() }, to.since)
+    }
+}

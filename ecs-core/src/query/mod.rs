@@ -3,7 +3,7 @@
 //! A [`Query<D, F>`] fetches the [data](QueryData) `D` from the entities that have it and pass the
 //! [filter](QueryFilter) `F`, in index order.
 
-mod changes;
+pub(crate) mod changes;
 pub(crate) mod custom;
 mod data;
 mod desc;

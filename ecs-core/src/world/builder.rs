@@ -39,6 +39,7 @@ impl<S: Schema> WorldBuilder<S> {
             components: S::COMPONENTS,
             event_types: S::EVENTS,
             watched: watched.into(),
+            shields: Vec::new(),
             victims: Vec::new(),
             command_source: "",
             report: Report::default(),
@@ -112,6 +113,16 @@ impl<S: Schema> WorldBuilder<S> {
     {
         let options = self.world.components[S::INDEX].options;
         (options.cloned, options.saved)
+    }
+
+    /// For other crates: an entity that has a `T` is despawned only by a direct call, never by a cascade or
+    /// another delete strategy. Its links to those that die are removed.
+    pub fn shield<T: Component>(mut self) -> Self
+    where
+        S: Stores<T>,
+    {
+        self.world.shields.push(S::INDEX);
+        self
     }
 
     pub(crate) fn fail(mut self, error: BuildError) -> Self {

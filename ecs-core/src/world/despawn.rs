@@ -34,6 +34,11 @@ impl<S: Schema> World<S> {
         true
     }
 
+    #[inline]
+    pub(super) fn is_shielded(&self, entity: Entity) -> bool {
+        self.shields.iter().any(|&shield| self.tables.columns()[shield].presence().contains(entity.index()))
+    }
+
     /// Watched types `64 * at` and up, of those that `page` may have.
     #[inline(always)]
     fn watched_types(&self, page: usize, at: usize) -> Ones {
@@ -94,10 +99,10 @@ impl<S: Schema> World<S> {
     /// Grows `victims` to all who must die, each once, holders before what they hold. The list is
     /// its own queue, so depth costs no stack.
     fn gather_victims(&mut self, victims: &mut Vec<Entity>) {
-        let (mut kept, mut next) = (0, 0);
+        let (mut kept, mut next, asked_for) = (0, 0, victims.len());
         while let Some(&entity) = victims.get(next) {
             next += 1;
-            if !self.tables.entities_mut().condemn(entity) {
+            if (next > asked_for && self.is_shielded(entity)) || !self.tables.entities_mut().condemn(entity) {
                 continue;
             }
             victims[kept] = entity;

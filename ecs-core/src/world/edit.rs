@@ -170,7 +170,9 @@ impl<'w, S: Schema, O> Edit<'w, S, O> {
     /// Despawns `entity` once the rest of the running call's changes are made.
     #[inline]
     pub fn despawn_later(&mut self, entity: Entity) {
-        self.world.victims.push(entity);
+        if !self.world.is_shielded(entity) {
+            self.world.victims.push(entity);
+        }
     }
 
     /// Whether `entity` is a victim of the running despawn, and so not worth tidying.

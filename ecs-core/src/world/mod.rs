@@ -63,6 +63,8 @@ pub struct World<S: Schema> {
     pub(crate) event_types: &'static [EventInfo<S>],
     /// One bit per component type that has an owner or a hook.
     watched: Box<[u64]>,
+    /// The components whose holders no owner may despawn.
+    shields: Vec<usize>,
 
     /// The entities that the running call has yet to despawn.
     victims: Vec<Entity>,
@@ -95,6 +97,12 @@ impl<S: Schema> World<S> {
     #[inline]
     pub fn is_alive(&self, entity: Entity) -> bool {
         self.tables.entities.is_alive(entity)
+    }
+
+    /// The live entity that has this [index](Entity::index).
+    #[inline]
+    pub fn entity_at(&self, index: u32) -> Option<Entity> {
+        self.tables.entities.alive.contains(index).then(|| self.tables.entities.id(index))
     }
 
     /// Every live entity, hidden ones included, in index order.

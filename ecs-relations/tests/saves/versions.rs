@@ -109,7 +109,7 @@ fn moved_renamed_changed_and_removed_types_load_once_the_game_says_how() {
 
 /// Whether a binary save of `$value`, of the first type, loads as the second.
 macro_rules! loads_as {
-    ($value:expr, $before:item $after:item) => {{
+    ($value:expr, $before:item, $after:item) => {{
         let file = {
             components!($before);
             world! { Before { components: [T] } }

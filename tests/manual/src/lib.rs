@@ -16,4 +16,5 @@ pages! {
     relations "docs/relations.md"
     prefabs "docs/prefabs.md"
     saving "docs/saving.md"
+    networking "docs/networking.md"
 }

@@ -1,0 +1,115 @@
+//! The components and events of replication.
+
+use std::fmt;
+
+use ecs_core::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::DisconnectReason;
+
+/// What a client's hooks are told when the server adds, changes or removes a component.
+pub const REPLICATED: Cause = Cause::Other("replicated");
+/// What a client's hooks are told when a ghost stops being relevant, or the connection ends.
+pub const HIDDEN: Cause = Cause::Other("hidden");
+/// What a client's hooks are told when the server has despawned a ghost.
+pub const DESTROYED: Cause = Cause::Other("destroyed");
+
+/// A client, as the server knows it. The transport chooses the number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ConnectionId(pub u64);
+
+impl fmt::Display for ConnectionId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "connection {}", self.0)
+    }
+}
+
+/// The tag of an entity that is replicated. A `Prefab` never is. Replicas have it too.
+#[derive(Component, Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[component(track)]
+pub struct Ghost;
+
+/// The name of a ghost on every peer. On a client it is a component of each replica; see
+/// [`Client::entity`](crate::Client::entity) and [`Server::ghost_id`](crate::Server::ghost_id).
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[component(track, no_clone, transient)]
+pub struct GhostId(#[entities(skip)] pub(crate) Entity);
+
+impl GhostId {
+    /// Stands for the replicated resources, which travel as the components of one more ghost.
+    pub(crate) const WORLD: Self = Self(Entity::DANGLING);
+    /// No id is lower.
+    pub(crate) const FIRST: Self = Self(Entity::from_bits(1).unwrap());
+
+    /// The id as a number, which no later ghost of that server has.
+    pub fn to_bits(self) -> u64 {
+        self.0.to_bits()
+    }
+
+    /// The reverse of [`to_bits`](Self::to_bits); `None` if no ghost can have that number.
+    pub fn from_bits(bits: u64) -> Option<Self> {
+        Entity::from_bits(bits).map(Self)
+    }
+}
+
+impl fmt::Display for GhostId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ghost {}", self.0)
+    }
+}
+
+/// The connection that receives a ghost's [owner-only](crate::Audience::Owner) types.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[component(track)]
+pub struct GhostOwner(pub ConnectionId);
+
+/// How fast a ghost's priority grows while it waits for room in a connection's budget. It is 1 without
+/// this component, and never less.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Importance(pub u16);
+
+/// Event, on both sides: the handshake has succeeded.
+#[derive(Event, Clone, Copy, Debug, PartialEq, Eq)]
+#[event(transient)]
+#[non_exhaustive]
+pub struct Connected {
+    /// The client.
+    pub connection: ConnectionId,
+}
+
+/// Event, on both sides: a connection has ended, or was refused before it was [`Connected`].
+#[derive(Event, Clone, Debug, PartialEq, Eq)]
+#[event(transient)]
+#[non_exhaustive]
+pub struct Disconnected {
+    /// The client. One that was refused does not know its own id, and gives 0.
+    pub connection: ConnectionId,
+    /// Why.
+    pub reason: DisconnectReason,
+}
+
+/// Event, on a client: a replica has been despawned.
+#[derive(Event, Clone, Copy, Debug, PartialEq, Eq)]
+#[event(transient)]
+#[non_exhaustive]
+pub struct GhostLeft {
+    /// The ghost.
+    pub ghost: GhostId,
+    /// The replica, which is now dead.
+    pub entity: Entity,
+    /// Whether the server despawned it. Otherwise it is hidden, and may return.
+    pub is_destroyed: bool,
+}
+
+/// Event, on a server: a [client's message](crate::Protocol::client_message). Both worlds list it.
+#[derive(Event, Clone, Debug, Serialize, Deserialize)]
+#[event(transient)]
+#[non_exhaustive]
+pub struct FromClient<M> {
+    /// The sender.
+    #[serde(skip)]
+    pub connection: ConnectionId,
+    /// The message. Each entity in it is a ghost that the sender can see, or `Entity::DANGLING`.
+    #[entities]
+    pub message: M,
+}

@@ -1,0 +1,110 @@
+//! Mirrors a server's world to many clients, each of which receives only what is relevant to it.
+//!
+//! Include [`Net`] in both worlds, describe what is replicated in a [`Protocol`], and install a
+//! [`ServerPlugin`] or a [`ClientPlugin`]. The protocol does no I/O: pass packets between the [`Server`]
+//! and [`Client`] resources yourself, or let the module `udp` (feature `renet`) do it.
+//!
+//! ```
+//! use ecs_net::prelude::*;
+//!
+//! #[derive(Component, serde::Serialize, serde::Deserialize)]
+//! struct Health(u32);
+//!
+//! world! { Game { components: [Health], include: [Net] } }
+//!
+//! let protocol = || Protocol::<Game>::new().component::<Health>(Audience::Everyone);
+//! let (mut server_tick, mut client_tick) = (Schedule::new(), Schedule::new());
+//! let mut server = World::builder().plugin(ServerPlugin::new(protocol()), &mut server_tick).build()?;
+//! let mut client = World::builder().plugin(ClientPlugin::new(protocol()), &mut client_tick).build()?;
+//! server.spawn((Ghost, Health(7)));
+//!
+//! let id = ConnectionId(1);
+//! server.resource_mut::<Server>().connect(id);
+//! client.resource_mut::<Client>().connect();
+//! for _ in 0..2 {
+//!     client_tick.run(&mut client);
+//!     for packet in client.resource_mut::<Client>().take_packets() {
+//!         server.resource_mut::<Server>().receive(id, &packet.bytes);
+//!     }
+//!     server_tick.run(&mut server);
+//!     for packet in server.resource_mut::<Server>().take_packets(id) {
+//!         client.resource_mut::<Client>().receive(&packet.bytes);
+//!     }
+//! }
+//! assert_eq!(client.query::<&Health>().single()?.0, 7);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod bits;
+mod client;
+mod error;
+mod ghost;
+mod limits;
+mod protocol;
+mod relevancy;
+mod server;
+#[cfg(feature = "renet")]
+pub mod udp;
+mod wire;
+
+pub use client::{Client, ClientPlugin};
+pub use error::{DisconnectReason, SendError};
+pub use ghost::{
+    Connected, ConnectionId, DESTROYED, Disconnected, FromClient, Ghost, GhostId, GhostLeft,
+    GhostOwner, HIDDEN, Importance, REPLICATED,
+};
+pub use limits::Limits;
+pub use protocol::{Audience, Protocol};
+pub use relevancy::{Grid, Relevancy, RelevancyMode, Sector, Sectors};
+pub use server::{Server, ServerPlugin, Statistics};
+pub use wire::{Channel, Packet};
+
+ecs_core::library! {
+    /// The types that a server's or a client's world must include.
+    pub Net {
+        components: [Ghost, GhostId, GhostOwner, Importance],
+        resources: [Server, Client, Relevancy, Sectors],
+        events: [Connected, Disconnected, GhostLeft],
+        bound: HasNet,
+    }
+}
+
+/// The schedule groups that the plugins add, in the order they run. Each ends with a flush.
+pub mod groups {
+    /// Turns what has arrived into events and, on a client, into changes to the world.
+    pub const RECEIVE: &str = "receive";
+    /// Empty, for the game's systems.
+    pub const GAMEPLAY: &str = "gameplay";
+    /// Empty. Systems here see the commands of gameplay applied, and may still edit relevancy.
+    pub const FLUSH: &str = "flush";
+    /// On a server: places ghosts in sectors, and works out who receives what.
+    pub const RELEVANCY: &str = "relevancy";
+    /// Makes this tick's packets.
+    pub const SEND: &str = "send";
+}
+
+/// The names that most programs need, those of `ecs_relations::prelude` included.
+pub mod prelude {
+    pub use ecs_relations::prelude::*;
+
+    pub use crate::{
+        Audience, Client, ClientPlugin, Connected, ConnectionId, Disconnected, FromClient, Ghost,
+        GhostId, GhostLeft, GhostOwner, Grid, HasNet, Importance, Net, Protocol, Relevancy,
+        RelevancyMode, Sector, Sectors, Server, ServerPlugin, groups,
+    };
+}
+
+/// Gives every resource of [`Net`] a value, and adds the groups.
+fn prepare<S: HasNet>(builder: ecs_core::WorldBuilder<S>, schedule: &mut ecs_core::Schedule<S>) -> ecs_core::WorldBuilder<S> {
+    use groups::{FLUSH, GAMEPLAY, RECEIVE, RELEVANCY, SEND};
+
+    // The game may have made one of them already.
+    for [earlier, later] in [RECEIVE, GAMEPLAY, FLUSH, RELEVANCY, SEND].array_windows() {
+        schedule.group(earlier).before(*later);
+        schedule.group(later);
+    }
+    let builder = builder.default_resource(Server::default()).default_resource(Client::default());
+    builder.default_resource(Relevancy::default()).default_resource(Sectors::default())
+}

@@ -1,0 +1,62 @@
+//! Budgets, and bounds on what a peer can make the other do.
+
+/// The budgets and bounds of a server or a client. Give both the same sizes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// What the server sends a connection in one tick, unless [set for it](crate::Server::set_budget);
+    /// 16,384 by default, and at least 128.
+    pub bytes_per_tick: usize,
+    /// How many ghosts may appear on a client in one tick; no limit by default.
+    pub max_spawns_per_tick: usize,
+    /// The largest component, resource or server message; 4 MiB by default.
+    pub max_value_bytes: usize,
+    /// The largest message from a client; 16 KiB by default.
+    pub max_message_bytes: usize,
+    /// How many messages a client may send per server tick, on average; 16 by default.
+    pub messages_per_tick: usize,
+    /// How many it may send at once after a pause; 512 by default.
+    pub message_burst: usize,
+    /// How many bytes of messages may wait for one peer; 8 MiB by default.
+    pub max_queued_bytes: usize,
+    /// How many reliable bytes the server sends ahead of a client's acknowledgement; 1 MiB by default.
+    pub max_unacknowledged_bytes: usize,
+    /// How many server ticks a client may take to greet or acknowledge; 600 by default.
+    pub timeout_ticks: u64,
+    /// The largest batch, which has all of a tick's link changes; 32 MiB by default.
+    pub max_batch_bytes: usize,
+    /// How many ghosts a client accepts; 2,097,152 by default.
+    pub max_ghosts: usize,
+    /// How many bytes of values, as sent, a client holds in all; 256 MiB by default.
+    pub max_world_bytes: usize,
+    /// How deep a value may nest; 64 by default.
+    pub max_depth: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            bytes_per_tick: 16 << 10,
+            max_spawns_per_tick: usize::MAX,
+            max_value_bytes: 4 << 20,
+            max_message_bytes: 16 << 10,
+            messages_per_tick: 16,
+            message_burst: 512,
+            max_queued_bytes: 8 << 20,
+            max_unacknowledged_bytes: 1 << 20,
+            timeout_ticks: 600,
+            max_batch_bytes: 32 << 20,
+            max_ghosts: 1 << 21,
+            max_world_bytes: 256 << 20,
+            max_depth: 64,
+        }
+    }
+}
+
+impl Limits {
+    pub(crate) fn codec(&self) -> ecs_core::ext::WireCodec {
+        let mut limits = ecs_core::save::Limits::default();
+        (limits.max_depth, limits.max_empty_values) = (self.max_depth, 4096);
+        ecs_core::ext::WireCodec::new(limits)
+    }
+}

@@ -1,0 +1,153 @@
+//! What is replicated and which messages there are, and comparing that between peers.
+
+mod kinds;
+mod messages;
+
+use std::any::TypeId;
+
+use ecs_core::ext::WireType;
+use ecs_core::prelude::*;
+use ecs_relations::Link;
+pub(crate) use kinds::{Kind, scan};
+pub(crate) use messages::{Encoders, Message};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::wire::{Outcome, PROTOCOL_VERSION, Reader, frame, printable, put, put_slice};
+use crate::{DisconnectReason, FromClient, Limits};
+
+/// Who receives a type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Audience {
+    /// Every connection to which the ghost is relevant.
+    Everyone,
+    /// Of those, only the ghost's [`GhostOwner`](crate::GhostOwner).
+    Owner,
+}
+
+/// The types that are replicated, and the messages. Server and client must register the same, by stable
+/// name and version, in any order; their worlds may differ otherwise. Registering a type again replaces
+/// the earlier registration.
+#[must_use = "pass it to a `ServerPlugin` or `ClientPlugin`"]
+pub struct Protocol<S: Schema> {
+    /// Sorted by name, so that a position means the same on both peers.
+    pub(crate) kinds: Vec<Kind<S>>,
+    pub(crate) messages: Vec<Message<S>>,
+    pub(crate) limits: Limits,
+}
+
+impl<S: Schema> Protocol<S> {
+    /// A protocol that replicates only which ghosts there are.
+    pub fn new() -> Self {
+        Self { kinds: Vec::new(), messages: Vec::new(), limits: Limits::default() }
+    }
+
+    fn add(mut self, kind: Kind<S>) -> Self {
+        self.kinds.retain(|other| (other.type_id, other.is_resource) != (kind.type_id, kind.is_resource));
+        self.kinds.insert(self.kinds.partition_point(|other| other.name <= kind.name), kind);
+        self
+    }
+
+    fn add_message(mut self, message: Message<S>) -> Self {
+        self.messages.retain(|other| (other.type_id, other.is_from_client) != (message.type_id, message.is_from_client));
+        self.messages.insert(self.messages.partition_point(|other| other.name <= message.name), message);
+        self
+    }
+
+    /// Replicates a component, or a `Multi`. A tracked one is looked at only when it changes; any other is
+    /// serialised and compared each tick while some client has its ghost.
+    pub fn component<T: ecs_core::Writable + Serialize + DeserializeOwned>(self, audience: Audience) -> Self
+    where
+        S: Stores<T>,
+    {
+        self.add(Kind::component::<T>(audience))
+    }
+
+    /// Replicates a resource to everyone. It is serialised and compared each tick.
+    pub fn resource<T: Resource + Serialize + DeserializeOwned>(self) -> Self
+    where
+        S: StoresResource<T>,
+    {
+        self.add(Kind::resource::<T>())
+    }
+
+    /// Replicates a relation with its order and data. Give its two types as they are registered, or the
+    /// one type of a one-way or symmetric relation twice.
+    pub fn relation<A, B>(self, audience: Audience) -> Self
+    where
+        A: Link + Serialize + DeserializeOwned,
+        B: Link + Serialize + DeserializeOwned,
+        S: Stores<A> + Stores<B>,
+    {
+        self.add(Kind::link::<A>(audience, TypeId::of::<B>())).add(Kind::link::<B>(audience, TypeId::of::<A>()))
+    }
+
+    /// Lets a client [send](crate::Client::send) `M`, which the server gets as the event [`FromClient<M>`].
+    pub fn client_message<M>(self) -> Self
+    where
+        M: MapEntities + Serialize + DeserializeOwned + Send + Sync + 'static,
+        S: StoresEvent<FromClient<M>>,
+    {
+        self.add_message(Message::from_client::<M>(WireType::event::<S>()))
+    }
+
+    /// Lets the server [send](crate::Server::send) the event `M`, which a client gets with its entities
+    /// mapped, or `Entity::DANGLING` for those that it lacks.
+    pub fn server_message<M: Event + Serialize + DeserializeOwned>(self) -> Self
+    where
+        S: StoresEvent<M>,
+    {
+        self.add_message(Message::from_server::<M>(WireType::event::<S>()))
+    }
+
+    /// Changes the [`Limits`].
+    pub fn limits(mut self, edit: impl FnOnce(&mut Limits)) -> Self {
+        edit(&mut self.limits);
+        self
+    }
+
+    /// A line for each type, which both peers must have.
+    pub(crate) fn schema(&self) -> Vec<String> {
+        let kinds = self.kinds.iter().map(|kind| kind.name.clone());
+        kinds.chain(self.messages.iter().map(|message| message.name.clone())).collect()
+    }
+}
+
+impl<S: Schema> Default for Protocol<S> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// A client's first frame.
+pub(crate) fn hello(schema: &[String]) -> Vec<u8> {
+    let mut bytes = vec![frame::GREETING];
+    put(&mut bytes, PROTOCOL_VERSION);
+    schema.iter().for_each(|line| put_slice(&mut bytes, line.as_bytes()));
+    bytes
+}
+
+/// Compares the rest of a client's first frame with the server's schema.
+pub(crate) fn check_hello(mut hello: Reader<'_>, schema: &[String]) -> Outcome {
+    let mismatch = |what| Err(DisconnectReason::Mismatch(what));
+    let version = hello.number()?;
+    if version != PROTOCOL_VERSION {
+        return mismatch(format!("the client speaks protocol {version}, and the server {PROTOCOL_VERSION}"));
+    }
+    if let Some([line, _]) = schema.array_windows().find(|[a, b]| a == b) {
+        return mismatch(format!("two of the server's types are both {line}: give one a `name`"));
+    }
+    let mut theirs = Vec::new();
+    while !hello.is_empty() && theirs.len() <= schema.len() {
+        theirs.push(printable(hello.slice()?));
+    }
+    let only = |side, all: &[String], others: &[String]| {
+        all.iter().find(|line| !others.contains(line)).map(|line| format!("only the {side} has {line}"))
+    };
+    let differences = [only("client", &theirs, schema), only("server", schema, &theirs).filter(|_| hello.is_empty())];
+    match theirs == schema {
+        true => Ok(()),
+        false => mismatch(differences.into_iter().flatten().collect::<Vec<_>>().join("; ")),
+    }
+}

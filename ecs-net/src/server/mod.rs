@@ -1,0 +1,177 @@
+//! The server: its connections, and what a game and a transport do with them.
+
+mod ghosts;
+mod outbox;
+mod peer;
+mod plugin;
+mod records;
+mod view;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ecs_core::prelude::*;
+use ghosts::Ghosts;
+use peer::Peer;
+pub use plugin::ServerPlugin;
+use serde::Serialize;
+
+use crate::bits::slot_of;
+use crate::protocol::Encoders;
+use crate::{Connected, ConnectionId, DisconnectReason, Disconnected, GhostId, Limits, Packet, SendError};
+
+/// What a connection has cost, and what waits for it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Statistics {
+    /// The bytes of all packets made for it, without the transport's own.
+    pub bytes_sent: u64,
+    /// The bytes of all packets from it.
+    pub bytes_received: u64,
+    /// How many ghosts it has been sent and has not lost since.
+    pub ghosts: usize,
+    /// How many ghosts have a spawn, change or removal that is not yet sent.
+    pub backlog: usize,
+    /// The bytes that are encoded and wait for room in the budget, or for an acknowledgement.
+    pub pending_bytes: usize,
+    /// How many of its messages were dropped for naming an entity that it cannot see.
+    pub refused_messages: u64,
+}
+
+/// What is to become an event in the next receive group, in order.
+enum News {
+    Connected(Connected),
+    Disconnected(Disconnected),
+    /// A frame, from its message's position on.
+    Message(ConnectionId, Vec<u8>),
+}
+
+/// Resource, on a server: its connections. A transport calls [`connect`](Self::connect),
+/// [`receive`](Self::receive) and [`disconnect`](Self::disconnect) before a tick, and
+/// [`take_packets`](Self::take_packets) after it.
+#[derive(Resource, Default)]
+#[resource(no_clone, transient)]
+pub struct Server {
+    peers: BTreeMap<ConnectionId, Peer>,
+    /// The last packet of each connection that has ended, until it is taken or the next tick but one.
+    farewells: BTreeMap<ConnectionId, (Packet, u64)>,
+    /// The views of ended connections, whose hold on their ghosts is yet to be released.
+    departed: Vec<view::View>,
+    news: Vec<News>,
+    ghosts: Ghosts,
+    schema: Vec<String>,
+    encoders: Encoders,
+    limits: Limits,
+    tick: u64,
+}
+
+impl Server {
+    /// Opens a connection, which waits for the client's handshake. One with the same id ends first.
+    pub fn connect(&mut self, connection: ConnectionId) {
+        self.disconnect(connection, "the client connected again");
+        self.farewells.remove(&connection);
+        self.peers.insert(connection, Peer::new(&self.limits, self.tick));
+    }
+
+    /// Ends a connection, if it is open. The client is told `why`.
+    pub fn disconnect(&mut self, connection: ConnectionId, why: &str) {
+        self.end(connection, DisconnectReason::Closed(why.into()));
+    }
+
+    fn end(&mut self, connection: ConnectionId, reason: DisconnectReason) {
+        if let Some(peer) = self.peers.remove(&connection) {
+            self.farewells.extend(peer.session.map(|session| (connection, (Packet::bye(session, &reason), self.tick))));
+            self.departed.push(peer.view);
+            if !matches!(reason, DisconnectReason::Closed(_)) {
+ self.news.retain(|news| !matches!(news, News::Message(sender, _) if *sender == connection));
+}
+            self.news.push(News::Disconnected(Disconnected { connection, reason }));
+        }
+    }
+
+    /// Takes in a packet from either channel. Bad bytes end that connection, and nothing else.
+    pub fn receive(&mut self, connection: ConnectionId, packet: &[u8]) {
+        let Self { peers, news, schema, limits, tick, .. } = self;
+        if let Some(Err(reason)) = peers.get_mut(&connection).map(|peer| peer.receive(connection, packet, (schema, limits, *tick), news)) {
+            self.end(connection, reason);
+        }
+    }
+
+    /// The packets to send to a connection, or the last of one that has just ended. Unreliable ones that
+    /// are not taken before the next tick count as lost.
+    pub fn take_packets(&mut self, connection: ConnectionId) -> Vec<Packet> {
+        match self.peers.get_mut(&connection) {
+            Some(peer) => std::mem::take(&mut peer.outbox.packets),
+            None => Vec::from_iter(self.farewells.remove(&connection).map(|(packet, _)| packet)),
+        }
+    }
+
+    /// Whether a connection is open, even if its handshake is not done.
+    pub fn is_open(&self, connection: ConnectionId) -> bool {
+        self.peers.contains_key(&connection)
+    }
+
+    /// The connections whose handshake is done, in order.
+    pub fn connections(&self) -> impl Iterator<Item = ConnectionId> {
+        self.peers.iter().filter(|(_, peer)| peer.is_welcome).map(|(&id, _)| id)
+    }
+
+    /// Changes what one connection is sent per tick, as [`Limits::bytes_per_tick`] does for all.
+    pub fn set_budget(&mut self, connection: ConnectionId, bytes_per_tick: usize) {
+        if let Some(peer) = self.peers.get_mut(&connection) {
+            peer.budget = bytes_per_tick;
+        }
+    }
+
+    /// The figures of an open connection.
+    pub fn statistics(&self, connection: ConnectionId) -> Option<Statistics> {
+        self.peers.get(&connection).map(Peer::statistics)
+    }
+
+    /// A number that grows by one with each tick.
+    pub fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// The id of an entity that was a ghost in the last relevancy group.
+    pub fn ghost_id(&self, entity: Entity) -> Option<GhostId> {
+        Some(GhostId(entity)).filter(|&id| id != GhostId::WORLD && self.ghosts.id(slot_of(entity)) == Some(id))
+    }
+
+    /// The reverse of [`ghost_id`](Self::ghost_id).
+    pub fn entity(&self, ghost: GhostId) -> Option<Entity> {
+        self.ghost_id(ghost.0).map(|ghost| ghost.0)
+    }
+
+    /// Whether a ghost was relevant to a connection in the last relevancy group. It may not have arrived.
+    pub fn is_relevant(&self, connection: ConnectionId, entity: Entity) -> bool {
+        let peer = self.ghost_id(entity).and(self.peers.get(&connection));
+        peer.is_some_and(|peer| peer.view.relevant.contains(slot_of(entity)))
+    }
+
+    /// Sends a [message](crate::Protocol::server_message) reliably, after this tick's spawns. A connection
+    /// whose queue it would overfill is ended.
+    pub fn send<M: Event + Serialize>(&mut self, connection: ConnectionId, message: &M) -> Result<(), SendError> {
+        if !self.peers.get(&connection).is_some_and(|peer| peer.is_welcome) {
+            return Err(SendError::UnknownConnection(connection));
+        }
+        let frame = self.encoders.frame(message)?.into();
+        self.queue(connection, frame).then_some(()).ok_or(SendError::QueueFull)
+    }
+
+    /// As [`send`](Self::send), to every connection.
+    pub fn broadcast<M: Event + Serialize>(&mut self, message: &M) -> Result<(), SendError> {
+        let frame: Arc<[u8]> = self.encoders.frame(message)?.into();
+        Vec::from_iter(self.connections()).into_iter().for_each(|connection| _ = self.queue(connection, frame.clone()));
+        Ok(())
+    }
+
+    fn queue(&mut self, connection: ConnectionId, frame: Arc<[u8]>) -> bool {
+        let limit = self.limits.max_queued_bytes;
+        let fits = self.peers.get_mut(&connection).is_some_and(|peer| peer.outbox.queue_message(frame, limit));
+        if !fits {
+            self.end(connection, DisconnectReason::over_limit("max_queued_bytes"));
+        }
+        fits
+    }
+}

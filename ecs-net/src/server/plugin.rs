@@ -1,0 +1,262 @@
+//! The systems of a server.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use ecs_core::{Tick, WorldError};
+use ecs_core::ext::{MayHaveChanged, WireCodec};
+use ecs_core::prelude::*;
+use ecs_relations::{EntityLink, ext};
+
+use super::peer::Round;
+use super::records::Records;
+use super::{News, Server};
+use crate::bits::{Bits, Slot, slot_of};
+use crate::protocol::Encoders;
+use crate::relevancy::Lineage;
+use crate::wire::{Outcome, Reader};
+use crate::{
+    ConnectionId, DisconnectReason, Ghost, GhostId, Grid, HasNet, Importance, Protocol, Relevancy,
+    RelevancyMode, Sectors, SendError, groups,
+};
+
+type FindLinks<S> = fn(&World<S>, &mut Vec<(Slot, Slot)>);
+type Place<S> = Box<dyn Fn(&World<S>, Tick, &Bits, &mut Sectors) + Send>;
+
+/// Makes a world a server. It adds the [groups](crate::groups) to the schedule, each run of which is one
+/// tick. A value that cannot be sent is an error in that run's report.
+#[must_use = "pass it to `WorldBuilder::plugin`"]
+pub struct ServerPlugin<S: Schema> {
+    protocol: Protocol<S>,
+    grid: Option<(Grid, Place<S>)>,
+    inheritance: Vec<FindLinks<S>>,
+    first_tick: u64,
+}
+
+impl<S: HasNet> ServerPlugin<S> {
+    /// A server that sends every ghost to everyone, until [`Relevancy`] says otherwise.
+    pub fn new(protocol: Protocol<S>) -> Self {
+        Self { protocol, grid: None, inheritance: Vec::new(), first_tick: 0 }
+    }
+
+    /// Places each ghost that has a `P`, and is not in a scene, in a cell of `grid`, and starts in the mode
+    /// `SetIsRelevant`. If `P` is tracked, a ghost that stands still costs nothing.
+    pub fn grid<P: Component>(mut self, grid: Grid, position: impl Fn(&P) -> [f32; 2] + Send + 'static) -> Self
+    where
+        S: Stores<P>,
+    {
+        let place: Place<S> = Box::new(move |world, since, begun, sectors| {
+            let mut place = |(entity, value): (Entity, &P)| sectors.place_unless_in_scene(entity, position(value));
+            let ghosts = || world.query::<(Entity, &P)>().matching::<(With<Ghost>, IncludeDisabled)>();
+            ghosts().matching::<MayHaveChanged<P>>().since(since).for_each(&mut place);
+            let new = begun.iter().filter_map(|slot| crate::bits::entity_at(world, slot));
+            new.filter_map(|entity| Some((entity, world.get::<P>(entity)?))).for_each(place);
+        });
+        self.grid = Some((grid, place));
+        self
+    }
+
+    /// Lets ghosts inherit along the link `L`, such as `Parent`: a ghost counts as paired with a connection,
+    /// or as matching the default query, if any of its ancestors does. Every `L` is read each tick.
+    pub fn inherit<L: EntityLink>(mut self) -> Self
+    where
+        S: Stores<L>,
+    {
+        self.inheritance.push(|world, links| {
+            world.query::<(Entity, &L)>().matching::<IncludeDisabled>().for_each(|(child, link)| {
+                let parents = ext::targets(link).filter(|&parent| world.is_alive(parent));
+                links.extend(parents.map(|parent| (slot_of(parent), slot_of(child))));
+            });
+        });
+        self
+    }
+
+    /// Starts ticks and packet numbers high, so that a test can pass the limits of smaller counters.
+    #[doc(hidden)]
+    pub fn first_tick(mut self, tick: u64) -> Self {
+        self.first_tick = tick;
+        self
+    }
+}
+
+impl<S: HasNet> Plugin<S> for ServerPlugin<S> {
+    fn install(self, builder: WorldBuilder<S>, schedule: &mut Schedule<S>) -> WorldBuilder<S> {
+        let Self { protocol, grid, inheritance, first_tick } = self;
+        let server = Server {
+            schema: protocol.schema(),
+            encoders: Encoders::new(&protocol, false),
+            limits: protocol.limits,
+            // Tick 0 stands for "nothing has been sent".
+            tick: first_tick + 1,
+            ..Server::default()
+        };
+        let mut builder = builder.resource(server);
+        let (grid, place) = grid.unzip();
+        if let Some(grid) = grid {
+            let mut relevancy = Relevancy::default();
+            relevancy.set_mode(RelevancyMode::SetIsRelevant);
+            builder = builder.resource(Sectors::new(grid)).default_resource(relevancy);
+        }
+        let builder = crate::prepare(builder, schedule);
+
+        let (codec, records) = (protocol.limits.codec(), Arc::new(Mutex::new(Records::new(&protocol))));
+        let protocol = Arc::new(protocol);
+        let mut chooser = Chooser { place, inheritance, lineage: Lineage::default(), links: Vec::new(), mode: None, clock: Clock::default() };
+        let (for_receiving, held, mut clock) = (protocol.clone(), records.clone(), Clock::default());
+        schedule.group(groups::RECEIVE).add(move |world: &mut World<S>| receive(world, &for_receiving, &codec)).named("receive from clients");
+        schedule.group(groups::RELEVANCY).add(move |world: &mut World<S>| chooser.run(world, &mut lock(&held))).named("work out relevancy");
+        let send = move |world: &mut World<S>| send(world, &protocol, &mut lock(&records), &mut clock);
+        schedule.group(groups::SEND).add(send).named("send to clients");
+        builder
+    }
+}
+
+/// The two systems that share the records never run at once.
+fn lock(records: &Mutex<Records>) -> MutexGuard<'_, Records> {
+    records.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Since when a system has not looked at a world.
+#[derive(Default)]
+struct Clock {
+    last: Tick,
+    rewinds: u64,
+}
+
+impl Clock {
+    fn advance<S: Schema>(&mut self, world: &mut World<S>) -> Tick {
+        let old = std::mem::replace(self, Self { last: world.checkpoint(), rewinds: world.rewinds() });
+        if old.rewinds == self.rewinds { old.last } else { Tick::default() }
+    }
+}
+
+/// Lends out a resource beside the rest of the world.
+fn with<S: StoresResource<T>, T: Resource + Default, R>(world: &mut World<S>, work: impl FnOnce(&mut World<S>, &mut T) -> R) -> R {
+    let mut value = std::mem::take(world.resource_mut());
+    let result = work(world, &mut value);
+    *world.resource_mut() = value;
+    result
+}
+
+fn receive<S: HasNet>(world: &mut World<S>, protocol: &Protocol<S>, codec: &WireCodec) {
+    let mut refused = Vec::new();
+    for news in std::mem::take(&mut world.resource_mut::<Server>().news) {
+        match news {
+            News::Connected(event) => world.send(event),
+            News::Disconnected(event) => {
+                world.resource_mut::<Relevancy>().pairs.remove(&event.connection);
+                world.resource_mut::<Sectors>().forget_connection(event.connection);
+                world.send(event);
+            }
+            News::Message(sender, _) if refused.contains(&sender) => {}
+            News::Message(sender, bytes) => {
+                if let Err(reason) = deliver(world, protocol, codec, sender, Reader(&bytes)) {
+                    world.resource_mut::<Server>().end(sender, reason);
+                    refused.push(sender);
+                }
+            }
+        }
+    }
+}
+
+fn deliver<S: HasNet>(world: &mut World<S>, protocol: &Protocol<S>, codec: &WireCodec, sender: ConnectionId, mut bytes: Reader<'_>) -> Outcome {
+    let message = usize::try_from(bytes.number()?).ok().and_then(|at| protocol.messages.get(at));
+    let message = message.filter(|message| message.is_from_client);
+    let message = message.ok_or_else(|| DisconnectReason::malformed("a message is of no known type"))?;
+    let if_seen = |world: &World<S>, entity| {
+        let server = world.resource::<Server>();
+        let peer = server.ghost_id(entity).and(server.peers.get(&sender)).filter(|_| world.is_alive(entity));
+        (entity == Entity::DANGLING || peer.is_some_and(|peer| peer.view.known.contains(slot_of(entity)))).then_some(entity)
+    };
+    // An honest client may name what has just been hidden, so this is no reason to end the connection.
+    if !(message.deliver)(world, sender, codec, bytes.0, &if_seen)?
+        && let Some(peer) = world.resource_mut::<Server>().peers.get_mut(&sender)
+    {
+        peer.counted.refused_messages += 1;
+    }
+    Ok(())
+}
+
+/// The system that works out who receives what.
+struct Chooser<S: Schema> {
+    place: Option<Place<S>>,
+    inheritance: Vec<FindLinks<S>>,
+    lineage: Lineage,
+    links: Vec<(Slot, Slot)>,
+    mode: Option<RelevancyMode>,
+    clock: Clock,
+}
+
+impl<S: HasNet> Chooser<S> {
+    fn run(&mut self, world: &mut World<S>, records: &mut Records) -> Result<(), WorldError> {
+        let since = self.clock.advance(world);
+        with(world, |world, server: &mut Server| {
+            with(world, |world, relevancy: &mut Relevancy| {
+                server.ghosts.update(world, since);
+                with(world, |world, sectors| self.update_sets(world, since, server, relevancy, sectors));
+                let is_new_mode = self.mode.replace(relevancy.mode()) != Some(relevancy.mode());
+                let result = self.settle(world, relevancy, is_new_mode, &mut server.ghosts.stale_pages);
+                update_views(world, server, relevancy, records, is_new_mode);
+                result
+            })
+        })
+    }
+
+    fn update_sets(&self, world: &World<S>, since: Tick, Server { ghosts, .. }: &Server, relevancy: &mut Relevancy, sectors: &mut Sectors) {
+        for &ended in &ghosts.ended_ids {
+            sectors.move_ghost(ended, None, None);
+            if !world.is_alive(ended) {
+                relevancy.forget(ended);
+            }
+        }
+        relevancy.forget_dead(&ghosts.begun, |entity| world.is_alive(entity));
+        sectors.forget_strays(|entity| ghosts.id(slot_of(entity)) == Some(GhostId(entity)));
+        self.place.iter().for_each(|place| place(world, since, &ghosts.begun, sectors));
+        sectors.update(relevancy);
+    }
+
+    /// A default query that names a type the world lacks matches nothing, and is an error.
+    fn settle(&mut self, world: &World<S>, relevancy: &mut Relevancy, is_new_mode: bool, stale_pages: &mut Bits) -> Result<(), WorldError> {
+        self.links.clear();
+        self.inheritance.iter().for_each(|find| find(world, &mut self.links));
+        let is_relinked = self.lineage.update(&mut self.links) || is_new_mode;
+        let mut by_default = Bits::default();
+        let query = relevancy.default_query().filter(|_| relevancy.mode() == RelevancyMode::SetIsRelevant);
+        let result = query.map_or(Ok(()), |query| {
+            world.entities_matching(query).map(|all| all.for_each(|entity| _ = by_default.set(slot_of(entity), true)))
+        });
+        relevancy.settle(by_default, &self.lineage, is_relinked, stale_pages);
+        result
+    }
+}
+
+fn update_views<S: HasNet>(world: &World<S>, server: &mut Server, relevancy: &mut Relevancy, records: &mut Records, is_new_mode: bool) {
+    let Server { peers, departed, ghosts, tick, .. } = server;
+    departed.drain(..).for_each(|view| view.relevant.iter().for_each(|slot| records.release(slot)));
+    let none = Default::default();
+    for (connection, peer) in peers.iter_mut().filter(|(_, peer)| peer.is_welcome) {
+        let pairs = relevancy.pairs.get(connection).unwrap_or(&none);
+        let is_whole = !std::mem::replace(&mut peer.has_view, true) || is_new_mode;
+        let all = ghosts.all.pages().take_while(|_| is_whole);
+        let pages = all.chain(ghosts.stale_pages.iter()).chain(pairs.stale_pages.iter());
+        peer.view.update(pages, |page| relevancy.word(pairs, page), (ghosts, records), |ghost| world.is_alive(ghost.0));
+    }
+    peers.values_mut().for_each(|peer| peer.view.hold_arrivals(ghosts, records, *tick + 1));
+    relevancy.pairs.values_mut().for_each(|pairs| pairs.stale_pages.clear());
+}
+
+fn send<S: HasNet>(world: &mut World<S>, protocol: &Protocol<S>, records: &mut Records, clock: &mut Clock) -> Result<(), SendError> {
+    let since = clock.advance(world);
+    with(world, |world, server: &mut Server| {
+        server.tick += 1;
+        let tick = server.tick;
+        server.farewells.retain(|_, (_, ended)| tick - *ended <= 2);
+        let result = records.update(world, protocol, since, tick);
+
+        let private_kinds: Vec<u32> = (0..).zip(&protocol.kinds).filter(|(_, kind)| kind.is_private).map(|(at, _)| at).collect();
+        let importance = |ghost: GhostId| world.get::<Importance>(ghost.0).map_or(1, |importance| importance.0.max(1).into());
+        let round = Round { records, limits: &protocol.limits, private_kinds: &private_kinds, importance: &importance, tick };
+        let ended = server.peers.iter_mut().filter_map(|(&id, peer)| Some((id, peer.send(id, &round).err()?)));
+        ended.collect::<Vec<_>>().into_iter().for_each(|(id, reason)| server.end(id, reason));
+        result
+    })
+}

@@ -1,0 +1,171 @@
+//! The bytes of packets and frames.
+
+mod stream;
+
+use ecs_core::Entity;
+pub(crate) use stream::{Inflow, Outflow};
+
+use crate::{DisconnectReason, GhostId};
+
+/// Raised whenever peers of two releases would misread each other.
+pub(crate) const PROTOCOL_VERSION: u64 = 1;
+/// With renet's own headers, this fits the 1,200 bytes that it sends in one piece.
+pub(crate) const MAX_PACKET: usize = 1150;
+/// The most that a packet's type, session and two numbers take.
+pub(crate) const MAX_HEADER: usize = 25;
+
+/// The first byte of a packet.
+pub(crate) mod packet {
+    pub(crate) const STREAM: u8 = 0;
+    pub(crate) const VALUES: u8 = 1;
+    pub(crate) const ACK: u8 = 2;
+    pub(crate) const BYE: u8 = 3;
+}
+
+/// The first byte of a frame in the stream.
+pub(crate) mod frame {
+    pub(crate) const GREETING: u8 = 0;
+    pub(crate) const BATCH: u8 = 1;
+    pub(crate) const MESSAGE: u8 = 2;
+}
+
+/// How a packet must be carried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Channel {
+    /// It must arrive exactly once, in order with the others of this channel.
+    Reliable,
+    /// It may be lost, repeated or overtaken.
+    Unreliable,
+}
+
+/// At most 1,150 bytes for the peer's `receive`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Packet {
+    /// How to carry it.
+    pub channel: Channel,
+    /// What to carry.
+    pub bytes: Vec<u8>,
+}
+
+impl Packet {
+    pub(crate) fn new(kind: u8, session: u32) -> Self {
+        let is_reliable = matches!(kind, packet::STREAM | packet::BYE);
+        let mut bytes = Vec::with_capacity(if kind == packet::ACK { 32 } else { MAX_PACKET });
+        bytes.push(kind);
+        bytes.extend(session.to_le_bytes());
+        Self { channel: if is_reliable { Channel::Reliable } else { Channel::Unreliable }, bytes }
+    }
+
+    pub(crate) fn bye(session: u32, reason: &DisconnectReason) -> Self {
+        let (code, text) = match reason {
+            DisconnectReason::Closed(text) => (0, text.as_str()),
+            DisconnectReason::Mismatch(text) => (1, text.as_str()),
+            DisconnectReason::Malformed(text) => (2, text.as_str()),
+            DisconnectReason::OverLimit(text) => (3, text.as_str()),
+            DisconnectReason::TimedOut => (4, ""),
+        };
+        let mut packet = Self::new(packet::BYE, session);
+        packet.bytes.push(code);
+        packet.bytes.extend(text[..text.floor_char_boundary(MAX_PACKET - MAX_HEADER)].bytes());
+        packet
+    }
+}
+
+pub(crate) type Outcome<T = ()> = Result<T, DisconnectReason>;
+
+/// Appends a LEB128 number.
+#[inline]
+pub(crate) fn put(bytes: &mut Vec<u8>, mut number: u64) {
+    while number >= 0x80 {
+        bytes.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    bytes.push(number as u8);
+}
+
+pub(crate) fn put_slice(bytes: &mut Vec<u8>, slice: &[u8]) {
+    put(bytes, slice.len() as u64);
+    bytes.extend_from_slice(slice);
+}
+
+#[inline]
+pub(crate) fn put_ghost(bytes: &mut Vec<u8>, ghost: GhostId) {
+    put(bytes, ghost.0.index().wrapping_add(1).into());
+    if ghost != GhostId::WORLD {
+        put(bytes, ghost.0.generation().into());
+    }
+}
+
+/// A peer's text, made safe to print.
+pub(crate) fn printable(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).replace(char::is_control, "\u{fffd}")
+}
+
+/// Untrusted bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Reader<'a>(pub(crate) &'a [u8]);
+
+impl<'a> Reader<'a> {
+    /// The type and session of a packet, and the rest.
+    pub(crate) fn packet(bytes: &'a [u8]) -> Outcome<(u8, u32, Self)> {
+        match *bytes {
+            _ if bytes.len() > MAX_PACKET => Err(DisconnectReason::malformed("a packet is too large")),
+            [kind, a, b, c, d, ref rest @ ..] => Ok((kind, u32::from_le_bytes([a, b, c, d]), Self(rest))),
+            _ => Err(DisconnectReason::malformed("a packet is too short")),
+        }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn take(&mut self, len: u64) -> Outcome<&'a [u8]> {
+        let taken = usize::try_from(len).ok().and_then(|len| self.0.split_off(..len));
+        taken.ok_or_else(|| DisconnectReason::malformed("the data ends too early"))
+    }
+
+    #[inline]
+    pub(crate) fn byte(&mut self) -> Outcome<u8> {
+        Ok(self.take(1)?[0])
+    }
+
+    #[inline]
+    pub(crate) fn number(&mut self) -> Outcome<u64> {
+        let mut number = 0;
+        for shift in (0..u64::BITS).step_by(7) {
+            let byte = self.byte()?;
+            number |= u64::from(byte & 0x7F) << shift;
+            if byte < 0x80 {
+                return Ok(number);
+            }
+        }
+        Err(DisconnectReason::malformed("a number is too long"))
+    }
+
+    pub(crate) fn slice(&mut self) -> Outcome<&'a [u8]> {
+        let len = self.number()?;
+        self.take(len)
+    }
+
+    pub(crate) fn ghost(&mut self) -> Outcome<GhostId> {
+        let Some(index) = self.number()?.checked_sub(1) else { return Ok(GhostId::WORLD) };
+        let generation = self.number()?;
+        let is_valid = index < u32::MAX.into() && generation <= u32::MAX.into();
+        let id = Entity::from_bits(index << 32 | generation).filter(|_| is_valid);
+        id.map(GhostId).ok_or_else(|| DisconnectReason::malformed("a ghost id is not valid"))
+    }
+
+    /// The reason in a `BYE` packet.
+    pub(crate) fn reason(mut self) -> DisconnectReason {
+        let (code, text) = (self.byte(), printable(self.0));
+        match code {
+            Ok(1) => DisconnectReason::Mismatch(text),
+            Ok(2) => DisconnectReason::Malformed(text),
+            Ok(3) => DisconnectReason::OverLimit(text),
+            Ok(4) => DisconnectReason::TimedOut,
+            _ => DisconnectReason::Closed(text),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Bytes that are not what an honest peer sends.
+
+use ecs_net::DisconnectReason;
+use ecs_net::prelude::*;
+use ecs_test_support::check;
+
+use crate::game::*;
+use crate::link::*;
+
+fn mutate(wire: &mut Wire, rng: &mut fastrand::Rng) {
+    for (_, packet) in &mut wire.packets {
+        let (bytes, at) = (&mut packet.bytes, rng.usize(..));
+        let at = at % bytes.len().max(1);
+        match rng.u8(..20) {
+            0 => bytes.truncate(at),
+            1 => bytes.insert(at, 0xFF),
+            2..6 if at < bytes.len() => bytes[at] = rng.u8(..) % [4, 255][at % 2],
+            _ => {}
+        }
+    }
+}
+
+#[test]
+fn mutated_packets_never_panic_or_disturb_another_client() {
+    check(12, 300, &(0..u64::MAX, proptest::bool::ANY), |(seed, is_upwards)| {
+        let (mut session, mut rng) = (Session::new(1), fastrand::Rng::with_seed(seed));
+        session.join(builder(), protocol());
+        let mut last = session.world().spawn((Ghost, Count(0)));
+        for _ in 0..12 {
+            last = session.world().spawn((Ghost, Count(0), Parent(last), Aim(last), Friends([last].into())));
+            session.world().query_mut::<&mut Count>().for_each(|mut count| count.0 += 1);
+            session.net().broadcast(&Shout(last, "hello".into())).unwrap();
+            session.run_server();
+            if !is_upwards {
+                mutate(&mut session.players[1].down, &mut rng);
+            }
+            let about = session.client(1).entities().next().unwrap_or(Entity::DANGLING);
+            _ = session.client(1).resource_mut::<Client>().send(Order(about, "go".into()));
+            session.run_clients();
+            if is_upwards {
+                mutate(&mut session.players[1].up, &mut rng);
+            }
+        }
+        session.players.pop();
+        session.settle();
+    });
+}
+
+#[test]
+fn oversized_and_senseless_packets_end_the_connection_with_a_reason() {
+    let stream = |rest: &[u8]| [&[0, 1, 2, 3, 4, 0], rest].concat();
+    let cases = [
+        (vec![2; 2000], "too large"),
+        (vec![], "too short"),
+        (vec![9; 9], "no known type"),
+        (stream(&[0xFF, 0xFF, 0xFF, 0xFF, 0x0F]), "the size of a greeting"),
+        (stream(&[0xFF; 12]), "too long"),
+        (stream(&[2, 2, 0]), "out of place"),
+        (stream(&[2, 0, 7]), "the client speaks protocol 7"),
+    ];
+    let mut session = Session::new(1);
+    for (packet, cause) in cases {
+        session.net().connect(ConnectionId(9));
+        session.net().receive(ConnectionId(9), &packet);
+        session.settle();
+        let reason = session.server.endings()[0].to_string();
+        assert!(reason.contains(cause), "{reason}");
+    }
+}
+
+#[test]
+fn a_link_cycle_from_the_server_ends_the_connection() {
+    let lax = World::builder()
+        .resource(Weather(0, None))
+        .relation(OneToMany::<Parent, Children>::new().acyclic(false))
+        .relation(ManyToMany::<Friends, Friends>::new())
+        .relation(ToMany::<Watches>::new())
+        .relation(OneToMany::<Mentor, Pupils>::new());
+    let mut session = Session::new(0);
+    session.server = Side::new(lax, ServerPlugin::new(protocol()));
+    session.join(builder(), protocol());
+    let a = session.world().spawn(Ghost);
+    let b = session.world().spawn((Ghost, Parent(a)));
+    session.settle();
+    session.world().set_link::<Parent>(a, b).unwrap();
+    session.run(2);
+    assert!(matches!(&session.server.endings()[..], [DisconnectReason::Malformed(what)] if what.contains("cycle")));
+    assert!(session.client(0).is_empty());
+}
+
+#[test]
+fn a_client_holds_no_more_than_its_limits() {
+    let limits: [(&str, fn(&mut ecs_net::Limits)); 3] = [
+        ("max_ghosts", |limits| limits.max_ghosts = 50),
+        ("max_world_bytes", |limits| limits.max_world_bytes = 5000),
+        ("max_batch_bytes", |limits| (limits.max_batch_bytes, limits.max_value_bytes) = (1000, 100)),
+    ];
+    for (name, limit) in limits {
+        let mut session = Session::new(0);
+        session.world().spawn_batch((0..100).map(|_| (Ghost, Label("x".repeat(90)))));
+        session.join(builder(), protocol().limits(limit));
+        session.run(4);
+        assert!(session.players[0].side.endings()[0].to_string().contains(name));
+    }
+}

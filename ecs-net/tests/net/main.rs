@@ -1,0 +1,11 @@
+//! Tests of the public API, on an in-process link but for `udp`.
+
+mod budgets;
+mod game;
+mod hostile;
+mod link;
+mod messages;
+mod relevancy;
+mod scenarios;
+mod simulation;
+mod udp;

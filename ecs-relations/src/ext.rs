@@ -1,0 +1,76 @@
+//! Link calls for crates that handle any link type alike, such as replication.
+
+use alloc::vec::Vec;
+
+use ecs_core::{Cause, Entity, Stores, World, WorldError};
+
+use crate::link::{FieldMut, LinkField};
+use crate::order::{arrange, permute};
+use crate::upkeep::{KEY, links_of, side};
+use crate::Link;
+
+/// Whether `T` holds a list, and not one link.
+pub const fn is_list<T: Link>() -> bool {
+    T::Field::MANY
+}
+
+/// The targets of a link component, dead or alive, in order.
+#[inline]
+pub fn targets<T: Link>(value: &T) -> impl Iterator<Item = Entity> {
+    value.field().view().iter()
+}
+
+/// Whether the two ends of a `T` link can disagree, because a side is `OnDelete::Nothing`.
+pub fn ends_may_disagree<S: Stores<T>, T: Link>(world: &World<S>) -> bool {
+    let rules = side::<S, T>(world).rules;
+    rules.two_way && !rules.is_mirrored()
+}
+
+/// Deletes one link, single or listed, and returns whether it was there with a live target.
+pub fn unlink<S: Stores<T>, T: Link>(world: &mut World<S>, holder: Entity, target: Entity) -> bool {
+    let upkeep = side::<S, T>(world).upkeep;
+    world.edit(&KEY, Cause::Remove, |edit| upkeep.unlink(edit, holder, target))
+}
+
+/// Inserts `value` with each target replaced by what `map` gives, or left out. Unlike an insert, it also
+/// overwrites the data of links that exist, and puts these links first in the list, in their order.
+/// Links to the dead are dropped, and other links stay.
+pub fn assign<S: Stores<T>, T: Link>(
+    world: &mut World<S>,
+    holder: Entity,
+    mut value: T,
+    map: impl Fn(Entity) -> Option<Entity>,
+) -> Result<(), WorldError> {
+    let map = |target| map(target).filter(|&target| world.is_alive(target));
+    let mut data = Vec::new();
+    let is_kept = match value.field_mut().view_mut() {
+        FieldMut::One(link) => map(*link).map(|target| *link = target).is_some(),
+        FieldMut::Many(links) => {
+            data.extend(core::mem::take(links).take_all().filter_map(|(target, data)| Some((map(target)?, data))));
+            data.retain(|&(target, _)| links.push(target, Default::default()));
+            true
+        }
+    };
+    if is_kept {
+        world.insert(holder, value)?;
+    }
+    let dead: Vec<Entity> = links_of::<S, T>(world, holder).iter().filter(|&target| !world.is_alive(target)).collect();
+    dead.into_iter().for_each(|target| _ = unlink::<S, T>(world, holder, target));
+
+    let mut ranks = crate::Links::<usize>::new();
+    for (rank, (target, data)) in data.into_iter().enumerate() {
+        ranks.push(target, rank);
+        let list = world.get_unguarded::<T>(&KEY, holder).and_then(|value| value.field_mut().list_mut());
+        if let Some(old) = list.and_then(|list| list.data_mut(target)) {
+            *old = data;
+        }
+    }
+    let rank = |target| ranks.data(target).copied().unwrap_or(usize::MAX);
+    let mut order: Vec<(usize, usize)> = links_of::<S, T>(world, holder).iter().map(rank).zip(0..).collect();
+    if !order.is_sorted() {
+        order.sort_unstable();
+        let sources = order.into_iter().map(|(_, source)| source).collect();
+        world.edit(&KEY, Cause::Insert, |edit| arrange::<S, T>(edit, holder, |links| permute(links, sources)));
+    }
+    Ok(())
+}

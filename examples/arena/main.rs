@@ -1,0 +1,84 @@
+//! Players walk across a sectored map among thousands of ghosts that carry linked items.
+
+mod game;
+mod local;
+mod lossy;
+mod view;
+
+use std::io::Write;
+use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
+use std::num::NonZeroU32;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use ecs_examples::window::WindowOptions;
+use ecs_examples::{Arguments, Outcome};
+use ecs_net::prelude::*;
+use ecs_net::udp::{Security, UdpServer};
+
+const USAGE: &str = "arena server [--address A] [--ghosts N] [--ticks N] \
+                     | arena client [--address A] [--frames N] [--screenshot FILE.png] \
+                     | arena local [--clients N] [--ghosts N] [--ticks N] [--loss PERCENT]";
+const DEFAULT_ADDRESS: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 5737);
+const MAX_GHOSTS: u32 = 1_000_000;
+
+fn ghost_count(arguments: &mut Arguments) -> Outcome<u32> {
+    match arguments.value("--ghosts")?.unwrap_or(5000) {
+        count @ ..=MAX_GHOSTS => Ok(count),
+        count => Err(format!("--ghosts: {count} is more than {MAX_GHOSTS}").into()),
+    }
+}
+
+fn main() -> ExitCode {
+    ecs_examples::run(USAGE, |mut arguments, out| match arguments.subcommand().as_deref() {
+        Some("server") => {
+            let address = arguments.value("--address")?.unwrap_or(DEFAULT_ADDRESS);
+            let (ghosts, ticks) = (ghost_count(&mut arguments)?, arguments.value("--ticks")?);
+            let [] = arguments.finish()?;
+            serve(address, ghosts, ticks, out)
+        }
+        Some("client") => {
+            let address = arguments.value("--address")?.unwrap_or(DEFAULT_ADDRESS);
+            let options = WindowOptions::parse(&mut arguments)?;
+            let [] = arguments.finish()?;
+            view::play(address, options)
+        }
+        Some("local") => {
+            let clients = arguments.value("--clients")?.map_or(8, NonZeroU32::get);
+            let (ghosts, ticks) = (ghost_count(&mut arguments)?, arguments.value("--ticks")?.unwrap_or(300));
+            let loss = arguments.value("--loss")?.unwrap_or(0.0);
+            let [] = arguments.finish()?;
+            if !(0.0..=100.0).contains(&loss) {
+                return Err(format!("--loss: {loss} is not a percentage from 0 to 100").into());
+            }
+            local::run(clients, ghosts, ticks, loss, out)
+        }
+        _ => Err(format!("choose server, client or local; usage: {USAGE}").into()),
+    })
+}
+
+/// Serves anyone who can reach `address`, which is why that is loopback unless you say otherwise.
+fn serve(address: SocketAddr, ghosts: u32, ticks: Option<u64>, out: &mut dyn Write) -> Outcome {
+    if address.ip().is_unspecified() {
+        return Err(format!("--address: clients cannot send to {address}; give the address that they use").into());
+    }
+    let socket = UdpSocket::bind(address).map_err(|error| format!("cannot listen on {address}: {error}"))?;
+    let address = socket.local_addr()?;
+    let mut transport = UdpServer::new(socket, address, 64, Security::Unauthenticated)?;
+    let (mut world, mut schedule) = game::server(ghosts)?;
+    writeln!(out, "Serving {} ghosts on {address}, without authentication.", world.len())?;
+    let mut last = Instant::now();
+    for _ in 0..ticks.unwrap_or(u64::MAX) {
+        let elapsed = std::mem::replace(&mut last, Instant::now()).elapsed();
+        transport.receive(world.resource_mut(), elapsed)?;
+        schedule.run(&mut world).into_result()?;
+        transport.send(world.resource_mut());
+        world.run(|mut joined: EventReader<Connected>, mut left: EventReader<Disconnected>| {
+            joined.read().try_for_each(|joined| writeln!(out, "{} joined", joined.connection))?;
+            left.read().try_for_each(|left| writeln!(out, "{} left ({})", left.connection, left.reason))?;
+            out.flush()
+        })?;
+        std::thread::sleep(game::TICK.saturating_sub(last.elapsed()));
+    }
+    Ok(())
+}
