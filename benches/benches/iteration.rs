@@ -1,4 +1,4 @@
-//! `pos += vel` over every entity.
+//! `pos += vel` over every entity, by each kind of loop.
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use ecs_benches::{Comparison, Game, Pos, Vel, advance, builder, populate, unit};
@@ -36,7 +36,6 @@ fn iteration(criterion: &mut Criterion) {
                 }
             })
             .repeat("for_each", fresh, for_each)
-            .repeat("for_each_churned", || churned(count), for_each)
             .repeat("for_each_portable", || populate(builder().portable(), count).0, for_each)
             .repeat("for_each_slice", fresh, |world| {
                 world.query_mut::<(&mut Pos, &Vel)>().for_each_slice(|(positions, velocities)| {
@@ -51,6 +50,12 @@ fn iteration(criterion: &mut Criterion) {
                 }
             });
     }
+    // At this size the world fits in cache, so the cost of the loop itself shows.
+    Comparison::new(criterion, "iterate_churned_10000", 10_000).repeat(
+        "for_each",
+        || churned(10_000),
+        for_each,
+    );
 }
 
 criterion_group!(benches, iteration);

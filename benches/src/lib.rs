@@ -1,5 +1,10 @@
 //! The world and the helpers that the benchmarks share.
 
+pub mod cli;
+pub mod heap;
+pub mod libraries;
+pub mod workloads;
+
 use std::hint::black_box;
 use std::time::Duration;
 
@@ -12,23 +17,32 @@ pub const N: usize = 100_000;
 
 /// A position.
 #[derive(Component, Clone, Copy, Default)]
+#[cfg_attr(feature = "peers", derive(bevy_ecs::component::Component, flecs_ecs::macros::Component))]
 pub struct Pos(pub [f32; 3]);
 
 /// A velocity.
 #[derive(Component, Clone, Copy)]
+#[cfg_attr(feature = "peers", derive(bevy_ecs::component::Component, flecs_ecs::macros::Component))]
 pub struct Vel(pub [f32; 3]);
 
 /// A component that movement does not read.
 #[derive(Component, Clone, Copy)]
+#[cfg_attr(feature = "peers", derive(bevy_ecs::component::Component, flecs_ecs::macros::Component))]
 pub struct Health(pub f32);
 
 /// Another that movement does not read.
 #[derive(Component, Clone, Copy)]
+#[cfg_attr(feature = "peers", derive(bevy_ecs::component::Component, flecs_ecs::macros::Component))]
 pub struct Team(pub u32);
 
 /// A component that comes and goes.
 #[derive(Component, Clone, Copy)]
+#[cfg_attr(feature = "peers", derive(flecs_ecs::macros::Component))]
 pub struct Status(pub u32);
+
+/// One of ten components of no size.
+#[derive(Component, Clone, Copy)]
+pub struct Tag<const K: usize>;
 
 /// The upward link of a cascading hierarchy.
 #[derive(EntityLink, Clone)]
@@ -77,6 +91,12 @@ pub fn shuffled(count: usize) -> Vec<usize> {
     let mut order: Vec<usize> = (0..count).collect();
     fastrand::Rng::with_seed(1).shuffle(&mut order);
     order
+}
+
+/// The middle one of `samples`, which must not be empty.
+pub fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    (samples[(samples.len() - 1) / 2] + samples[samples.len() / 2]) / 2.0
 }
 
 /// Ways of doing `operations` things, to be compared with each other.

@@ -39,7 +39,10 @@ pub(crate) struct Bits {
 impl Bits {
     #[inline]
     pub(crate) fn word(&self, page: usize) -> u64 {
-        self.blocks.get(page / WORD).and_then(|block| block.1.as_ref()).map_or(0, |words| words[page % WORD])
+        self.blocks
+            .get(page / WORD)
+            .and_then(|block| block.1.as_ref())
+            .map_or(0, |words| words[page % WORD])
     }
 
     #[inline]
@@ -69,7 +72,10 @@ impl Bits {
     /// Adds `len` slots from `start`, which lie in one page.
     #[inline]
     pub(crate) fn add_run(&mut self, start: Slot, len: usize) {
-        self.set_word(start / WORD, self.word(start / WORD) | u64::MAX >> (WORD - len) << (start % WORD));
+        self.set_word(
+            start / WORD,
+            self.word(start / WORD) | u64::MAX >> (WORD - len) << (start % WORD),
+        );
     }
 
     /// The pages that have members.
@@ -89,10 +95,13 @@ impl Bits {
                 // Finding the pages first keeps an unpredictable branch out of the loop over words.
                 let mut shared = 0;
                 if ours.0 & theirs.0 != 0 {
-                    (0..WORD).for_each(|page| shared |= u64::from(our_words[page] & their_words[page] != 0) << page);
+                    (0..WORD).for_each(|page| {
+                        shared |= u64::from(our_words[page] & their_words[page] != 0) << page
+                    });
                 }
                 for page in ones(0, shared) {
-                    ones(at * WORD + page, our_words[page] & their_words[page]).for_each(&mut visit);
+                    ones(at * WORD + page, our_words[page] & their_words[page])
+                        .for_each(&mut visit);
                 }
             }
         }
@@ -101,9 +110,12 @@ impl Bits {
     /// Visits each page in which the sets differ, with our word and theirs.
     pub(crate) fn for_each_difference(&self, other: &Self, mut visit: impl FnMut(usize, u64, u64)) {
         for at in 0..self.blocks.len().max(other.blocks.len()) {
-            let [ours, theirs] = [self, other].map(|set| set.blocks.get(at).filter(|block| block.0 != 0));
+            let [ours, theirs] =
+                [self, other].map(|set| set.blocks.get(at).filter(|block| block.0 != 0));
             if ours != theirs {
-                for page in ones(at, ours.map_or(0, |block| block.0) | theirs.map_or(0, |block| block.0)) {
+                for page in
+                    ones(at, ours.map_or(0, |block| block.0) | theirs.map_or(0, |block| block.0))
+                {
                     let (ours, theirs) = (self.word(page), other.word(page));
                     if ours != theirs {
                         visit(page, ours, theirs);

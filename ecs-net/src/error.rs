@@ -79,14 +79,20 @@ pub enum SendError {
 impl fmt::Display for SendError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::NotRegistered(name) => write!(f, "`{name}` is not a message in this direction: add it to the `Protocol`"),
+            Self::NotRegistered(name) => {
+                write!(f, "`{name}` is not a message in this direction: add it to the `Protocol`")
+            }
             Self::NotConnected => f.write_str("the client is not connected"),
             Self::UnknownConnection(id) => write!(f, "the server has no {id}"),
-            Self::NotAGhost(entity) => write!(f, "entity {entity} is no replica, so the server cannot know it"),
+            Self::NotAGhost(entity) => {
+                write!(f, "entity {entity} is no replica, so the server cannot know it")
+            }
             Self::TooLarge { name, size, limit } => {
                 write!(f, "a `{name}` of {size} bytes is too large to send: the limit is {limit}")
             }
-            Self::QueueFull => f.write_str("too many messages are waiting: send fewer, or raise `max_queued_bytes`"),
+            Self::QueueFull => f.write_str(
+                "too many messages are waiting: send fewer, or raise `max_queued_bytes`",
+            ),
             Self::Encoding(error) => error.fmt(f),
         }
     }

@@ -15,7 +15,9 @@ pub const HIDDEN: Cause = Cause::Other("hidden");
 pub const DESTROYED: Cause = Cause::Other("destroyed");
 
 /// A client, as the server knows it. The transport chooses the number.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct ConnectionId(pub u64);
 
 impl fmt::Display for ConnectionId {

@@ -97,7 +97,10 @@ pub mod prelude {
 }
 
 /// Gives every resource of [`Net`] a value, and adds the groups.
-fn prepare<S: HasNet>(builder: ecs_core::WorldBuilder<S>, schedule: &mut ecs_core::Schedule<S>) -> ecs_core::WorldBuilder<S> {
+fn prepare<S: HasNet>(
+    builder: ecs_core::WorldBuilder<S>,
+    schedule: &mut ecs_core::Schedule<S>,
+) -> ecs_core::WorldBuilder<S> {
     use groups::{FLUSH, GAMEPLAY, RECEIVE, RELEVANCY, SEND};
 
     // The game may have made one of them already.

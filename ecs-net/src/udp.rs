@@ -32,11 +32,18 @@ fn channel_id(channel: Channel) -> u8 {
 
 fn config() -> ConnectionConfig {
     let reliable = SendType::ReliableOrdered { resend_time: Duration::from_millis(100) };
-    let channels = [(Channel::Reliable, reliable), (Channel::Unreliable, SendType::Unreliable)].map(|(channel, send_type)| {
-        ChannelConfig { channel_id: channel_id(channel), max_memory_usage_bytes: 5 << 20, send_type }
-    });
+    let channels = [(Channel::Reliable, reliable), (Channel::Unreliable, SendType::Unreliable)]
+        .map(|(channel, send_type)| ChannelConfig {
+            channel_id: channel_id(channel),
+            max_memory_usage_bytes: 5 << 20,
+            send_type,
+        });
     // The protocol keeps its own budget, and renet would drop what is past this one unseen.
-    ConnectionConfig { available_bytes_per_tick: u64::MAX, server_channels_config: channels.to_vec(), client_channels_config: channels.into() }
+    ConnectionConfig {
+        available_bytes_per_tick: u64::MAX,
+        server_channels_config: channels.to_vec(),
+        client_channels_config: channels.into(),
+    }
 }
 
 fn now() -> Duration {
@@ -44,7 +51,11 @@ fn now() -> Duration {
 }
 
 /// Sends what fits. A full reliable channel would disconnect, so its packets wait in `held`.
-fn forward(packets: Vec<Packet>, held: &mut VecDeque<Vec<u8>>, mut try_send: impl FnMut(u8, &mut Vec<u8>) -> bool) {
+fn forward(
+    packets: Vec<Packet>,
+    held: &mut VecDeque<Vec<u8>>,
+    mut try_send: impl FnMut(u8, &mut Vec<u8>) -> bool,
+) {
     for Packet { channel, mut bytes } in packets {
         match channel {
             Channel::Reliable => held.push_back(bytes),
@@ -79,9 +90,23 @@ pub enum Security {
 pub struct ConnectToken(pub Vec<u8>);
 
 /// A token with which `connection` can join the server at `address` during `valid_for`.
-pub fn issue_token(key: &PrivateKey, address: SocketAddr, connection: ConnectionId, valid_for: Duration) -> io::Result<ConnectToken> {
+pub fn issue_token(
+    key: &PrivateKey,
+    address: SocketAddr,
+    connection: ConnectionId,
+    valid_for: Duration,
+) -> io::Result<ConnectToken> {
     let seconds = valid_for.as_secs().min(u32::MAX.into());
-    let token = renet_netcode::ConnectToken::generate(now(), PROTOCOL_ID, seconds, connection.0, TIMEOUT_SECONDS, vec![address], None, &key.0);
+    let token = renet_netcode::ConnectToken::generate(
+        now(),
+        PROTOCOL_ID,
+        seconds,
+        connection.0,
+        TIMEOUT_SECONDS,
+        vec![address],
+        None,
+        &key.0,
+    );
     let mut bytes = Vec::new();
     token.map_err(io::Error::other)?.write(&mut bytes)?;
     Ok(ConnectToken(bytes))
@@ -104,17 +129,35 @@ pub struct UdpServer {
 impl UdpServer {
     /// Serves on `socket`. `public_address` is where clients send to, as their tokens say. Fails if
     /// `max_clients` is over 1,024.
-    pub fn new(socket: UdpSocket, public_address: SocketAddr, max_clients: usize, security: Security) -> io::Result<Self> {
+    pub fn new(
+        socket: UdpSocket,
+        public_address: SocketAddr,
+        max_clients: usize,
+        security: Security,
+    ) -> io::Result<Self> {
         if max_clients > MAX_CLIENTS {
-            return Err(io::Error::new(io::ErrorKind::InvalidInput, format!("a server holds at most {MAX_CLIENTS} clients, not {max_clients}")));
+            return Err(io::Error::new(
+                io::ErrorKind::InvalidInput,
+                format!("a server holds at most {MAX_CLIENTS} clients, not {max_clients}"),
+            ));
         }
         let authentication = match security {
             Security::Tokens(key) => ServerAuthentication::Secure { private_key: key.0 },
             Security::Unauthenticated => ServerAuthentication::Unsecure,
         };
         let public_addresses = vec![public_address];
-        let settings = ServerConfig { current_time: now(), max_clients, protocol_id: PROTOCOL_ID, public_addresses, authentication };
-        Ok(Self { channels: RenetServer::new(config()), transport: NetcodeServerTransport::new(settings, socket)?, lines: BTreeMap::new() })
+        let settings = ServerConfig {
+            current_time: now(),
+            max_clients,
+            protocol_id: PROTOCOL_ID,
+            public_addresses,
+            authentication,
+        };
+        Ok(Self {
+            channels: RenetServer::new(config()),
+            transport: NetcodeServerTransport::new(settings, socket)?,
+            lines: BTreeMap::new(),
+        })
     }
 
     /// Passes on what has arrived. `elapsed` is the time since the last call.
@@ -152,7 +195,8 @@ impl UdpServer {
         for (&ConnectionId(id), line) in &mut self.lines {
             forward(server.take_packets(ConnectionId(id)), &mut line.held, |channel, bytes| {
                 let fits = self.channels.can_send_message(id, channel, bytes.len());
-                fits.then(|| self.channels.send_message(id, channel, std::mem::take(bytes))).is_some()
+                fits.then(|| self.channels.send_message(id, channel, std::mem::take(bytes)))
+                    .is_some()
             });
         }
         self.transport.send_packets(&mut self.channels);
@@ -174,9 +218,19 @@ pub struct UdpClient {
 
 impl UdpClient {
     /// Starts to connect `client` to the server that `token` is for.
-    pub fn connect(client: &mut Client, socket: UdpSocket, token: &ConnectToken) -> io::Result<Self> {
-        let invalid = |error| io::Error::new(io::ErrorKind::InvalidData, format!("the connect token is damaged: {error}"));
-        let connect_token = renet_netcode::ConnectToken::read(&mut &token.0[..]).map_err(|error| invalid(error.to_string()))?;
+    pub fn connect(
+        client: &mut Client,
+        socket: UdpSocket,
+        token: &ConnectToken,
+    ) -> io::Result<Self> {
+        let invalid = |error| {
+            io::Error::new(
+                io::ErrorKind::InvalidData,
+                format!("the connect token is damaged: {error}"),
+            )
+        };
+        let connect_token = renet_netcode::ConnectToken::read(&mut &token.0[..])
+            .map_err(|error| invalid(error.to_string()))?;
         if connect_token.server_addresses[0].is_none() {
             return Err(invalid("it names no server".into()));
         }
@@ -184,13 +238,28 @@ impl UdpClient {
     }
 
     /// Starts to connect `client` to an [unauthenticated](Security::Unauthenticated) server.
-    pub fn connect_unauthenticated(client: &mut Client, socket: UdpSocket, server: SocketAddr, connection: ConnectionId) -> io::Result<Self> {
-        let authentication = ClientAuthentication::Unsecure { protocol_id: PROTOCOL_ID, client_id: connection.0, server_addr: server, user_data: None };
+    pub fn connect_unauthenticated(
+        client: &mut Client,
+        socket: UdpSocket,
+        server: SocketAddr,
+        connection: ConnectionId,
+    ) -> io::Result<Self> {
+        let authentication = ClientAuthentication::Unsecure {
+            protocol_id: PROTOCOL_ID,
+            client_id: connection.0,
+            server_addr: server,
+            user_data: None,
+        };
         Self::start(client, socket, authentication)
     }
 
-    fn start(client: &mut Client, socket: UdpSocket, authentication: ClientAuthentication) -> io::Result<Self> {
-        let transport = NetcodeClientTransport::new(now(), authentication, socket).map_err(io::Error::other)?;
+    fn start(
+        client: &mut Client,
+        socket: UdpSocket,
+        authentication: ClientAuthentication,
+    ) -> io::Result<Self> {
+        let transport =
+            NetcodeClientTransport::new(now(), authentication, socket).map_err(io::Error::other)?;
         client.connect();
         Ok(Self { channels: RenetClient::new(config()), transport, held: VecDeque::new() })
     }
@@ -219,7 +288,9 @@ impl UdpClient {
             let fits = self.channels.can_send_message(channel, bytes.len());
             fits.then(|| self.channels.send_message(channel, std::mem::take(bytes))).is_some()
         });
-        self.transport.send_packets(&mut self.channels).unwrap_or_else(|error| client.disconnect(&error.to_string()));
+        self.transport
+            .send_packets(&mut self.channels)
+            .unwrap_or_else(|error| client.disconnect(&error.to_string()));
     }
 }
 

@@ -4,10 +4,10 @@ use alloc::vec::Vec;
 
 use ecs_core::{Cause, Entity, Stores, World, WorldError};
 
+use crate::Link;
 use crate::link::{FieldMut, LinkField};
 use crate::order::{arrange, permute};
 use crate::upkeep::{KEY, links_of, side};
-use crate::Link;
 
 /// Whether `T` holds a list, and not one link.
 pub const fn is_list<T: Link>() -> bool {
@@ -46,7 +46,11 @@ pub fn assign<S: Stores<T>, T: Link>(
     let is_kept = match value.field_mut().view_mut() {
         FieldMut::One(link) => map(*link).map(|target| *link = target).is_some(),
         FieldMut::Many(links) => {
-            data.extend(core::mem::take(links).take_all().filter_map(|(target, data)| Some((map(target)?, data))));
+            data.extend(
+                core::mem::take(links)
+                    .take_all()
+                    .filter_map(|(target, data)| Some((map(target)?, data))),
+            );
             data.retain(|&(target, _)| links.push(target, Default::default()));
             true
         }
@@ -54,23 +58,28 @@ pub fn assign<S: Stores<T>, T: Link>(
     if is_kept {
         world.insert(holder, value)?;
     }
-    let dead: Vec<Entity> = links_of::<S, T>(world, holder).iter().filter(|&target| !world.is_alive(target)).collect();
+    let dead: Vec<Entity> =
+        links_of::<S, T>(world, holder).iter().filter(|&target| !world.is_alive(target)).collect();
     dead.into_iter().for_each(|target| _ = unlink::<S, T>(world, holder, target));
 
     let mut ranks = crate::Links::<usize>::new();
     for (rank, (target, data)) in data.into_iter().enumerate() {
         ranks.push(target, rank);
-        let list = world.get_unguarded::<T>(&KEY, holder).and_then(|value| value.field_mut().list_mut());
+        let list =
+            world.get_unguarded::<T>(&KEY, holder).and_then(|value| value.field_mut().list_mut());
         if let Some(old) = list.and_then(|list| list.data_mut(target)) {
             *old = data;
         }
     }
     let rank = |target| ranks.data(target).copied().unwrap_or(usize::MAX);
-    let mut order: Vec<(usize, usize)> = links_of::<S, T>(world, holder).iter().map(rank).zip(0..).collect();
+    let mut order: Vec<(usize, usize)> =
+        links_of::<S, T>(world, holder).iter().map(rank).zip(0..).collect();
     if !order.is_sorted() {
         order.sort_unstable();
         let sources = order.into_iter().map(|(_, source)| source).collect();
-        world.edit(&KEY, Cause::Insert, |edit| arrange::<S, T>(edit, holder, |links| permute(links, sources)));
+        world.edit(&KEY, Cause::Insert, |edit| {
+            arrange::<S, T>(edit, holder, |links| permute(links, sources))
+        });
     }
     Ok(())
 }

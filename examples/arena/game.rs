@@ -71,7 +71,9 @@ pub(crate) fn client() -> Outcome<Game> {
 
 /// Items have no position: they are relevant wherever their carrier is.
 pub(crate) fn server(ghosts: u32) -> Outcome<Game> {
-    let plugin = ServerPlugin::new(protocol()).grid(Grid::new(CELL), |at: &Position| at.0).inherit::<CarriedBy>();
+    let plugin = ServerPlugin::new(protocol())
+        .grid(Grid::new(CELL), |at: &Position| at.0)
+        .inherit::<CarriedBy>();
     let (mut world, mut schedule) = build(plugin)?;
     (0..ghosts).for_each(|_| spawn_wanderer(&mut world));
     let gameplay = schedule.group(groups::GAMEPLAY);
@@ -85,7 +87,8 @@ pub(crate) fn server(ghosts: u32) -> Outcome<Game> {
 
 fn spawn_wanderer(world: &mut World<Arena>) {
     let mut dice = world.resource_mut::<Rules>().dice.fork();
-    let (position, velocity) = (MAP.map(|side| dice.f32() * side), [(); 2].map(|()| dice.f32() * 3.0 - 1.5));
+    let (position, velocity) =
+        (MAP.map(|side| dice.f32() * side), [(); 2].map(|()| dice.f32() * 3.0 - 1.5));
     let wanderer = world.spawn((Ghost, Position(position), Velocity(velocity)));
     world.spawn_batch((0..dice.u8(..3)).map(|_| (Ghost, Item(dice.u8(..3)), CarriedBy(wanderer))));
 }
@@ -96,16 +99,28 @@ fn greet(
     (mut rules, mut sectors, mut commands): (ResMut<Rules>, ResMut<Sectors>, Commands<Arena>),
 ) {
     for left in left.read() {
-        players.iter().filter(|(_, owner)| owner.0 == left.connection).for_each(|(player, _)| commands.despawn(player));
+        players
+            .iter()
+            .filter(|(_, owner)| owner.0 == left.connection)
+            .for_each(|(player, _)| commands.despawn(player));
     }
     for joined in joined.read() {
         let position = Position(MAP.map(|side| side * (0.3 + 0.4 * rules.dice.f32())));
-        let player = commands.spawn((Ghost, GhostOwner(joined.connection), Importance(10), position, Velocity([0.0; 2])));
+        let player = commands.spawn((
+            Ghost,
+            GhostOwner(joined.connection),
+            Importance(10),
+            position,
+            Velocity([0.0; 2]),
+        ));
         sectors.follow(joined.connection, player);
     }
 }
 
-fn steer(mut orders: EventReader<FromClient<Steer>>, mut players: Query<(&GhostOwner, &mut Velocity)>) {
+fn steer(
+    mut orders: EventReader<FromClient<Steer>>,
+    mut players: Query<(&GhostOwner, &mut Velocity)>,
+) {
     for order in orders.read() {
         for (_, velocity) in players.iter_mut().filter(|(owner, _)| owner.0 == order.connection) {
             velocity.0 = order.message.0.map(|part| f32::from(part.signum()) * PLAYER_SPEED);
@@ -125,11 +140,17 @@ fn walk(mut walkers: Query<(&mut Position, &mut Velocity)>) {
 
 /// Each tick some wanderers hand an item on, and one is replaced.
 fn trade(world: &mut World<Arena>) -> SystemResult {
-    let wanderers: Vec<Entity> = world.query::<Entity>().matching::<(With<Velocity>, Without<GhostOwner>)>().iter().collect();
+    let wanderers: Vec<Entity> = world
+        .query::<Entity>()
+        .matching::<(With<Velocity>, Without<GhostOwner>)>()
+        .iter()
+        .collect();
     let mut dice = world.resource_mut::<Rules>().dice.fork();
     let mut pick = || dice.choice(&wanderers).copied();
     for _ in 0..20 {
-        if let Some((item, taker)) = pick().and_then(|giver| world.links::<Carries>(giver).next()).zip(pick()) {
+        if let Some((item, taker)) =
+            pick().and_then(|giver| world.links::<Carries>(giver).next()).zip(pick())
+        {
             world.set_link::<CarriedBy>(item, taker)?;
         }
     }

@@ -8,7 +8,9 @@ use ecs_examples::Outcome;
 use ecs_net::prelude::*;
 use ecs_net::udp::{PrivateKey, Security, UdpClient, UdpServer, issue_token};
 
-use crate::game::{self, Arena, CELL, CarriedBy, Carries, Game, Item, Position, Rules, Steer, TICK};
+use crate::game::{
+    self, Arena, CELL, CarriedBy, Carries, Game, Item, Position, Rules, Steer, TICK,
+};
 use crate::lossy::{Relay, loopback};
 
 /// How long the clients get to catch up once the game has stopped.
@@ -33,15 +35,26 @@ impl Match {
         let (socket, key) = (loopback()?, PrivateKey::generate());
         let mut relay = Relay::new(socket.local_addr()?, loss)?;
         let address = relay.address()?;
-        let transport = UdpServer::new(socket, address, clients as usize, Security::Tokens(key.clone()))?;
+        let transport =
+            UdpServer::new(socket, address, clients as usize, Security::Tokens(key.clone()))?;
         let bots = (1..=clients.into()).map(ConnectionId).map(|id| {
             let (mut game, socket) = (game::client()?, loopback()?);
             relay.add_client(socket.local_addr()?)?;
             let token = issue_token(&key, address, id, Duration::from_secs(300))?;
-            Ok(Bot { id, transport: UdpClient::connect(game.0.resource_mut(), socket, &token)?, game })
+            Ok(Bot {
+                id,
+                transport: UdpClient::connect(game.0.resource_mut(), socket, &token)?,
+                game,
+            })
         });
         let bots = bots.collect::<Outcome<_>>()?;
-        Ok(Self { server: game::server(ghosts)?, transport, relay, bots, dice: fastrand::Rng::with_seed(3) })
+        Ok(Self {
+            server: game::server(ghosts)?,
+            transport,
+            relay,
+            bots,
+            dice: fastrand::Rng::with_seed(3),
+        })
     }
 
     fn tick(&mut self) -> Outcome {
@@ -53,7 +66,9 @@ impl Match {
             self.relay.pump()?;
             transport.receive(world.resource_mut(), TICK);
             schedule.run(world).into_result()?;
-            if let Some(ended) = world.run(|mut ended: EventReader<Disconnected>| ended.read().next().cloned()) {
+            if let Some(ended) =
+                world.run(|mut ended: EventReader<Disconnected>| ended.read().next().cloned())
+            {
                 return Err(format!("{id} was lost ({})", ended.reason).into());
             }
             let client = world.resource_mut::<Client>();
@@ -67,16 +82,26 @@ impl Match {
 
     fn is_quiet(&self) -> bool {
         let server = self.server.0.resource::<Server>();
-        self.bots.iter().all(|bot| server.statistics(bot.id).is_some_and(|sent| sent.ghosts > 0 && sent.backlog + sent.pending_bytes == 0))
+        self.bots.iter().all(|bot| {
+            server
+                .statistics(bot.id)
+                .is_some_and(|sent| sent.ghosts > 0 && sent.backlog + sent.pending_bytes == 0)
+        })
     }
 }
 
 /// Everything replicated about the entities that `name` names.
-fn describe(world: &World<Arena>, name: impl Fn(Entity) -> Option<GhostId>) -> BTreeMap<GhostId, String> {
+fn describe(
+    world: &World<Arena>,
+    name: impl Fn(Entity) -> Option<GhostId>,
+) -> BTreeMap<GhostId, String> {
     let all = world.query::<(Entity, (Option<&Position>, Option<&Item>, Option<&GhostOwner>))>();
     let described = all.iter().filter_map(|(entity, values)| {
         let ghost = name(entity)?;
-        let links = (world.link::<CarriedBy>(entity).map(&name), Vec::from_iter(world.links::<Carries>(entity).map(&name)));
+        let links = (
+            world.link::<CarriedBy>(entity).map(&name),
+            Vec::from_iter(world.links::<Carries>(entity).map(&name)),
+        );
         Some((ghost, format!("{values:?} {links:?}")))
     });
     described.collect()
@@ -84,16 +109,37 @@ fn describe(world: &World<Arena>, name: impl Fn(Entity) -> Option<GhostId>) -> B
 
 /// Works out from positions alone what a bot should have, and compares.
 fn is_equal(server: &World<Arena>, bot: &Bot) -> bool {
-    let cell = |entity| Some(server.get::<Position>(server.root::<CarriedBy>(entity)?)?.0.map(|part| (part / CELL) as i32));
+    let cell = |entity| {
+        Some(
+            server
+                .get::<Position>(server.root::<CarriedBy>(entity)?)?
+                .0
+                .map(|part| (part / CELL) as i32),
+        )
+    };
     let players = server.query::<(Entity, &GhostOwner)>();
-    let Some([x, y]) = players.iter().find(|(_, owner)| owner.0 == bot.id).and_then(|(player, _)| cell(player)) else { return false };
-    let is_near = |entity| cell(entity).is_some_and(|[u, v]| (x - u).abs() <= 1 && (y - v).abs() <= 1);
-    let expected = describe(server, |entity| server.resource::<Server>().ghost_id(entity).filter(|_| is_near(entity)));
+    let Some([x, y]) =
+        players.iter().find(|(_, owner)| owner.0 == bot.id).and_then(|(player, _)| cell(player))
+    else {
+        return false;
+    };
+    let is_near =
+        |entity| cell(entity).is_some_and(|[u, v]| (x - u).abs() <= 1 && (y - v).abs() <= 1);
+    let expected = describe(server, |entity| {
+        server.resource::<Server>().ghost_id(entity).filter(|_| is_near(entity))
+    });
     let client = &bot.game.0;
-    client.check_relations().is_ok() && describe(client, |entity| client.get(entity).copied()) == expected
+    client.check_relations().is_ok()
+        && describe(client, |entity| client.get(entity).copied()) == expected
 }
 
-pub(crate) fn run(clients: u32, ghosts: u32, ticks: u32, loss: f64, out: &mut dyn Write) -> Outcome {
+pub(crate) fn run(
+    clients: u32,
+    ghosts: u32,
+    ticks: u32,
+    loss: f64,
+    out: &mut dyn Write,
+) -> Outcome {
     let mut play = Match::new(clients, ghosts, loss)?;
     (0..ticks).try_for_each(|_| play.tick())?;
     play.server.0.resource_mut::<Rules>().is_paused = true;
@@ -104,19 +150,40 @@ pub(crate) fn run(clients: u32, ghosts: u32, ticks: u32, loss: f64, out: &mut dy
     }
 
     let (server, all_ticks) = (&play.server.0, u64::from(ticks) + u64::from(settling));
-    writeln!(out, "{} ghosts, {clients} clients, {ticks} ticks and {settling} more to settle", server.len())?;
-    for (direction, traffic) in ["to the server", "to clients"].into_iter().zip(play.relay.traffic) {
-        writeln!(out, "{direction}: {} datagrams, {} bytes, {} dropped", traffic.datagrams, traffic.bytes, traffic.dropped)?;
+    writeln!(
+        out,
+        "{} ghosts, {clients} clients, {ticks} ticks and {settling} more to settle",
+        server.len()
+    )?;
+    for (direction, traffic) in ["to the server", "to clients"].into_iter().zip(play.relay.traffic)
+    {
+        writeln!(
+            out,
+            "{direction}: {} datagrams, {} bytes, {} dropped",
+            traffic.datagrams, traffic.bytes, traffic.dropped
+        )?;
     }
     let mut unequal = 0;
     for bot in &play.bots {
-        let (sent, is_equal) = (server.resource::<Server>().statistics(bot.id).unwrap_or_default(), is_equal(server, bot));
+        let (sent, is_equal) = (
+            server.resource::<Server>().statistics(bot.id).unwrap_or_default(),
+            is_equal(server, bot),
+        );
         unequal += u32::from(!is_equal);
         let verdict = if is_equal { "equal" } else { "DIFFERENT" };
-        writeln!(out, "{}: {:>5} ghosts, {:>6} bytes a tick, {verdict}", bot.id, sent.ghosts, sent.bytes_sent / all_ticks)?;
+        writeln!(
+            out,
+            "{}: {:>5} ghosts, {:>6} bytes a tick, {verdict}",
+            bot.id,
+            sent.ghosts,
+            sent.bytes_sent / all_ticks
+        )?;
     }
     match unequal {
         0 => Ok(writeln!(out, "Every client equals its part of the server.")?),
-        _ => Err(format!("{unequal} of {clients} clients differ from their part of the server").into()),
+        _ => {
+            Err(format!("{unequal} of {clients} clients differ from their part of the server")
+                .into())
+        }
     }
 }

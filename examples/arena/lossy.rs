@@ -31,7 +31,14 @@ impl Relay {
     pub(crate) fn new(server: SocketAddr, loss_percent: f64) -> io::Result<Self> {
         let (front, dice) = (loopback()?, fastrand::Rng::with_seed(2));
         front.set_nonblocking(true)?;
-        Ok(Self { front, server, backs: Vec::new(), loss: loss_percent / 100.0, dice, traffic: Default::default() })
+        Ok(Self {
+            front,
+            server,
+            backs: Vec::new(),
+            loss: loss_percent / 100.0,
+            dice,
+            traffic: Default::default(),
+        })
     }
 
     pub(crate) fn address(&self) -> io::Result<SocketAddr> {
@@ -56,7 +63,9 @@ impl Relay {
             !is_dropped
         };
         while let Ok((len, from)) = self.front.recv_from(&mut buffer) {
-            if let Some((_, back)) = self.backs.iter().find(|(client, _)| *client == from).filter(|_| survives(0, len)) {
+            if let Some((_, back)) =
+                self.backs.iter().find(|(client, _)| *client == from).filter(|_| survives(0, len))
+            {
                 back.send_to(&buffer[..len], self.server)?;
             }
         }

@@ -19,7 +19,8 @@ use ecs_net::udp::{Security, UdpServer};
 const USAGE: &str = "arena server [--address A] [--ghosts N] [--ticks N] \
                      | arena client [--address A] [--frames N] [--screenshot FILE.png] \
                      | arena local [--clients N] [--ghosts N] [--ticks N] [--loss PERCENT]";
-const DEFAULT_ADDRESS: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 5737);
+const DEFAULT_ADDRESS: SocketAddr =
+    SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 5737);
 const MAX_GHOSTS: u32 = 1_000_000;
 
 fn ghost_count(arguments: &mut Arguments) -> Outcome<u32> {
@@ -45,7 +46,8 @@ fn main() -> ExitCode {
         }
         Some("local") => {
             let clients = arguments.value("--clients")?.map_or(8, NonZeroU32::get);
-            let (ghosts, ticks) = (ghost_count(&mut arguments)?, arguments.value("--ticks")?.unwrap_or(300));
+            let (ghosts, ticks) =
+                (ghost_count(&mut arguments)?, arguments.value("--ticks")?.unwrap_or(300));
             let loss = arguments.value("--loss")?.unwrap_or(0.0);
             let [] = arguments.finish()?;
             if !(0.0..=100.0).contains(&loss) {
@@ -60,9 +62,13 @@ fn main() -> ExitCode {
 /// Serves anyone who can reach `address`, which is why that is loopback unless you say otherwise.
 fn serve(address: SocketAddr, ghosts: u32, ticks: Option<u64>, out: &mut dyn Write) -> Outcome {
     if address.ip().is_unspecified() {
-        return Err(format!("--address: clients cannot send to {address}; give the address that they use").into());
+        return Err(format!(
+            "--address: clients cannot send to {address}; give the address that they use"
+        )
+        .into());
     }
-    let socket = UdpSocket::bind(address).map_err(|error| format!("cannot listen on {address}: {error}"))?;
+    let socket =
+        UdpSocket::bind(address).map_err(|error| format!("cannot listen on {address}: {error}"))?;
     let address = socket.local_addr()?;
     let mut transport = UdpServer::new(socket, address, 64, Security::Unauthenticated)?;
     let (mut world, mut schedule) = game::server(ghosts)?;
@@ -75,7 +81,8 @@ fn serve(address: SocketAddr, ghosts: u32, ticks: Option<u64>, out: &mut dyn Wri
         transport.send(world.resource_mut());
         world.run(|mut joined: EventReader<Connected>, mut left: EventReader<Disconnected>| {
             joined.read().try_for_each(|joined| writeln!(out, "{} joined", joined.connection))?;
-            left.read().try_for_each(|left| writeln!(out, "{} left ({})", left.connection, left.reason))?;
+            left.read()
+                .try_for_each(|left| writeln!(out, "{} left ({})", left.connection, left.reason))?;
             out.flush()
         })?;
         std::thread::sleep(game::TICK.saturating_sub(last.elapsed()));

@@ -7,7 +7,9 @@ use ecs_examples::Outcome;
 use ecs_examples::window::{SIZE, WindowOptions, caption};
 use ecs_net::prelude::*;
 use ecs_net::udp::UdpClient;
-use macroquad::prelude::{Color, KeyCode, clear_background, draw_circle, draw_line, draw_rectangle, is_key_down};
+use macroquad::prelude::{
+    Color, KeyCode, clear_background, draw_circle, draw_line, draw_rectangle, is_key_down,
+};
 
 use crate::game::{self, Arena, CELL, Carries, Item, MAP, Position, Steer};
 
@@ -32,8 +34,16 @@ fn draw(world: &World<Arena>) {
     for (entity, position) in world.query::<(Entity, &Position)>() {
         let [x, y] = position.0.map(|part| part * SCALE);
         draw_rectangle(x - 2.0, y - 2.0, 4.0, 4.0, Color::from_hex(0x9fb4e0));
-        for (item, offset) in world.links::<Carries>(entity).filter_map(|item| world.get::<Item>(item)).zip(1u8..8) {
-            draw_rectangle(x + f32::from(offset) * 3.0, y - 1.0, 2.0, 2.0, Color::from_hex(ITEM_COLORS[usize::from(item.0) % 3]));
+        for (item, offset) in
+            world.links::<Carries>(entity).filter_map(|item| world.get::<Item>(item)).zip(1u8..8)
+        {
+            draw_rectangle(
+                x + f32::from(offset) * 3.0,
+                y - 1.0,
+                2.0,
+                2.0,
+                Color::from_hex(ITEM_COLORS[usize::from(item.0) % 3]),
+            );
         }
     }
     let own = world.resource::<Client>().connection();
@@ -50,17 +60,26 @@ pub(crate) fn play(server: SocketAddr, options: WindowOptions) -> Outcome {
             IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
             IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
         };
-        let ((mut world, mut schedule), socket) = (game::client()?, UdpSocket::bind((own_address, 0))?);
+        let ((mut world, mut schedule), socket) =
+            (game::client()?, UdpSocket::bind((own_address, 0))?);
         let id = ConnectionId(fastrand::u32(..).into());
-        let mut transport = UdpClient::connect_unauthenticated(world.resource_mut(), socket, server, id)?;
+        let mut transport =
+            UdpClient::connect_unauthenticated(world.resource_mut(), socket, server, id)?;
         let (mut last, mut direction, mut departed) = (Instant::now(), [0; 2], 0);
         Ok(move || {
-            transport.receive(world.resource_mut(), std::mem::replace(&mut last, Instant::now()).elapsed());
+            transport.receive(
+                world.resource_mut(),
+                std::mem::replace(&mut last, Instant::now()).elapsed(),
+            );
             schedule.run(&mut world).into_result()?;
-            world.run(|mut left: EventReader<GhostLeft>, mut ended: EventReader<Disconnected>| {
-                departed += left.read().count();
-                ended.read().next().map_or(Ok(()), |ended| Err(format!("no connection to {server} ({})", ended.reason)))
-            })?;
+            world.run(
+                |mut left: EventReader<GhostLeft>, mut ended: EventReader<Disconnected>| {
+                    departed += left.read().count();
+                    ended.read().next().map_or(Ok(()), |ended| {
+                        Err(format!("no connection to {server} ({})", ended.reason))
+                    })
+                },
+            )?;
             let client = world.resource_mut::<Client>();
             let is_connected = client.connection().is_some();
             if is_connected && std::mem::replace(&mut direction, pressed_direction()) != direction {
@@ -69,7 +88,10 @@ pub(crate) fn play(server: SocketAddr, options: WindowOptions) -> Outcome {
             transport.send(client);
             draw(&world);
             caption(&match is_connected {
-                true => format!("{} ghosts here, {departed} have left    arrow keys or WASD to walk", world.len()),
+                true => format!(
+                    "{} ghosts here, {departed} have left    arrow keys or WASD to walk",
+                    world.len()
+                ),
                 false => format!("connecting to {server}; start it with `arena server`"),
             });
             Ok(())

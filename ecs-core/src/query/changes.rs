@@ -6,9 +6,9 @@ use core::marker::PhantomData;
 
 use super::filter::IsFilter;
 use super::term::{Binding, InWorld, Term, Unbound, requires_component};
+use crate::component::Tracking;
 use crate::shape::Shape;
 use crate::storage::{Set, Stamp};
-use crate::component::Tracking;
 use crate::{Component, Stores, Tracked};
 
 /// Filter: the entity gained `T` since the system last ran, or [since a tick](super::Query::since).

@@ -36,7 +36,9 @@ impl<S: Schema> World<S> {
 
     #[inline]
     pub(super) fn is_shielded(&self, entity: Entity) -> bool {
-        self.shields.iter().any(|&shield| self.tables.columns()[shield].presence().contains(entity.index()))
+        self.shields
+            .iter()
+            .any(|&shield| self.tables.columns()[shield].presence().contains(entity.index()))
     }
 
     /// Watched types `64 * at` and up, of those that `page` may have.
@@ -102,7 +104,9 @@ impl<S: Schema> World<S> {
         let (mut kept, mut next, asked_for) = (0, 0, victims.len());
         while let Some(&entity) = victims.get(next) {
             next += 1;
-            if (next > asked_for && self.is_shielded(entity)) || !self.tables.entities_mut().condemn(entity) {
+            if (next > asked_for && self.is_shielded(entity))
+                || !self.tables.entities_mut().condemn(entity)
+            {
                 continue;
             }
             victims[kept] = entity;

@@ -63,7 +63,8 @@ impl Client {
     pub fn connect(&mut self) {
         self.disconnect("the client connected again");
         self.packets.clear();
-        let mut session = Session { id: RandomState::new().hash_one(()) as u32, ..Session::default() };
+        let mut session =
+            Session { id: RandomState::new().hash_one(()) as u32, ..Session::default() };
         session.outflow.push(&self.hello);
         self.session = Some(session);
     }
@@ -92,7 +93,9 @@ impl Client {
 
     /// Takes in a packet from either channel. Bad bytes end the connection.
     pub fn receive(&mut self, packet: &[u8]) {
-        if let Some(Err(reason)) = self.session.as_mut().map(|session| session.receive(packet, &self.limits)) {
+        if let Some(Err(reason)) =
+            self.session.as_mut().map(|session| session.receive(packet, &self.limits))
+        {
             self.end(reason);
         }
     }
@@ -118,14 +121,22 @@ impl Client {
     {
         let mut event = FromClient { connection: ConnectionId::default(), message };
         let (_, of) = self.encoders.find::<FromClient<M>>()?;
-        let session = self.session.as_mut().filter(|session| session.connection.is_some()).ok_or(SendError::NotConnected)?;
+        let session = self
+            .session
+            .as_mut()
+            .filter(|session| session.connection.is_some())
+            .ok_or(SendError::NotConnected)?;
         let mut stranger = None;
         of.map_ids(&mut event, |entity| {
             let ghost = self.replicas.to_server.get(entity);
-            stranger = stranger.or((ghost.is_none() && entity != Entity::DANGLING).then_some(entity));
+            stranger =
+                stranger.or((ghost.is_none() && entity != Entity::DANGLING).then_some(entity));
             ghost.unwrap_or(Entity::DANGLING)
         });
-        let frame = stranger.map_or_else(|| self.encoders.frame(&event), |entity| Err(SendError::NotAGhost(entity)))?;
+        let frame = stranger.map_or_else(
+            || self.encoders.frame(&event),
+            |entity| Err(SendError::NotAGhost(entity)),
+        )?;
         if session.outflow.queued() + frame.len() > self.limits.max_queued_bytes {
             return Err(SendError::QueueFull);
         }
@@ -135,17 +146,26 @@ impl Client {
 
     /// Makes this tick's acknowledgement, in place of any that was not taken.
     fn acknowledge(&mut self) {
-        let Some(session) = self.session.as_mut().filter(|session| session.applied != 0) else { return };
+        let Some(session) = self.session.as_mut().filter(|session| session.applied != 0) else {
+            return;
+        };
         let quiet = session.ticks_since_news;
-        session.ticks_since_news = if quiet == ACK_INTERVAL + ACK_REPEATS { ACK_REPEATS + 1 } else { quiet + 1 };
-        if session.to_acknowledge.is_empty() && (ACK_REPEATS..ACK_INTERVAL + ACK_REPEATS).contains(&quiet) {
+        session.ticks_since_news =
+            if quiet == ACK_INTERVAL + ACK_REPEATS { ACK_REPEATS + 1 } else { quiet + 1 };
+        if session.to_acknowledge.is_empty()
+            && (ACK_REPEATS..ACK_INTERVAL + ACK_REPEATS).contains(&quiet)
+        {
             return;
         }
         let mut ack = Packet::new(packet::ACK, session.id);
         put(&mut ack.bytes, session.applied);
         let (mut numbers, mut next) = (session.to_acknowledge.keys().copied().peekable(), 0);
-        while let Some(start) = numbers.next().filter(|_| ack.bytes.len() + MAX_HEADER < MAX_PACKET) {
-            let len = 1 + (1..).take_while(|&len| numbers.next_if(|&number| number - start == len).is_some()).count() as u64;
+        while let Some(start) = numbers.next().filter(|_| ack.bytes.len() + MAX_HEADER < MAX_PACKET)
+        {
+            let len = 1
+                + (1..)
+                    .take_while(|&len| numbers.next_if(|&number| number - start == len).is_some())
+                    .count() as u64;
             put(&mut ack.bytes, start - next);
             put(&mut ack.bytes, len);
             next = start.saturating_add(len);
@@ -168,11 +188,14 @@ impl Session {
                 // An honest server stops at its window, and even tiny frames take some memory.
                 self.frame_bytes += frame.len() + 32;
                 self.frames.push(frame.to_vec());
-                let fits = self.frame_bytes <= limit.saturating_add(limits.max_unacknowledged_bytes.saturating_mul(16));
-                fits.then_some(()).ok_or_else(|| DisconnectReason::over_limit("max_unacknowledged_bytes"))
+                let fits = self.frame_bytes
+                    <= limit.saturating_add(limits.max_unacknowledged_bytes.saturating_mul(16));
+                fits.then_some(())
+                    .ok_or_else(|| DisconnectReason::over_limit("max_unacknowledged_bytes"))
             }),
             packet::VALUES => {
-                self.values.extend((self.values.len() < MAX_WAITING_VALUES).then(|| rest.0.to_vec()));
+                self.values
+                    .extend((self.values.len() < MAX_WAITING_VALUES).then(|| rest.0.to_vec()));
                 Ok(())
             }
             packet::BYE => Err(rest.reason()),

@@ -7,7 +7,10 @@ use super::update::Update;
 use super::{ACK_REPEATS, Client};
 use crate::protocol::{Encoders, hello};
 use crate::wire::{Outcome, Reader, frame};
-use crate::{Connected, ConnectionId, DisconnectReason, Disconnected, GhostId, HasNet, Protocol, REPLICATED, groups};
+use crate::{
+    Connected, ConnectionId, DisconnectReason, Disconnected, GhostId, HasNet, Protocol, REPLICATED,
+    groups,
+};
 
 /// Makes a world a client. It adds the [groups](crate::groups) to the schedule.
 ///
@@ -31,8 +34,14 @@ impl<S: HasNet> Plugin<S> for ClientPlugin<S> {
         let client = Client { hello, encoders, limits: protocol.limits, ..Client::default() };
         let builder = crate::prepare(builder.resource(client), schedule).shield::<GhostId>();
         let receiver = Receiver { codec: protocol.limits.codec(), protocol };
-        schedule.group(groups::RECEIVE).add(move |world: &mut World<S>| receiver.run(world)).named("receive from the server");
-        schedule.group(groups::SEND).add(|mut client: ResMut<Client>| client.acknowledge()).named("send to the server");
+        schedule
+            .group(groups::RECEIVE)
+            .add(move |world: &mut World<S>| receiver.run(world))
+            .named("receive from the server");
+        schedule
+            .group(groups::SEND)
+            .add(|mut client: ResMut<Client>| client.acknowledge())
+            .named("send to the server");
         builder
     }
 }
@@ -48,7 +57,13 @@ impl<S: HasNet> Receiver<S> {
         let mut left = Vec::new();
         let result = world.batch(REPLICATED, |world| {
             let mut replicas = std::mem::take(&mut world.resource_mut::<Client>().replicas);
-            let result = work(&mut Update { world, protocol: &self.protocol, codec: &self.codec, replicas: &mut replicas, left: &mut left });
+            let result = work(&mut Update {
+                world,
+                protocol: &self.protocol,
+                codec: &self.codec,
+                replicas: &mut replicas,
+                left: &mut left,
+            });
             world.resource_mut::<Client>().replicas = replicas;
             result
         });
@@ -81,7 +96,11 @@ impl<S: HasNet> Receiver<S> {
         let gone: Vec<Entity> = world.run(|mut gone: Removed<GhostId>| gone.read().collect());
         self.update(world, |update| {
             for entity in gone.into_iter().filter(|&entity| !update.world.is_alive(entity)) {
-                update.replicas.to_server.get(entity).and_then(|ghost| update.replicas.unbind(GhostId(ghost)));
+                update
+                    .replicas
+                    .to_server
+                    .get(entity)
+                    .and_then(|ghost| update.replicas.unbind(GhostId(ghost)));
             }
             update.refresh()
         })
@@ -89,12 +108,15 @@ impl<S: HasNet> Receiver<S> {
 
     fn apply(&self, world: &mut World<S>) -> Outcome {
         let Some(session) = &mut world.resource_mut::<Client>().session else { return Ok(()) };
-        let (frames, values, id) = (std::mem::take(&mut session.frames), std::mem::take(&mut session.values), session.id);
+        let (frames, values, id) =
+            (std::mem::take(&mut session.frames), std::mem::take(&mut session.values), session.id);
         if std::mem::replace(&mut session.applied, session.inflow.received) != session.applied {
             (session.ticks_since_news, session.frame_bytes) = (0, 0);
         }
         // An observer or a hook may end the session.
-        let is_current = |world: &World<S>| world.resource::<Client>().session.as_ref().is_some_and(|session| session.id == id);
+        let is_current = |world: &World<S>| {
+            world.resource::<Client>().session.as_ref().is_some_and(|session| session.id == id)
+        };
         for bytes in frames {
             if is_current(world) {
                 self.apply_frame(world, Reader(&bytes))?;
@@ -103,7 +125,9 @@ impl<S: HasNet> Receiver<S> {
         for bytes in values {
             let mut bytes = Reader(&bytes);
             let number = bytes.number()?;
-            if let Some(session) = world.resource_mut::<Client>().session.as_mut().filter(|session| session.id == id) {
+            if let Some(session) =
+                world.resource_mut::<Client>().session.as_mut().filter(|session| session.id == id)
+            {
                 session.to_acknowledge.insert(number, ACK_REPEATS);
                 self.update(world, |update| update.values(bytes))?;
             }
@@ -122,10 +146,20 @@ impl<S: HasNet> Receiver<S> {
             }
             (frame::BATCH, Some(_)) => self.update(world, |update| update.batch(bytes)),
             (frame::MESSAGE, Some(connection)) => {
-                let message = usize::try_from(bytes.number()?).ok().and_then(|at| self.protocol.messages.get(at));
+                let message = usize::try_from(bytes.number()?)
+                    .ok()
+                    .and_then(|at| self.protocol.messages.get(at));
                 let message = message.filter(|message| !message.is_from_client);
-                let message = message.ok_or_else(|| DisconnectReason::malformed("a message is of no known type"))?;
-                let map = |world: &World<S>, entity| Some(world.resource::<Client>().entity(GhostId(entity)).unwrap_or(Entity::DANGLING));
+                let message = message
+                    .ok_or_else(|| DisconnectReason::malformed("a message is of no known type"))?;
+                let map = |world: &World<S>, entity| {
+                    Some(
+                        world
+                            .resource::<Client>()
+                            .entity(GhostId(entity))
+                            .unwrap_or(Entity::DANGLING),
+                    )
+                };
                 (message.deliver)(world, connection, &self.codec, bytes.0, &map).map(drop)
             }
             _ => Err(DisconnectReason::malformed("a frame is out of place")),

@@ -52,11 +52,17 @@ impl Replicas {
     pub(super) fn replace(&mut self, key: Key, new: Option<Part>) -> Option<Part> {
         let parts = self.ghosts.get_mut(&key.0)?;
         let old = parts.iter().position(|(at, _)| *at == key.1).map(|at| parts.swap_remove(at).1);
-        let [old_names, new_names] = [&old, &new].map(|part| part.as_ref().map_or(&[][..], |part| &part.names));
+        let [old_names, new_names] =
+            [&old, &new].map(|part| part.as_ref().map_or(&[][..], |part| &part.names));
         for &name in old_names.iter().filter(|name| new_names.binary_search(name).is_err()) {
             self.referrers.remove(&(name, key));
         }
-        self.referrers.extend(new_names.iter().filter(|name| old_names.binary_search(name).is_err()).map(|&name| (name, key)));
+        self.referrers.extend(
+            new_names
+                .iter()
+                .filter(|name| old_names.binary_search(name).is_err())
+                .map(|&name| (name, key)),
+        );
         let size = |part: &Option<Part>| part.as_ref().map_or(0, |part| part.len + PART_OVERHEAD);
         self.bytes = self.bytes - size(&old) + size(&new);
         parts.extend(new.map(|part| (key.1, part)));
@@ -65,7 +71,12 @@ impl Replicas {
 
     fn touch_referrers(&mut self, ghost: GhostId) {
         let start = (ghost, (GhostId::FIRST, 0));
-        self.stale.extend(self.referrers.range(start..).take_while(|(name, _)| *name == ghost).map(|&(_, key)| key));
+        self.stale.extend(
+            self.referrers
+                .range(start..)
+                .take_while(|(name, _)| *name == ghost)
+                .map(|&(_, key)| key),
+        );
     }
 
     pub(super) fn bind(&mut self, ghost: GhostId, entity: Entity) {

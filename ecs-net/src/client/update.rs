@@ -23,7 +23,12 @@ pub(super) struct Update<'a, S: Schema> {
 
 impl<S: HasNet> Update<'_, S> {
     /// Reads and checks entries to the end, and calls `entry` with each one's ghost.
-    fn read<'b>(&self, mut bytes: Reader<'b>, tick: u64, mut entry: impl FnMut(GhostId)) -> Outcome<Vec<Change<'b>>> {
+    fn read<'b>(
+        &self,
+        mut bytes: Reader<'b>,
+        tick: u64,
+        mut entry: impl FnMut(GhostId),
+    ) -> Outcome<Vec<Change<'b>>> {
         let mut changes = Vec::new();
         while !bytes.is_empty() {
             let ghost = bytes.ghost()?;
@@ -31,10 +36,16 @@ impl<S: HasNet> Update<'_, S> {
             let first = changes.len();
             while let Some(at) = bytes.number()?.checked_sub(1) {
                 let at = usize::try_from(at).unwrap_or(usize::MAX);
-                let kind = self.protocol.kinds.get(at).filter(|kind| kind.is_resource == (ghost == GhostId::WORLD));
+                let kind = self
+                    .protocol
+                    .kinds
+                    .get(at)
+                    .filter(|kind| kind.is_resource == (ghost == GhostId::WORLD));
                 let kind = kind.filter(|_| changes.len() - first < self.protocol.kinds.len());
-                let kind = kind.ok_or_else(|| DisconnectReason::malformed("a value is of no known type"))?;
-                let value = bytes.number()?.checked_sub(1).map(|len| bytes.take(len)).transpose()?;
+                let kind =
+                    kind.ok_or_else(|| DisconnectReason::malformed("a value is of no known type"))?;
+                let value =
+                    bytes.number()?.checked_sub(1).map(|len| bytes.take(len)).transpose()?;
                 let checked = value.map(|value| {
                     if value.len() > self.protocol.limits.max_value_bytes {
                         return Err(DisconnectReason::over_limit("max_value_bytes"));
@@ -47,7 +58,8 @@ impl<S: HasNet> Update<'_, S> {
                     part.names.sort_unstable();
                     part.names.dedup();
                     part.targets.sort_unstable();
-                    part.bytes = (kind.link.is_some() || !part.names.is_empty()).then(|| value.into());
+                    part.bytes =
+                        (kind.link.is_some() || !part.names.is_empty()).then(|| value.into());
                     Ok((value, part))
                 });
                 changes.push(Change { key: (ghost, at), value: checked.transpose()? });
@@ -61,7 +73,8 @@ impl<S: HasNet> Update<'_, S> {
 
     fn write(&mut self, (ghost, at): Key, value: &[u8]) -> Outcome {
         let map = |entity| self.replicas.to_local.get(entity);
-        let apply = |entity| (self.protocol.kinds[at].apply)(self.world, entity, self.codec, value, &map);
+        let apply =
+            |entity| (self.protocol.kinds[at].apply)(self.world, entity, self.codec, value, &map);
         self.replicas.entity(ghost).map_or(Ok(()), apply)
     }
 
@@ -75,7 +88,8 @@ impl<S: HasNet> Update<'_, S> {
         let tick = bytes.number()?;
         for Change { key, value } in self.read(bytes, tick, |_| {})? {
             let value = value.filter(|_| self.protocol.kinds[key.1].link.is_none());
-            let (value, part) = value.ok_or_else(|| DisconnectReason::malformed("structure came as a value"))?;
+            let (value, part) =
+                value.ok_or_else(|| DisconnectReason::malformed("structure came as a value"))?;
             if self.replicas.part(key).is_some_and(|old| old.tick < tick) {
                 self.replicas.replace(key, Some(part));
                 self.write(key, value)?;
@@ -86,7 +100,9 @@ impl<S: HasNet> Update<'_, S> {
 
     pub(super) fn remove(&mut self, ghost: GhostId, is_destroyed: bool) {
         if let Some(entity) = self.replicas.unbind(ghost)
-            && self.world.batch(if is_destroyed { DESTROYED } else { HIDDEN }, |world| world.despawn(entity))
+            && self
+                .world
+                .batch(if is_destroyed { DESTROYED } else { HIDDEN }, |world| world.despawn(entity))
         {
             self.left.push(GhostLeft { ghost, entity, is_destroyed });
         }
@@ -96,7 +112,9 @@ impl<S: HasNet> Update<'_, S> {
     /// Applies a batch, once all of it has been read and checked.
     pub(super) fn batch(&mut self, mut bytes: Reader<'_>) -> Outcome {
         let (tick, count) = (bytes.number()?, bytes.number()?);
-        let removals = (0..count).map(|_| Ok((bytes.ghost()?, bytes.byte()? != 0))).collect::<Outcome<Vec<_>>>()?;
+        let removals = (0..count)
+            .map(|_| Ok((bytes.ghost()?, bytes.byte()? != 0)))
+            .collect::<Outcome<Vec<_>>>()?;
         let mut named = Vec::new();
         let changes = self.read(bytes, tick, |ghost| named.push(ghost))?;
 
@@ -104,9 +122,12 @@ impl<S: HasNet> Update<'_, S> {
         for ghost in named {
             let is_new = self.replicas.ghosts.try_insert(ghost, Vec::new()).is_ok();
             if is_new && ghost != GhostId::WORLD {
-                let is_allowed = self.replicas.to_local.len().max(self.replicas.ghosts.len() - 1) <= self.protocol.limits.max_ghosts;
-                let entity = is_allowed.then(|| self.world.try_spawn((Ghost, ghost)).ok()).flatten();
-                self.replicas.bind(ghost, entity.ok_or_else(|| DisconnectReason::over_limit("max_ghosts"))?);
+                let is_allowed = self.replicas.to_local.len().max(self.replicas.ghosts.len() - 1)
+                    <= self.protocol.limits.max_ghosts;
+                let entity =
+                    is_allowed.then(|| self.world.try_spawn((Ghost, ghost)).ok()).flatten();
+                self.replicas
+                    .bind(ghost, entity.ok_or_else(|| DisconnectReason::over_limit("max_ghosts"))?);
             }
         }
         let mut emptied = Vec::new();
@@ -114,7 +135,9 @@ impl<S: HasNet> Update<'_, S> {
             let (value, part) = value.unzip();
             let old = self.replicas.replace(key, part);
             match value {
-                Some(_) if self.protocol.kinds[key.1].link.is_some() => _ = self.replicas.stale.insert(key),
+                Some(_) if self.protocol.kinds[key.1].link.is_some() => {
+                    _ = self.replicas.stale.insert(key)
+                }
                 Some(value) => {
                     self.replicas.stale.remove(&key);
                     self.write(key, value)?;
@@ -125,7 +148,10 @@ impl<S: HasNet> Update<'_, S> {
         }
         self.check_size()?;
         for (ghost, at) in emptied {
-            self.replicas.entity(ghost).into_iter().for_each(|entity| (self.protocol.kinds[at].remove)(self.world, entity));
+            self.replicas
+                .entity(ghost)
+                .into_iter()
+                .for_each(|entity| (self.protocol.kinds[at].remove)(self.world, entity));
         }
         self.refresh()
     }
@@ -161,15 +187,21 @@ impl<S: HasNet> Update<'_, S> {
     pub(super) fn refresh(&mut self) -> Outcome {
         let mut stale = Vec::from_iter(std::mem::take(&mut self.replicas.stale));
         let kinds = &self.protocol.kinds;
-        let is_loose = |world: &World<S>, kind: usize| kinds[kind].link.as_ref().is_some_and(|link| (link.is_loose)(world));
+        let is_loose = |world: &World<S>, kind: usize| {
+            kinds[kind].link.as_ref().is_some_and(|link| (link.is_loose)(world))
+        };
         // Where ends may disagree, adding one changes the other, which must then be put right.
         let mut far_ends = Vec::new();
         for &key in stale.iter().filter(|key| is_loose(self.world, key.1)) {
             let targets = self.replicas.part(key).into_iter().flat_map(|part| &part.targets);
-            far_ends.extend(targets.filter_map(|&target| Some(((target, self.opposite(key.1)?), key.0))));
+            far_ends.extend(
+                targets.filter_map(|&target| Some(((target, self.opposite(key.1)?), key.0))),
+            );
         }
         stale.extend(far_ends.iter().map(|&(key, _)| key));
-        stale.sort_unstable_by_key(|&key| (kinds[key.1].link.as_ref().is_none_or(|link| !link.is_list), key));
+        stale.sort_unstable_by_key(|&key| {
+            (kinds[key.1].link.as_ref().is_none_or(|link| !link.is_list), key)
+        });
         stale.dedup();
         for key in stale {
             if let Some(value) = self.replicas.part(key).and_then(|part| part.bytes.clone()) {

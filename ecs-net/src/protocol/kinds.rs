@@ -19,7 +19,12 @@ pub(crate) type Map<'a> = &'a dyn Fn(Entity) -> Option<Entity>;
 
 /// Fills `present` with the entities that have `T`. Returns `false` if `T` is not tracked, and otherwise
 /// calls `changed` with those whose `T` has changed.
-pub(crate) fn scan<S: Stores<T>, T: Component>(world: &World<S>, since: Tick, present: &mut Bits, changed: &mut dyn FnMut(Slot)) -> bool {
+pub(crate) fn scan<S: Stores<T>, T: Component>(
+    world: &World<S>,
+    since: Tick,
+    present: &mut Bits,
+    changed: &mut dyn FnMut(Slot),
+) -> bool {
     present.clear();
     let all = || world.query::<Entity>().matching::<IncludeDisabled>();
     all().matching::<With<T>>().for_each_slice(|mut run| {
@@ -27,7 +32,10 @@ pub(crate) fn scan<S: Stores<T>, T: Component>(world: &World<S>, since: Tick, pr
         run.next().into_iter().for_each(|first| present.add_run(slot_of(first), len));
     });
     if MayHaveChanged::<T>::IS_EXACT {
-        all().matching::<MayHaveChanged<T>>().since(since).for_each(|entity| changed(slot_of(entity)));
+        all()
+            .matching::<MayHaveChanged<T>>()
+            .since(since)
+            .for_each(|entity| changed(slot_of(entity)));
     }
     MayHaveChanged::<T>::IS_EXACT
 }
@@ -42,7 +50,9 @@ pub(crate) struct LinkCalls<S: Schema> {
 }
 
 /// Appends an entity's value, and returns whether it has one.
-type Encode<S> = dyn Fn(&World<S>, Entity, &mut WireCodec, &mut Vec<u8>) -> Result<bool, SaveError> + Send + Sync;
+type Encode<S> = dyn Fn(&World<S>, Entity, &mut WireCodec, &mut Vec<u8>) -> Result<bool, SaveError>
+    + Send
+    + Sync;
 /// Checks a value, and passes on each id in it with whether that is a link's target.
 type Inspect = dyn Fn(&WireCodec, &[u8], &mut dyn FnMut(GhostId, bool)) -> Outcome + Send + Sync;
 type Apply<S> = dyn Fn(&mut World<S>, Entity, &WireCodec, &[u8], Map<'_>) -> Outcome + Send + Sync;
@@ -67,7 +77,12 @@ fn decode<T: DeserializeOwned>(of: &WireType<T>, codec: &WireCodec, bytes: &[u8]
     codec.decode(of, bytes).map_err(DisconnectReason::malformed)
 }
 
-fn decode_mapped<T: DeserializeOwned>(of: &WireType<T>, codec: &WireCodec, bytes: &[u8], map: Map<'_>) -> Outcome<T> {
+fn decode_mapped<T: DeserializeOwned>(
+    of: &WireType<T>,
+    codec: &WireCodec,
+    bytes: &[u8],
+    map: Map<'_>,
+) -> Outcome<T> {
     let mut value = decode(of, codec, bytes)?;
     of.map_ids(&mut value, |entity| map(entity).unwrap_or(Entity::DANGLING));
     Ok(value)
@@ -94,7 +109,8 @@ impl<S: Schema> Kind<S> {
             link: None,
             scan: |_, _, _, _| false,
             encode: Box::new(move |world, entity, codec, bytes| {
-                get(world, entity).map_or(Ok(false), |value| codec.encode(&of, value, bytes).map(|()| true))
+                get(world, entity)
+                    .map_or(Ok(false), |value| codec.encode(&of, value, bytes).map(|()| true))
             }),
             inspect: Box::new(move |codec, bytes, visit| {
                 let value = decode(&of, codec, bytes)?;
@@ -102,7 +118,9 @@ impl<S: Schema> Kind<S> {
                 targets(&value, &mut |entity| visit(GhostId(entity), true));
                 Ok(())
             }),
-            apply: Box::new(move |world, entity, codec, bytes, map| store(world, entity, decode_mapped(&of, codec, bytes, map)?, map)),
+            apply: Box::new(move |world, entity, codec, bytes, map| {
+                store(world, entity, decode_mapped(&of, codec, bytes, map)?, map)
+            }),
             remove: |_, _| {},
         }
     }
@@ -116,7 +134,14 @@ impl<S: Schema> Kind<S> {
             _ = world.insert(entity, value);
             Ok(())
         };
-        let kind = Self::new("component", WireType::component::<S>(), audience, World::get::<T>, store, |_, _| {});
+        let kind = Self::new(
+            "component",
+            WireType::component::<S>(),
+            audience,
+            World::get::<T>,
+            store,
+            |_, _| {},
+        );
         Self { scan: scan::<S, T>, remove: |world, entity| _ = world.remove::<T>(entity), ..kind }
     }
 
@@ -128,28 +153,58 @@ impl<S: Schema> Kind<S> {
             *world.resource_mut() = value;
             Ok(())
         };
-        let kind = Self::new("resource", WireType::resource::<S>(), Audience::Everyone, |world, _| Some(world.resource()), store, |_, _| {});
+        let kind = Self::new(
+            "resource",
+            WireType::resource::<S>(),
+            Audience::Everyone,
+            |world, _| Some(world.resource()),
+            store,
+            |_, _| {},
+        );
         Self { is_resource: true, ..kind }
     }
 
-    pub(super) fn link<T: Link + Serialize + DeserializeOwned>(audience: Audience, opposite: TypeId) -> Self
+    pub(super) fn link<T: Link + Serialize + DeserializeOwned>(
+        audience: Audience,
+        opposite: TypeId,
+    ) -> Self
     where
         S: Stores<T>,
     {
-        let store = |world: &mut World<S>, entity, value: T, map: Map<'_>| match ext::assign(world, entity, value, map) {
+        let store = |world: &mut World<S>, entity, value: T, map: Map<'_>| match ext::assign(
+            world, entity, value, map,
+        ) {
             // Where ends may disagree, adding a missing one can close a cycle that the server lacks.
-            Err(error) if world.is_alive(entity) && !ext::ends_may_disagree::<S, T>(world) => Err(DisconnectReason::malformed(error)),
+            Err(error) if world.is_alive(entity) && !ext::ends_may_disagree::<S, T>(world) => {
+                Err(DisconnectReason::malformed(error))
+            }
             _ => Ok(()),
         };
-        let targets = |value: &T, visit: &mut dyn FnMut(Entity)| ext::targets(value).for_each(visit);
-        let kind = Self::new("link", WireType::component::<S>(), audience, World::get::<T>, store, targets);
+        let targets =
+            |value: &T, visit: &mut dyn FnMut(Entity)| ext::targets(value).for_each(visit);
+        let kind = Self::new(
+            "link",
+            WireType::component::<S>(),
+            audience,
+            World::get::<T>,
+            store,
+            targets,
+        );
         let remove = |world: &mut World<S>, entity| {
             // Links to the client's own entities stay.
-            if world.get::<T>(entity).is_some_and(|value| !ext::targets(value).any(|target| world.is_alive(target))) {
+            if world
+                .get::<T>(entity)
+                .is_some_and(|value| !ext::targets(value).any(|target| world.is_alive(target)))
+            {
                 world.remove::<T>(entity);
             }
         };
-        let link = LinkCalls { opposite, is_list: ext::is_list::<T>(), is_loose: ext::ends_may_disagree::<S, T>, unlink: ext::unlink::<S, T> };
+        let link = LinkCalls {
+            opposite,
+            is_list: ext::is_list::<T>(),
+            is_loose: ext::ends_may_disagree::<S, T>,
+            unlink: ext::unlink::<S, T>,
+        };
         Self { link: Some(link), scan: scan::<S, T>, remove, ..kind }
     }
 }

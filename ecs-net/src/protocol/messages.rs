@@ -11,7 +11,15 @@ use crate::wire::{Outcome, frame, put};
 use crate::{ConnectionId, DisconnectReason, FromClient, Protocol, SendError};
 
 /// Sends a message as an event, with its ids mapped, unless `map` refuses one. Returns whether it did.
-type Deliver<S> = dyn Fn(&mut World<S>, ConnectionId, &WireCodec, &[u8], &dyn Fn(&World<S>, Entity) -> Option<Entity>) -> Outcome<bool> + Send + Sync;
+type Deliver<S> = dyn Fn(
+        &mut World<S>,
+        ConnectionId,
+        &WireCodec,
+        &[u8],
+        &dyn Fn(&World<S>, Entity) -> Option<Entity>,
+    ) -> Outcome<bool>
+    + Send
+    + Sync;
 
 pub(crate) struct Message<S: Schema> {
     /// Its line in the schema.
@@ -24,7 +32,11 @@ pub(crate) struct Message<S: Schema> {
 }
 
 impl<S: Schema> Message<S> {
-    fn new<E: Event + DeserializeOwned>(of: WireType<E>, is_from_client: bool, sign: fn(&mut E, ConnectionId)) -> Self
+    fn new<E: Event + DeserializeOwned>(
+        of: WireType<E>,
+        is_from_client: bool,
+        sign: fn(&mut E, ConnectionId),
+    ) -> Self
     where
         S: StoresEvent<E>,
     {
@@ -78,7 +90,9 @@ pub(crate) struct Encoders {
 impl Encoders {
     pub(crate) fn new<S: Schema>(protocol: &Protocol<S>, is_client: bool) -> Self {
         let Protocol { messages, limits, .. } = protocol;
-        let own = messages.iter().map(|message| (message.is_from_client == is_client).then(&message.wire_type));
+        let own = messages
+            .iter()
+            .map(|message| (message.is_from_client == is_client).then(&message.wire_type));
         let limit = if is_client { limits.max_message_bytes } else { limits.max_value_bytes };
         Self { wire_types: own.collect(), codec: Some(Box::new(limits.codec())), limit }
     }
@@ -90,7 +104,10 @@ impl Encoders {
         found.ok_or(SendError::NotRegistered(type_name::<E>()))
     }
 
-    pub(crate) fn frame<E: Serialize + 'static>(&mut self, event: &E) -> Result<Vec<u8>, SendError> {
+    pub(crate) fn frame<E: Serialize + 'static>(
+        &mut self,
+        event: &E,
+    ) -> Result<Vec<u8>, SendError> {
         let (at, of) = self.find::<E>()?;
         let mut frame = vec![frame::MESSAGE];
         put(&mut frame, at as u64);
@@ -98,7 +115,9 @@ impl Encoders {
         let codec = self.codec.as_mut().ok_or(SendError::NotRegistered(type_name::<E>()))?;
         codec.encode(&of, event, &mut frame).map_err(SendError::Encoding)?;
         match frame.len() - start {
-            size if size > self.limit => Err(SendError::TooLarge { name: of.name(), size, limit: self.limit }),
+            size if size > self.limit => {
+                Err(SendError::TooLarge { name: of.name(), size, limit: self.limit })
+            }
             _ => Ok(frame),
         }
     }

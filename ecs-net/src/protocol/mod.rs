@@ -44,20 +44,27 @@ impl<S: Schema> Protocol<S> {
     }
 
     fn add(mut self, kind: Kind<S>) -> Self {
-        self.kinds.retain(|other| (other.type_id, other.is_resource) != (kind.type_id, kind.is_resource));
+        self.kinds
+            .retain(|other| (other.type_id, other.is_resource) != (kind.type_id, kind.is_resource));
         self.kinds.insert(self.kinds.partition_point(|other| other.name <= kind.name), kind);
         self
     }
 
     fn add_message(mut self, message: Message<S>) -> Self {
-        self.messages.retain(|other| (other.type_id, other.is_from_client) != (message.type_id, message.is_from_client));
-        self.messages.insert(self.messages.partition_point(|other| other.name <= message.name), message);
+        self.messages.retain(|other| {
+            (other.type_id, other.is_from_client) != (message.type_id, message.is_from_client)
+        });
+        self.messages
+            .insert(self.messages.partition_point(|other| other.name <= message.name), message);
         self
     }
 
     /// Replicates a component, or a `Multi`. A tracked one is looked at only when it changes; any other is
     /// serialised and compared each tick while some client has its ghost.
-    pub fn component<T: ecs_core::Writable + Serialize + DeserializeOwned>(self, audience: Audience) -> Self
+    pub fn component<T: ecs_core::Writable + Serialize + DeserializeOwned>(
+        self,
+        audience: Audience,
+    ) -> Self
     where
         S: Stores<T>,
     {
@@ -80,7 +87,8 @@ impl<S: Schema> Protocol<S> {
         B: Link + Serialize + DeserializeOwned,
         S: Stores<A> + Stores<B>,
     {
-        self.add(Kind::link::<A>(audience, TypeId::of::<B>())).add(Kind::link::<B>(audience, TypeId::of::<A>()))
+        self.add(Kind::link::<A>(audience, TypeId::of::<B>()))
+            .add(Kind::link::<B>(audience, TypeId::of::<A>()))
     }
 
     /// Lets a client [send](crate::Client::send) `M`, which the server gets as the event [`FromClient<M>`].
@@ -133,7 +141,9 @@ pub(crate) fn check_hello(mut hello: Reader<'_>, schema: &[String]) -> Outcome {
     let mismatch = |what| Err(DisconnectReason::Mismatch(what));
     let version = hello.number()?;
     if version != PROTOCOL_VERSION {
-        return mismatch(format!("the client speaks protocol {version}, and the server {PROTOCOL_VERSION}"));
+        return mismatch(format!(
+            "the client speaks protocol {version}, and the server {PROTOCOL_VERSION}"
+        ));
     }
     if let Some([line, _]) = schema.array_windows().find(|[a, b]| a == b) {
         return mismatch(format!("two of the server's types are both {line}: give one a `name`"));
@@ -143,9 +153,14 @@ pub(crate) fn check_hello(mut hello: Reader<'_>, schema: &[String]) -> Outcome {
         theirs.push(printable(hello.slice()?));
     }
     let only = |side, all: &[String], others: &[String]| {
-        all.iter().find(|line| !others.contains(line)).map(|line| format!("only the {side} has {line}"))
+        all.iter()
+            .find(|line| !others.contains(line))
+            .map(|line| format!("only the {side} has {line}"))
     };
-    let differences = [only("client", &theirs, schema), only("server", schema, &theirs).filter(|_| hello.is_empty())];
+    let differences = [
+        only("client", &theirs, schema),
+        only("server", schema, &theirs).filter(|_| hello.is_empty()),
+    ];
     match theirs == schema {
         true => Ok(()),
         false => mismatch(differences.into_iter().flatten().collect::<Vec<_>>().join("; ")),

@@ -21,7 +21,10 @@ impl Grid {
     /// Cells of this size, with a ring of one. Panics unless the size is positive and finite.
     #[track_caller]
     pub fn new(cell_size: f32) -> Self {
-        assert!(cell_size > 0.0 && cell_size.is_finite(), "a grid's cell size must be positive, not {cell_size}");
+        assert!(
+            cell_size > 0.0 && cell_size.is_finite(),
+            "a grid's cell size must be positive, not {cell_size}"
+        );
         Self { cell_size, ring: 1, view_distance: None }
     }
 
@@ -35,7 +38,11 @@ impl Grid {
     #[track_caller]
     pub fn view_distance(self, distance: f32) -> Self {
         assert!(distance >= 0.0 && distance.is_finite(), "a view distance cannot be {distance}");
-        Self { ring: self.ring.max((distance / self.cell_size).ceil() as u16), view_distance: Some(distance), ..self }
+        Self {
+            ring: self.ring.max((distance / self.cell_size).ceil() as u16),
+            view_distance: Some(distance),
+            ..self
+        }
     }
 
     /// The sector that holds `position`.
@@ -52,7 +59,9 @@ impl Grid {
     /// `sector` and its neighbours.
     pub(super) fn around(&self, sector: Sector) -> Vec<Sector> {
         let Sector::Cell(x, y) = sector else { return vec![sector] };
-        let span = |middle: i32| middle.saturating_sub(self.ring.into())..=middle.saturating_add(self.ring.into());
+        let span = |middle: i32| {
+            middle.saturating_sub(self.ring.into())..=middle.saturating_add(self.ring.into())
+        };
         span(x).flat_map(|x| span(y).map(move |y| Sector::Cell(x, y))).collect()
     }
 }

@@ -41,7 +41,9 @@ impl Lineage {
         let mut pending = Vec::new();
         set.for_each_shared(&self.parents, |parent| pending.push(parent));
         while let Some(parent) = pending.pop() {
-            for &(_, child) in self.sorted[self.starts[&parent]..].iter().take_while(|link| link.0 == parent) {
+            for &(_, child) in
+                self.sorted[self.starts[&parent]..].iter().take_while(|link| link.0 == parent)
+            {
                 if heirs.set(child, true) && self.parents.contains(child) {
                     pending.push(child);
                 }

@@ -105,13 +105,17 @@ impl Relevancy {
     /// Removes a pair that [`insert`](Self::insert) added, and returns whether it was there. What
     /// [`Sectors`] shows is kept apart.
     pub fn remove(&mut self, connection: ConnectionId, ghost: Entity) -> bool {
-        let pairs = self.pairs.get_mut(&connection).filter(|_| self.named.get(&slot_of(ghost)) == Some(&ghost));
+        let pairs = self
+            .pairs
+            .get_mut(&connection)
+            .filter(|_| self.named.get(&slot_of(ghost)) == Some(&ghost));
         pairs.is_some_and(|pairs| pairs.set(|pairs| &mut pairs.by_hand, slot_of(ghost), false))
     }
 
     /// Whether [`insert`](Self::insert) has added the pair.
     pub fn contains(&self, connection: ConnectionId, ghost: Entity) -> bool {
-        let pairs = self.pairs.get(&connection).filter(|_| self.named.get(&slot_of(ghost)) == Some(&ghost));
+        let pairs =
+            self.pairs.get(&connection).filter(|_| self.named.get(&slot_of(ghost)) == Some(&ghost));
         pairs.is_some_and(|pairs| pairs.by_hand.contains(slot_of(ghost)))
     }
 
@@ -138,26 +142,46 @@ impl Relevancy {
         let slot = slot_of(entity);
         if self.named.get(&slot) == Some(&entity) {
             self.named.remove(&slot);
-            self.pairs.values_mut().for_each(|pairs| _ = pairs.set(|pairs| &mut pairs.by_hand, slot, false));
+            self.pairs
+                .values_mut()
+                .for_each(|pairs| _ = pairs.set(|pairs| &mut pairs.by_hand, slot, false));
         }
     }
 
     /// Removes the pairs of the dead: those named lately, and those in whose place is one of `begun`.
     pub(crate) fn forget_dead(&mut self, begun: &Bits, is_alive: impl Fn(Entity) -> bool) {
         let mut suspects = std::mem::take(&mut self.unchecked);
-        suspects.extend(begun.iter().take_while(|_| !self.named.is_empty()).filter_map(|slot| self.named.get(&slot)));
-        suspects.into_iter().filter(|&entity| !is_alive(entity)).for_each(|entity| self.forget(entity));
+        suspects.extend(
+            begun
+                .iter()
+                .take_while(|_| !self.named.is_empty())
+                .filter_map(|slot| self.named.get(&slot)),
+        );
+        suspects
+            .into_iter()
+            .filter(|&entity| !is_alive(entity))
+            .for_each(|entity| self.forget(entity));
     }
 
     /// Takes in the default query's matches, and passes membership down `lineage`. Pages that change for
     /// every connection are noted in `stale_pages`.
-    pub(crate) fn settle(&mut self, mut by_default: Bits, lineage: &Lineage, is_relinked: bool, stale_pages: &mut Bits) {
+    pub(crate) fn settle(
+        &mut self,
+        mut by_default: Bits,
+        lineage: &Lineage,
+        is_relinked: bool,
+        stale_pages: &mut Bits,
+    ) {
         let mut heirs = Bits::default();
         lineage.add_heirs(&by_default, &mut heirs);
         heirs.iter().for_each(|heir| _ = by_default.set(heir, true));
         self.by_default.exchange(&mut by_default, stale_pages);
         let has_heirs = is_relinked || !lineage.is_empty();
-        for pairs in self.pairs.values_mut().filter(|pairs| has_heirs && (is_relinked || !pairs.stale_pages.is_empty())) {
+        for pairs in self
+            .pairs
+            .values_mut()
+            .filter(|pairs| has_heirs && (is_relinked || !pairs.stale_pages.is_empty()))
+        {
             heirs.clear();
             lineage.add_heirs(&pairs.by_hand, &mut heirs);
             if self.mode == RelevancyMode::SetIsRelevant {
@@ -174,7 +198,9 @@ impl Relevancy {
         match self.mode {
             _ if page == WORLD => u64::MAX,
             RelevancyMode::Disabled => u64::MAX,
-            RelevancyMode::SetIsRelevant => in_set | pairs.by_sector.word(page) | self.by_default.word(page),
+            RelevancyMode::SetIsRelevant => {
+                in_set | pairs.by_sector.word(page) | self.by_default.word(page)
+            }
             RelevancyMode::SetIsIrrelevant => !in_set,
         }
     }

@@ -101,7 +101,8 @@ impl Sectors {
 
     /// Puts a connection in the cell that holds `position`.
     pub fn place_connection(&mut self, connection: ConnectionId, position: [f32; 2]) {
-        self.move_viewer(connection, Some(self.grid.sector_at(position)), Some(position)).follows = None;
+        self.move_viewer(connection, Some(self.grid.sector_at(position)), Some(position)).follows =
+            None;
     }
 
     /// Keeps a connection wherever `ghost` is, such as its player, from this tick's relevancy group on.
@@ -139,7 +140,9 @@ impl Sectors {
         edit(area);
         if area.ghosts.is_empty() && area.watchers.is_empty() {
             self.areas.remove(&sector);
-        } else if self.grid.view_distance.is_some() && !std::mem::replace(&mut area.is_stirred, true) {
+        } else if self.grid.view_distance.is_some()
+            && !std::mem::replace(&mut area.is_stirred, true)
+        {
             self.stirred.push(sector);
         }
     }
@@ -160,7 +163,9 @@ impl Sectors {
         let old = self.ghosts.get(&ghost).copied();
         match (old, sector) {
             (None, None) => return,
-            (Some((old, at)), Some(new)) if old == new => return self.edit_area(old, |area| area.ghosts[at].1 = position),
+            (Some((old, at)), Some(new)) if old == new => {
+                return self.edit_area(old, |area| area.ghosts[at].1 = position);
+            }
             _ => self.moves.push((ghost, old.map(|(sector, _)| sector))),
         }
         if let Some((old, at)) = self.ghosts.remove(&ghost) {
@@ -172,12 +177,20 @@ impl Sectors {
             self.ghosts.extend(shifted);
         }
         if let Some(sector) = sector {
-            self.ghosts.insert(ghost, (sector, self.areas.get(&sector).map_or(0, |area| area.ghosts.len())));
+            self.ghosts.insert(
+                ghost,
+                (sector, self.areas.get(&sector).map_or(0, |area| area.ghosts.len())),
+            );
             self.edit_area(sector, |area| area.ghosts.push((ghost, position)));
         }
     }
 
-    fn move_viewer(&mut self, connection: ConnectionId, sector: Option<Sector>, position: Position) -> &mut Viewer {
+    fn move_viewer(
+        &mut self,
+        connection: ConnectionId,
+        sector: Option<Sector>,
+        position: Position,
+    ) -> &mut Viewer {
         let (old, grid) = (self.viewers.get(&connection).copied().unwrap_or_default(), self.grid);
         if old.sector != sector {
             for seen in old.sector.into_iter().flat_map(|sector| grid.around(sector)) {
@@ -187,8 +200,13 @@ impl Sectors {
                 self.edit_area(seen, |area| area.watchers.push(connection));
             }
         }
-        let has_moved = old.has_moved || old.sector != sector || (grid.view_distance.is_some() && old.position != position);
-        self.viewers.entry(connection).insert(Viewer { sector, position, has_moved, ..old }).into_mut()
+        let has_moved = old.has_moved
+            || old.sector != sector
+            || (grid.view_distance.is_some() && old.position != position);
+        self.viewers
+            .entry(connection)
+            .insert(Viewer { sector, position, has_moved, ..old })
+            .into_mut()
     }
 
     pub(crate) fn forget_connection(&mut self, connection: ConnectionId) {
@@ -198,13 +216,22 @@ impl Sectors {
 
     /// Takes out those that were placed since the last tick and are no ghosts.
     pub(crate) fn forget_strays(&mut self, is_ghost: impl Fn(Entity) -> bool) {
-        let strays: Vec<Entity> = self.moves.iter().map(|&(entity, _)| entity).filter(|&entity| !is_ghost(entity)).collect();
+        let strays: Vec<Entity> = self
+            .moves
+            .iter()
+            .map(|&(entity, _)| entity)
+            .filter(|&entity| !is_ghost(entity))
+            .collect();
         strays.into_iter().for_each(|stray| self.move_ghost(stray, None, None));
     }
 
     /// Passes on what has changed since the last tick.
     pub(crate) fn update(&mut self, relevancy: &mut Relevancy) {
-        let mut followers: Vec<_> = self.viewers.iter().filter_map(|(&id, viewer)| Some((id, *self.ghosts.get(&viewer.follows?)?))).collect();
+        let mut followers: Vec<_> = self
+            .viewers
+            .iter()
+            .filter_map(|(&id, viewer)| Some((id, *self.ghosts.get(&viewer.follows?)?)))
+            .collect();
         followers.sort_unstable();
         for (connection, (sector, at)) in followers {
             self.move_viewer(connection, Some(sector), self.areas[&sector].ghosts[at].1);
@@ -214,25 +241,37 @@ impl Sectors {
         // Leaving comes first, since a new ghost may have taken a dead one's slot.
         for is_member in [false, true] {
             for &(ghost, old) in &moves {
-                for &watcher in self.watchers(if is_member { self.sector_of_ghost(ghost) } else { old }) {
-                    relevancy.pairs.entry(watcher).or_default().set(|pairs| &mut pairs.by_sector, slot_of(ghost), is_member);
+                for &watcher in
+                    self.watchers(if is_member { self.sector_of_ghost(ghost) } else { old })
+                {
+                    relevancy.pairs.entry(watcher).or_default().set(
+                        |pairs| &mut pairs.by_sector,
+                        slot_of(ghost),
+                        is_member,
+                    );
                 }
             }
         }
         for sector in self.stirred.drain(..) {
             let Some(area) = self.areas.get_mut(&sector) else { continue };
             area.is_stirred = false;
-            area.watchers.iter().for_each(|watcher| _ = self.viewers.get_mut(watcher).map(|viewer| viewer.has_moved = true));
+            area.watchers.iter().for_each(|watcher| {
+                _ = self.viewers.get_mut(watcher).map(|viewer| viewer.has_moved = true)
+            });
         }
 
         let mut seen = Bits::default();
-        for (&connection, viewer) in self.viewers.iter_mut().filter(|(_, viewer)| viewer.has_moved) {
+        for (&connection, viewer) in self.viewers.iter_mut().filter(|(_, viewer)| viewer.has_moved)
+        {
             viewer.has_moved = false;
             seen.clear();
-            let is_near = |position: Position| match (self.grid.view_distance, viewer.position, position) {
-                (Some(distance), Some([x, y]), Some([u, v])) => (x - u).powi(2) + (y - v).powi(2) <= distance.powi(2),
-                _ => true,
-            };
+            let is_near =
+                |position: Position| match (self.grid.view_distance, viewer.position, position) {
+                    (Some(distance), Some([x, y]), Some([u, v])) => {
+                        (x - u).powi(2) + (y - v).powi(2) <= distance.powi(2)
+                    }
+                    _ => true,
+                };
             let around = viewer.sector.into_iter().flat_map(|sector| self.grid.around(sector));
             for &(ghost, position) in around.flat_map(|sector| &self.areas[&sector].ghosts) {
                 if is_near(position) {

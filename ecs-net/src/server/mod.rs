@@ -18,7 +18,9 @@ use serde::Serialize;
 
 use crate::bits::slot_of;
 use crate::protocol::Encoders;
-use crate::{Connected, ConnectionId, DisconnectReason, Disconnected, GhostId, Limits, Packet, SendError};
+use crate::{
+    Connected, ConnectionId, DisconnectReason, Disconnected, GhostId, Limits, Packet, SendError,
+};
 
 /// What a connection has cost, and what waits for it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -80,11 +82,16 @@ impl Server {
 
     fn end(&mut self, connection: ConnectionId, reason: DisconnectReason) {
         if let Some(peer) = self.peers.remove(&connection) {
-            self.farewells.extend(peer.session.map(|session| (connection, (Packet::bye(session, &reason), self.tick))));
+            self.farewells.extend(
+                peer.session
+                    .map(|session| (connection, (Packet::bye(session, &reason), self.tick))),
+            );
             self.departed.push(peer.view);
             if !matches!(reason, DisconnectReason::Closed(_)) {
- self.news.retain(|news| !matches!(news, News::Message(sender, _) if *sender == connection));
-}
+                self.news.retain(
+                    |news| !matches!(news, News::Message(sender, _) if *sender == connection),
+                );
+            }
             self.news.push(News::Disconnected(Disconnected { connection, reason }));
         }
     }
@@ -92,7 +99,10 @@ impl Server {
     /// Takes in a packet from either channel. Bad bytes end that connection, and nothing else.
     pub fn receive(&mut self, connection: ConnectionId, packet: &[u8]) {
         let Self { peers, news, schema, limits, tick, .. } = self;
-        if let Some(Err(reason)) = peers.get_mut(&connection).map(|peer| peer.receive(connection, packet, (schema, limits, *tick), news)) {
+        if let Some(Err(reason)) = peers
+            .get_mut(&connection)
+            .map(|peer| peer.receive(connection, packet, (schema, limits, *tick), news))
+        {
             self.end(connection, reason);
         }
     }
@@ -135,7 +145,8 @@ impl Server {
 
     /// The id of an entity that was a ghost in the last relevancy group.
     pub fn ghost_id(&self, entity: Entity) -> Option<GhostId> {
-        Some(GhostId(entity)).filter(|&id| id != GhostId::WORLD && self.ghosts.id(slot_of(entity)) == Some(id))
+        Some(GhostId(entity))
+            .filter(|&id| id != GhostId::WORLD && self.ghosts.id(slot_of(entity)) == Some(id))
     }
 
     /// The reverse of [`ghost_id`](Self::ghost_id).
@@ -151,7 +162,11 @@ impl Server {
 
     /// Sends a [message](crate::Protocol::server_message) reliably, after this tick's spawns. A connection
     /// whose queue it would overfill is ended.
-    pub fn send<M: Event + Serialize>(&mut self, connection: ConnectionId, message: &M) -> Result<(), SendError> {
+    pub fn send<M: Event + Serialize>(
+        &mut self,
+        connection: ConnectionId,
+        message: &M,
+    ) -> Result<(), SendError> {
         if !self.peers.get(&connection).is_some_and(|peer| peer.is_welcome) {
             return Err(SendError::UnknownConnection(connection));
         }
@@ -162,13 +177,18 @@ impl Server {
     /// As [`send`](Self::send), to every connection.
     pub fn broadcast<M: Event + Serialize>(&mut self, message: &M) -> Result<(), SendError> {
         let frame: Arc<[u8]> = self.encoders.frame(message)?.into();
-        Vec::from_iter(self.connections()).into_iter().for_each(|connection| _ = self.queue(connection, frame.clone()));
+        Vec::from_iter(self.connections())
+            .into_iter()
+            .for_each(|connection| _ = self.queue(connection, frame.clone()));
         Ok(())
     }
 
     fn queue(&mut self, connection: ConnectionId, frame: Arc<[u8]>) -> bool {
         let limit = self.limits.max_queued_bytes;
-        let fits = self.peers.get_mut(&connection).is_some_and(|peer| peer.outbox.queue_message(frame, limit));
+        let fits = self
+            .peers
+            .get_mut(&connection)
+            .is_some_and(|peer| peer.outbox.queue_message(frame, limit));
         if !fits {
             self.end(connection, DisconnectReason::over_limit("max_queued_bytes"));
         }

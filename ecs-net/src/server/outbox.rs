@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+use crate::DisconnectReason;
 use crate::bits::Slot;
 use crate::wire::{MAX_PACKET, Outcome, Outflow, Packet, Reader, packet, put};
-use crate::DisconnectReason;
 
 /// Ticks. Before the first acknowledgement, and the most that a lost value waits to be sent again.
 const FIRST_ROUND_TRIP: u64 = 6;
@@ -59,7 +59,8 @@ impl Outbox {
     }
 
     pub(super) fn pending_bytes(&self) -> usize {
-        let values = self.in_flight.iter().filter(|sent| !sent.entries.is_empty()).map(|sent| sent.len);
+        let values =
+            self.in_flight.iter().filter(|sent| !sent.entries.is_empty()).map(|sent| sent.len);
         self.message_bytes + self.stream.queued() + self.unconfirmed_bytes() + values.sum::<usize>()
     }
 
@@ -70,8 +71,17 @@ impl Outbox {
     /// Puts an entry in this tick's last packet of values, or a new one. Returns the bytes that took, or
     /// `None` if that is more than `room`.
     #[inline]
-    pub(super) fn add_values(&mut self, entry: &[u8], due: (Slot, u64), (session, tick): (u32, u64), room: usize) -> Option<usize> {
-        let open = self.in_flight.back().filter(|sent| sent.tick == tick && sent.len + entry.len() <= MAX_PACKET);
+    pub(super) fn add_values(
+        &mut self,
+        entry: &[u8],
+        due: (Slot, u64),
+        (session, tick): (u32, u64),
+        room: usize,
+    ) -> Option<usize> {
+        let open = self
+            .in_flight
+            .back()
+            .filter(|sent| sent.tick == tick && sent.len + entry.len() <= MAX_PACKET);
         let mut cost = entry.len();
         if open.is_none() {
             let mut packet = Packet::new(packet::VALUES, session);
@@ -82,10 +92,16 @@ impl Outbox {
                 return None;
             }
             self.next_number += 1;
-            self.in_flight.push_back(InFlight { tick, entries: Vec::with_capacity(64), len: packet.bytes.len(), is_acknowledged: false });
+            self.in_flight.push_back(InFlight {
+                tick,
+                entries: Vec::with_capacity(64),
+                len: packet.bytes.len(),
+                is_acknowledged: false,
+            });
             self.packets.push(packet);
         }
-        let (sent, packet) = self.in_flight.back_mut().zip(self.packets.last_mut()).filter(|_| cost <= room)?;
+        let (sent, packet) =
+            self.in_flight.back_mut().zip(self.packets.last_mut()).filter(|_| cost <= room)?;
         sent.entries.push(due);
         sent.len += entry.len();
         packet.bytes.extend_from_slice(entry);
@@ -95,17 +111,23 @@ impl Outbox {
     /// Takes the rest of an `ACK` packet, and returns whether it told anything new.
     pub(super) fn acknowledge(&mut self, mut ack: Reader<'_>, tick: u64) -> Outcome<bool> {
         let never_sent = || DisconnectReason::malformed("it acknowledged what was never sent");
-        let confirmed = Some(ack.number()?).filter(|&confirmed| confirmed <= self.stream.sent).ok_or_else(never_sent)?;
+        let confirmed = Some(ack.number()?)
+            .filter(|&confirmed| confirmed <= self.stream.sent)
+            .ok_or_else(never_sent)?;
         let mut is_news = confirmed > self.confirmed;
         self.confirmed = self.confirmed.max(confirmed);
         let (first_kept, mut next) = (self.next_number - self.in_flight.len() as u64, 0u64);
         while !ack.is_empty() {
             let start = next.saturating_add(ack.number()?);
-            next = Some(start.saturating_add(ack.number()?)).filter(|&end| end <= self.next_number).ok_or_else(never_sent)?;
-            let kept = start.saturating_sub(first_kept) as usize..next.saturating_sub(first_kept) as usize;
+            next = Some(start.saturating_add(ack.number()?))
+                .filter(|&end| end <= self.next_number)
+                .ok_or_else(never_sent)?;
+            let kept =
+                start.saturating_sub(first_kept) as usize..next.saturating_sub(first_kept) as usize;
             for sent in self.in_flight.range_mut(kept).filter(|sent| !sent.is_acknowledged) {
                 let sample = 8 * (tick - sent.tick);
-                self.round_trip = Some(self.round_trip.map_or(sample, |smoothed| (3 * smoothed + sample) / 4));
+                self.round_trip =
+                    Some(self.round_trip.map_or(sample, |smoothed| (3 * smoothed + sample) / 4));
                 (sent.entries, sent.is_acknowledged, is_news) = (Vec::new(), true, true);
             }
         }
@@ -119,11 +141,17 @@ impl Outbox {
         let mut lost = HashMap::new();
         for sent in self.in_flight.iter_mut().take_while(|sent| tick - sent.tick > patience) {
             for (slot, baseline) in std::mem::take(&mut sent.entries) {
-                lost.entry(slot).and_modify(|oldest: &mut u64| *oldest = baseline.min(*oldest)).or_insert(baseline);
+                lost.entry(slot)
+                    .and_modify(|oldest: &mut u64| *oldest = baseline.min(*oldest))
+                    .or_insert(baseline);
             }
         }
         // One that was given up is kept a while, since a late answer tells how slow the link is.
-        while self.in_flight.pop_front_if(|sent| sent.is_acknowledged || tick - sent.tick > 4 * MAX_PATIENCE).is_some() {}
+        while self
+            .in_flight
+            .pop_front_if(|sent| sent.is_acknowledged || tick - sent.tick > 4 * MAX_PATIENCE)
+            .is_some()
+        {}
         lost
     }
 }

@@ -60,7 +60,12 @@ impl Peer {
     pub(super) fn statistics(&self) -> Statistics {
         let View { known, backlog, removals, .. } = &self.view;
         let ghosts = known.len() - usize::from(known.contains(WORLD));
-        Statistics { ghosts, backlog: backlog.len() + removals.len(), pending_bytes: self.outbox.pending_bytes(), ..self.counted }
+        Statistics {
+            ghosts,
+            backlog: backlog.len() + removals.len(),
+            pending_bytes: self.outbox.pending_bytes(),
+            ..self.counted
+        }
     }
 
     pub(super) fn receive(
@@ -93,9 +98,12 @@ impl Peer {
                         (self.is_welcome, self.last_progress) = (true, tick);
                         news.push(News::Connected(Connected { connection }));
                     }
-                    (frame::MESSAGE, true) if bytes.len() <= limits.max_message_bytes + MAX_HEADER => {
+                    (frame::MESSAGE, true)
+                        if bytes.len() <= limits.max_message_bytes + MAX_HEADER =>
+                    {
                         let allowed = self.messages_allowed.checked_sub(1);
-                        self.messages_allowed = allowed.ok_or_else(|| DisconnectReason::over_limit("messages_per_tick"))?;
+                        self.messages_allowed = allowed
+                            .ok_or_else(|| DisconnectReason::over_limit("messages_per_tick"))?;
                         news.push(News::Message(connection, rest.0.to_vec()));
                     }
                     _ => return Err(DisconnectReason::malformed("a frame is out of place")),
@@ -116,7 +124,10 @@ impl Peer {
     /// Makes this tick's packets.
     pub(super) fn send(&mut self, connection: ConnectionId, round: &Round<'_>) -> Outcome {
         let Round { records, limits, tick, .. } = *round;
-        self.messages_allowed = self.messages_allowed.saturating_add(limits.messages_per_tick).min(limits.message_burst);
+        self.messages_allowed = self
+            .messages_allowed
+            .saturating_add(limits.messages_per_tick)
+            .min(limits.message_burst);
         if self.has_view && self.outbox.is_idle() {
             self.last_progress = tick;
         } else if tick - self.last_progress > limits.timeout_ticks {
@@ -130,8 +141,13 @@ impl Peer {
 
         let budget = self.budget.max(MIN_BUDGET);
         self.spend(connection, session, budget, round)?;
-        let spent = |outbox: &Outbox| outbox.packets[earlier..].iter().map(|packet| packet.bytes.len()).sum::<usize>();
-        let window = limits.max_unacknowledged_bytes.max(MAX_PACKET).saturating_sub(self.outbox.unconfirmed_bytes());
+        let spent = |outbox: &Outbox| {
+            outbox.packets[earlier..].iter().map(|packet| packet.bytes.len()).sum::<usize>()
+        };
+        let window = limits
+            .max_unacknowledged_bytes
+            .max(MAX_PACKET)
+            .saturating_sub(self.outbox.unconfirmed_bytes());
         let room = (budget - spent(&self.outbox)).min(window);
         self.outbox.stream.drain(session, room, &mut self.outbox.packets);
         self.counted.bytes_sent += spent(&self.outbox) as u64;
@@ -139,13 +155,21 @@ impl Peer {
     }
 
     /// Encodes the backlog, by priority, until the budget is spent.
-    fn spend(&mut self, connection: ConnectionId, session: u32, budget: usize, round: &Round<'_>) -> Outcome {
+    fn spend(
+        &mut self,
+        connection: ConnectionId,
+        session: u32,
+        budget: usize,
+        round: &Round<'_>,
+    ) -> Outcome {
         let Round { records, limits, private_kinds, importance, tick } = *round;
-        let (View { known, removals, backlog, unconfirmed, waiting, .. }, outbox) = (&mut self.view, &mut self.outbox);
+        let (View { known, removals, backlog, unconfirmed, waiting, .. }, outbox) =
+            (&mut self.view, &mut self.outbox);
         // A batch is a picture of one tick, so the next is made only when the last is on its way. Until
         // then it shares the budget with values. The greeting is too small to wait for.
         let can_batch = outbox.stream.queued() == 0 || outbox.stream.sent == 0;
-        let mut room = budget - if can_batch { 0 } else { (outbox.stream.queued() + MAX_HEADER).min(budget / 2) };
+        let mut room = budget
+            - if can_batch { 0 } else { (outbox.stream.queued() + MAX_HEADER).min(budget / 2) };
         let (mut batch, mut batched) = (Vec::new(), Vec::new());
         let mut has_news = can_batch && !removals.is_empty();
         if can_batch {
@@ -159,14 +183,23 @@ impl Peer {
         }
 
         // Every changed link goes in one batch, whatever the budget, or a client could see a cycle.
-        let is_relinked = |due: &Due, record: &Record| record.relinked > due.structure && due.structure != 0;
-        let size = |record: &Record| record.parts.iter().map(|part| part.bytes.len() + 4).sum::<usize>() + 8;
+        let is_relinked =
+            |due: &Due, record: &Record| record.relinked > due.structure && due.structure != 0;
+        let size = |record: &Record| {
+            record.parts.iter().map(|part| part.bytes.len() + 4).sum::<usize>() + 8
+        };
         let is_tight = backlog.len() > limits.max_spawns_per_tick
-            || backlog.iter().try_fold(room / 8 * 7, |room, due| room.checked_sub(size(records.get(due.slot)))).is_none();
+            || backlog
+                .iter()
+                .try_fold(room / 8 * 7, |room, due| room.checked_sub(size(records.get(due.slot))))
+                .is_none();
         if is_tight {
             backlog.sort_by_cached_key(|due| {
                 let record = records.get(due.slot);
-                (!is_relinked(due, record), Reverse(importance(record.id).saturating_mul(tick - due.waiting_since + 1)))
+                (
+                    !is_relinked(due, record),
+                    Reverse(importance(record.id).saturating_mul(tick - due.waiting_since + 1)),
+                )
             });
         }
         room = room.saturating_sub(if has_news { batch.len() } else { 0 });
@@ -189,7 +222,8 @@ impl Peer {
                     if unconfirmed.contains_key(&due.slot) {
                         return false;
                     }
-                    let cost = outbox.add_values(&entry, (due.slot, due.values), (session, tick), room);
+                    let cost =
+                        outbox.add_values(&entry, (due.slot, due.values), (session, tick), room);
                     room -= cost.unwrap_or(room);
                     return cost.is_some();
                 }
@@ -202,7 +236,8 @@ impl Peer {
             known.set(due.slot, true);
             let start = batch.len();
             if put_entry(&mut batch, record, due, route, (connection, private_kinds)) {
-                room = room.saturating_sub(batch.len() - start + if has_news { 0 } else { MAX_HEADER });
+                room = room
+                    .saturating_sub(batch.len() - start + if has_news { 0 } else { MAX_HEADER });
                 has_news = true;
                 batched.push(due.slot);
             }

@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use ecs_core::{Tick, WorldError};
 use ecs_core::ext::{MayHaveChanged, WireCodec};
 use ecs_core::prelude::*;
+use ecs_core::{Tick, WorldError};
 use ecs_relations::{EntityLink, ext};
 
 use super::peer::Round;
@@ -40,13 +40,20 @@ impl<S: HasNet> ServerPlugin<S> {
 
     /// Places each ghost that has a `P`, and is not in a scene, in a cell of `grid`, and starts in the mode
     /// `SetIsRelevant`. If `P` is tracked, a ghost that stands still costs nothing.
-    pub fn grid<P: Component>(mut self, grid: Grid, position: impl Fn(&P) -> [f32; 2] + Send + 'static) -> Self
+    pub fn grid<P: Component>(
+        mut self,
+        grid: Grid,
+        position: impl Fn(&P) -> [f32; 2] + Send + 'static,
+    ) -> Self
     where
         S: Stores<P>,
     {
         let place: Place<S> = Box::new(move |world, since, begun, sectors| {
-            let mut place = |(entity, value): (Entity, &P)| sectors.place_unless_in_scene(entity, position(value));
-            let ghosts = || world.query::<(Entity, &P)>().matching::<(With<Ghost>, IncludeDisabled)>();
+            let mut place = |(entity, value): (Entity, &P)| {
+                sectors.place_unless_in_scene(entity, position(value))
+            };
+            let ghosts =
+                || world.query::<(Entity, &P)>().matching::<(With<Ghost>, IncludeDisabled)>();
             ghosts().matching::<MayHaveChanged<P>>().since(since).for_each(&mut place);
             let new = begun.iter().filter_map(|slot| crate::bits::entity_at(world, slot));
             new.filter_map(|entity| Some((entity, world.get::<P>(entity)?))).for_each(place);
@@ -62,10 +69,12 @@ impl<S: HasNet> ServerPlugin<S> {
         S: Stores<L>,
     {
         self.inheritance.push(|world, links| {
-            world.query::<(Entity, &L)>().matching::<IncludeDisabled>().for_each(|(child, link)| {
-                let parents = ext::targets(link).filter(|&parent| world.is_alive(parent));
-                links.extend(parents.map(|parent| (slot_of(parent), slot_of(child))));
-            });
+            world.query::<(Entity, &L)>().matching::<IncludeDisabled>().for_each(
+                |(child, link)| {
+                    let parents = ext::targets(link).filter(|&parent| world.is_alive(parent));
+                    links.extend(parents.map(|parent| (slot_of(parent), slot_of(child))));
+                },
+            );
         });
         self
     }
@@ -98,13 +107,29 @@ impl<S: HasNet> Plugin<S> for ServerPlugin<S> {
         }
         let builder = crate::prepare(builder, schedule);
 
-        let (codec, records) = (protocol.limits.codec(), Arc::new(Mutex::new(Records::new(&protocol))));
+        let (codec, records) =
+            (protocol.limits.codec(), Arc::new(Mutex::new(Records::new(&protocol))));
         let protocol = Arc::new(protocol);
-        let mut chooser = Chooser { place, inheritance, lineage: Lineage::default(), links: Vec::new(), mode: None, clock: Clock::default() };
-        let (for_receiving, held, mut clock) = (protocol.clone(), records.clone(), Clock::default());
-        schedule.group(groups::RECEIVE).add(move |world: &mut World<S>| receive(world, &for_receiving, &codec)).named("receive from clients");
-        schedule.group(groups::RELEVANCY).add(move |world: &mut World<S>| chooser.run(world, &mut lock(&held))).named("work out relevancy");
-        let send = move |world: &mut World<S>| send(world, &protocol, &mut lock(&records), &mut clock);
+        let mut chooser = Chooser {
+            place,
+            inheritance,
+            lineage: Lineage::default(),
+            links: Vec::new(),
+            mode: None,
+            clock: Clock::default(),
+        };
+        let (for_receiving, held, mut clock) =
+            (protocol.clone(), records.clone(), Clock::default());
+        schedule
+            .group(groups::RECEIVE)
+            .add(move |world: &mut World<S>| receive(world, &for_receiving, &codec))
+            .named("receive from clients");
+        schedule
+            .group(groups::RELEVANCY)
+            .add(move |world: &mut World<S>| chooser.run(world, &mut lock(&held)))
+            .named("work out relevancy");
+        let send =
+            move |world: &mut World<S>| send(world, &protocol, &mut lock(&records), &mut clock);
         schedule.group(groups::SEND).add(send).named("send to clients");
         builder
     }
@@ -124,13 +149,17 @@ struct Clock {
 
 impl Clock {
     fn advance<S: Schema>(&mut self, world: &mut World<S>) -> Tick {
-        let old = std::mem::replace(self, Self { last: world.checkpoint(), rewinds: world.rewinds() });
+        let old =
+            std::mem::replace(self, Self { last: world.checkpoint(), rewinds: world.rewinds() });
         if old.rewinds == self.rewinds { old.last } else { Tick::default() }
     }
 }
 
 /// Lends out a resource beside the rest of the world.
-fn with<S: StoresResource<T>, T: Resource + Default, R>(world: &mut World<S>, work: impl FnOnce(&mut World<S>, &mut T) -> R) -> R {
+fn with<S: StoresResource<T>, T: Resource + Default, R>(
+    world: &mut World<S>,
+    work: impl FnOnce(&mut World<S>, &mut T) -> R,
+) -> R {
     let mut value = std::mem::take(world.resource_mut());
     let result = work(world, &mut value);
     *world.resource_mut() = value;
@@ -158,14 +187,26 @@ fn receive<S: HasNet>(world: &mut World<S>, protocol: &Protocol<S>, codec: &Wire
     }
 }
 
-fn deliver<S: HasNet>(world: &mut World<S>, protocol: &Protocol<S>, codec: &WireCodec, sender: ConnectionId, mut bytes: Reader<'_>) -> Outcome {
+fn deliver<S: HasNet>(
+    world: &mut World<S>,
+    protocol: &Protocol<S>,
+    codec: &WireCodec,
+    sender: ConnectionId,
+    mut bytes: Reader<'_>,
+) -> Outcome {
     let message = usize::try_from(bytes.number()?).ok().and_then(|at| protocol.messages.get(at));
     let message = message.filter(|message| message.is_from_client);
-    let message = message.ok_or_else(|| DisconnectReason::malformed("a message is of no known type"))?;
+    let message =
+        message.ok_or_else(|| DisconnectReason::malformed("a message is of no known type"))?;
     let if_seen = |world: &World<S>, entity| {
         let server = world.resource::<Server>();
-        let peer = server.ghost_id(entity).and(server.peers.get(&sender)).filter(|_| world.is_alive(entity));
-        (entity == Entity::DANGLING || peer.is_some_and(|peer| peer.view.known.contains(slot_of(entity)))).then_some(entity)
+        let peer = server
+            .ghost_id(entity)
+            .and(server.peers.get(&sender))
+            .filter(|_| world.is_alive(entity));
+        (entity == Entity::DANGLING
+            || peer.is_some_and(|peer| peer.view.known.contains(slot_of(entity))))
+        .then_some(entity)
     };
     // An honest client may name what has just been hidden, so this is no reason to end the connection.
     if !(message.deliver)(world, sender, codec, bytes.0, &if_seen)?
@@ -192,16 +233,26 @@ impl<S: HasNet> Chooser<S> {
         with(world, |world, server: &mut Server| {
             with(world, |world, relevancy: &mut Relevancy| {
                 server.ghosts.update(world, since);
-                with(world, |world, sectors| self.update_sets(world, since, server, relevancy, sectors));
+                with(world, |world, sectors| {
+                    self.update_sets(world, since, server, relevancy, sectors)
+                });
                 let is_new_mode = self.mode.replace(relevancy.mode()) != Some(relevancy.mode());
-                let result = self.settle(world, relevancy, is_new_mode, &mut server.ghosts.stale_pages);
+                let result =
+                    self.settle(world, relevancy, is_new_mode, &mut server.ghosts.stale_pages);
                 update_views(world, server, relevancy, records, is_new_mode);
                 result
             })
         })
     }
 
-    fn update_sets(&self, world: &World<S>, since: Tick, Server { ghosts, .. }: &Server, relevancy: &mut Relevancy, sectors: &mut Sectors) {
+    fn update_sets(
+        &self,
+        world: &World<S>,
+        since: Tick,
+        Server { ghosts, .. }: &Server,
+        relevancy: &mut Relevancy,
+        sectors: &mut Sectors,
+    ) {
         for &ended in &ghosts.ended_ids {
             sectors.move_ghost(ended, None, None);
             if !world.is_alive(ended) {
@@ -215,21 +266,36 @@ impl<S: HasNet> Chooser<S> {
     }
 
     /// A default query that names a type the world lacks matches nothing, and is an error.
-    fn settle(&mut self, world: &World<S>, relevancy: &mut Relevancy, is_new_mode: bool, stale_pages: &mut Bits) -> Result<(), WorldError> {
+    fn settle(
+        &mut self,
+        world: &World<S>,
+        relevancy: &mut Relevancy,
+        is_new_mode: bool,
+        stale_pages: &mut Bits,
+    ) -> Result<(), WorldError> {
         self.links.clear();
         self.inheritance.iter().for_each(|find| find(world, &mut self.links));
         let is_relinked = self.lineage.update(&mut self.links) || is_new_mode;
         let mut by_default = Bits::default();
-        let query = relevancy.default_query().filter(|_| relevancy.mode() == RelevancyMode::SetIsRelevant);
+        let query =
+            relevancy.default_query().filter(|_| relevancy.mode() == RelevancyMode::SetIsRelevant);
         let result = query.map_or(Ok(()), |query| {
-            world.entities_matching(query).map(|all| all.for_each(|entity| _ = by_default.set(slot_of(entity), true)))
+            world
+                .entities_matching(query)
+                .map(|all| all.for_each(|entity| _ = by_default.set(slot_of(entity), true)))
         });
         relevancy.settle(by_default, &self.lineage, is_relinked, stale_pages);
         result
     }
 }
 
-fn update_views<S: HasNet>(world: &World<S>, server: &mut Server, relevancy: &mut Relevancy, records: &mut Records, is_new_mode: bool) {
+fn update_views<S: HasNet>(
+    world: &World<S>,
+    server: &mut Server,
+    relevancy: &mut Relevancy,
+    records: &mut Records,
+    is_new_mode: bool,
+) {
     let Server { peers, departed, ghosts, tick, .. } = server;
     departed.drain(..).for_each(|view| view.relevant.iter().for_each(|slot| records.release(slot)));
     let none = Default::default();
@@ -238,13 +304,23 @@ fn update_views<S: HasNet>(world: &World<S>, server: &mut Server, relevancy: &mu
         let is_whole = !std::mem::replace(&mut peer.has_view, true) || is_new_mode;
         let all = ghosts.all.pages().take_while(|_| is_whole);
         let pages = all.chain(ghosts.stale_pages.iter()).chain(pairs.stale_pages.iter());
-        peer.view.update(pages, |page| relevancy.word(pairs, page), (ghosts, records), |ghost| world.is_alive(ghost.0));
+        peer.view.update(
+            pages,
+            |page| relevancy.word(pairs, page),
+            (ghosts, records),
+            |ghost| world.is_alive(ghost.0),
+        );
     }
     peers.values_mut().for_each(|peer| peer.view.hold_arrivals(ghosts, records, *tick + 1));
     relevancy.pairs.values_mut().for_each(|pairs| pairs.stale_pages.clear());
 }
 
-fn send<S: HasNet>(world: &mut World<S>, protocol: &Protocol<S>, records: &mut Records, clock: &mut Clock) -> Result<(), SendError> {
+fn send<S: HasNet>(
+    world: &mut World<S>,
+    protocol: &Protocol<S>,
+    records: &mut Records,
+    clock: &mut Clock,
+) -> Result<(), SendError> {
     let since = clock.advance(world);
     with(world, |world, server: &mut Server| {
         server.tick += 1;
@@ -252,10 +328,25 @@ fn send<S: HasNet>(world: &mut World<S>, protocol: &Protocol<S>, records: &mut R
         server.farewells.retain(|_, (_, ended)| tick - *ended <= 2);
         let result = records.update(world, protocol, since, tick);
 
-        let private_kinds: Vec<u32> = (0..).zip(&protocol.kinds).filter(|(_, kind)| kind.is_private).map(|(at, _)| at).collect();
-        let importance = |ghost: GhostId| world.get::<Importance>(ghost.0).map_or(1, |importance| importance.0.max(1).into());
-        let round = Round { records, limits: &protocol.limits, private_kinds: &private_kinds, importance: &importance, tick };
-        let ended = server.peers.iter_mut().filter_map(|(&id, peer)| Some((id, peer.send(id, &round).err()?)));
+        let private_kinds: Vec<u32> = (0..)
+            .zip(&protocol.kinds)
+            .filter(|(_, kind)| kind.is_private)
+            .map(|(at, _)| at)
+            .collect();
+        let importance = |ghost: GhostId| {
+            world.get::<Importance>(ghost.0).map_or(1, |importance| importance.0.max(1).into())
+        };
+        let round = Round {
+            records,
+            limits: &protocol.limits,
+            private_kinds: &private_kinds,
+            importance: &importance,
+            tick,
+        };
+        let ended = server
+            .peers
+            .iter_mut()
+            .filter_map(|(&id, peer)| Some((id, peer.send(id, &round).err()?)));
         ended.collect::<Vec<_>>().into_iter().for_each(|(id, reason)| server.end(id, reason));
         result
     })

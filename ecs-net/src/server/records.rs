@@ -74,7 +74,15 @@ impl Records {
 
     pub(super) fn hold(&mut self, slot: Slot, id: GhostId) {
         if self.held.set(slot, true) {
-            let record = Record { id, owner: None, restructured: 0, relinked: 0, handed_over: 0, parts: SmallVec::new(), holds: 0 };
+            let record = Record {
+                id,
+                owner: None,
+                restructured: 0,
+                relinked: 0,
+                handed_over: 0,
+                parts: SmallVec::new(),
+                holds: 0,
+            };
             let position = self.free.pop().unwrap_or(self.records.len() as u32);
             match self.records.get_mut(position as usize) {
                 Some(old) => *old = record,
@@ -98,14 +106,23 @@ impl Records {
     }
 
     /// The held slots whose value of a type may have changed, come or gone.
-    fn suspects(&mut self, at: usize, scan: impl FnOnce(&mut Bits, &mut dyn FnMut(Slot)) -> bool) -> Vec<Slot> {
+    fn suspects(
+        &mut self,
+        at: usize,
+        scan: impl FnOnce(&mut Bits, &mut dyn FnMut(Slot)) -> bool,
+    ) -> Vec<Slot> {
         let Self { held, spare, present, fresh, .. } = self;
         let mut suspects = Vec::new();
-        let is_tracked = scan(spare, &mut |slot| suspects.extend(held.contains(slot).then_some(slot)));
-        present[at].for_each_difference(spare, |page, was, is| suspects.extend(ones(page, (was ^ is) & held.word(page))));
+        let is_tracked =
+            scan(spare, &mut |slot| suspects.extend(held.contains(slot).then_some(slot)));
+        present[at].for_each_difference(spare, |page, was, is| {
+            suspects.extend(ones(page, (was ^ is) & held.word(page)))
+        });
         std::mem::swap(&mut present[at], spare);
         match is_tracked {
-            true => suspects.extend(fresh.iter().filter(|&&slot| held.contains(slot) && present[at].contains(slot))),
+            true => suspects.extend(
+                fresh.iter().filter(|&&slot| held.contains(slot) && present[at].contains(slot)),
+            ),
             false => held.for_each_shared(&present[at], |slot| suspects.push(slot)),
         }
         // So that each is serialised once.
@@ -118,33 +135,52 @@ impl Records {
 
     /// Brings every held record up to date. A value that cannot be sent counts as absent, and the first
     /// such error is returned.
-    pub(super) fn update<S: HasNet>(&mut self, world: &World<S>, protocol: &Protocol<S>, since: Tick, tick: u64) -> Result<(), SendError> {
+    pub(super) fn update<S: HasNet>(
+        &mut self,
+        world: &World<S>,
+        protocol: &Protocol<S>,
+        since: Tick,
+        tick: u64,
+    ) -> Result<(), SendError> {
         self.changed.clear();
         let mut result = Ok(());
         for (at, kind) in protocol.kinds.iter().enumerate() {
             let suspects = match kind.is_resource {
                 true => Vec::from_iter(self.held.contains(WORLD).then_some(WORLD)),
-                false => self.suspects(at, |present, changed| (kind.scan)(world, since, present, changed)),
+                false => self
+                    .suspects(at, |present, changed| (kind.scan)(world, since, present, changed)),
             };
             for slot in suspects {
                 let entity = self.get(slot).id.0;
                 self.buffer.clear();
                 let limit = protocol.limits.max_value_bytes;
-                let encoded = match (kind.encode)(world, entity, &mut self.codec, &mut self.buffer) {
-                    Ok(_) if self.buffer.len() > limit => Err(SendError::TooLarge { name: kind.type_name.clone(), size: self.buffer.len(), limit }),
+                let encoded = match (kind.encode)(world, entity, &mut self.codec, &mut self.buffer)
+                {
+                    Ok(_) if self.buffer.len() > limit => Err(SendError::TooLarge {
+                        name: kind.type_name.clone(),
+                        size: self.buffer.len(),
+                        limit,
+                    }),
                     encoded => encoded.map_err(SendError::Encoding),
                 };
                 let is_present = matches!(encoded, Ok(true));
                 if let (Ok(()), Err(error)) = (&result, encoded) {
                     result = Err(error);
                 }
-                if self.records[self.positions[slot] as usize].store(at as u32, kind, is_present.then_some(&self.buffer), tick) {
+                if self.records[self.positions[slot] as usize].store(
+                    at as u32,
+                    kind,
+                    is_present.then_some(&self.buffer),
+                    tick,
+                ) {
                     self.changed.set(slot, true);
                 }
             }
         }
         if protocol.kinds.iter().any(|kind| kind.is_private) {
-            for slot in self.suspects(protocol.kinds.len(), |present, changed| scan::<S, GhostOwner>(world, since, present, changed)) {
+            for slot in self.suspects(protocol.kinds.len(), |present, changed| {
+                scan::<S, GhostOwner>(world, since, present, changed)
+            }) {
                 let record = &mut self.records[self.positions[slot] as usize];
                 let owner = world.get::<GhostOwner>(record.id.0).map(|owner| owner.0);
                 if std::mem::replace(&mut record.owner, owner) != owner {
@@ -162,9 +198,18 @@ impl Records {
 impl Record {
     /// Returns whether that changed anything.
     #[inline]
-    fn store<S: Schema>(&mut self, number: u32, kind: &Kind<S>, value: Option<&[u8]>, tick: u64) -> bool {
+    fn store<S: Schema>(
+        &mut self,
+        number: u32,
+        kind: &Kind<S>,
+        value: Option<&[u8]>,
+        tick: u64,
+    ) -> bool {
         let found = self.parts.iter().position(|part| part.kind == number);
-        let old = found.map(|at| &self.parts[at]).filter(|part| part.is_present).map(|part| &part.bytes[..]);
+        let old = found
+            .map(|at| &self.parts[at])
+            .filter(|part| part.is_present)
+            .map(|part| &part.bytes[..]);
         if old == value {
             return false;
         }
@@ -174,7 +219,14 @@ impl Record {
             self.relinked = if is_link { tick } else { self.relinked };
         }
         let bytes = SmallVec::from_slice(value.unwrap_or_default());
-        let part = Part { kind: number, is_link, is_private: kind.is_private, is_present: value.is_some(), changed: tick, bytes };
+        let part = Part {
+            kind: number,
+            is_link,
+            is_private: kind.is_private,
+            is_present: value.is_some(),
+            changed: tick,
+            bytes,
+        };
         match found {
             Some(at) => self.parts[at] = part,
             None => self.parts.push(part),

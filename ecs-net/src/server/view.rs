@@ -87,7 +87,8 @@ impl View {
             for due in &mut self.backlog {
                 due.values = due.values.min(lost.remove(&due.slot).unwrap_or(u64::MAX));
             }
-            let mut lost: Vec<_> = lost.into_iter().filter(|&(slot, _)| self.known.contains(slot)).collect();
+            let mut lost: Vec<_> =
+                lost.into_iter().filter(|&(slot, _)| self.known.contains(slot)).collect();
             lost.sort_unstable();
             self.backlog.extend(lost.into_iter().map(|(slot, values)| due(slot, values)));
         }
@@ -104,7 +105,13 @@ pub(super) enum Route {
 
 /// Appends what `connection` lacks of a ghost, and returns whether there was anything.
 #[inline]
-pub(super) fn put_entry(bytes: &mut Vec<u8>, record: &Record, due: &Due, route: Route, (connection, private_kinds): (ConnectionId, &[u32])) -> bool {
+pub(super) fn put_entry(
+    bytes: &mut Vec<u8>,
+    record: &Record,
+    due: &Due,
+    route: Route,
+    (connection, private_kinds): (ConnectionId, &[u32]),
+) -> bool {
     let start = bytes.len();
     put_ghost(bytes, record.id);
     let header = bytes.len();
@@ -114,7 +121,9 @@ pub(super) fn put_entry(bytes: &mut Vec<u8>, record: &Record, due: &Due, route: 
         let is_due = match route {
             Route::Spawn => part.is_present,
             _ if part.is_private && is_handed_over => true,
-            _ if part.is_link || !part.is_present => route == Route::Batch && part.changed > due.structure,
+            _ if part.is_link || !part.is_present => {
+                route == Route::Batch && part.changed > due.structure
+            }
             _ => part.changed > due.values,
         };
         if is_due {
@@ -131,6 +140,10 @@ pub(super) fn put_entry(bytes: &mut Vec<u8>, record: &Record, due: &Due, route: 
         }
     }
     let is_needed = bytes.len() > header || (route == Route::Spawn && record.id != GhostId::WORLD);
-    if is_needed { bytes.push(0) } else { bytes.truncate(start) }
+    if is_needed {
+        bytes.push(0)
+    } else {
+        bytes.truncate(start)
+    }
     is_needed
 }

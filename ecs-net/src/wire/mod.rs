@@ -110,8 +110,12 @@ impl<'a> Reader<'a> {
     /// The type and session of a packet, and the rest.
     pub(crate) fn packet(bytes: &'a [u8]) -> Outcome<(u8, u32, Self)> {
         match *bytes {
-            _ if bytes.len() > MAX_PACKET => Err(DisconnectReason::malformed("a packet is too large")),
-            [kind, a, b, c, d, ref rest @ ..] => Ok((kind, u32::from_le_bytes([a, b, c, d]), Self(rest))),
+            _ if bytes.len() > MAX_PACKET => {
+                Err(DisconnectReason::malformed("a packet is too large"))
+            }
+            [kind, a, b, c, d, ref rest @ ..] => {
+                Ok((kind, u32::from_le_bytes([a, b, c, d]), Self(rest)))
+            }
             _ => Err(DisconnectReason::malformed("a packet is too short")),
         }
     }

@@ -34,7 +34,8 @@ impl Outflow {
         while !self.queued.is_empty() {
             let mut packet = Packet::new(packet::STREAM, session);
             put(&mut packet.bytes, self.sent);
-            let len = budget.min(MAX_PACKET).saturating_sub(packet.bytes.len()).min(self.queued.len());
+            let len =
+                budget.min(MAX_PACKET).saturating_sub(packet.bytes.len()).min(self.queued.len());
             if len == 0 {
                 return;
             }
@@ -64,7 +65,9 @@ impl Inflow {
         mut whole: impl FnMut(&[u8]) -> Outcome,
     ) -> Outcome {
         if packet.number()? != self.received {
-            return Err(DisconnectReason::malformed("a reliable packet is missing or out of order"));
+            return Err(DisconnectReason::malformed(
+                "a reliable packet is missing or out of order",
+            ));
         }
         self.received += packet.0.len() as u64;
         self.partial.extend_from_slice(packet.0);

@@ -9,13 +9,24 @@ use crate::link::*;
 #[test]
 fn a_tight_budget_is_kept_shared_by_importance_and_starves_nothing() {
     let mut session = Session::limited(1, |limits| limits.bytes_per_tick = 150);
-    let all: Vec<_> = session.world().spawn_batch((0..100).map(|n| (Ghost, Count(0), Importance(if n < 5 { 10 } else { 1 })))).collect();
+    let all: Vec<_> = session
+        .world()
+        .spawn_batch((0..100).map(|n| (Ghost, Count(0), Importance(if n < 5 { 10 } else { 1 }))))
+        .collect();
     session.settle();
     let (mut updates, mut last) = ([0; 100], [0; 100]);
     for tick in 1..=200 {
         session.world().query_mut::<&mut Count>().for_each(|mut count| count.0 = tick);
         session.run_server();
-        assert!(session.players[0].down.packets.iter().map(|(_, packet)| packet.bytes.len()).sum::<usize>() <= 150);
+        assert!(
+            session.players[0]
+                .down
+                .packets
+                .iter()
+                .map(|(_, packet)| packet.bytes.len())
+                .sum::<usize>()
+                <= 150
+        );
         session.run_clients();
         for (at, &ghost) in all.iter().enumerate() {
             let replica = session.replica(ghost).unwrap();
@@ -24,12 +35,17 @@ fn a_tight_budget_is_kept_shared_by_importance_and_starves_nothing() {
         }
     }
     let (least, most) = (updates[5..].iter().min().unwrap(), updates[5..].iter().max().unwrap());
-    assert!(*least >= 20 && updates[..5].iter().all(|&important| important > 4 * most), "{updates:?}");
+    assert!(
+        *least >= 20 && updates[..5].iter().all(|&important| important > 4 * most),
+        "{updates:?}"
+    );
 }
 
 #[test]
 fn a_ten_megabyte_world_arrives_in_pieces_with_bounded_buffers() {
-    let mut session = Session::limited(0, |limits| (limits.bytes_per_tick, limits.max_unacknowledged_bytes) = (200_000, 500_000));
+    let mut session = Session::limited(0, |limits| {
+        (limits.bytes_per_tick, limits.max_unacknowledged_bytes) = (200_000, 500_000)
+    });
     let world = session.world();
     let parent = world.spawn((Ghost, Label("x".repeat(300_000))));
     world.spawn_batch((0..50_000).map(|n| (Ghost, Parent(parent), Label(format!("{n:190}")))));
@@ -37,7 +53,11 @@ fn a_ten_megabyte_world_arrives_in_pieces_with_bounded_buffers() {
     session.join(builder(), protocol());
     for tick in 0..60 {
         // Now and then the transport takes nothing.
-        if tick % 20 > 14 { _ = session.server.run() } else { session.run(1) }
+        if tick % 20 > 14 {
+            _ = session.server.run()
+        } else {
+            session.run(1)
+        }
         assert!(session.net().statistics(FIRST).unwrap().pending_bytes < 1_400_000);
     }
     session.settle();
@@ -48,14 +68,21 @@ fn a_ten_megabyte_world_arrives_in_pieces_with_bounded_buffers() {
 fn a_value_that_cannot_be_sent_is_an_error_and_the_rest_arrives() {
     let mut session = Session::limited(1, |limits| limits.max_value_bytes = 1000);
     session.world().spawn((Ghost, Count(1), Label("x".repeat(2000))));
-    assert!(session.run_server().to_string().contains("a `Label` of 2002 bytes is too large to send"));
+    assert!(
+        session.run_server().to_string().contains("a `Label` of 2002 bytes is too large to send")
+    );
     session.run_clients();
-    assert_eq!(session.client(0).query::<(&Count, Has<Label>)>().single().map(|found| found.1), Ok(false));
+    assert_eq!(
+        session.client(0).query::<(&Count, Has<Label>)>().single().map(|found| found.1),
+        Ok(false)
+    );
 }
 
 #[test]
 fn a_client_that_stops_acknowledging_takes_bounded_memory_and_is_dropped() {
-    let mut session = Session::limited(2, |limits| (limits.max_unacknowledged_bytes, limits.timeout_ticks) = (20_000, 300));
+    let mut session = Session::limited(2, |limits| {
+        (limits.max_unacknowledged_bytes, limits.timeout_ticks) = (20_000, 300)
+    });
     session.world().spawn_batch((0..50).map(|_| (Ghost, Count(0))));
     session.settle();
     let mut passing = Vec::new();
@@ -67,7 +94,10 @@ fn a_client_that_stops_acknowledging_takes_bounded_memory_and_is_dropped() {
         session.run(1);
         session.players[1].up.packets.clear();
         let silent = session.net().statistics(ConnectionId(2));
-        assert!(silent.is_none_or(|silent| silent.pending_bytes < 40_000 && silent.backlog < 100), "{silent:?}");
+        assert!(
+            silent.is_none_or(|silent| silent.pending_bytes < 40_000 && silent.backlog < 100),
+            "{silent:?}"
+        );
         assert!(silent.is_some() || tick >= 299);
     }
     assert_eq!(session.server.endings(), [DisconnectReason::TimedOut]);

@@ -74,14 +74,19 @@ fn describe(
     is_owned: impl Fn(Entity) -> bool,
 ) -> BTreeMap<Option<GhostId>, String> {
     let ghosts = world.entities().filter_map(|entity| {
-        let names = |targets: &mut dyn Iterator<Item = Entity>| Vec::from_iter(targets.filter_map(&name));
-        let friends = world.links::<Friends>(entity).filter_map(|to| Some((name(to)?, world.link_data::<Friends>(entity, to))));
+        let names =
+            |targets: &mut dyn Iterator<Item = Entity>| Vec::from_iter(targets.filter_map(&name));
+        let friends = world
+            .links::<Friends>(entity)
+            .filter_map(|to| Some((name(to)?, world.link_data::<Friends>(entity, to))));
         let text = format!(
             "{:?} {:?} aim {:?} {:?} up {:?} down {:?} friends {:?} mentor {:?} {:?} own {:?} {:?}",
             world.get::<Count>(entity),
             world.get::<Label>(entity),
             world.get::<Aim>(entity).map(|aim| name(aim.0)),
-            world.get::<Multi<Entity>>(entity).map(|list| Vec::from_iter(list.iter().map(|&listed| name(listed)))),
+            world
+                .get::<Multi<Entity>>(entity)
+                .map(|list| Vec::from_iter(list.iter().map(|&listed| name(listed)))),
             world.link::<Parent>(entity).and_then(&name),
             names(&mut world.links::<Children>(entity)),
             Vec::from_iter(friends),
@@ -98,13 +103,21 @@ fn describe(
 
 /// Asserts that a client has just what is relevant to it.
 #[track_caller]
-pub(crate) fn assert_mirrors(server: &World<Game>, client: &World<Game>, is_relevant: impl Fn(Entity) -> bool) {
+pub(crate) fn assert_mirrors(
+    server: &World<Game>,
+    client: &World<Game>,
+    is_relevant: impl Fn(Entity) -> bool,
+) {
     let owner = client.resource::<Client>().connection().map(GhostOwner);
-    let name = |entity| server.resource::<Server>().ghost_id(entity).filter(|_| is_relevant(entity));
+    let name =
+        |entity| server.resource::<Server>().ghost_id(entity).filter(|_| is_relevant(entity));
     let expected = describe(server, name, |entity| server.get(entity) == owner.as_ref());
     let found = describe(client, |entity| client.get(entity).copied(), |_| true);
     for (ghost, text) in &expected {
         assert_eq!(found.get(ghost), Some(text), "{ghost:?}");
     }
-    assert_eq!((found.len(), client.query::<&Ghost>().count() + 1), (expected.len(), expected.len()));
+    assert_eq!(
+        (found.len(), client.query::<&Ghost>().count() + 1),
+        (expected.len(), expected.len())
+    );
 }

@@ -27,7 +27,13 @@ fn mutated_packets_never_panic_or_disturb_another_client() {
         session.join(builder(), protocol());
         let mut last = session.world().spawn((Ghost, Count(0)));
         for _ in 0..12 {
-            last = session.world().spawn((Ghost, Count(0), Parent(last), Aim(last), Friends([last].into())));
+            last = session.world().spawn((
+                Ghost,
+                Count(0),
+                Parent(last),
+                Aim(last),
+                Friends([last].into()),
+            ));
             session.world().query_mut::<&mut Count>().for_each(|mut count| count.0 += 1);
             session.net().broadcast(&Shout(last, "hello".into())).unwrap();
             session.run_server();
@@ -84,7 +90,9 @@ fn a_link_cycle_from_the_server_ends_the_connection() {
     session.settle();
     session.world().set_link::<Parent>(a, b).unwrap();
     session.run(2);
-    assert!(matches!(&session.server.endings()[..], [DisconnectReason::Malformed(what)] if what.contains("cycle")));
+    assert!(
+        matches!(&session.server.endings()[..], [DisconnectReason::Malformed(what)] if what.contains("cycle"))
+    );
     assert!(session.client(0).is_empty());
 }
 
@@ -93,7 +101,9 @@ fn a_client_holds_no_more_than_its_limits() {
     let limits: [(&str, fn(&mut ecs_net::Limits)); 3] = [
         ("max_ghosts", |limits| limits.max_ghosts = 50),
         ("max_world_bytes", |limits| limits.max_world_bytes = 5000),
-        ("max_batch_bytes", |limits| (limits.max_batch_bytes, limits.max_value_bytes) = (1000, 100)),
+        ("max_batch_bytes", |limits| {
+            (limits.max_batch_bytes, limits.max_value_bytes) = (1000, 100)
+        }),
     ];
     for (name, limit) in limits {
         let mut session = Session::new(0);

@@ -27,11 +27,14 @@ impl Wire {
             assert!(packet.bytes.len() <= 1200);
             let is_lost = rng.u8(..100) < link.loss;
             if packet.channel == Channel::Reliable {
-                self.reliable_until = self.reliable_until.max(now + rng.u64(..=link.delay) + if is_lost { 4 } else { 0 });
+                self.reliable_until = self
+                    .reliable_until
+                    .max(now + rng.u64(..=link.delay) + if is_lost { 4 } else { 0 });
                 self.packets.push((self.reliable_until, packet));
             } else {
                 let copies = usize::from(!is_lost) + usize::from(rng.u8(..100) < link.repeats);
-                self.packets.extend((0..copies).map(|_| (now + rng.u64(..=link.delay), packet.clone())));
+                self.packets
+                    .extend((0..copies).map(|_| (now + rng.u64(..=link.delay), packet.clone())));
             }
         }
     }
@@ -50,7 +53,8 @@ pub(crate) struct Side {
 impl Side {
     pub(crate) fn new(builder: WorldBuilder<Game>, plugin: impl Plugin<Game>) -> Self {
         let mut schedule = Schedule::new();
-        let mut side = Self { world: builder.plugin(plugin, &mut schedule).build().unwrap(), schedule };
+        let mut side =
+            Self { world: builder.plugin(plugin, &mut schedule).build().unwrap(), schedule };
         // Readers count from their first run.
         side.endings();
         side.take::<GhostLeft>();
@@ -108,7 +112,13 @@ impl Session {
 
     pub(crate) fn serving(plugin: ServerPlugin<Game>) -> Self {
         let rng = fastrand::Rng::with_seed(1);
-        Self { server: Side::new(builder(), plugin), players: Vec::new(), link: Weathering::default(), rng, now: 0 }
+        Self {
+            server: Side::new(builder(), plugin),
+            players: Vec::new(),
+            link: Weathering::default(),
+            rng,
+            now: 0,
+        }
     }
 
     pub(crate) fn join(&mut self, builder: WorldBuilder<Game>, protocol: Protocol<Game>) {
@@ -143,29 +153,47 @@ impl Session {
 
     /// The first player's replica of a server entity, even a dead one.
     pub(crate) fn replica(&self, entity: Entity) -> Option<Entity> {
-        self.players[0].side.world.resource::<Client>().entity(GhostId::from_bits(entity.to_bits())?)
+        self.players[0]
+            .side
+            .world
+            .resource::<Client>()
+            .entity(GhostId::from_bits(entity.to_bits())?)
     }
 
     pub(crate) fn run_server(&mut self) -> ecs_core::Report {
         self.now += 1;
         for Player { id, up, .. } in &mut self.players {
-            up.arrivals(self.now).iter().for_each(|packet| self.server.world.resource_mut::<Server>().receive(*id, &packet.bytes));
+            up.arrivals(self.now).iter().for_each(|packet| {
+                self.server.world.resource_mut::<Server>().receive(*id, &packet.bytes)
+            });
         }
         let report = self.server.run();
         for Player { id, down, .. } in &mut self.players {
-            down.send(self.server.world.resource_mut::<Server>().take_packets(*id), self.now, self.link, &mut self.rng);
+            down.send(
+                self.server.world.resource_mut::<Server>().take_packets(*id),
+                self.now,
+                self.link,
+                &mut self.rng,
+            );
         }
         report
     }
 
     pub(crate) fn run_clients(&mut self) {
         for Player { side, up, down, .. } in &mut self.players {
-            down.arrivals(self.now).iter().for_each(|packet| side.world.resource_mut::<Client>().receive(&packet.bytes));
+            down.arrivals(self.now)
+                .iter()
+                .for_each(|packet| side.world.resource_mut::<Client>().receive(&packet.bytes));
             side.run().into_result().unwrap();
             if side.world.len() < 1000 {
                 side.world.check_relations().unwrap();
             }
-            up.send(side.world.resource_mut::<Client>().take_packets(), self.now, self.link, &mut self.rng);
+            up.send(
+                side.world.resource_mut::<Client>().take_packets(),
+                self.now,
+                self.link,
+                &mut self.rng,
+            );
         }
     }
 
@@ -190,7 +218,9 @@ impl Session {
         assert!(is_quiet);
         let server = &self.server.world;
         for player in &self.players {
-            assert_mirrors(server, &player.side.world, |entity| server.resource::<Server>().is_relevant(player.id, entity));
+            assert_mirrors(server, &player.side.world, |entity| {
+                server.resource::<Server>().is_relevant(player.id, entity)
+            });
         }
     }
 }

@@ -19,25 +19,47 @@ fn entities_are_mapped_both_ways_and_unseen_ones_are_refused() {
     session.net().broadcast(&Shout(hidden, "x".repeat(100_000))).unwrap();
     session.settle();
     let replica = session.replica(seen).unwrap();
-    assert!(session.players[0].side.take::<Shout>().iter().map(|shout| shout.0).eq([replica, Entity::DANGLING]));
+    assert!(
+        session.players[0]
+            .side
+            .take::<Shout>()
+            .iter()
+            .map(|shout| shout.0)
+            .eq([replica, Entity::DANGLING])
+    );
 
     order(&mut session, 0, replica, "in time").unwrap();
     assert!(matches!(order(&mut session, 0, local, ""), Err(SendError::NotAGhost(_))));
-    assert!(matches!(order(&mut session, 0, replica, &"x".repeat(20_000)), Err(SendError::TooLarge { .. })));
-    assert!(matches!(session.client(0).resource_mut::<Client>().send(7u8), Err(SendError::NotRegistered(_))));
-    assert!(matches!(session.net().send(ConnectionId(9), &Shout(seen, String::new())), Err(SendError::UnknownConnection(_))));
+    assert!(matches!(
+        order(&mut session, 0, replica, &"x".repeat(20_000)),
+        Err(SendError::TooLarge { .. })
+    ));
+    assert!(matches!(
+        session.client(0).resource_mut::<Client>().send(7u8),
+        Err(SendError::NotRegistered(_))
+    ));
+    assert!(matches!(
+        session.net().send(ConnectionId(9), &Shout(seen, String::new())),
+        Err(SendError::UnknownConnection(_))
+    ));
     session.run(2);
     session.world().remove::<Ghost>(seen);
     order(&mut session, 0, replica, "too late").unwrap();
     session.run(2);
     let heard = session.server.take::<FromClient<Order>>();
-    assert!(heard.iter().map(|order| (order.connection, order.message.0, &*order.message.1)).eq([(FIRST, seen, "in time")]));
+    assert!(
+        heard
+            .iter()
+            .map(|order| (order.connection, order.message.0, &*order.message.1))
+            .eq([(FIRST, seen, "in time")])
+    );
     assert_eq!(session.net().statistics(FIRST).unwrap().refused_messages, 1);
 }
 
 #[test]
 fn a_flood_ends_that_connection_and_a_steady_rate_does_not() {
-    let mut session = Session::limited(2, |limits| (limits.messages_per_tick, limits.message_burst) = (2, 10));
+    let mut session =
+        Session::limited(2, |limits| (limits.messages_per_tick, limits.message_burst) = (2, 10));
     for _ in 0..20 {
         (0..2).for_each(|_| order(&mut session, 0, Entity::DANGLING, "steady").unwrap());
         (0..3).for_each(|_| _ = order(&mut session, 1, Entity::DANGLING, "flood"));
@@ -45,8 +67,19 @@ fn a_flood_ends_that_connection_and_a_steady_rate_does_not() {
     }
     session.run(1);
     let expected = [DisconnectReason::OverLimit("`messages_per_tick` was passed".into())];
-    assert_eq!((session.server.endings(), session.players[1].side.endings()), (expected.to_vec(), expected.to_vec()));
-    assert_eq!(session.server.take::<FromClient<Order>>().iter().filter(|order| order.connection == FIRST).count(), 40);
+    assert_eq!(
+        (session.server.endings(), session.players[1].side.endings()),
+        (expected.to_vec(), expected.to_vec())
+    );
+    assert_eq!(
+        session
+            .server
+            .take::<FromClient<Order>>()
+            .iter()
+            .filter(|order| order.connection == FIRST)
+            .count(),
+        40
+    );
 }
 
 #[test]

@@ -18,11 +18,16 @@ fn all_twelve_combinations_of_mode_set_and_default_query() {
     let prefab = session.world().spawn((Ghost, Prefab, Beacon));
     session.world().insert_each([ghosts[2], ghosts[3]], Beacon);
     session.relevancy().set_default_query(Some(QueryDesc::new().with::<Beacon>().include_prefab()));
-    [ghosts[1], ghosts[3], prefab].into_iter().for_each(|ghost| _ = session.relevancy().insert(FIRST, ghost));
+    [ghosts[1], ghosts[3], prefab]
+        .into_iter()
+        .for_each(|ghost| _ = session.relevancy().insert(FIRST, ghost));
     for (mode, received) in expected {
         session.relevancy().set_mode(mode);
         session.settle();
-        assert_eq!((ghosts.map(|ghost| session.replica(ghost).is_some()), session.replica(prefab)), (received, None));
+        assert_eq!(
+            (ghosts.map(|ghost| session.replica(ghost).is_some()), session.replica(prefab)),
+            (received, None)
+        );
     }
 }
 
@@ -42,16 +47,26 @@ fn despawns_and_disconnects_clean_up() {
     session.world().despawn(old);
     let new = session.world().spawn(Ghost);
     session.settle();
-    assert_eq!((new.index(), session.replica(new), session.client(1).len()), (old.index(), None, 1));
+    assert_eq!(
+        (new.index(), session.replica(new), session.client(1).len()),
+        (old.index(), None, 1)
+    );
     session.net().disconnect(ConnectionId(2), "go away");
     session.run(1);
     let sectors = session.server.world.resource::<Sectors>();
-    assert_eq!((sectors.ghosts_in(Sector::Scene(1)).count(), sectors.connections_in(Sector::Scene(1)).count()), (0, 0));
+    assert_eq!(
+        (
+            sectors.ghosts_in(Sector::Scene(1)).count(),
+            sectors.connections_in(Sector::Scene(1)).count()
+        ),
+        (0, 0)
+    );
     assert_eq!(session.relevancy().len(), 1);
 }
 
 fn on_a_grid(grid: Grid, players: usize) -> Session {
-    let mut session = Session::serving(ServerPlugin::new(protocol()).grid(grid, |place: &Place| place.0));
+    let mut session =
+        Session::serving(ServerPlugin::new(protocol()).grid(grid, |place: &Place| place.0));
     (0..players).for_each(|_| session.join(builder(), protocol()));
     session.run(2);
     session
@@ -84,11 +99,15 @@ fn moving_between_watched_sectors_sends_nothing_and_pairs_set_by_hand_stay() {
 fn rings_view_distances_and_scenes_agree_with_geometry() {
     for (ring, distance) in [(0, None), (1, None), (2, None), (1, Some(17.0))] {
         let grid = Grid::new(10.0).ring(ring);
-        let mut session = on_a_grid(distance.map_or(grid, |distance| grid.view_distance(distance)), 2);
+        let mut session =
+            on_a_grid(distance.map_or(grid, |distance| grid.view_distance(distance)), 2);
         let mut rng = fastrand::Rng::with_seed(ring.into());
         let mut place = || Place([rng.f32(), rng.f32()].map(|part| part * 80.0 - 40.0));
-        let mut all: Vec<Entity> = session.world().spawn_batch((0..100).map(|_| (Ghost, place()))).collect();
-        (0..2).for_each(|at| session.world().resource_mut::<Sectors>().follow(ConnectionId(at as u64 + 1), all[at]));
+        let mut all: Vec<Entity> =
+            session.world().spawn_batch((0..100).map(|_| (Ghost, place()))).collect();
+        (0..2).for_each(|at| {
+            session.world().resource_mut::<Sectors>().follow(ConnectionId(at as u64 + 1), all[at])
+        });
         for round in 0..40 {
             for _ in 0..5 {
                 let at = session.rng.usize(..if round % 2 == 0 { 100 } else { 4 });
@@ -99,12 +118,18 @@ fn rings_view_distances_and_scenes_agree_with_geometry() {
                 session.world().insert(all[at], place()).unwrap();
             }
             let indoors = if round > 30 { &all[1..4] } else { &[][..] };
-            indoors.iter().for_each(|&ghost| session.world().resource_mut::<Sectors>().ghost_enters(ghost, Sector::Scene(9)));
+            indoors.iter().for_each(|&ghost| {
+                session.world().resource_mut::<Sectors>().ghost_enters(ghost, Sector::Scene(9))
+            });
             session.settle();
             let server = &session.server.world;
             for (player, own) in session.players.iter().zip(&all) {
                 assert_mirrors(server, &player.side.world, |ghost| {
-                    let [Some(&Place([x, y])), Some(&Place([u, v]))] = [*own, ghost].map(|entity| server.get(entity)) else { return false };
+                    let [Some(&Place([x, y])), Some(&Place([u, v]))] =
+                        [*own, ghost].map(|entity| server.get(entity))
+                    else {
+                        return false;
+                    };
                     let cells = |a: f32, b: f32| ((a / 10.0).floor() - (b / 10.0).floor()).abs();
                     match (indoors.contains(own), indoors.contains(&ghost), distance) {
                         (false, false, Some(distance)) => (x - u).hypot(y - v) <= distance,

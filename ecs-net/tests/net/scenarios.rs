@@ -16,7 +16,11 @@ fn choosy(players: usize) -> Session {
 
 fn show(session: &mut Session, ghosts: &[Entity], is_shown: bool) {
     for &ghost in ghosts {
-        _ = if is_shown { session.relevancy().insert(FIRST, ghost) } else { session.relevancy().remove(FIRST, ghost) };
+        _ = if is_shown {
+            session.relevancy().insert(FIRST, ghost)
+        } else {
+            session.relevancy().remove(FIRST, ghost)
+        };
     }
     session.settle();
 }
@@ -36,16 +40,21 @@ fn a_hidden_ghost_returns_in_its_current_state() {
     show(&mut session, &[b], true);
     session.relevancy().remove(FIRST, b);
     show(&mut session, &[a], true);
-    assert_eq!((session.client(0).len(), session.replica(b), departures(&mut session)), (1, None, vec![false; 2]));
+    assert_eq!(
+        (session.client(0).len(), session.replica(b), departures(&mut session)),
+        (1, None, vec![false; 2])
+    );
 }
 
 #[test]
 fn nothing_is_heard_of_a_hidden_or_quiet_ghost() {
     let mut session = choosy(2);
-    let [quiet, secret] = [(); 2].map(|()| session.world().spawn((Ghost, Count(1), Label("a".into()), Secret(1))));
+    let [quiet, secret] =
+        [(); 2].map(|()| session.world().spawn((Ghost, Count(1), Label("a".into()), Secret(1))));
     session.relevancy().insert(ConnectionId(2), quiet);
     show(&mut session, &[secret], true);
-    let sent = |session: &mut Session| session.net().statistics(ConnectionId(2)).unwrap().bytes_sent;
+    let sent =
+        |session: &mut Session| session.net().statistics(ConnectionId(2)).unwrap().bytes_sent;
     let before = sent(&mut session);
     session.world().insert(secret, Count(2)).unwrap();
     session.world().insert(quiet, (Count(1), Secret(2))).unwrap();
@@ -66,7 +75,10 @@ fn a_reference_resolves_whenever_its_target_is_there() {
         show(&mut session, &[b], is_shown);
         let (a, b) = (session.replica(a).unwrap(), session.replica(b));
         let client = session.client(0);
-        assert_eq!((client.get::<Aim>(a).unwrap().0, client.link::<Parent>(a)), (b.unwrap_or(Entity::DANGLING), b));
+        assert_eq!(
+            (client.get::<Aim>(a).unwrap().0, client.link::<Parent>(a)),
+            (b.unwrap_or(Entity::DANGLING), b)
+        );
         assert_eq!(b.is_some_and(|b| client.links::<Children>(b).eq([a])), is_shown);
     }
 }
@@ -101,7 +113,10 @@ fn no_strategy_fires_at_a_replica_but_local_entities_get_theirs() {
     session.world().set_link::<Parent>(child, other).unwrap();
     session.world().despawn(parent);
     session.settle();
-    assert_eq!((session.replica(child), departures(&mut session)), (Some(replicas[1]), vec![false, true]));
+    assert_eq!(
+        (session.replica(child), departures(&mut session)),
+        (Some(replicas[1]), vec![false, true])
+    );
 
     let replica = session.replica(other).unwrap();
     session.client(0).despawn(replica);
@@ -133,7 +148,9 @@ fn changes_between_ticks_arrive_as_their_outcome() {
     let log = Arc::new(Mutex::new(Vec::new()));
     let record = |sign: i64| {
         let log = log.clone();
-        move |hook: &mut Hook<Game>, count: &Count| log.lock().unwrap().push((sign * i64::from(count.0), hook.cause()))
+        move |hook: &mut Hook<Game>, count: &Count| {
+            log.lock().unwrap().push((sign * i64::from(count.0), hook.cause()))
+        }
     };
     let mut session = Session::new(0);
     session.join(builder().on_insert(record(1)).on_remove(record(-1)), protocol());
@@ -149,7 +166,10 @@ fn changes_between_ticks_arrive_as_their_outcome() {
     session.client(0).resource_mut::<Client>().disconnect("done");
     session.run(1);
     let r = REPLICATED;
-    assert_eq!(*log.lock().unwrap(), [(1, r), (2, r), (-2, DESTROYED), (4, r), (-1, r), (3, r), (-3, HIDDEN), (-4, HIDDEN)]);
+    assert_eq!(
+        *log.lock().unwrap(),
+        [(1, r), (2, r), (-2, DESTROYED), (4, r), (-1, r), (3, r), (-3, HIDDEN), (-4, HIDDEN)]
+    );
 }
 
 #[test]
@@ -174,7 +194,13 @@ fn a_reconnecting_client_equals_a_fresh_one_in_spite_of_late_packets() {
     session.settle();
     session.players[0].down.packets = late;
     session.settle();
-    assert_eq!((session.server.take::<Connected>().len(), session.players[0].side.take::<Connected>().len()), (2, 2));
+    assert_eq!(
+        (
+            session.server.take::<Connected>().len(),
+            session.players[0].side.take::<Connected>().len()
+        ),
+        (2, 2)
+    );
 }
 
 #[test]
@@ -184,7 +210,10 @@ fn another_schema_is_refused_with_the_difference() {
     session.run(3);
     let difference = "only the client has component `Secret` (version 1); only the server has component `Secret` (version 1, for its owner)";
     let expected = [DisconnectReason::Mismatch(difference.into())];
-    assert_eq!((session.server.endings(), session.players[0].side.endings()), (expected.to_vec(), expected.to_vec()));
+    assert_eq!(
+        (session.server.endings(), session.players[0].side.endings()),
+        (expected.to_vec(), expected.to_vec())
+    );
 }
 
 #[test]

@@ -28,17 +28,57 @@ fn edit(session: &mut Session, pairs: &mut Pairs, clock: u32) {
         12 | 13 => _ = world.insert_links::<Children>(a, 0, [b]),
         14 => _ = world.remove_link::<Parent>(a),
         15 => _ = world.add_link_with::<Friends>(a, b, rng.u8(..)),
-        16 => _ = if rng.bool() { world.clear_links::<Friends>(a) } else { world.clear_links::<Pupils>(a) },
+        16 => {
+            _ = if rng.bool() {
+                world.clear_links::<Friends>(a)
+            } else {
+                world.clear_links::<Pupils>(a)
+            }
+        }
         17 => _ = world.insert(a, (Secret(clock), Watches([b].into()))),
-        18 => _ = if rng.bool() { world.insert(a, GhostOwner(connection)).is_ok() } else { world.remove_bundle::<GhostOwner>(a) },
-        19 => _ = if rng.bool() { world.set_link::<Mentor>(a, b).is_ok() } else { world.remove_link::<Mentor>(a) },
+        18 => {
+            _ = if rng.bool() {
+                world.insert(a, GhostOwner(connection)).is_ok()
+            } else {
+                world.remove_bundle::<GhostOwner>(a)
+            }
+        }
+        19 => {
+            _ = if rng.bool() {
+                world.set_link::<Mentor>(a, b).is_ok()
+            } else {
+                world.remove_link::<Mentor>(a)
+            }
+        }
         20 => *world.resource_mut() = Weather(clock, Some(a)),
-        21 => _ = if rng.bool() { world.insert(a, Beacon).is_ok() } else { world.remove_bundle::<Beacon>(a) },
-        22 => _ = if rng.bool() { world.insert(a, Ghost).is_ok() } else { world.remove_bundle::<Ghost>(a) },
-        23 => _ = if rng.u8(..4) == 0 { world.insert(a, Prefab).is_ok() } else { world.remove_bundle::<Prefab>(a) },
+        21 => {
+            _ = if rng.bool() {
+                world.insert(a, Beacon).is_ok()
+            } else {
+                world.remove_bundle::<Beacon>(a)
+            }
+        }
+        22 => {
+            _ = if rng.bool() {
+                world.insert(a, Ghost).is_ok()
+            } else {
+                world.remove_bundle::<Ghost>(a)
+            }
+        }
+        23 => {
+            _ = if rng.u8(..4) == 0 {
+                world.insert(a, Prefab).is_ok()
+            } else {
+                world.remove_bundle::<Prefab>(a)
+            }
+        }
         24 => _ = world.insert(a, (Importance(rng.u16(..9)), Disabled)),
         25 if rng.u8(..8) == 0 => {
-            let modes = [RelevancyMode::Disabled, RelevancyMode::SetIsRelevant, RelevancyMode::SetIsIrrelevant];
+            let modes = [
+                RelevancyMode::Disabled,
+                RelevancyMode::SetIsRelevant,
+                RelevancyMode::SetIsIrrelevant,
+            ];
             session.relevancy().set_mode(modes[rng.usize(..3)]);
         }
         26 if rng.u8(..16) == 0 => {
@@ -46,18 +86,30 @@ fn edit(session: &mut Session, pairs: &mut Pairs, clock: u32) {
             session.run(1);
             pairs.retain(|pair| pair.0 != connection);
         }
-        27 | 28 => assert_eq!(session.relevancy().remove(connection, a), pairs.remove(&(connection, a))),
+        27 | 28 => {
+            assert_eq!(session.relevancy().remove(connection, a), pairs.remove(&(connection, a)))
+        }
         _ if a == Entity::DANGLING => {}
         _ => assert_eq!(session.relevancy().insert(connection, a), pairs.insert((connection, a))),
     }
 }
 
-fn is_relevant(world: &World<Game>, pairs: &Pairs, connection: ConnectionId, entity: Entity) -> bool {
+fn is_relevant(
+    world: &World<Game>,
+    pairs: &Pairs,
+    connection: ConnectionId,
+    entity: Entity,
+) -> bool {
     // A prefab passes nothing down.
-    let parent = |&child: &Entity| world.link::<Parent>(child).filter(|_| !world.has::<Prefab>(child));
+    let parent =
+        |&child: &Entity| world.link::<Parent>(child).filter(|_| !world.has::<Prefab>(child));
     let line = || std::iter::successors(Some(entity), parent);
     let in_set = line().any(|member| pairs.contains(&(connection, member)));
-    let by_default = line().any(|member| world.has::<Beacon>(member) && !world.has::<Disabled>(member) && !world.has::<Prefab>(member));
+    let by_default = line().any(|member| {
+        world.has::<Beacon>(member)
+            && !world.has::<Disabled>(member)
+            && !world.has::<Prefab>(member)
+    });
     let is_wanted = match world.resource::<Relevancy>().mode() {
         RelevancyMode::SetIsRelevant => in_set || by_default,
         RelevancyMode::SetIsIrrelevant => !in_set,
@@ -69,12 +121,16 @@ fn is_relevant(world: &World<Game>, pairs: &Pairs, connection: ConnectionId, ent
 #[test]
 fn clients_converge_stay_sound_and_never_see_a_value_go_back() {
     check(11, 60, &(0..u64::MAX, 0..4usize), |(seed, budget)| {
-        let protocol = || protocol().limits(|limits| limits.bytes_per_tick = [128, 400, 3000, 20_000][budget]);
+        let protocol =
+            || protocol().limits(|limits| limits.bytes_per_tick = [128, 400, 3000, 20_000][budget]);
         // Ticks and packet numbers pass 2^32 on the way.
-        let mut session = Session::serving(ServerPlugin::new(protocol()).inherit::<Parent>().first_tick(u64::from(u32::MAX) - 20));
+        let mut session = Session::serving(
+            ServerPlugin::new(protocol()).inherit::<Parent>().first_tick(u64::from(u32::MAX) - 20),
+        );
         (0..3).for_each(|_| session.join(builder(), protocol()));
         session.rng.seed(seed);
-        session.link = Weathering { loss: session.rng.u8(..30), repeats: 10, delay: session.rng.u64(..6) };
+        session.link =
+            Weathering { loss: session.rng.u8(..30), repeats: 10, delay: session.rng.u64(..6) };
         session.relevancy().set_mode(RelevancyMode::SetIsRelevant);
         session.relevancy().set_default_query(Some(QueryDesc::new().with::<Beacon>()));
         let (mut pairs, mut newest) = (Pairs::new(), BTreeMap::new());
@@ -90,7 +146,9 @@ fn clients_converge_stay_sound_and_never_see_a_value_go_back() {
                 session.settle();
                 let server = &session.server.world;
                 for Player { id, side, .. } in &session.players {
-                    assert_mirrors(server, &side.world, |entity| is_relevant(server, &pairs, *id, entity));
+                    assert_mirrors(server, &side.world, |entity| {
+                        is_relevant(server, &pairs, *id, entity)
+                    });
                 }
             }
         }

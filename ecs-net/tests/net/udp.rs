@@ -20,7 +20,8 @@ fn only_a_client_with_a_token_is_served_and_it_hears_why_it_is_dropped() {
     let (key, listening) = (PrivateKey::generate(), socket());
     let address = listening.local_addr().unwrap();
     assert!(UdpServer::new(socket(), address, 1025, Security::Unauthenticated).is_err());
-    let mut transport = UdpServer::new(listening, address, 4, Security::Tokens(key.clone())).unwrap();
+    let mut transport =
+        UdpServer::new(listening, address, 4, Security::Tokens(key.clone())).unwrap();
     let mut server = Side::new(builder(), ServerPlugin::new(protocol()));
     let parent = server.world.spawn((Ghost, Label("x".repeat(50_000))));
     server.world.spawn_batch((0..500).map(|n| (Ghost, Count(n), Parent(parent))));
@@ -28,13 +29,17 @@ fn only_a_client_with_a_token_is_served_and_it_hears_why_it_is_dropped() {
     let mut clients = [Some(key), Some(PrivateKey::generate()), None].map(|key| {
         let mut side = Side::new(builder(), ClientPlugin::new(protocol()));
         let client = side.world.resource_mut();
-        let transport = match key.map(|key| issue_token(&key, address, FIRST, Duration::from_secs(60)).unwrap()) {
+        let transport = match key
+            .map(|key| issue_token(&key, address, FIRST, Duration::from_secs(60)).unwrap())
+        {
             Some(token) => UdpClient::connect(client, socket(), &token),
             None => UdpClient::connect_unauthenticated(client, socket(), address, ConnectionId(2)),
         };
         (side, transport.unwrap())
     });
-    let mut run_until = |server: &mut Side, clients: &mut [(Side, UdpClient); 3], is_done: fn(&Side, &Side) -> bool| {
+    let mut run_until = |server: &mut Side,
+                         clients: &mut [(Side, UdpClient); 3],
+                         is_done: fn(&Side, &Side) -> bool| {
         let is_reached = (0..600).any(|_| {
             for (side, transport) in clients.iter_mut() {
                 transport.receive(side.world.resource_mut(), TICK);
@@ -51,7 +56,9 @@ fn only_a_client_with_a_token_is_served_and_it_hears_why_it_is_dropped() {
     };
     let is_quiet = |server: &Side, _: &Side| {
         let statistics = server.world.resource::<Server>().statistics(FIRST);
-        statistics.is_some_and(|statistics| statistics.ghosts == 501 && statistics.backlog + statistics.pending_bytes == 0)
+        statistics.is_some_and(|statistics| {
+            statistics.ghosts == 501 && statistics.backlog + statistics.pending_bytes == 0
+        })
     };
     run_until(&mut server, &mut clients, is_quiet);
     server.world.query_mut::<&mut Count>().for_each(|mut count| count.0 += 1);
