@@ -126,7 +126,7 @@ fn no_strategy_fires_at_a_replica_but_local_entities_get_theirs() {
     session.world().remove_link::<Parent>(child);
     session.world().despawn(other);
     session.settle();
-    assert_eq!(departures(&mut session), []);
+    assert!(departures(&mut session).is_empty());
 }
 
 #[test]
