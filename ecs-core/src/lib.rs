@@ -127,4 +127,5 @@ pub mod __private {
         AsComponent, AsElement, AsEvent, AsResource, Declared, Entries, IdProbe, Naming,
         NoMapEntities, OptedIn, OptedOut, Options, Stored, Visit,
     };
+    pub use crate::world::OpenPage;
 }

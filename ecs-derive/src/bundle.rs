@@ -25,6 +25,7 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let members: Vec<_> = data.fields.members().collect();
     let tuple = nest(&types.iter().map(|field| quote!(#field)).collect::<Vec<_>>());
     let values = nest(&members.iter().map(|member| quote!(self.#member)).collect::<Vec<_>>());
+    let own_values = nest(&members.iter().map(|member| quote!(__this.#member)).collect::<Vec<_>>());
     let name = &input.ident;
     let (parameters, _, bounds) = generics.split_for_impl();
     let (_, arguments, _) = input.generics.split_for_impl();
@@ -58,6 +59,12 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
             #[inline]
             fn write(self, __to: &mut #core::__private::BundleWriter<'_, __S>) {
                 <#tuple as #bundle>::write(#values, __to);
+            }
+
+            #[inline]
+            unsafe fn writer(__page: #core::__private::OpenPage<__S>) -> impl ::core::ops::Fn(Self, ::core::primitive::usize) {
+                let __write = unsafe { <#tuple as #bundle>::writer(__page) };
+                move |__this: Self, __slot| __write(#own_values, __slot)
             }
 
             #[inline]

@@ -7,7 +7,7 @@ use core::any::Any;
 use super::Owner;
 use crate::shape::Shape;
 use crate::unwind::run_to_end;
-use crate::world::Edit;
+use crate::world::{Edit, OpenPage};
 use crate::{Component, Entity, Schema, Stores, World, WorldError};
 
 /// Components of the world `S` that are inserted together: one component, a tuple of up to twelve
@@ -52,6 +52,13 @@ pub unsafe trait BundleParts<S: Schema, Form>: Sized {
     fn check(&self, entity: Option<Entity>, whole: BundleView<'_, S>) -> Result<(), WorldError>;
     #[doc(hidden)]
     fn write(self, to: &mut BundleWriter<'_, S>);
+    /// A function that stores a bundle in a slot of `page`.
+    ///
+    /// # Safety
+    ///
+    /// As for `OpenPage::writer`, for each part.
+    #[doc(hidden)]
+    unsafe fn writer(page: OpenPage<S>) -> impl Fn(Self, usize);
     /// Drops the parts that the entity has, and returns whether it had any.
     #[doc(hidden)]
     fn erase(from: &mut BundleWriter<'_, S>) -> bool;
@@ -137,6 +144,12 @@ unsafe impl<S: Stores<T>, T: Component> BundleParts<S, Single> for T {
     }
 
     #[inline(always)]
+    unsafe fn writer(page: OpenPage<S>) -> impl Fn(Self, usize) {
+        // SAFETY: passed on to the caller.
+        unsafe { page.writer::<T>() }
+    }
+
+    #[inline(always)]
     fn erase(from: &mut BundleWriter<'_, S>) -> bool {
         from.world.take::<T>(from.entity).is_some()
     }
@@ -181,6 +194,16 @@ macro_rules! bundle_tuple {
                     });
                 } else {
                     $(self.$at.write(to);)*
+                }
+            }
+
+            #[inline(always)]
+            #[allow(unused_unsafe, clippy::let_unit_value)]
+            unsafe fn writer(page: OpenPage<S>) -> impl Fn(Self, usize) {
+                // SAFETY: passed on to the caller.
+                let writers = unsafe { ($($name::writer(page),)*) };
+                move |bundle, slot| {
+                    $((writers.$at)(bundle.$at, slot);)*
                 }
             }
 

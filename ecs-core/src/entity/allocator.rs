@@ -54,6 +54,14 @@ impl Allocator {
 
     #[inline]
     pub(crate) fn allocate(&mut self, signature: u64) -> Option<u32> {
+        let (page, free) = self.next_page(signature)?;
+        self.take(page, free & free.wrapping_neg(), 1);
+        Some(index_at(page, free.trailing_zeros() as usize))
+    }
+
+    /// The page that the next spawn of this kind goes to, and its free slots, which are not none.
+    #[inline]
+    pub(crate) fn next_page(&mut self, signature: u64) -> Option<(usize, u64)> {
         if self.recent.0 != signature {
             self.select(signature);
         }
@@ -62,15 +70,23 @@ impl Allocator {
             Some(&number) => number,
             None => self.find_page(kind)?,
         };
-        let page = &mut self.pages[number as usize];
-        let slot = page.free.trailing_zeros() as usize;
-        page.free &= page.free - 1;
-        page.used |= 1 << slot;
-        self.taken += 1;
+        Some((number as usize, self.pages[number as usize].free))
+    }
+
+    /// Takes some of the slots that `next_page` has just given.
+    pub(crate) fn take_slots(&mut self, page: usize, slots: u64) {
+        self.take(page, slots, slots.count_ones() as usize);
+    }
+
+    #[inline(always)]
+    fn take(&mut self, number: usize, slots: u64, count: usize) {
+        let page = &mut self.pages[number];
+        page.free &= !slots;
+        page.used |= slots;
+        self.taken += count;
         if page.free == 0 {
             self.open[page.kind as usize].pop();
         }
-        Some(index_at(number as usize, slot))
     }
 
     /// How many more indices can be allocated.
@@ -119,7 +135,7 @@ impl Allocator {
     }
 
     /// Takes back an allocated index, for good if it is not `reusable`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn release(&mut self, index: u32, reusable: bool) {
         let (number, slot) = locate(index);
         let page = &mut self.pages[number];

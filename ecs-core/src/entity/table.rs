@@ -80,6 +80,13 @@ impl Entities {
         fresh
     }
 
+    /// Takes the mark off an entity that is about to be deactivated.
+    #[inline]
+    pub(crate) fn acquit(&mut self, entity: Entity) {
+        let (page, slot) = locate(entity.index());
+        self.dying[page] &= !(1 << slot);
+    }
+
     #[cold]
     fn cover(&mut self, page: usize) {
         self.generations.resize(page + 1, [self.first_generation; PAGE]);
@@ -99,12 +106,19 @@ impl Entities {
         entity
     }
 
+    pub(crate) fn activate_slots(&mut self, page: usize, slots: u64) {
+        if page >= self.generations.len() {
+            self.cover(page);
+        }
+        self.alive.insert(page, slots);
+        self.len += slots.count_ones() as usize;
+    }
+
     /// Ends a live entity; `false` if its slot has no generation left and must be retired.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn deactivate(&mut self, index: u32) -> bool {
         let (page, slot) = locate(index);
         self.alive.remove(page, 1 << slot);
-        self.dying[page] &= !(1 << slot);
         self.len -= 1;
         let generation = &mut self.generations[page][slot];
         generation.checked_add(1).map(|next| *generation = next).is_some()

@@ -28,6 +28,9 @@ pub trait QueryData: Term {
     type Ref<'a>;
     #[doc(hidden)]
     type Page: Copy;
+    /// Whether making a page costs the same for any number of slots.
+    #[doc(hidden)]
+    const IS_PAGE_CHEAP: bool = true;
 
     /// # Safety
     ///
@@ -214,6 +217,7 @@ impl<D: QueryData> QueryData for Option<D> {
     type Ref<'a> = Option<D::Ref<'a>>;
     /// The slots that have `D`, and its page, which is initialised if there are any.
     type Page = (u64, MaybeUninit<D::Page>);
+    const IS_PAGE_CHEAP: bool = D::EXACT && D::IS_PAGE_CHEAP;
 
     #[inline(always)]
     unsafe fn page(state: &Self::State, page: usize, slots: u64, writing: bool) -> Self::Page {
@@ -291,6 +295,7 @@ macro_rules! data_tuple {
             type Item<'a> = ($($name::Item<'a>,)*);
             type Ref<'a> = ($($name::Ref<'a>,)*);
             type Page = ($($name::Page,)*);
+            const IS_PAGE_CHEAP: bool = true $(&& $name::IS_PAGE_CHEAP)*;
 
             #[inline(always)]
             unsafe fn page(state: &Self::State, page: usize, slots: u64, writing: bool) -> Self::Page {

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use core::fmt;
+use core::mem::MaybeUninit;
 
 use super::term::{Term, matches};
 use super::{Query, QueryData, QueryFilter};
@@ -21,9 +22,11 @@ pub(super) unsafe fn find<T: Term>(
     entity: Entity,
 ) -> Option<(usize, usize)> {
     let (page, slot) = locate(entity.index());
-    // SAFETY: the slot is alive; the rest is passed on to the caller.
-    let found =
-        tables.entities.is_alive(entity) && unsafe { matches::<T>(state, page, 1 << slot) } != 0;
+    let entities = &tables.entities;
+    let may_match =
+        if T::NEEDS_COMPONENT { entities.is_current(entity) } else { entities.is_alive(entity) };
+    // SAFETY: passed on to the caller.
+    let found = may_match && unsafe { matches::<T>(state, page, 1 << slot) } != 0;
     found.then_some((page, slot))
 }
 
@@ -104,6 +107,42 @@ impl<D: QueryData, F: QueryFilter, S> Rest<'_, '_, D, F, S> {
         }
         // SAFETY: `split` borrowed the query exclusively, and gave out only the item of `except`.
         unsafe { self.query.fetch(entity) }
+    }
+
+    /// Calls `f` with the item of each of `entities` that [`get_mut`](Self::get_mut) would find. That is
+    /// faster where neighbours in the list were spawned together.
+    #[inline(always)]
+    pub fn for_each_of(
+        &mut self,
+        entities: impl IntoIterator<Item = Entity>,
+        mut f: impl FnMut(D::Item<'_>),
+    ) {
+        if !(D::IS_PAGE_CHEAP && <(D, F)>::EXACT) {
+            return entities
+                .into_iter()
+                .for_each(|entity| self.get_mut(entity).into_iter().for_each(&mut f));
+        }
+        let (query, state) = (self.query, &self.query.state.0);
+        let (mut open, mut slots, mut values) = (usize::MAX, 0, MaybeUninit::uninit());
+        for entity in entities {
+            let (page, slot) = locate(entity.index());
+            // SAFETY: the page is made for its matches. Of those, `split` gave out only the item of
+            // `except`, which is not mutable, and each item here ends with its call.
+            unsafe {
+                if page != open {
+                    (open, slots) = (page, query.slots_with_hidden(page));
+                    if slots != 0 {
+                        values.write(D::page(state, page, slots, true));
+                    }
+                }
+                if slots >> slot & 1 != 0
+                    && query.tables.entities.is_current(entity)
+                    && entity != self.except
+                {
+                    f(D::item(state, values.assume_init(), slot));
+                }
+            }
+        }
     }
 }
 

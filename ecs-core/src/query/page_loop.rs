@@ -121,11 +121,15 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
             let (block, skipped) = (start / PAGE, start % PAGE);
             let taken = (PAGE - skipped).min(pages.end - start);
             let in_range = u64::MAX >> (PAGE - taken) << skipped;
+            let hiding = self.hiding_in(block);
             for at in Ones(self.pages_in(block).0 & in_range) {
                 let page = block * PAGE + at;
                 // SAFETY: each page is matched once, before any of its items is made.
                 unsafe {
-                    let slots = self.slots_in(page);
+                    let mut slots = self.slots_with_hidden(page);
+                    if hiding >> at & 1 != 0 {
+                        slots = self.without_hidden(page, slots);
+                    }
                     if slots != 0 {
                         visitor.visit(state, D::page(state, page, slots, true), slots);
                     }

@@ -222,7 +222,7 @@ impl<'a, U: Component> Readable<'a, U> {
 }
 
 /// How many times the work so far `find_all` may take. Its steps are cheaper, too.
-const BUDGET_FACTOR: usize = 8;
+const BUDGET_FACTOR: usize = 32;
 
 impl<T: ReachFilter> Reaching<T> {
     #[cold]
@@ -245,7 +245,7 @@ impl<T: ReachFilter> Term for Reaching<T> {
 
     #[inline(always)]
     fn summary(state: &Self::State, block: usize) -> u64 {
-        let found = state.memo.found.get().map_or(u64::MAX, |found| found.0.summary(block));
+        let found = state.memo.found.get().map_or(u64::MAX, |found| found.summary(block));
         found & T::Own::summary(&state.sources.own, block)
     }
 
@@ -258,7 +258,7 @@ impl<T: ReachFilter> Term for Reaching<T> {
     unsafe fn refine(state: &Self::State, page: usize, mut slots: u64) -> u64 {
         let (memo, own) = (&*state.memo, &state.sources.own);
         if let Some(found) = memo.found.get() {
-            slots &= found.0.word(page);
+            slots &= found.word(page);
             if !T::FINDS_EXTRAS {
                 return slots;
             }
@@ -278,7 +278,7 @@ impl<T: ReachFilter> Term for Reaching<T> {
             if earlier + work >= memo.next_offer.load(Relaxed) {
                 Self::offer(state, earlier + work);
                 if let Some(found) = memo.found.get().filter(|_| !T::FINDS_EXTRAS) {
-                    return kept | (rest.0 & found.0.word(page));
+                    return kept | (rest.0 & found.word(page));
                 }
             }
         }

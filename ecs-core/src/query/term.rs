@@ -17,6 +17,8 @@ pub trait Term {
     type State: Clone + Send + Sync;
     /// Whether `presence` alone decides.
     const EXACT: bool = true;
+    /// Whether only entities with some component pass `presence`, and so only live ones.
+    const NEEDS_COMPONENT: bool = false;
 
     /// The pages of `block` that may have matches.
     #[inline(always)]
@@ -55,7 +57,7 @@ pub trait Term {
 ///
 /// # Safety
 ///
-/// `slots` are alive and have no mutable item in use.
+/// `slots` have no mutable item in use, and are alive unless `T::NEEDS_COMPONENT`.
 #[inline(always)]
 pub(super) unsafe fn matches<T: Term>(state: &T::State, page: usize, slots: u64) -> u64 {
     let slots = slots & T::presence(state, page);
@@ -203,6 +205,8 @@ unsafe impl<T: Sync> Sync for Unbound<T> {}
 /// The methods of a term that requires component `T`, given its state as `$state => $set`.
 macro_rules! requires_component {
     ($state:ident => $set:expr) => {
+        const NEEDS_COMPONENT: bool = true;
+
         #[inline(always)]
         fn summary($state: &Self::State, block: usize) -> u64 {
             $set.column().presence().summary(block)
@@ -228,6 +232,7 @@ macro_rules! term_tuple {
         impl<$($name: Term),*> Term for ($($name,)*) {
             type State = ($($name::State,)*);
             const EXACT: bool = true $(&& $name::EXACT)*;
+            const NEEDS_COMPONENT: bool = false $(|| $name::NEEDS_COMPONENT)*;
 
             #[inline(always)]
             fn summary(state: &Self::State, block: usize) -> u64 {

@@ -118,16 +118,43 @@ impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
     /// No mutable item of that page is in use.
     #[inline(always)]
     pub(super) unsafe fn slots_in(&self, page: usize) -> u64 {
-        let alive = self.tables.entities.alive.word(page);
-        // SAFETY: the slots are alive; the rest is passed on to the caller.
-        let slots = unsafe { matches::<(D, F)>(&self.state, page, alive) };
+        // SAFETY: passed on to the caller.
+        unsafe { self.without_hidden(page, self.slots_with_hidden(page)) }
+    }
+
+    /// # Safety
+    ///
+    /// As for `slots_in`.
+    #[inline(always)]
+    pub(super) unsafe fn slots_with_hidden(&self, page: usize) -> u64 {
+        let alive = if <(D, F)>::NEEDS_COMPONENT {
+            u64::MAX
+        } else {
+            self.tables.entities.alive.word(page)
+        };
+        // SAFETY: passed on to the caller.
+        unsafe { matches::<(D, F)>(&self.state, page, alive) }
+    }
+
+    /// The pages of `block` that have hidden entities.
+    #[inline(always)]
+    pub(super) fn hiding_in(&self, block: usize) -> u64 {
+        let columns = self.tables.columns();
+        columns[DISABLED].presence().summary(block) | columns[PREFAB].presence().summary(block)
+    }
+
+    /// # Safety
+    ///
+    /// As for `slots_in`, and `slots` match.
+    #[inline(always)]
+    pub(super) unsafe fn without_hidden(&self, page: usize, slots: u64) -> u64 {
         let columns = self.tables.columns();
         let disabled = columns[DISABLED].presence().word(page);
         let prefab = columns[PREFAB].presence().word(page);
         if slots & (disabled | prefab) == 0 {
             return slots;
         }
-        // SAFETY: as above, and the slots match.
+        // SAFETY: passed on to the caller.
         slots & unsafe { <(D, F)>::reveal(&self.state, page, slots) }.visible(disabled, prefab)
     }
 

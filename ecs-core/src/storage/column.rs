@@ -27,6 +27,8 @@ pub struct Column {
     /// Removes and drops a present value; `None` where clearing the bit is enough.
     drop_value: Option<unsafe fn(&mut Column, u32)>,
     pub(super) tracked: bool,
+    /// Whether clearing the bit is all that a removal takes, while the page keeps other values.
+    pub(super) is_plain: bool,
     pub(super) ticks: Pages,
     /// The entities that have lost a value, if the type is tracked.
     pub(crate) removed: Log<Entity>,
@@ -61,6 +63,7 @@ impl Column {
             values: Pages::new(values),
             drop_value: (needs_drop::<T>() || T::PACKED).then_some(drop_value::<T>),
             tracked: T::Tracking::ON,
+            is_plain: !(needs_drop::<T>() || T::PACKED || T::Tracking::ON),
             ticks: Pages::new(ticks),
             removed: Log::new(),
             packed: T::PACKED.then(|| Box::new(Packed::<T>::new()) as _),
@@ -144,7 +147,11 @@ impl Column {
 
     /// Whether a value is nothing but its presence bit.
     pub(crate) fn is_only_bits(&self) -> bool {
-        self.values.is_zero_sized() && self.drop_value.is_none() && !self.tracked
+        self.values.is_zero_sized() && self.is_plain
+    }
+
+    pub(crate) fn is_packed(&self) -> bool {
+        self.packed.is_some()
     }
 
     #[inline(always)]

@@ -26,7 +26,7 @@ impl PageTypes {
     pub(super) fn insert(&mut self, page: usize, component: usize) {
         let end = (page + 1) * self.row_len;
         if self.rows.len() < end {
-            self.rows.resize(end, 0);
+            self.rows.resize(end.next_multiple_of(PAGE * self.row_len), 0);
         }
         self.rows[page * self.row_len + component / PAGE] |= 1 << (component % PAGE);
     }

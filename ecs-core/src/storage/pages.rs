@@ -50,7 +50,7 @@ impl Pages {
             return;
         }
         if page >= self.table.len() {
-            self.table.resize(page + 1, ptr::null_mut());
+            self.table.resize((page + 1).next_multiple_of(16), ptr::null_mut());
         }
         if self.spare.is_empty() {
             let last = self.chunks.last().map_or(0, |(_, chunk)| chunk.size());

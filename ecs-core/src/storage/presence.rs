@@ -46,8 +46,11 @@ impl Words {
     }
 
     fn resize(&mut self, len: usize) {
-        let bits = len.checked_mul(PAGE).expect("too many entities for this target");
-        self.bits.resize(bits, false);
+        self.len = 0;
+        // `BitVec::resize` works bit by bit at the edges, and this is called for every block.
+        let mut raw = core::mem::take(&mut self.bits).into_vec();
+        raw.resize(len.checked_mul(PARTS).expect("too many entities for this target"), 0);
+        self.bits = BitVec::from_vec(raw);
         self.len = len;
     }
 }
@@ -101,16 +104,32 @@ impl Presence {
     #[inline(always)]
     pub(crate) fn remove(&mut self, page: usize, slots: u64) -> bool {
         let word = self.word(page);
-        if word == 0 {
-            return false;
+        if word & !slots == 0 {
+            return self.remove_last(page);
         }
         self.words.set(page, word & !slots);
-        let emptied = word & !slots == 0;
-        if emptied {
+        false
+    }
+
+    /// Removes `slots` if that leaves the page with members, and returns whether it did.
+    #[inline(always)]
+    pub(super) fn try_thin(&mut self, page: usize, slots: u64) -> bool {
+        let rest = self.word(page) & !slots;
+        if rest != 0 {
+            self.words.set(page, rest);
+        }
+        rest != 0
+    }
+
+    #[inline]
+    fn remove_last(&mut self, page: usize) -> bool {
+        let had_members = self.word(page) != 0;
+        if had_members {
             let block = page / PAGE;
+            self.words.set(page, 0);
             self.summary.set(block, self.summary(block) & !(1 << (page % PAGE)));
         }
-        emptied
+        had_members
     }
 
     fn resize(&mut self, blocks: usize) {

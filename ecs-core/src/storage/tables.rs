@@ -7,11 +7,14 @@ use alloc::vec::Vec;
 use core::any::{Any, TypeId};
 use core::marker::PhantomData;
 use core::ops::Deref;
+use core::ptr::NonNull;
 
-use super::{Column, Ones, PAGE, PageTypes, Set, locate};
+use super::{Column, Ones, PAGE, PageRef, PageTypes, Set, locate};
 use crate::component::Tracking;
 use crate::entity::Entities;
 use crate::event::Log;
+use crate::list::PoolSlot;
+use crate::unwind::run_to_end;
 use crate::{CodePath, Component, ComponentMut, Entity, Schema, Stores};
 
 /// The tables of a world, whichever its declaration.
@@ -218,10 +221,62 @@ impl<S: Schema> Tables<S> {
         self.erase_with(page, |column, entities| column.erase_slots(page, slots, entities));
     }
 
-    /// Drops every component at the index of `entity`.
+    /// Drops every component at the index of `entity`, even if one panics.
     #[inline(always)]
     pub(crate) fn erase_all(&mut self, entity: Entity) {
-        self.erase_with(locate(entity.index()).0, |column, _| column.erase(entity));
+        let (page, slot) = locate(entity.index());
+        let mut is_done = true;
+        for at in 0..Self::TYPE_WORDS {
+            for bit in Ones(self.0.page_types.word(page, at)) {
+                let column = &mut self.0.columns[at * PAGE + bit];
+                is_done &= column.is_plain && column.presence.try_thin(page, 1 << slot);
+            }
+        }
+        if !is_done {
+            self.erase_rest(entity);
+        }
+    }
+
+    #[inline(never)]
+    fn erase_rest(&mut self, entity: Entity) {
+        let page = locate(entity.index()).0;
+        run_to_end(self, |tables| {
+            tables.erase_with(page, |column, _| {
+                if column.presence.contains(entity.index()) {
+                    column.erase(entity);
+                }
+            });
+        });
+    }
+
+    /// The page of a type that is not packed, opened if it is empty, and the pool of its lists.
+    #[inline(always)]
+    pub(crate) fn open_page<T: Component>(&mut self, page: usize) -> (PageRef<T>, NonNull<PoolSlot>)
+    where
+        S: Stores<T>,
+    {
+        let (set, page_types) = self.set_mut::<T>();
+        if set.0.presence.word(page) == 0 {
+            page_types.insert(page, S::INDEX);
+            set.0.open(page);
+        }
+        // SAFETY: it is open.
+        (unsafe { set.page(page) }, NonNull::from(&mut set.0.pool))
+    }
+
+    /// # Safety
+    ///
+    /// The page is open, and `slots`, which are not none, were free and have been written.
+    #[inline]
+    pub(crate) unsafe fn occupy(&mut self, component: usize, page: usize, slots: u64) {
+        let column = &mut self.0.columns[component];
+        column.presence.insert(page, slots);
+        for slot in Ones(if column.tracked { slots } else { 0 }) {
+            for stamp in [super::Stamp::Added, super::Stamp::Changed] {
+                // SAFETY: the column is tracked, and `self` is exclusive.
+                unsafe { column.tick_page(page).stamp(stamp, slot, self.0.tick) };
+            }
+        }
     }
 
     #[inline(always)]

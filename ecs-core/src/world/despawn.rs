@@ -129,6 +129,7 @@ impl<S: Schema> World<S> {
                         (owner.release)(world, entity);
                     }
                 });
+                self.tables.entities_mut().acquit(entity);
                 self.free(entity);
             }
         }
@@ -138,7 +139,7 @@ impl<S: Schema> World<S> {
     fn free(&mut self, entity: Entity) {
         let reusable = self.tables.entities_mut().deactivate(entity.index());
         self.allocator.release(entity.index(), reusable);
-        run_to_end(&mut self.tables, |tables| tables.erase_all(entity));
+        self.tables.erase_all(entity);
     }
 
     /// Frees entities that nothing watches. Skips the dead, so it can be repeated after a panic.

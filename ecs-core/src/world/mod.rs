@@ -6,6 +6,7 @@ mod clone;
 mod debug;
 mod despawn;
 mod edit;
+mod fill;
 mod hooks;
 #[cfg(feature = "serde")]
 mod loading;
@@ -23,6 +24,7 @@ pub use clone::Cloneable;
 pub use debug::EntityDebug;
 pub use despawn::Victims;
 pub use edit::Edit;
+pub use fill::OpenPage;
 pub use hooks::{Cause, Hook};
 use hooks::{Happening, Hooks};
 use slots::OwnerStates;

@@ -74,7 +74,7 @@ impl<S: Schema> World<S> {
     }
 
     /// Spawns an entity for each bundle, and yields their ids. Dropping the iterator spawns the
-    /// rest, so there is no need to consume it.
+    /// rest, so there is no need to consume it. That, and `for_each`, fill whole pages at a time.
     ///
     /// # Panics
     ///
@@ -115,6 +115,30 @@ impl<S: Schema, I: Iterator<Item: Bundle<S>>> Iterator for SpawnBatch<'_, S, I> 
     fn size_hint(&self) -> (usize, Option<usize>) {
         self.bundles.size_hint()
     }
+
+    #[inline]
+    fn fold<A, F: FnMut(A, Entity) -> A>(mut self, start: A, fold: F) -> A {
+        self.finish(start, fold)
+    }
+}
+
+impl<S: Schema, I: Iterator<Item: Bundle<S>>> SpawnBatch<'_, S, I> {
+    /// Spawns the rest, by the page where that is possible.
+    #[inline]
+    fn finish<A>(&mut self, mut sum: A, mut fold: impl FnMut(A, Entity) -> A) -> A {
+        self.interrupted = true;
+        let (world, bundles) = (&mut *self.world, &mut self.bundles);
+        if !world.can_fill::<I::Item>() {
+            return bundles.fold(sum, |sum, bundle| fold(sum, world.spawn(bundle)));
+        }
+        while let Some(first) = bundles.next() {
+            let Some(spawned) = world.fill_page(first, bundles) else {
+                spawn_failed(&WorldError::OutOfIds)
+            };
+            sum = spawned.fold(sum, &mut fold);
+        }
+        sum
+    }
 }
 
 impl<S: Schema, I: ExactSizeIterator<Item: Bundle<S>>> ExactSizeIterator for SpawnBatch<'_, S, I> {}
@@ -124,7 +148,7 @@ impl<S: Schema, I: Iterator<Item: Bundle<S>>> FusedIterator for SpawnBatch<'_, S
 impl<S: Schema, I: Iterator<Item: Bundle<S>>> Drop for SpawnBatch<'_, S, I> {
     fn drop(&mut self) {
         if !self.interrupted {
-            self.for_each(drop);
+            self.finish((), |(), _| ());
         }
     }
 }

@@ -1,16 +1,40 @@
-//! The hash index of a wide list.
+//! The index of a wide list.
+
+use alloc::vec::Vec;
 
 use ecs_core::Entity;
 use hashbrown::HashTable;
 
 use super::links::Entry;
 
-/// Where each target of a list is. It stores positions only, and reads the targets from the list.
-#[derive(Clone, Default)]
+/// A direct table is made for targets that span at most this many indices each, and kept up to four
+/// times that.
+const SPAN_PER_LINK: usize = 16;
+
+/// Both store positions only, and read the targets from the list.
+#[derive(Clone)]
+enum Table {
+    /// By entity index from `first` on: one cache miss where a hash table has two. Stale positions stay.
+    Direct {
+        first: u32,
+        positions: Vec<u32>,
+    },
+    Hashed(HashTable<u32>),
+}
+
+/// Where each target of a list is.
+#[derive(Clone)]
 pub(super) struct Index {
-    positions: HashTable<u32>,
+    table: Table,
+    len: usize,
     /// Every entry before this is a hole.
     pub(super) start: usize,
+}
+
+impl Default for Index {
+    fn default() -> Self {
+        Self { table: Table::Hashed(HashTable::new()), len: 0, start: 0 }
+    }
 }
 
 #[inline]
@@ -25,46 +49,111 @@ fn hash(target: Entity) -> u64 {
 }
 
 #[inline]
-fn target_at<D>(entries: &[Entry<D>], position: u32) -> Entity {
-    entries[position as usize].as_ref().map_or(Entity::DANGLING, |entry| entry.0)
+fn target_at<D>(entries: &[Entry<D>], position: u32) -> Option<Entity> {
+    Some(entries.get(position as usize)?.as_ref()?.0)
+}
+
+fn links<D>(entries: &[Entry<D>]) -> impl Iterator<Item = (u32, Entity)> {
+    (0..).zip(entries).filter_map(|(position, entry)| Some((position, entry.as_ref()?.0)))
+}
+
+impl Table {
+    /// Returns `false` if the table has no place for it, and must be made anew.
+    #[inline]
+    fn try_insert<D>(&mut self, entries: &[Entry<D>], position: u32, target: Entity) -> bool {
+        match self {
+            Self::Direct { first, positions } => {
+                // A dead target may have the index of a live one.
+                let is_taken = |at| {
+                    at != position
+                        && target_at(entries, at)
+                            .is_some_and(|other| other.index() == target.index())
+                };
+                let place = positions.get_mut(target.index().wrapping_sub(*first) as usize);
+                place.filter(|place| !is_taken(**place)).map(|place| *place = position).is_some()
+            }
+            Self::Hashed(table) if table.len() == table.capacity() => false,
+            Self::Hashed(table) => {
+                table.insert_unique(hash(target), position, |&at| {
+                    target_at(entries, at).map_or(0, hash)
+                });
+                true
+            }
+        }
+    }
+
+    fn fill<D>(&mut self, entries: &[Entry<D>]) -> bool {
+        links(entries).all(|(position, target)| self.try_insert(entries, position, target))
+    }
+
+    /// A table of `len` links with room for as many again.
+    #[cold]
+    fn of<D>(entries: &[Entry<D>], len: usize) -> Self {
+        let indices = links(entries).map(|(_, target)| target.index());
+        let (low, high) =
+            indices.fold((u32::MAX, 0), |(low, high), index| (low.min(index), high.max(index)));
+        let span = high.saturating_sub(low) as usize;
+        if span < len.saturating_mul(SPAN_PER_LINK) {
+            let first = low.saturating_sub(span as u32 / 2);
+            let mut table = Self::Direct {
+                first,
+                positions: alloc::vec![0; (high - first) as usize + span / 2 + 1],
+            };
+            if table.fill(entries) {
+                return table;
+            }
+        }
+        let mut table = Self::Hashed(HashTable::with_capacity(len + len / 2 + 1));
+        table.fill(entries);
+        table
+    }
 }
 
 impl Index {
     #[inline]
     pub(super) fn len(&self) -> usize {
-        self.positions.len()
+        self.len
     }
 
     #[inline]
     pub(super) fn find<D>(&self, entries: &[Entry<D>], target: Entity) -> Option<usize> {
-        let found = self.positions.find(hash(target), |&at| target_at(entries, at) == target);
+        let is_it = |&at: &u32| target_at(entries, at) == Some(target);
+        let found = match &self.table {
+            Table::Direct { first, positions } => {
+                positions.get(target.index().wrapping_sub(*first) as usize).filter(|at| is_it(at))
+            }
+            Table::Hashed(table) => table.find(hash(target), is_it),
+        };
         found.map(|&at| at as usize)
     }
 
+    /// Adds the last of `entries`, which is `target`.
     #[inline]
-    pub(super) fn insert<D>(&mut self, entries: &[Entry<D>], position: usize) {
-        let hash_at = |&at: &u32| hash(target_at(entries, at));
-        let position = u32::try_from(position).expect("too many links in one list");
-        self.positions.insert_unique(hash_at(&position), position, hash_at);
+    pub(super) fn push<D>(&mut self, entries: &[Entry<D>], target: Entity) {
+        let position = u32::try_from(entries.len() - 1).expect("too many links in one list");
+        self.len += 1;
+        if !self.table.try_insert(entries, position, target) {
+            self.table = Table::of(entries, self.len);
+        }
     }
 
     #[inline]
     pub(super) fn remove(&mut self, target: Entity, position: usize) {
-        if let Ok(entry) = self.positions.find_entry(hash(target), |&at| at as usize == position) {
+        self.len -= 1;
+        if let Table::Hashed(table) = &mut self.table
+            && let Ok(entry) = table.find_entry(hash(target), |&at| at as usize == position)
+        {
             entry.remove();
         }
     }
 
     /// Indexes `entries`, which have no holes, afresh.
     pub(super) fn rebuild<D>(&mut self, entries: &[Entry<D>]) {
-        // Clearing costs the capacity, which must not stay that of a list that was once huge.
-        if self.positions.capacity() / 8 > entries.len().max(64)
-            || self.positions.capacity() < entries.len()
-        {
-            self.positions = HashTable::with_capacity(entries.len());
+        (self.len, self.start) = (entries.len(), 0);
+        let is_snug = |positions: &Vec<u32>| positions.len() / (4 * SPAN_PER_LINK) <= entries.len();
+        let is_kept = matches!(&self.table, Table::Direct { positions, .. } if is_snug(positions));
+        if !(is_kept && self.table.fill(entries)) {
+            self.table = Table::of(entries, self.len);
         }
-        self.positions.clear();
-        self.start = 0;
-        (0..entries.len()).for_each(|position| self.insert(entries, position));
     }
 }

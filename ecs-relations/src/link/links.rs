@@ -129,14 +129,14 @@ impl<D> Links<D> {
     pub(crate) fn push_new(&mut self, target: Entity, data: D) {
         self.entries.push(Some((target, data)));
         if self.index.is_some() || self.entries.len() > SHORT {
-            self.index_last();
+            self.index_last(target);
         }
     }
 
-    fn index_last(&mut self) {
+    fn index_last(&mut self, target: Entity) {
         match &mut self.index {
             Some(index) => {
-                index.insert(&self.entries, self.entries.len() - 1);
+                index.push(&self.entries, target);
             }
             None => self.index.insert(Box::default()).rebuild(&self.entries),
         }
@@ -149,9 +149,12 @@ impl<D> Links<D> {
         };
         let (target, data) = self.entries[position].take()?;
         index.remove(target, position);
-        let end = self.entries.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
-        self.entries.truncate(end);
-        index.start = (index.start..end).find(|&at| self.entries[at].is_some()).unwrap_or(0);
+        let mut end = self.entries.len();
+        if position == index.start || position + 1 == end {
+            end = self.entries.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
+            self.entries.truncate(end);
+            index.start = (index.start..end).find(|&at| self.entries[at].is_some()).unwrap_or(0);
+        }
         // Rebuilding is dear, so let holes reach three quarters first.
         if index.len() * 4 < end {
             self.rearrange(|_| {});
@@ -162,11 +165,12 @@ impl<D> Links<D> {
     /// Closes the holes, and lets `permute` reorder the links. It must not panic.
     pub(crate) fn rearrange(&mut self, permute: impl FnOnce(&mut [Entry<D>])) {
         let mut len = 0;
-        for at in 0..self.entries.len() {
-            if self.entries[at].is_some() {
-                self.entries.swap(len, at);
-                len += 1;
-            }
+        let entries = &mut *self.entries;
+        for at in 0..entries.len() {
+            // Swapping two holes does no harm, and a test here could not be predicted.
+            let is_link = entries[at].is_some();
+            entries.swap(len, at);
+            len += usize::from(is_link);
         }
         self.entries.truncate(len);
         permute(&mut self.entries);

@@ -18,7 +18,13 @@ use crate::{EntityLink, EntityLinks};
 
 pub(crate) type Node<L, Ls, T, D> =
     (Entity, &'static mut T, Option<D>, Option<&'static L>, Option<&'static Ls>);
+/// The nodes that have no link, and so are roots.
+pub(crate) type Unlinked<L, T> = (With<T>, Without<L>, Unhidden);
 pub(crate) type Unhidden = (IncludeDisabled, IncludePrefab);
+
+pub(crate) fn as_starts<F: QueryFilter, S>(roots: &Query<'_, Entity, F, S>) -> Vec<Start> {
+    roots.iter().map(|root| (root, None)).collect()
+}
 
 /// System parameter: [`propagate`](crate::WorldWalks::propagate) as a system.
 ///
@@ -42,6 +48,7 @@ pub struct Propagate<'w, L: EntityLink, Ls: EntityLinks, T: Writable, D: QueryDa
     nodes: Query<'w, Node<L, Ls, T, D>, Unhidden>,
     #[cfg_attr(not(feature = "parallel"), expect(dead_code))]
     links: Query<'w, &'static L>,
+    unlinked: Query<'w, Entity, Unlinked<L, T>>,
     /// `None` for every root.
     starts: Option<Vec<Start>>,
 }
@@ -49,11 +56,15 @@ pub struct Propagate<'w, L: EntityLink, Ls: EntityLinks, T: Writable, D: QueryDa
 impl<L: EntityLink, Ls: EntityLinks, T: Writable, D: QueryData> CustomParam
     for Propagate<'_, L, Ls, T, D>
 {
-    type Source = (Query<'static, Node<L, Ls, T, D>, Unhidden>, Query<'static, &'static L>);
+    type Source = (
+        Query<'static, Node<L, Ls, T, D>, Unhidden>,
+        Query<'static, &'static L>,
+        Query<'static, Entity, Unlinked<L, T>>,
+    );
     type Item<'w> = Propagate<'w, L, Ls, T, D>;
 
-    fn wrap((nodes, links): ParamItem<'_, Self::Source>) -> Self::Item<'_> {
-        Propagate { nodes, links, starts: None }
+    fn wrap((nodes, links, unlinked): ParamItem<'_, Self::Source>) -> Self::Item<'_> {
+        Propagate { nodes, links, unlinked, starts: None }
     }
 }
 
@@ -63,7 +74,7 @@ impl<L: EntityLink, Ls: EntityLinks, T: Writable, D: QueryData> Propagate<'_, L,
     pub fn run(&mut self, mut compute: impl FnMut(Option<&T>, ComponentMut<'_, T>, D::Item<'_>)) {
         match &self.starts {
             Some(starts) => _ = serial::descend(&mut self.nodes, starts, &mut compute),
-            None => propagate_all(&mut self.nodes, compute),
+            None => propagate_all(&mut self.nodes, as_starts(&self.unlinked), compute),
         }
     }
 

@@ -12,16 +12,10 @@ use crate::link::LinkSet;
 
 pub(crate) fn propagate_all<L: Link, Ls: Link, T: Writable, D: QueryData, F: QueryFilter, S>(
     nodes: &mut Query<'_, Node<L, Ls, T, D>, F, S>,
+    unlinked: Vec<Start>,
     mut compute: impl FnMut(Option<&T>, ComponentMut<'_, T>, D::Item<'_>),
 ) {
-    let mut unlinked = Vec::new();
-    let mut total = 0;
-    for (entity, _, _, up, _) in nodes.iter() {
-        total += 1;
-        if up.is_none() {
-            unlinked.push((entity, None));
-        }
-    }
+    let total = nodes.count();
     // Roots that have a link are rare and dear to find, so look only when some node was missed.
     if descend(nodes, &unlinked, &mut compute) != total {
         let mut orphans = roots(nodes);
@@ -54,17 +48,18 @@ pub(super) fn descend<L: Link, Ls: Link, T: Writable, D: QueryData, F: QueryFilt
                 continue;
             };
             let first_pushed = parents.len();
-            for child in LinkSet::of(children).iter() {
-                if let Some((_, value, data, up, down)) = rest.get_mut(child)
-                    && LinkSet::of(up).contains(parent)
-                {
+            let LinkSet::Many(children) = LinkSet::of(children) else { continue };
+            rest.for_each_of(children.iter(), |(child, value, data, up, down)| {
+                if LinkSet::of(up).contains(parent) {
                     visited += 1;
                     if let Some(data) = data {
                         compute(Some(inherited), value, data);
                     }
-                    parents.extend(down.map(|_| child));
+                    if down.is_some() {
+                        parents.push(child);
+                    }
                 }
-            }
+            });
             // List order is usually memory order.
             parents[first_pushed..].reverse();
         }

@@ -11,7 +11,7 @@ use crate::Link;
 use crate::link::LinkSet;
 
 /// An entity to compute with all below it, and its parent unless it is a root.
-pub(super) type Start = (Entity, Option<Entity>);
+pub(crate) type Start = (Entity, Option<Entity>);
 
 /// The entities that have no live parent with a `T`.
 pub(super) fn roots<L: Link, Ls: Link, T: Writable, D: QueryData, F: QueryFilter, S>(

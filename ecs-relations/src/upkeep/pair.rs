@@ -112,7 +112,7 @@ impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for P
         check::<S, Near, Far>(world, holder, field.view(), LinkSet::of(opposite))
     }
 
-    #[inline]
+    #[inline(always)]
     fn link(
         &self,
         edit: &mut Edit<'_, S>,

@@ -15,7 +15,7 @@ pub(crate) use graph::Graph;
 pub use param::Walk;
 
 use crate::link::LinkSet;
-use crate::propagate::{Node, Unhidden, propagate_all};
+use crate::propagate::{Node, Unhidden, Unlinked, as_starts, propagate_all};
 use crate::sealed::Sealed;
 use crate::{EntityLink, EntityLinks, Link};
 
@@ -156,6 +156,11 @@ impl<S: Schema> WorldWalks<S> for World<S> {
     ) where
         S: Stores<L> + Stores<Ls> + Stores<T>,
     {
-        propagate_all(&mut self.query_mut::<Node<L, Ls, T, D>>().matching::<Unhidden>(), compute);
+        let unlinked = as_starts(&self.query::<Entity>().matching::<Unlinked<L, T>>());
+        propagate_all(
+            &mut self.query_mut::<Node<L, Ls, T, D>>().matching::<Unhidden>(),
+            unlinked,
+            compute,
+        );
     }
 }
