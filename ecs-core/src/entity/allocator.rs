@@ -52,7 +52,7 @@ impl Allocator {
         allocator
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn allocate(&mut self, signature: u64) -> Option<u32> {
         let (page, free) = self.next_page(signature)?;
         self.take(page, free & free.wrapping_neg(), 1);
@@ -60,7 +60,7 @@ impl Allocator {
     }
 
     /// The page that the next spawn of this kind goes to, and its free slots, which are not none.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next_page(&mut self, signature: u64) -> Option<(usize, u64)> {
         if self.recent.0 != signature {
             self.select(signature);
@@ -138,14 +138,25 @@ impl Allocator {
     #[inline(always)]
     pub(crate) fn release(&mut self, index: u32, reusable: bool) {
         let (number, slot) = locate(index);
+        self.give_back(number, 1 << slot, u64::from(reusable) << slot, usize::from(reusable));
+    }
+
+    /// Takes back some allocated slots of a page, and retires those that are not `reusable`.
+    #[inline]
+    pub(crate) fn release_slots(&mut self, page: usize, slots: u64, reusable: u64) {
+        self.give_back(page, slots, reusable, reusable.count_ones() as usize);
+    }
+
+    #[inline(always)]
+    fn give_back(&mut self, number: usize, slots: u64, reusable: u64, count: usize) {
         let page = &mut self.pages[number];
         let was_listed = page.free != 0;
-        page.used &= !(1 << slot);
-        page.free |= u64::from(reusable) << slot;
-        self.taken -= usize::from(reusable);
+        page.used &= !slots;
+        page.free |= reusable;
+        self.taken -= count;
         if page.used == 0 {
             self.recycle(number, was_listed);
-        } else if !was_listed && reusable {
+        } else if !was_listed && reusable != 0 {
             self.list(number);
         }
     }

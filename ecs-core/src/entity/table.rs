@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::num::NonZeroU32;
 
 use crate::Entity;
-use crate::storage::{PAGE, Presence, locate};
+use crate::storage::{Ones, PAGE, Presence, locate};
 
 /// The generation and liveness of every index that has been used.
 pub struct Entities {
@@ -52,25 +52,25 @@ impl Entities {
 
     /// Whether `entity` has its slot's generation. Only live entities have components, so this is
     /// all that a component look-up needs.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_current(&self, entity: Entity) -> bool {
         let generation = self.generations.as_flattened().get(entity.index() as usize);
         generation.is_some_and(|generation| generation.get() == entity.generation())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_alive(&self, entity: Entity) -> bool {
         self.is_current(entity) && self.alive.contains(entity.index())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_dying(&self, entity: Entity) -> bool {
         let (page, slot) = locate(entity.index());
         self.dying.get(page).is_some_and(|word| word >> slot & 1 != 0) && self.is_current(entity)
     }
 
     /// Marks a live entity as dying; `false` if it is dead or already marked.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn condemn(&mut self, entity: Entity) -> bool {
         let (page, slot) = locate(entity.index());
         let fresh = self.is_alive(entity) && self.dying[page] >> slot & 1 == 0;
@@ -78,13 +78,6 @@ impl Entities {
             self.dying[page] |= 1 << slot;
         }
         fresh
-    }
-
-    /// Takes the mark off an entity that is about to be deactivated.
-    #[inline]
-    pub(crate) fn acquit(&mut self, entity: Entity) {
-        let (page, slot) = locate(entity.index());
-        self.dying[page] &= !(1 << slot);
     }
 
     #[cold]
@@ -124,6 +117,22 @@ impl Entities {
         generation.checked_add(1).map(|next| *generation = next).is_some()
     }
 
+    /// Ends some live entities of a page, dying or not, and returns the slots that can be reused.
+    #[inline]
+    pub(crate) fn deactivate_slots(&mut self, page: usize, slots: u64) -> u64 {
+        self.alive.remove(page, slots);
+        self.dying[page] &= !slots;
+        let (generations, mut reusable) = (&mut self.generations[page], slots);
+        for slot in Ones(slots) {
+            match generations[slot].checked_add(1) {
+                Some(next) => generations[slot] = next,
+                None => reusable &= !(1 << slot),
+            }
+        }
+        self.len -= slots.count_ones() as usize;
+        reusable
+    }
+
     pub(crate) fn copy_from(&mut self, other: &Self) {
         self.generations.clone_from(&other.generations);
         self.alive.copy_from(&other.alive);
@@ -142,7 +151,7 @@ impl Entities {
     /// The next id of each dead index that has been alive.
     #[cfg(feature = "serde")]
     pub(crate) fn used_free_ids(&self) -> impl Iterator<Item = Entity> {
-        use crate::storage::{Ones, index_at};
+        use crate::storage::index_at;
 
         let dead =
             move |page| Ones(!self.alive.word(page)).map(move |slot| self.id(index_at(page, slot)));

@@ -67,7 +67,7 @@ impl<T, const N: usize> List<T, N> {
     }
 
     /// Appends a value.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, value: T) {
         self.0.push(value);
     }

@@ -221,20 +221,22 @@ impl<T: Component> Set<T> {
         opened: impl FnOnce(),
     ) -> Option<T> {
         value.join_pool(&mut self.0.pool);
-        if let Some(old) = self.get_mut(index, tick) {
-            return Some(core::mem::replace(old, value));
-        }
         let (page, slot) = locate(index);
+        let word = self.0.presence.word(page);
+        if word >> slot & 1 != 0 {
+            return self.get_mut(index, tick).map(|old| core::mem::replace(old, value));
+        }
         if T::PACKED {
             // Nothing may fail between setting the bit and filling the slot.
             self.packed_mut().values.reserve(1);
             self.packed_mut().indices.reserve(1);
         }
-        if self.0.presence.word(page) == 0 {
+        if word == 0 {
             opened();
-            self.0.open(page);
+            self.0.open_with(page, 1 << slot);
+        } else {
+            self.0.presence.insert(page, 1 << slot);
         }
-        self.0.presence.insert(page, 1 << slot);
         // SAFETY: the page is open, the slot was empty, and `self` is exclusive.
         unsafe {
             let target = self.page(page);

@@ -7,7 +7,6 @@ use alloc::vec::Vec;
 use core::any::{Any, TypeId};
 use core::marker::PhantomData;
 use core::ops::Deref;
-use core::ptr::NonNull;
 
 use super::{Column, Ones, PAGE, PageRef, PageTypes, Set, locate};
 use crate::component::Tracking;
@@ -249,9 +248,9 @@ impl<S: Schema> Tables<S> {
         });
     }
 
-    /// The page of a type that is not packed, opened if it is empty, and the pool of its lists.
+    /// The page of a type that is not packed, opened if it is empty.
     #[inline(always)]
-    pub(crate) fn open_page<T: Component>(&mut self, page: usize) -> (PageRef<T>, NonNull<PoolSlot>)
+    pub(crate) fn open_page<T: Component>(&mut self, page: usize) -> PageRef<T>
     where
         S: Stores<T>,
     {
@@ -261,7 +260,15 @@ impl<S: Schema> Tables<S> {
             set.0.open(page);
         }
         // SAFETY: it is open.
-        (unsafe { set.page(page) }, NonNull::from(&mut set.0.pool))
+        unsafe { set.page(page) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn pool_mut<T: Component>(&mut self) -> &mut PoolSlot
+    where
+        S: Stores<T>,
+    {
+        &mut self.set_mut::<T>().0.0.pool
     }
 
     /// # Safety

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use crate::storage::{Ones, PAGE, Tables, index_at, locate};
+use crate::storage::{Ones, PAGE, Tables, locate};
 use crate::unwind::{on_unwind, run_to_end};
 use crate::{Cause, Entity, Schema, World};
 
@@ -122,16 +122,20 @@ impl<S: Schema> World<S> {
 
     /// Skips the dead, so it can be repeated after a panic.
     pub(super) fn end_victims(&mut self, victims: &[Entity]) {
-        for &entity in victims {
-            if self.tables.entities.is_dying(entity) {
-                self.for_each_watched(entity, |world, index| {
-                    if let Some(owner) = &world.components[index].owner {
-                        (owner.release)(world, entity);
-                    }
-                });
-                self.tables.entities_mut().acquit(entity);
-                self.free(entity);
+        // Relatives are often spawned together, and a page is freed by the word.
+        for run in victims.chunk_by(|a, b| locate(a.index()).0 == locate(b.index()).0) {
+            let (page, mut slots) = (locate(run[0].index()).0, 0);
+            for &entity in run {
+                if self.tables.entities.is_dying(entity) {
+                    slots |= 1 << locate(entity.index()).1;
+                    self.for_each_watched(entity, |world, index| {
+                        if let Some(owner) = &world.components[index].owner {
+                            (owner.release)(world, entity);
+                        }
+                    });
+                }
             }
+            self.free_slots(page, slots);
         }
     }
 
@@ -142,13 +146,15 @@ impl<S: Schema> World<S> {
         self.tables.erase_all(entity);
     }
 
-    /// Frees entities that nothing watches. Skips the dead, so it can be repeated after a panic.
+    /// Frees entities that no owner or hook is waiting for. Skips the dead, so it can be repeated after
+    /// a panic.
     pub(super) fn free_slots(&mut self, page: usize, slots: u64) {
-        // Removals are logged under the ids that the entities still have.
-        self.tables.erase_page(page, slots);
-        for slot in Ones(slots & self.tables.entities.alive.word(page)) {
-            let reusable = self.tables.entities_mut().deactivate(index_at(page, slot));
-            self.allocator.release(index_at(page, slot), reusable);
+        let slots = slots & self.tables.entities.alive.word(page);
+        if slots != 0 {
+            // Removals are logged under the ids that the entities still have.
+            self.tables.erase_page(page, slots);
+            let reusable = self.tables.entities_mut().deactivate_slots(page, slots);
+            self.allocator.release_slots(page, slots, reusable);
         }
     }
 }

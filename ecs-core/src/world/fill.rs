@@ -29,12 +29,12 @@ impl<S: Schema> OpenPage<S> {
         S: Stores<T>,
     {
         // SAFETY: `fill_page` has the tables to itself.
-        let (page, pool) = unsafe { self.0.as_mut() }.open_page::<T>(self.1);
+        let page = unsafe { self.0.as_mut() }.open_page::<T>(self.1);
         move |mut value, slot| {
-            let mut pool = pool;
-            // SAFETY: nothing else uses the column until the slots are occupied.
+            let mut tables = self.0;
+            // SAFETY: as above, and each writer's borrow of them ends with its call. Pages lie outside.
             unsafe {
-                value.join_pool(pool.as_mut());
+                value.join_pool(tables.as_mut().pool_mut::<T>());
                 page.value(slot).write(value);
             }
         }

@@ -144,6 +144,12 @@ impl<S: Schema> Hooks<S> {
         self.enclosing_cause.filter(|_| self.is_nested())
     }
 
+    /// Notes the cause of the call that is starting. Out of line, to keep each caller small.
+    #[inline(never)]
+    pub(super) fn begin(&mut self, cause: Cause) {
+        self.cause = self.cause_or(cause);
+    }
+
     /// The cause to give hooks for a call whose own is `cause`.
     #[inline]
     pub(super) fn cause_or(&self, cause: Cause) -> Cause {

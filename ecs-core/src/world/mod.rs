@@ -96,7 +96,7 @@ impl<S: Schema> World<S> {
     }
 
     /// Whether `entity` has been spawned and not despawned.
-    #[inline]
+    #[inline(always)]
     pub fn is_alive(&self, entity: Entity) -> bool {
         self.tables.entities.is_alive(entity)
     }

@@ -16,7 +16,7 @@ impl<S: Schema> World<S> {
     ) -> R {
         let hooked = self.hooks.exist();
         if hooked {
-            self.hooks.cause = self.hooks.cause_or(cause);
+            self.hooks.begin(cause);
         }
         let settled_change = |world: &mut Self| {
             let result = change(world);

@@ -118,14 +118,14 @@ impl<S: Schema, I: Iterator<Item: Bundle<S>>> Iterator for SpawnBatch<'_, S, I> 
 
     #[inline]
     fn fold<A, F: FnMut(A, Entity) -> A>(mut self, start: A, fold: F) -> A {
-        self.finish(start, fold)
+        self.finish::<A, true>(start, fold)
     }
 }
 
 impl<S: Schema, I: Iterator<Item: Bundle<S>>> SpawnBatch<'_, S, I> {
     /// Spawns the rest, by the page where that is possible.
     #[inline]
-    fn finish<A>(&mut self, mut sum: A, mut fold: impl FnMut(A, Entity) -> A) -> A {
+    fn finish<A, const WANTS_IDS: bool>(&mut self, mut sum: A, mut fold: impl FnMut(A, Entity) -> A) -> A {
         self.interrupted = true;
         let (world, bundles) = (&mut *self.world, &mut self.bundles);
         if !world.can_fill::<I::Item>() {
@@ -135,7 +135,10 @@ impl<S: Schema, I: Iterator<Item: Bundle<S>>> SpawnBatch<'_, S, I> {
             let Some(spawned) = world.fill_page(first, bundles) else {
                 spawn_failed(&WorldError::OutOfIds)
             };
-            sum = spawned.fold(sum, &mut fold);
+            // The compiler keeps a loop over bits even if it is empty.
+            if WANTS_IDS {
+ sum = spawned.fold(sum, &mut fold);
+}
         }
         sum
     }
@@ -148,7 +151,7 @@ impl<S: Schema, I: Iterator<Item: Bundle<S>>> FusedIterator for SpawnBatch<'_, S
 impl<S: Schema, I: Iterator<Item: Bundle<S>>> Drop for SpawnBatch<'_, S, I> {
     fn drop(&mut self) {
         if !self.interrupted {
-            self.finish((), |(), _| ());
+            self.finish::<(), false>((), |(), _| ());
         }
     }
 }

@@ -139,6 +139,12 @@ impl<'a, D> LinkSet<'a, D> {
         self.len() == 0
     }
 
+    /// The target, if there is exactly one.
+    #[inline(always)]
+    pub(crate) fn only(self) -> Option<Entity> {
+        self.iter().next().filter(|_| self.len() == 1)
+    }
+
     #[inline(always)]
     pub(crate) fn contains(self, target: Entity) -> bool {
         self.position(target).is_some()
@@ -192,6 +198,17 @@ impl<D> Iterator for Targets<'_, D> {
     #[inline(always)]
     fn next(&mut self) -> Option<Entity> {
         self.one.take().or_else(|| self.many.find_map(|entry| Some(entry.as_ref()?.0)))
+    }
+
+    #[inline(always)]
+    fn fold<A, F: FnMut(A, Entity) -> A>(self, mut sum: A, mut fold: F) -> A {
+        if let Some(target) = self.one {
+            sum = fold(sum, target);
+        }
+        for (target, _) in self.many.flatten() {
+            sum = fold(sum, *target);
+        }
+        sum
     }
 }
 

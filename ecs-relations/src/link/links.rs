@@ -103,7 +103,7 @@ impl<D> Links<D> {
     }
 
     /// Where `target` is, holes counted.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn position(&self, target: Entity) -> Option<usize> {
         match &self.index {
             Some(index) => index.find(&self.entries, target),
@@ -112,9 +112,11 @@ impl<D> Links<D> {
         }
     }
 
-    #[inline]
-    pub(crate) fn reserve(&mut self, additional: usize, pool: &mut LinkPool<D>) {
-        self.entries.reserve(additional, pool);
+    /// As `push_new`, with blocks from `pool`. A new list gets room for `capacity` links.
+    #[inline(always)]
+    pub(crate) fn push_pooled(&mut self, target: Entity, data: D, capacity: usize, pool: &mut LinkPool<D>) {
+        self.entries.reserve(if self.is_empty() { capacity } else { 1 }, pool);
+        self.push_new(target, data);
     }
 
     /// Drops every link and gives the memory to `pool`.
@@ -125,7 +127,7 @@ impl<D> Links<D> {
     }
 
     /// Appends a link to a target that is not listed.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_new(&mut self, target: Entity, data: D) {
         self.entries.push(Some((target, data)));
         if self.index.is_some() || self.entries.len() > SHORT {
@@ -142,11 +144,16 @@ impl<D> Links<D> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn remove_at(&mut self, position: usize) -> Option<D> {
-        let Some(index) = &mut self.index else {
-            return Some(self.entries.remove(position)?.1);
-        };
+        match self.index {
+            Some(_) => self.leave_hole(position),
+            None => Some(self.entries.remove(position)?.1),
+        }
+    }
+
+    fn leave_hole(&mut self, position: usize) -> Option<D> {
+        let index = self.index.as_mut()?;
         let (target, data) = self.entries[position].take()?;
         index.remove(target, position);
         let mut end = self.entries.len();

@@ -45,23 +45,32 @@ fn follow_back<Far: Link>(targets: Targets<'_>, search: Search) -> Option<Entity
     let mut budget = search.budget;
     let mut starts = Vec::new();
     for target in targets.having(back) {
-        budget = budget.checked_sub(1 + LinkSet::of(back.get(target)).len())?;
-        starts.push(target);
+        let holders = LinkSet::of(back.get(target));
+        budget = budget.checked_sub(1 + holders.len())?;
+        starts.push((target, holders));
     }
-    spread(starts.into_iter(), |target| LinkSet::of(back.get(target)).iter(), search)
+    if search.is_transitive {
+        let starts = starts.into_iter().map(|(target, _)| target);
+        return spread(starts, |target| LinkSet::of(back.get(target)).iter(), search.budget);
+    }
+    let mut found = EntitySet::new();
+    for (_, holders) in starts {
+        holders.iter().for_each(|holder| _ = found.insert(holder));
+    }
+    Some(found)
 }
 
-/// The holders of links to `targets`, and in a transitive search their holders in turn.
+/// The holders of links to `targets`, and their holders in turn.
 pub(super) fn spread<Holders: Iterator<Item = Entity>>(
     mut targets: impl Iterator<Item = Entity>,
     holders_of: impl Fn(Entity) -> Holders,
-    Search { mut budget, is_transitive }: Search,
+    mut budget: usize,
 ) -> Option<EntitySet> {
     let (mut found, mut pending) = (EntitySet::new(), Vec::new());
     while let Some(target) = pending.pop().or_else(|| targets.next()) {
         for holder in holders_of(target) {
             budget = budget.checked_sub(1)?;
-            if found.insert(holder) && is_transitive {
+            if found.insert(holder) {
                 pending.push(holder);
             }
         }

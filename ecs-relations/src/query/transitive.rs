@@ -74,6 +74,5 @@ fn by_reversing_links<T: Link, F: QueryFilter>(
         core::iter::successors(link(last), move |&(_, earlier)| link(earlier))
             .map(|(holder, _)| holder)
     };
-    let search = Search { budget: usize::MAX, is_transitive: true };
-    spread(reach.targets().iter(), holders_of, search)
+    spread(reach.targets().iter(), holders_of, usize::MAX)
 }

@@ -35,6 +35,21 @@ pub(super) fn check<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     check_limits::<S, Near, Far>(world, rules, holder, near, far)
 }
 
+/// Whether one link of a plain relation passes [`check`] with no need for a search.
+#[inline(always)]
+pub(super) fn is_clearly_allowed<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
+    world: &World<S>,
+    holder: Entity,
+    target: Entity,
+) -> bool {
+    let rules = side::<S, Near>(world).rules;
+    if holder == target || !world.is_alive(holder) || !world.is_alive(target) {
+        return false;
+    }
+    // A leaf cannot close a cycle.
+    !rules.acyclic || if rules.first { !world.has::<Far>(holder) } else { !world.has::<Near>(target) }
+}
+
 /// The links in `far` get their own call, so this checks only the lists that `near` adds to.
 fn check_limits<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     world: &World<S>,

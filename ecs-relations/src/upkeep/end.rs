@@ -5,9 +5,9 @@
 
 use alloc::vec::Vec;
 
-use ecs_core::{Cause, Entity, Stores, World};
+use ecs_core::{Cause, Entity, Schema, Stores, World};
 
-use super::{Edit, side};
+use super::{Edit, Side, side};
 use crate::link::{FieldMut, LinkField, LinkSet};
 use crate::{Link, LinkData, UPKEEP};
 
@@ -23,7 +23,7 @@ pub(crate) fn links_of<S: Stores<T>, T: Link>(
 /// An end that is ready to be written without running user code.
 pub(super) struct NewEnd<T: Link> {
     data: LinkData<T>,
-    /// With a blank field, if the holder has no `T` yet.
+    /// With a blank field, if the holder has no `T` yet and one was given or has data fields.
     component: Option<T>,
 }
 
@@ -35,8 +35,9 @@ impl<T: Link> NewEnd<T> {
         data: LinkData<T>,
         shell: &mut Option<T>,
     ) -> Self {
+        let is_needed = (T::HAS_DATA || shell.is_some()) && !world.has::<T>(holder);
         let blank = || shell.take().unwrap_or_else(|| T::from_field(LinkField::blank()));
-        Self { data, component: (!world.has::<T>(holder)).then(blank) }
+        Self { data, component: is_needed.then(blank) }
     }
 
     /// Links `holder` to `target`, which it does not link to yet. Returns the target that lost its
@@ -49,29 +50,50 @@ impl<T: Link> NewEnd<T> {
         target: Entity,
         cause: Cause,
     ) -> Option<Entity> {
-        let is_new = self.component.is_some();
-        if let Some(component) = self.component {
-            edit.insert(holder, component, cause);
+        if let Some((component, side)) = edit.get_mut::<T>(holder) {
+            return add(component, side, target, self.data);
         }
-        let (component, side) = edit.get_mut::<T>(holder)?;
-        match component.field_mut().view_mut() {
-            FieldMut::One(link) => Some(core::mem::replace(link, target)).filter(|_| !is_new),
-            FieldMut::Many(links) => {
-                links.reserve(
-                    if links.is_empty() { side.rules.capacity } else { 1 },
-                    &mut side.pool,
-                );
-                links.push_new(target, self.data);
-                None
-            }
+        let mut component = self.component.unwrap_or_else(|| T::from_field(LinkField::blank()));
+        add(&mut component, edit.state_mut::<T>(), target, self.data);
+        edit.insert(holder, component, cause);
+        None
+    }
+}
+
+/// Returns the target that a single link had.
+#[inline(always)]
+fn add<S: Schema, T: Link>(
+    component: &mut T,
+    side: &mut Side<S, T>,
+    target: Entity,
+    data: LinkData<T>,
+) -> Option<Entity> {
+    match component.field_mut().view_mut() {
+        FieldMut::One(link) => Some(core::mem::replace(link, target)),
+        FieldMut::Many(links) => {
+            links.push_pooled(target, data, side.rules.capacity, &mut side.pool);
+            None
         }
     }
 }
 
 /// What a cut removed, held only to be dropped later.
 pub(super) struct Leftovers<T: Link> {
-    _data: Option<LinkData<T>>,
-    _component: Option<T>,
+    data: Option<LinkData<T>>,
+    component: Option<T>,
+}
+
+/// Drops leftovers. Unlike their drop glue this is inlined, and there is mostly nothing to drop.
+#[inline(always)]
+pub(super) fn drop_leftovers<T: Link>(leftovers: Option<Leftovers<T>>) {
+    let Some(Leftovers { data, component }) = leftovers else {
+        return core::mem::forget(leftovers);
+    };
+    drop(data);
+    match component {
+        Some(component) => drop(component),
+        None => core::mem::forget(component),
+    }
 }
 
 /// Removes the end that `holder` has of a link to `target`, if there is one.
@@ -93,10 +115,10 @@ pub(super) fn cut<S: Stores<T>, T: Link>(
             links.recycle(&mut side.pool);
         }
         if T::HAS_DATA || !links.is_empty() {
-            return Some(Leftovers { _data: data, _component: None });
+            return Some(Leftovers { data, component: None });
         }
     }
-    Some(Leftovers { _data: data, _component: edit.discard::<T>(holder, cause) })
+    Some(Leftovers { data, component: edit.discard::<T>(holder, cause) })
 }
 
 /// Takes every link of `holder` at once, and leaves its field blank.

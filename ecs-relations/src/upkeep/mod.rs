@@ -84,6 +84,7 @@ pub struct Side<S: Schema, T: Link> {
     pub(crate) upkeep: &'static dyn Upkeep<S, T>,
     /// Whether a walk along these links can never meet an entity twice.
     pub(crate) is_forest: bool,
+    is_plain: bool,
     /// The name of the opposite type.
     opposite: &'static str,
     pool: LinkPool<LinkData<T>>,
@@ -120,6 +121,7 @@ where
         rules,
         upkeep: &Pair::<Near, Far>(PhantomData),
         is_forest: rules.is_forest::<Near, Far>(),
+        is_plain: rules.is_plain(),
         opposite: core::any::type_name::<Far>(),
         pool: LinkPool::default(),
     };

@@ -6,8 +6,8 @@ use core::marker::PhantomData;
 use ecs_core::ext::{BundleView, Loading};
 use ecs_core::{Cause, Entity, EntityMap, Hook, Stores, World};
 
-use super::check::check;
-use super::end::{Leftovers, NewEnd, cut, links_of, recycle, sweep_in_turn, take_field, trim};
+use super::check::{check, is_clearly_allowed};
+use super::end::{Leftovers, NewEnd, cut, drop_leftovers, links_of, recycle, sweep_in_turn, take_field, trim};
 use super::{Edit, Rules, Upkeep, audit, copy, loaded, side};
 use crate::calls::live_links;
 use crate::hooks::{self, LINK, UNLINK};
@@ -29,9 +29,22 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
         same_type::<Near, Far>() && rules.is_mirrored()
     }
 
+    /// Whether the `PLAIN` builds of the functions below apply. They have the commonest rules as
+    /// constants and no hooks, which nearly halves the instructions.
+    #[inline(always)]
+    fn is_plain<S: Stores<Near>>(edit: &Edit<'_, S>) -> bool {
+        side::<S, Near>(edit.world()).is_plain && !edit.has_hooks()
+    }
+
+    #[inline(always)]
+    fn rules<S: Stores<Near>, const PLAIN: bool>(edit: &Edit<'_, S>) -> Rules {
+        let rules = side::<S, Near>(edit.world()).rules;
+        if PLAIN { rules.as_plain() } else { rules }
+    }
+
     /// Fires the near strategy for a link from `holder` to `target` that has just been deleted.
     #[inline(always)]
-    fn fire<S: Stores<Near> + Stores<Far>>(
+    fn fire<S: Stores<Near> + Stores<Far>, const PLAIN: bool>(
         edit: &mut Edit<'_, S>,
         rules: Rules,
         (holder, target): (Entity, Entity),
@@ -42,7 +55,7 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
         }
         let far =
             if rules.unlinks_far() { cut::<S, Far>(edit, target, holder, UPKEEP) } else { None };
-        if edit.has_hooks() && edit.world().is_alive(target) {
+        if !PLAIN && edit.has_hooks() && edit.world().is_alive(target) {
             hooks::queue::<S, Near, UNLINK>(edit, holder, target, cause);
             if far.is_some() && !Self::ends_are_one(rules) {
                 hooks::queue::<S, Far, UNLINK>(edit, target, holder, cause);
@@ -53,14 +66,13 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
 
     /// Adds whichever ends of a checked link are missing.
     #[inline(always)]
-    fn connect<S: Stores<Near> + Stores<Far>>(
+    fn connect<S: Stores<Near> + Stores<Far>, const PLAIN: bool>(
         edit: &mut Edit<'_, S>,
         (holder, target): (Entity, Entity),
         data: LinkData<Near>,
         shell: &mut Option<Near>,
     ) {
-        let world = edit.world();
-        let rules = side::<S, Near>(world).rules;
+        let (world, rules) = (edit.world(), Self::rules::<S, PLAIN>(edit));
         let has_near = || links_of::<S, Near>(world, holder).contains(target);
         let has_far = || links_of::<S, Far>(world, target).contains(holder);
         let (has_near, has_far) = match rules.is_mirrored() {
@@ -68,21 +80,33 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
             true => [if Far::Field::MANY { has_near() } else { has_far() }; 2].into(),
             false => (has_near(), !rules.two_way || has_far()),
         };
+        if has_near && has_far {
+            return;
+        }
         let has_far = has_far || (same_type::<Near, Far>() && holder == target);
 
         let near = (!has_near).then(|| NewEnd::prepare(world, holder, data, shell));
         let far = (!has_far)
             .then(|| NewEnd::<Far>::prepare(world, target, Default::default(), &mut None));
-        let (cause, replace) = (edit.cause(), edit.replace_cause());
-        let old_target = near.and_then(|end| end.write(edit, holder, target, cause));
-        let old_holder = far.and_then(|end| end.write(edit, target, holder, UPKEEP));
-        drop((
-            old_target.and_then(|old| Self::fire(edit, rules, (holder, old), replace)),
-            old_holder.and_then(|old| {
-                Pair::<Far, Near>::fire(edit, rules.reversed(), (target, old), replace)
-            }),
-        ));
-        if edit.has_hooks() {
+        let (cause, replace) = if PLAIN { (UPKEEP, UPKEEP) } else { (edit.cause(), edit.replace_cause()) };
+        // No closures here: they would not be inlined.
+        let (mut old_target, mut old_holder) = (None, None);
+        if let Some(end) = near {
+            old_target = end.write(edit, holder, target, cause);
+        }
+        if let Some(end) = far {
+            old_holder = end.write(edit, target, holder, UPKEEP);
+        }
+        let (mut of_target, mut of_holder) = (None, None);
+        if let Some(old) = old_target {
+            of_target = Self::fire::<S, PLAIN>(edit, rules, (holder, old), replace);
+        }
+        if let Some(old) = old_holder {
+            of_holder = Pair::<Far, Near>::fire::<S, PLAIN>(edit, rules.reversed(), (target, old), replace);
+        }
+        drop_leftovers(of_target);
+drop_leftovers(of_holder);
+        if !PLAIN && edit.has_hooks() {
             if !has_near {
                 hooks::queue::<S, Near, LINK>(edit, holder, target, cause);
             }
@@ -98,6 +122,62 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
             sweep_in_turn::<S, Far>(edit, target, holder);
         }
     }
+
+    /// Adds the checked links of `field`.
+    #[inline(always)]
+    fn connect_all<S: Stores<Near> + Stores<Far>, const PLAIN: bool>(
+        edit: &mut Edit<'_, S>,
+        holder: Entity,
+        mut field: Near::Field,
+        mut shell: Option<Near>,
+    ) {
+        match field.view_mut() {
+            FieldMut::One(target) => {
+                Self::connect::<S, PLAIN>(edit, (holder, *target), Default::default(), &mut shell)
+            }
+            FieldMut::Many(links) => {
+                for (target, data) in links.take_all() {
+                    Self::connect::<S, PLAIN>(edit, (holder, target), data, &mut shell);
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn check_and_link<S: Stores<Near> + Stores<Far>>(
+        &self,
+        edit: &mut Edit<'_, S>,
+        holder: Entity,
+        field: Near::Field,
+    ) -> Result<(), LinkError> {
+        if !edit.world().is_alive(holder) {
+            return Err(LinkError::Dead(holder));
+        }
+        check::<S, Near, Far>(edit.world(), Some(holder), field.view(), LinkSet::Empty)?;
+        self.link(edit, holder, field, None);
+        Ok(())
+    }
+
+    /// Deletes one link, and returns whether it was there with a live target.
+    #[inline(always)]
+    fn disconnect<S: Stores<Near> + Stores<Far>, const PLAIN: bool>(
+        edit: &mut Edit<'_, S>,
+        holder: Entity,
+        target: Entity,
+    ) -> bool {
+        let (rules, cause) = (Self::rules::<S, PLAIN>(edit), if PLAIN { UPKEEP } else { edit.cause() });
+        let Some(near) = cut::<S, Near>(edit, holder, target, cause) else {
+            return false;
+        };
+        let far = Self::fire::<S, PLAIN>(edit, rules, (holder, target), cause);
+drop_leftovers(Some(near));
+drop_leftovers(far);
+        if rules.is_backed() {
+            return true;
+        }
+        trim::<S, Near>(edit, holder);
+        edit.world().is_alive(target)
+    }
 }
 
 impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for Pair<Near, Far> {
@@ -112,24 +192,8 @@ impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for P
         check::<S, Near, Far>(world, holder, field.view(), LinkSet::of(opposite))
     }
 
-    #[inline(always)]
-    fn link(
-        &self,
-        edit: &mut Edit<'_, S>,
-        holder: Entity,
-        mut field: Near::Field,
-        mut shell: Option<Near>,
-    ) {
-        match field.view_mut() {
-            FieldMut::One(target) => {
-                Self::connect(edit, (holder, *target), Default::default(), &mut shell)
-            }
-            FieldMut::Many(links) => {
-                for (target, data) in links.take_all() {
-                    Self::connect(edit, (holder, target), data, &mut shell);
-                }
-            }
-        }
+    fn link(&self, edit: &mut Edit<'_, S>, holder: Entity, field: Near::Field, shell: Option<Near>) {
+        Self::connect_all::<S, false>(edit, holder, field, shell);
     }
 
     fn try_link(
@@ -138,32 +202,28 @@ impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for P
         holder: Entity,
         field: Near::Field,
     ) -> Result<(), LinkError> {
-        if !edit.world().is_alive(holder) {
-            return Err(LinkError::Dead(holder));
+        if Self::is_plain(edit)
+            && let Some(target) = field.view().only()
+            && is_clearly_allowed::<S, Near, Far>(edit.world(), holder, target)
+        {
+            Self::connect_all::<S, true>(edit, holder, field, None);
+            return Ok(());
         }
-        check::<S, Near, Far>(edit.world(), Some(holder), field.view(), LinkSet::Empty)?;
-        self.link(edit, holder, field, None);
-        Ok(())
+        self.check_and_link(edit, holder, field)
     }
 
     fn unlink(&self, edit: &mut Edit<'_, S>, holder: Entity, target: Entity) -> bool {
-        let rules = side::<S, Near>(edit.world()).rules;
-        let Some(near) = cut::<S, Near>(edit, holder, target, edit.cause()) else {
-            return false;
-        };
-        drop((near, Self::fire(edit, rules, (holder, target), edit.cause())));
-        if rules.is_backed() {
-            return true;
+        match Self::is_plain(edit) {
+            true => Self::disconnect::<S, true>(edit, holder, target),
+            false => Self::disconnect::<S, false>(edit, holder, target),
         }
-        trim::<S, Near>(edit, holder);
-        edit.world().is_alive(target)
     }
 
     fn unlinked(&self, edit: &mut Edit<'_, S>, holder: Entity, field: &Near::Field) {
         let rules = side::<S, Near>(edit.world()).rules;
         edit.run_to_end(|edit| {
             for target in field.view().iter() {
-                Self::fire(edit, rules, (holder, target), edit.cause());
+                Self::fire::<S, false>(edit, rules, (holder, target), edit.cause());
             }
         });
     }

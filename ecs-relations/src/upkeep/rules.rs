@@ -44,6 +44,17 @@ impl Rules {
         self.unlinks_far() && self.is_backed()
     }
 
+    /// Whether linking and unlinking do nothing but write both ends.
+    pub(crate) fn is_plain(self) -> bool {
+        self.is_mirrored() && self.limit == usize::MAX && ![self.near, self.far].contains(&OnDelete::Despawn)
+    }
+
+    /// Plain rules, with what that implies as constants. They do not serve for despawns.
+    #[inline(always)]
+    pub(crate) fn as_plain(self) -> Self {
+        Self { near: OnDelete::Unlink, far: OnDelete::Unlink, two_way: true, ..self }
+    }
+
     pub(crate) fn is_forest<Near: Link, Far: Link>(self) -> bool {
         let no_cycles = self.acyclic && (self.first || self.is_mirrored());
         no_cycles && !(Near::Field::MANY && Far::Field::MANY)
