@@ -125,7 +125,11 @@ impl<S: Schema, I: Iterator<Item: Bundle<S>>> Iterator for SpawnBatch<'_, S, I> 
 impl<S: Schema, I: Iterator<Item: Bundle<S>>> SpawnBatch<'_, S, I> {
     /// Spawns the rest, by the page where that is possible.
     #[inline]
-    fn finish<A, const WANTS_IDS: bool>(&mut self, mut sum: A, mut fold: impl FnMut(A, Entity) -> A) -> A {
+    fn finish<A, const WANTS_IDS: bool>(
+        &mut self,
+        mut sum: A,
+        mut fold: impl FnMut(A, Entity) -> A,
+    ) -> A {
         self.interrupted = true;
         let (world, bundles) = (&mut *self.world, &mut self.bundles);
         if !world.can_fill::<I::Item>() {
@@ -137,8 +141,8 @@ impl<S: Schema, I: Iterator<Item: Bundle<S>>> SpawnBatch<'_, S, I> {
             };
             // The compiler keeps a loop over bits even if it is empty.
             if WANTS_IDS {
- sum = spawned.fold(sum, &mut fold);
-}
+                sum = spawned.fold(sum, &mut fold);
+            }
         }
         sum
     }

@@ -114,7 +114,13 @@ impl<D> Links<D> {
 
     /// As `push_new`, with blocks from `pool`. A new list gets room for `capacity` links.
     #[inline(always)]
-    pub(crate) fn push_pooled(&mut self, target: Entity, data: D, capacity: usize, pool: &mut LinkPool<D>) {
+    pub(crate) fn push_pooled(
+        &mut self,
+        target: Entity,
+        data: D,
+        capacity: usize,
+        pool: &mut LinkPool<D>,
+    ) {
         self.entries.reserve(if self.is_empty() { capacity } else { 1 }, pool);
         self.push_new(target, data);
     }

@@ -47,7 +47,8 @@ pub(super) fn is_clearly_allowed<S: Stores<Near> + Stores<Far>, Near: Link, Far:
         return false;
     }
     // A leaf cannot close a cycle.
-    !rules.acyclic || if rules.first { !world.has::<Far>(holder) } else { !world.has::<Near>(target) }
+    !rules.acyclic
+        || if rules.first { !world.has::<Far>(holder) } else { !world.has::<Near>(target) }
 }
 
 /// The links in `far` get their own call, so this checks only the lists that `near` adds to.

@@ -7,7 +7,9 @@ use ecs_core::ext::{BundleView, Loading};
 use ecs_core::{Cause, Entity, EntityMap, Hook, Stores, World};
 
 use super::check::{check, is_clearly_allowed};
-use super::end::{Leftovers, NewEnd, cut, drop_leftovers, links_of, recycle, sweep_in_turn, take_field, trim};
+use super::end::{
+    Leftovers, NewEnd, cut, drop_leftovers, links_of, recycle, sweep_in_turn, take_field, trim,
+};
 use super::{Edit, Rules, Upkeep, audit, copy, loaded, side};
 use crate::calls::live_links;
 use crate::hooks::{self, LINK, UNLINK};
@@ -88,7 +90,8 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
         let near = (!has_near).then(|| NewEnd::prepare(world, holder, data, shell));
         let far = (!has_far)
             .then(|| NewEnd::<Far>::prepare(world, target, Default::default(), &mut None));
-        let (cause, replace) = if PLAIN { (UPKEEP, UPKEEP) } else { (edit.cause(), edit.replace_cause()) };
+        let (cause, replace) =
+            if PLAIN { (UPKEEP, UPKEEP) } else { (edit.cause(), edit.replace_cause()) };
         // No closures here: they would not be inlined.
         let (mut old_target, mut old_holder) = (None, None);
         if let Some(end) = near {
@@ -102,10 +105,11 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
             of_target = Self::fire::<S, PLAIN>(edit, rules, (holder, old), replace);
         }
         if let Some(old) = old_holder {
-            of_holder = Pair::<Far, Near>::fire::<S, PLAIN>(edit, rules.reversed(), (target, old), replace);
+            of_holder =
+                Pair::<Far, Near>::fire::<S, PLAIN>(edit, rules.reversed(), (target, old), replace);
         }
         drop_leftovers(of_target);
-drop_leftovers(of_holder);
+        drop_leftovers(of_holder);
         if !PLAIN && edit.has_hooks() {
             if !has_near {
                 hooks::queue::<S, Near, LINK>(edit, holder, target, cause);
@@ -165,13 +169,14 @@ drop_leftovers(of_holder);
         holder: Entity,
         target: Entity,
     ) -> bool {
-        let (rules, cause) = (Self::rules::<S, PLAIN>(edit), if PLAIN { UPKEEP } else { edit.cause() });
+        let (rules, cause) =
+            (Self::rules::<S, PLAIN>(edit), if PLAIN { UPKEEP } else { edit.cause() });
         let Some(near) = cut::<S, Near>(edit, holder, target, cause) else {
             return false;
         };
         let far = Self::fire::<S, PLAIN>(edit, rules, (holder, target), cause);
-drop_leftovers(Some(near));
-drop_leftovers(far);
+        drop_leftovers(Some(near));
+        drop_leftovers(far);
         if rules.is_backed() {
             return true;
         }
@@ -192,7 +197,13 @@ impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for P
         check::<S, Near, Far>(world, holder, field.view(), LinkSet::of(opposite))
     }
 
-    fn link(&self, edit: &mut Edit<'_, S>, holder: Entity, field: Near::Field, shell: Option<Near>) {
+    fn link(
+        &self,
+        edit: &mut Edit<'_, S>,
+        holder: Entity,
+        field: Near::Field,
+        shell: Option<Near>,
+    ) {
         Self::connect_all::<S, false>(edit, holder, field, shell);
     }
 

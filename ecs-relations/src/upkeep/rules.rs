@@ -46,7 +46,9 @@ impl Rules {
 
     /// Whether linking and unlinking do nothing but write both ends.
     pub(crate) fn is_plain(self) -> bool {
-        self.is_mirrored() && self.limit == usize::MAX && ![self.near, self.far].contains(&OnDelete::Despawn)
+        self.is_mirrored()
+            && self.limit == usize::MAX
+            && ![self.near, self.far].contains(&OnDelete::Despawn)
     }
 
     /// Plain rules, with what that implies as constants. They do not serve for despawns.
