@@ -130,7 +130,7 @@ impl Shard {
 fn replication(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("server_tick");
     group.throughput(Throughput::Elements(1)).sampling_mode(SamplingMode::Flat).sample_size(20);
-    group.warm_up_time(Duration::from_millis(500)).measurement_time(Duration::from_millis(400));
+    group.warm_up_time(Duration::from_millis(500)).measurement_time(Duration::from_secs(1));
     for count in [LIVELY, 10 * LIVELY] {
         let mut shard = None;
         group.bench_function(format!("{count}_ghosts"), |bencher| {
@@ -139,7 +139,7 @@ fn replication(criterion: &mut Criterion) {
         });
     }
     let mut baseline = None;
-    group.measurement_time(Duration::from_secs(2)).bench_function("hash_probes", |bencher| {
+    group.measurement_time(Duration::from_secs(3)).bench_function("hash_probes", |bencher| {
         let (pairs, shard) = baseline.get_or_insert_with(|| {
             let shard = Shard::new(LIVELY);
             (shard.pairs(), shard)

@@ -1,6 +1,7 @@
 //! A paged bitset of ghosts.
 
 use ecs_core::{Entity, Schema, World};
+use smallvec::SmallVec;
 
 /// An entity's place in a [`Bits`]. The first word is left for [`WORLD`].
 pub(crate) type Slot = usize;
@@ -90,19 +91,21 @@ impl Bits {
     /// Visits the members of both sets, by summary and then by word.
     #[inline]
     pub(crate) fn for_each_shared(&self, other: &Self, mut visit: impl FnMut(Slot)) {
+        // With the pages found first, no unpredictable branch stands between one block's cache misses
+        // and the next's.
+        let mut found = SmallVec::<[_; 32]>::new();
         for (at, (ours, theirs)) in self.blocks.iter().zip(&other.blocks).enumerate() {
-            if let (Some(our_words), Some(their_words)) = (&ours.1, &theirs.1) {
-                // Finding the pages first keeps an unpredictable branch out of the loop over words.
-                let mut shared = 0;
-                if ours.0 & theirs.0 != 0 {
-                    (0..WORD).for_each(|page| {
-                        shared |= u64::from(our_words[page] & their_words[page] != 0) << page
-                    });
-                }
-                for page in ones(0, shared) {
-                    ones(at * WORD + page, our_words[page] & their_words[page])
-                        .for_each(&mut visit);
-                }
+            if let (Some(our_words), Some(their_words)) = (&ours.1, &theirs.1)
+                && ours.0 & theirs.0 != 0
+            {
+                let is_shared = |page: usize| u64::from(our_words[page] & their_words[page] != 0);
+                let pages = (0..WORD).fold(0, |pages, page| pages | is_shared(page) << page);
+                found.push((at, pages, our_words, their_words));
+            }
+        }
+        for (at, pages, our_words, their_words) in found {
+            for page in ones(0, pages) {
+                ones(at * WORD + page, our_words[page] & their_words[page]).for_each(&mut visit);
             }
         }
     }

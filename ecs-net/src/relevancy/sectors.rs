@@ -147,15 +147,21 @@ impl Sectors {
         }
     }
 
-    /// As `place_ghost`, but leaves a ghost that is in a scene.
-    #[inline]
-    pub(crate) fn place_unless_in_scene(&mut self, ghost: Entity, position: [f32; 2]) {
-        let sector = self.grid.sector_at(position);
-        match self.sector_of_ghost(ghost) {
-            Some(Sector::Scene(_)) => {}
-            // Only a view distance needs to know where in its cell a ghost is.
-            Some(old) if old == sector && self.grid.view_distance.is_none() => {}
-            _ => self.move_ghost(ghost, Some(sector), Some(position)),
+    /// As `place_ghost` for each, but leaves a ghost that is in a scene.
+    pub(crate) fn place_unless_in_scene(&mut self, ghosts: &[(Entity, [f32; 2])]) {
+        // A pass of its own lets the cache misses overlap.
+        let sector_of =
+            |(ghost, _): &(Entity, _)| self.ghosts.get(ghost).map(|&(sector, _)| sector);
+        for (old, &(ghost, position)) in
+            Vec::from_iter(ghosts.iter().map(sector_of)).into_iter().zip(ghosts)
+        {
+            let sector = self.grid.sector_at(position);
+            match old {
+                Some(Sector::Scene(_)) => {}
+                // Only a view distance needs to know where in its cell a ghost is.
+                Some(old) if old == sector && self.grid.view_distance.is_none() => {}
+                _ => self.move_ghost(ghost, Some(sector), Some(position)),
+            }
         }
     }
 

@@ -49,14 +49,14 @@ impl<S: HasNet> ServerPlugin<S> {
         S: Stores<P>,
     {
         let place: Place<S> = Box::new(move |world, since, begun, sectors| {
-            let mut place = |(entity, value): (Entity, &P)| {
-                sectors.place_unless_in_scene(entity, position(value))
-            };
+            let mut moved = Vec::new();
+            let mut place = |(entity, value): (Entity, &P)| moved.push((entity, position(value)));
             let ghosts =
                 || world.query::<(Entity, &P)>().matching::<(With<Ghost>, IncludeDisabled)>();
             ghosts().matching::<MayHaveChanged<P>>().since(since).for_each(&mut place);
             let new = begun.iter().filter_map(|slot| crate::bits::entity_at(world, slot));
             new.filter_map(|entity| Some((entity, world.get::<P>(entity)?))).for_each(place);
+            sectors.place_unless_in_scene(&moved);
         });
         self.grid = Some((grid, place));
         self

@@ -150,8 +150,12 @@ impl Records {
                 false => self
                     .suspects(at, |present, changed| (kind.scan)(world, since, present, changed)),
             };
-            for slot in suspects {
-                let entity = self.get(slot).id.0;
+            // A pass of its own lets the cache misses on the records overlap.
+            let locate = |slot| {
+                let record = self.get(slot);
+                (slot, record.id.0, record.parts.iter().position(|part| part.kind == at as u32))
+            };
+            for (slot, entity, part) in Vec::from_iter(suspects.into_iter().map(locate)) {
                 self.buffer.clear();
                 let limit = protocol.limits.max_value_bytes;
                 let encoded = match (kind.encode)(world, entity, &mut self.codec, &mut self.buffer)
@@ -168,7 +172,7 @@ impl Records {
                     result = Err(error);
                 }
                 if self.records[self.positions[slot] as usize].store(
-                    at as u32,
+                    (at as u32, part),
                     kind,
                     is_present.then_some(&self.buffer),
                     tick,
@@ -196,16 +200,15 @@ impl Records {
 }
 
 impl Record {
-    /// Returns whether that changed anything.
+    /// Stores the value of a kind, whose part is at `found`. Returns whether that changed anything.
     #[inline]
     fn store<S: Schema>(
         &mut self,
-        number: u32,
+        (number, found): (u32, Option<usize>),
         kind: &Kind<S>,
         value: Option<&[u8]>,
         tick: u64,
     ) -> bool {
-        let found = self.parts.iter().position(|part| part.kind == number);
         let old = found
             .map(|at| &self.parts[at])
             .filter(|part| part.is_present)
