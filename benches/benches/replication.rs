@@ -97,14 +97,14 @@ impl Shard {
                 server.resource_mut::<Server>().receive(ConnectionId(id), &packet.bytes)
             });
         }
-        schedule.run(server);
+        schedule.run(server).into_result().expect("no system fails");
         let to_clients: Vec<_> = (0..CONNECTIONS)
             .map(|id| server.resource_mut::<Server>().take_packets(ConnectionId(id)))
             .collect();
         let elapsed = start.elapsed();
         for ((world, schedule), packets) in self.clients.iter_mut().zip(to_clients) {
             packets.iter().for_each(|packet| world.resource_mut::<Client>().receive(&packet.bytes));
-            schedule.run(world);
+            schedule.run(world).into_result().expect("no system fails");
         }
         elapsed
     }

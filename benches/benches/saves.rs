@@ -61,7 +61,7 @@ fn saves(criterion: &mut Criterion) {
                     "load",
                     || (plain(0), save(&mut linked(count))),
                     |(world, file)| {
-                        world.load_slice(file).expect("the file is whole");
+                        world.load_from_slice(file).expect("the file is whole");
                     },
                 );
         }

@@ -19,7 +19,8 @@ pub enum WorldError {
     Refused(Box<dyn Error + Send + Sync>),
     /// A [`QueryDesc`](crate::query::QueryDesc) names this type, which the world does not declare.
     UnknownComponent(&'static str),
-    /// The snapshot is of a world that was set up differently, or a panic left it half taken.
+    /// The snapshot is of a world that was set up differently, or a panic left it half taken, or an
+    /// owner took it in the middle of a change.
     UnfitSnapshot,
 }
 
@@ -42,8 +43,9 @@ impl fmt::Display for WorldError {
             ),
             Self::Refused(reason) => reason.fmt(f),
             Self::UnfitSnapshot => f.write_str(
-"the snapshot is incomplete, or is of a world whose relations were registered differently",
-),
+                "the snapshot is incomplete, or is of a world whose relations were registered \
+                 differently",
+            ),
             Self::UnknownComponent(name) => {
                 write!(f, "the world has no component `{name}`: add it to `components` in `world!`")
             }

@@ -41,6 +41,7 @@ mod entity;
 mod error;
 mod event;
 mod list;
+mod opaque;
 pub mod query;
 mod remap;
 mod report;
@@ -111,7 +112,7 @@ pub mod ext {
     #[cfg(feature = "serde")]
     pub use crate::save::wire::{WireCodec, WireType};
     pub use crate::system::custom::{CustomParam, ParamItem};
-    pub use crate::world::{Edit, Victims};
+    pub use crate::world::{BuilderExt, Edit, Victims, WorldExt};
 }
 
 /// What macro expansions refer to. Not part of the API.

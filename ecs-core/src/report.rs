@@ -13,6 +13,7 @@ const KEPT_BY_THE_WORLD: usize = 1024;
 /// The systems that returned an error and the commands that were skipped, each in order.
 /// Neither stops the rest from running.
 #[derive(Debug, Default)]
+#[must_use = "it holds the errors of systems and commands; try `.into_result()?`"]
 pub struct Report {
     errors: Vec<FailedSystem>,
     skipped: Vec<SkippedCommand>,
@@ -36,7 +37,7 @@ pub struct FailedSystem {
 #[non_exhaustive]
 pub struct SkippedCommand {
     /// The name of the system that queued it, or `a hook`, or `a buffer`.
-    pub source: &'static str,
+    pub queued_by: &'static str,
     /// The method that queued it, such as `insert`.
     pub command: &'static str,
     /// Why it failed.
@@ -98,8 +99,8 @@ impl fmt::Display for Report {
             write!(f, "{separator}system `{system}` failed: {error}")?;
             separator = "\n";
         }
-        for SkippedCommand { source, command, error } in &self.skipped {
-            write!(f, "{separator}`{command}` from {source} was skipped: {error}")?;
+        for SkippedCommand { queued_by, command, error } in &self.skipped {
+            write!(f, "{separator}`{command}` from {queued_by} was skipped: {error}")?;
             separator = "\n";
         }
         match self.omitted {

@@ -80,7 +80,7 @@ pub unsafe trait StoresEvent<T: Event>: Schema {
     const INDEX: usize;
 }
 
-/// A value of which a world holds exactly one. Derive it.
+/// A value of which a world holds exactly one. Only [the derive](macro@crate::Resource) may implement it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a resource",
     note = "add `#[derive(Resource)]` to `{Self}`"

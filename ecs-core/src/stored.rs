@@ -44,6 +44,8 @@ pub struct Naming {
     pub name: Option<&'static str>,
     /// Whether the arguments as `world!` writes them follow `name`.
     pub is_generic: bool,
+    /// Whether these are the options of a `Multi`'s element.
+    pub is_element: bool,
     /// 1 unless given.
     pub version: Option<u32>,
     /// Earlier names.
@@ -52,7 +54,8 @@ pub struct Naming {
 
 impl Naming {
     /// No option is given.
-    pub const PLAIN: Self = Self { name: None, is_generic: false, version: None, aliases: &[] };
+    pub const PLAIN: Self =
+        Self { name: None, is_generic: false, is_element: false, version: None, aliases: &[] };
 }
 
 /// The options of a type's own derive.

@@ -74,7 +74,7 @@ impl Stored {
         let name = optional(name.as_ref().map(ToTokens::to_token_stream));
         let version = optional(version.as_ref().map(ToTokens::to_token_stream));
         quote! {
-            #core::__private::Naming { name: #name, is_generic: #is_generic, version: #version, aliases: &[#(#aliases),*] }
+            #core::__private::Naming { name: #name, is_generic: #is_generic, version: #version, aliases: &[#(#aliases),*], is_element: false }
         }
     }
 

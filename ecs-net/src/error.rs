@@ -12,8 +12,10 @@ use crate::ConnectionId;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DisconnectReason {
-    /// The game or the transport closed it, with this explanation.
+    /// The game closed it, at either end, with this explanation.
     Closed(String),
+    /// The transport lost it, as described: the peer fell silent, or left without a word.
+    Lost(String),
     /// The peers differ in protocol version or in what they replicate, as described.
     Mismatch(String),
     /// A peer sent bytes that are not valid, as described.
@@ -38,6 +40,7 @@ impl fmt::Display for DisconnectReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Closed(why) => write!(f, "closed: {why}"),
+            Self::Lost(why) => write!(f, "the connection was lost: {why}"),
             Self::Mismatch(what) => write!(f, "the client and server differ: {what}"),
             Self::Malformed(what) => write!(f, "bad data: {what}"),
             Self::OverLimit(what) => write!(f, "over a limit: {what}"),
@@ -59,7 +62,7 @@ pub enum SendError {
     /// The server has no such connection.
     UnknownConnection(ConnectionId),
     /// A client's message names this entity, which is no replica.
-    NotAGhost(Entity),
+    NotAReplica(Entity),
     /// The value is larger than its limit.
     #[non_exhaustive]
     TooLarge {
@@ -84,7 +87,7 @@ impl fmt::Display for SendError {
             }
             Self::NotConnected => f.write_str("the client is not connected"),
             Self::UnknownConnection(id) => write!(f, "the server has no {id}"),
-            Self::NotAGhost(entity) => {
+            Self::NotAReplica(entity) => {
                 write!(f, "entity {entity} is no replica, so the server cannot know it")
             }
             Self::TooLarge { name, size, limit } => {

@@ -3,16 +3,16 @@
 use std::fmt;
 
 use ecs_core::prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::DisconnectReason;
 
 /// What a client's hooks are told when the server adds, changes or removes a component.
-pub const REPLICATED: Cause = Cause::Other("replicated");
+pub const REPLICATED: Cause = Cause::Other("ecs_net::replicated");
 /// What a client's hooks are told when a ghost stops being relevant, or the connection ends.
-pub const HIDDEN: Cause = Cause::Other("hidden");
+pub const HIDDEN: Cause = Cause::Other("ecs_net::hidden");
 /// What a client's hooks are told when the server has despawned a ghost.
-pub const DESTROYED: Cause = Cause::Other("destroyed");
+pub const DESTROYED: Cause = Cause::Other("ecs_net::destroyed");
 
 /// A client, as the server knows it. The transport chooses the number.
 #[derive(
@@ -28,7 +28,7 @@ impl fmt::Display for ConnectionId {
 
 /// The tag of an entity that is replicated. A `Prefab` never is. Replicas have it too.
 #[derive(Component, Clone, Copy, Debug, Default, Serialize, Deserialize)]
-#[component(track)]
+#[component(track, name = "ecs_net::Ghost")]
 pub struct Ghost;
 
 /// The name of a ghost on every peer. On a client it is a component of each replica; see
@@ -54,6 +54,20 @@ impl GhostId {
     }
 }
 
+/// As its [bits](GhostId::to_bits), which no peer remaps.
+impl Serialize for GhostId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.to_bits().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for GhostId {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let bits = u64::deserialize(deserializer)?;
+        Self::from_bits(bits).ok_or_else(|| serde::de::Error::custom("no ghost can have this id"))
+    }
+}
+
 impl fmt::Display for GhostId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "ghost {}", self.0)
@@ -62,12 +76,13 @@ impl fmt::Display for GhostId {
 
 /// The connection that receives a ghost's [owner-only](crate::Audience::Owner) types.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[component(track)]
+#[component(track, name = "ecs_net::GhostOwner")]
 pub struct GhostOwner(pub ConnectionId);
 
 /// How fast a ghost's priority grows while it waits for room in a connection's budget. It is 1 without
 /// this component, and never less.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[component(name = "ecs_net::Importance")]
 pub struct Importance(pub u16);
 
 /// Event, on both sides: the handshake has succeeded.
@@ -114,4 +129,11 @@ pub struct FromClient<M> {
     /// The message. Each entity in it is a ghost that the sender can see, or `Entity::DANGLING`.
     #[entities]
     pub message: M,
+}
+
+impl<M> FromClient<M> {
+    /// A message as if `connection` had sent it: for a player on the server itself, or a test.
+    pub fn new(connection: ConnectionId, message: M) -> Self {
+        Self { connection, message }
+    }
 }

@@ -22,11 +22,11 @@
 //! server.resource_mut::<Server>().connect(id);
 //! client.resource_mut::<Client>().connect();
 //! for _ in 0..2 {
-//!     client_tick.run(&mut client);
+//!     client_tick.run(&mut client).into_result()?;
 //!     for packet in client.resource_mut::<Client>().take_packets() {
 //!         server.resource_mut::<Server>().receive(id, &packet.bytes);
 //!     }
-//!     server_tick.run(&mut server);
+//!     server_tick.run(&mut server).into_result()?;
 //!     for packet in server.resource_mut::<Server>().take_packets(id) {
 //!         client.resource_mut::<Client>().receive(&packet.bytes);
 //!     }
@@ -96,10 +96,11 @@ pub mod prelude {
     };
 }
 
-/// Gives every resource of [`Net`] a value, and adds the groups.
+/// Gives every resource of [`Net`] a value, adds the groups, and has the protocol checked.
 fn prepare<S: HasNet>(
     builder: ecs_core::WorldBuilder<S>,
     schedule: &mut ecs_core::Schedule<S>,
+    protocol: &Protocol<S>,
 ) -> ecs_core::WorldBuilder<S> {
     use groups::{FLUSH, GAMEPLAY, RECEIVE, RELEVANCY, SEND};
 
@@ -108,6 +109,8 @@ fn prepare<S: HasNet>(
         schedule.group(earlier).before(*later);
         schedule.group(later);
     }
+    let links = protocol.kinds.iter().filter_map(|kind| kind.link.as_ref());
+    let builder = links.fold(builder, |builder, link| (link.check_pairing)(builder));
     let builder = builder.default_resource(Server::default()).default_resource(Client::default());
     builder.default_resource(Relevancy::default()).default_resource(Sectors::default())
 }

@@ -31,6 +31,8 @@ pub struct Limits {
     pub max_world_bytes: usize,
     /// How deep a value may nest; 64 by default.
     pub max_depth: usize,
+    /// How many list elements that take no bytes, such as `()`, one value may have; 4,096 by default.
+    pub max_empty_values: usize,
 }
 
 impl Default for Limits {
@@ -49,6 +51,7 @@ impl Default for Limits {
             max_ghosts: 1 << 21,
             max_world_bytes: 256 << 20,
             max_depth: 64,
+            max_empty_values: 4096,
         }
     }
 }
@@ -56,7 +59,7 @@ impl Default for Limits {
 impl Limits {
     pub(crate) fn codec(&self) -> ecs_core::ext::WireCodec {
         let mut limits = ecs_core::save::Limits::default();
-        (limits.max_depth, limits.max_empty_values) = (self.max_depth, 4096);
+        (limits.max_depth, limits.max_empty_values) = (self.max_depth, self.max_empty_values);
         ecs_core::ext::WireCodec::new(limits)
     }
 }

@@ -2,14 +2,15 @@
 
 use alloc::boxed::Box;
 
+use ecs_core::ext::BuilderExt;
 use ecs_core::{Entity, Hook, Schema, Stores, WorldBuilder};
 
 use crate::hooks::{Callbacks, LINK, UNLINK};
-use crate::sealed::Sealed;
+use crate::sealed::IsBuilder;
 use crate::{Link, Relation};
 
 /// Adds relations to [`WorldBuilder`]. Sealed.
-pub trait BuilderRelations<S: Schema>: Sealed + Sized {
+pub trait BuilderRelations<S: Schema>: IsBuilder<S> + Sized {
     /// Registers a relation. `build` fails, naming the type, if a link component is registered twice
     /// or not at all, or is given an option that its kind lacks.
     #[must_use]

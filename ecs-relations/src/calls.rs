@@ -3,11 +3,12 @@
 use alloc::vec::Vec;
 use core::cmp::Ordering;
 
+use ecs_core::ext::WorldExt;
 use ecs_core::{Cause, Entity, Schema, Stores, World};
 
 use crate::link::{FieldMut, LinkField};
 use crate::order::{arrange, check_position, permute};
-use crate::sealed::Sealed;
+use crate::sealed::IsWorld;
 use crate::upkeep::{KEY, Registry, links_of, side};
 use crate::{BrokenRelation, Dot, EntityLink, EntityLinks, Link, LinkData, LinkError};
 
@@ -17,7 +18,7 @@ use crate::{BrokenRelation, Dot, EntityLink, EntityLinks, Link, LinkData, LinkEr
 /// given, and then despawns what the strategies say, which may include the holder. Reading calls
 /// pass over dead targets. Adding, finding and removing one link take constant time, amortised, at
 /// any width, the cycle check aside.
-pub trait WorldLinks<S: Schema>: Sealed {
+pub trait WorldLinks<S: Schema>: IsWorld<S> {
     /// The target of `holder`'s link.
     fn link<L: EntityLink>(&self, holder: Entity) -> Option<Entity>
     where

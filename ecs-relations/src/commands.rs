@@ -5,7 +5,7 @@ use core::cmp::Ordering;
 use ecs_core::ext::List;
 use ecs_core::{Bundle, CommandBuffer, Entity, Schema, Stores, World};
 
-use crate::sealed::Sealed;
+use crate::sealed::IsBuffer;
 use crate::{EntityLink, EntityLinks, Link, LinkData, WorldLinks, WorldWalks};
 
 /// Keeps the targets of a command until it is applied.
@@ -23,7 +23,7 @@ macro_rules! link_commands {
     )*) => {
         /// Adds the [link calls](WorldLinks) to [`CommandBuffer`], and so to `Commands` and `Deferred`.
         /// A call that fails, or whose holder has died, is skipped whole and reported. Sealed.
-        pub trait LinkCommands<S: Schema>: Sealed {$(
+        pub trait LinkCommands<S: Schema>: IsBuffer<S> {$(
             $(#[$doc])*
             fn $name<$link: $kind $(, $bundle: Bundle<S>)?>(&mut self $(, $argument: $type)*)
             where

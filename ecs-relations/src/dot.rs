@@ -5,6 +5,7 @@ use alloc::collections::BTreeSet;
 use alloc::string::{String, ToString};
 use core::fmt::{self, Write};
 
+use ecs_core::ext::WorldExt;
 use ecs_core::{Component, Entity, Schema, Stores, World};
 
 use crate::Link;
@@ -90,5 +91,11 @@ impl<S: Schema> fmt::Display for Dot<'_, S> {
             }
         }
         writeln!(f, "}}")
+    }
+}
+
+impl<S: Schema> fmt::Debug for Dot<'_, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Dot").finish_non_exhaustive()
     }
 }

@@ -10,7 +10,7 @@ use ecs_core::{Entity, WorldError};
 ///
 /// When `insert` or `try_spawn` refuses a link, this is its [`WorldError::refusal`], except that a
 /// dead target is [`WorldError::Dead`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum LinkError {
     /// The holder or a target is not alive.
@@ -103,7 +103,7 @@ impl From<LinkError> for WorldError {
 }
 
 /// An invariant that [`check_relations`](crate::WorldLinks::check_relations) found broken, or that a file breaks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BrokenRelation {
     pub(crate) link: &'static str,
     pub(crate) holder: Entity,

@@ -2,6 +2,7 @@
 
 use alloc::vec::Vec;
 
+use ecs_core::ext::WorldExt;
 use ecs_core::{Cause, Entity, Stores, World, WorldError};
 
 use crate::Link;
@@ -24,6 +25,12 @@ pub fn targets<T: Link>(value: &T) -> impl Iterator<Item = Entity> {
 pub fn ends_may_disagree<S: Stores<T>, T: Link>(world: &World<S>) -> bool {
     let rules = side::<S, T>(world).rules;
     rules.two_way && !rules.is_mirrored()
+}
+
+/// Whether `A` and `B` were registered as the two sides of one relation, or are the one type of a one-way
+/// or symmetric relation.
+pub fn are_opposites<S: Stores<A>, A: Link, B: Link>(world: &World<S>) -> bool {
+    side::<S, A>(world).opposite_id == core::any::TypeId::of::<B>()
 }
 
 /// Deletes one link, single or listed, and returns whether it was there with a live target.

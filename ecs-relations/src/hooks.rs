@@ -4,6 +4,7 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 
+use ecs_core::ext::WorldExt;
 use ecs_core::{Cause, Entity, Hook, Schema, World};
 
 use crate::Link;
@@ -11,7 +12,7 @@ use crate::upkeep::Edit;
 
 /// What `on_insert` and `on_remove` are told when the library adds or removes a link component to
 /// keep the far end of a link in step.
-pub const UPKEEP: Cause = Cause::Other("relation upkeep");
+pub const UPKEEP: Cause = Cause::Other("ecs_relations::upkeep");
 
 /// The two moments, as the `WHEN` of the items below.
 pub(crate) const LINK: bool = true;

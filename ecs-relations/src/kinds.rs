@@ -4,11 +4,12 @@ use alloc::format;
 use core::any::TypeId;
 use core::marker::PhantomData;
 
+use ecs_core::ext::BuilderExt;
 use ecs_core::{Schema, Stores, WorldBuilder};
 
 use crate::link::LinkField;
-use crate::sealed::Sealed;
-use crate::upkeep::{KEY, Rules, install};
+use crate::sealed::IsRelation;
+use crate::upkeep::{Rules, install};
 use crate::{EntityLink, EntityLinks, Link};
 
 /// What happens at the far end when a link is deleted from one side.
@@ -128,7 +129,7 @@ impl Options {
         let paired = TypeId::of::<A>() != TypeId::of::<B>();
         if let Some((option, why)) = self.misfit(paired, two_way && !paired, B::Field::MANY) {
             return builder
-                .reject::<A>(&KEY, format!("`.{option}(..)` does not fit this relation: {why}"));
+                .reject::<A>(format!("`.{option}(..)` does not fit this relation: {why}"));
         }
         let limit = self.limit.unwrap_or(usize::MAX);
         let [near, far] =
@@ -141,15 +142,17 @@ impl Options {
         let steals = "`OnClone::Share` would take the single link at the far end from the original: \
                       use `Deep` or `Skip`";
         if clone_near == OnClone::Share && b_is_single {
-            return builder.reject::<A>(&KEY, steals.into());
+            return builder.reject::<A>(steals);
         }
         if clone_far == OnClone::Share && a_is_single {
-            return builder.reject::<B>(&KEY, steals.into());
+            return builder.reject::<B>(steals);
         }
-        if builder.is_cloned_and_saved::<A>() != builder.is_cloned_and_saved::<B>() {
+        if builder.is_cloned::<A>() != builder.is_cloned::<B>()
+            || builder.is_saved::<A>() != builder.is_saved::<B>()
+        {
             let reason =
                 "both sides of a relation must be `no_clone` or neither, and so for `transient`";
-            return builder.reject::<A>(&KEY, reason.into());
+            return builder.reject::<A>(reason);
         }
         let rules = Rules {
             near,
@@ -168,7 +171,7 @@ impl Options {
 }
 
 /// A relation kind with its options, for [`relation`](crate::BuilderRelations::relation). Sealed.
-pub trait Relation<S: Schema>: Sealed {
+pub trait Relation<S: Schema>: IsRelation<S> {
     #[doc(hidden)]
     fn register(self, builder: WorldBuilder<S>) -> WorldBuilder<S>;
 }
@@ -243,13 +246,25 @@ macro_rules! kind {
             }
         }
 
+        impl<$($side),*> Clone for $kind<$($side),*> {
+            fn clone(&self) -> Self {
+                Self(self.0, PhantomData)
+            }
+        }
+
+        impl<$($side),*> core::fmt::Debug for $kind<$($side),*> {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                f.debug_tuple(stringify!($kind)).field(&self.0).finish()
+            }
+        }
+
         impl<$($side: $bound),*> Default for $kind<$($side),*> {
             fn default() -> Self {
                 Self::new()
             }
         }
 
-        impl<$($side),*> Sealed for $kind<$($side),*> {}
+        impl<S: Schema $(+ Stores<$side>)*, $($side: $bound),*> IsRelation<S> for $kind<$($side),*> {}
 
         impl<S: Schema $(+ Stores<$side>)*, $($side: $bound),*> Relation<S> for $kind<$($side),*> {
             fn register(self, builder: WorldBuilder<S>) -> WorldBuilder<S> {

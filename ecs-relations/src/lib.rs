@@ -81,10 +81,16 @@ pub mod __private {
     pub use crate::upkeep::Relations;
 }
 
+/// A seal for each extension trait, so that none can be implemented for another's type.
 mod sealed {
-    pub trait Sealed {}
+    use ecs_core::{CommandBuffer, Schema, World, WorldBuilder};
 
-    impl<S: ecs_core::Schema> Sealed for ecs_core::World<S> {}
-    impl<S: ecs_core::Schema> Sealed for ecs_core::WorldBuilder<S> {}
-    impl<S: ecs_core::Schema> Sealed for ecs_core::CommandBuffer<S> {}
+    pub trait IsWorld<S> {}
+    pub trait IsBuilder<S> {}
+    pub trait IsBuffer<S> {}
+    pub trait IsRelation<S> {}
+
+    impl<S: Schema> IsWorld<S> for World<S> {}
+    impl<S: Schema> IsBuilder<S> for WorldBuilder<S> {}
+    impl<S: Schema> IsBuffer<S> for CommandBuffer<S> {}
 }

@@ -1,4 +1,4 @@
-//! Pools keep a warm world off the heap, and `shrink_to_fit` gives the memory back.
+//! Pools keep a warm world off the heap, `shrink_to_fit` gives the memory back, and a load is bounded.
 
 #![allow(unsafe_code)]
 
@@ -6,10 +6,12 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use ecs_relations::prelude::*;
+use serde::{Deserialize, Serialize};
 
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
     static BYTES: Cell<isize> = const { Cell::new(0) };
+    static PEAK: Cell<isize> = const { Cell::new(0) };
 }
 
 struct Counting;
@@ -19,6 +21,7 @@ unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
         BYTES.set(BYTES.get() + layout.size() as isize);
+        PEAK.set(PEAK.get().max(BYTES.get()));
         // SAFETY: the same contract.
         unsafe { System.alloc(layout) }
     }
@@ -33,9 +36,9 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-#[derive(EntityLink)]
+#[derive(EntityLink, Serialize, Deserialize)]
 struct Parent(Entity);
-#[derive(EntityLinks)]
+#[derive(EntityLinks, Serialize, Deserialize)]
 struct Children(Links);
 
 world! { Game { components: [Parent, Children, Multi<u32>] } }
@@ -92,4 +95,22 @@ fn lists_made_outside_do_not_pile_up_in_the_pool() {
         BYTES.get()
     };
     assert_eq!(churn(10), churn(1000));
+}
+
+#[test]
+fn a_small_file_that_claims_much_is_refused_in_little_memory() {
+    let mut world = new_world();
+    // A header, a body that claims 2^35 entities, and the checksum.
+    let mut binary = b"\x89ECSSAVE\x01\0\0\0\x07\0\0\0\0\0\0\0\0\x80\x80\x80\x80\x80\x01".to_vec();
+    binary.extend(crc32fast::hash(&binary).to_le_bytes());
+    for file in [
+        &binary[..],
+        br#"(format: 1, entities: {"4000000000v1": {}})"#,
+        br#"(format: 1, state: (ids: (empty_pages: [60000000])))"#,
+        br#"(format: 1, state: (ids: (free: ["4000000000v2"])))"#,
+    ] {
+        PEAK.set(BYTES.get());
+        assert!(world.load(file).is_err());
+        assert!(PEAK.get() - BYTES.get() < 100_000);
+    }
 }

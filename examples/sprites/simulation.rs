@@ -76,6 +76,6 @@ impl Simulation {
     }
 
     pub(crate) fn update(&mut self) {
-        self.schedule.run(&mut self.world);
+        self.schedule.run(&mut self.world).into_result().expect("no system fails");
     }
 }

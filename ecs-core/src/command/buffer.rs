@@ -50,9 +50,9 @@ impl<S: Schema> CommandBuffer<S> {
         command: impl FnOnce(&mut World<S>) -> Result<(), E> + Send + 'static,
     ) {
         self.queue(move |world| {
-            let source = world.command_source;
+            let queued_by = world.command_source;
             if let Err(error) = command(world) {
-                let skipped = SkippedCommand { source, command: name, error: error.into() };
+                let skipped = SkippedCommand { queued_by, command: name, error: error.into() };
                 world.report.add_skipped(skipped);
             }
         });

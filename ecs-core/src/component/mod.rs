@@ -16,7 +16,7 @@ pub use tracking::{Mut, Tick, Tracked, TrackingOff, TrackingOn};
 use crate::list::PoolSlot;
 use crate::stored::{AsComponent, Stored};
 
-/// A type of which an entity can have one value. [Derive it](macro@crate::Component).
+/// A type of which an entity can have one value. Only [the derive](macro@crate::Component) may implement it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     note = "add `#[derive(Component)]` to `{Self}`"

@@ -11,13 +11,13 @@ use crate::{Component, Entity, EntityMap, Hook, Schema, Stores, World, WorldErro
 
 /// Takes over every change to the component `T`, which names it with `#[component(owner = ..)]`.
 ///
-/// A value of the implementing type is the *key* to [`World::edit`] and
-/// [`WorldBuilder::install`](crate::WorldBuilder::install): keep its constructor private, and no
+/// A value of the implementing type is the *key* to [`edit`](crate::ext::WorldExt::edit) and
+/// [`install`](crate::ext::BuilderExt::install): keep its constructor private, and no
 /// other crate can change a `T` unseen. A world does not build until `T` is installed.
 ///
 /// ```
 /// use core::ops::DerefMut;
-/// use ecs_core::ext::{BundleView, Owner};
+/// use ecs_core::ext::{BuilderExt, BundleView, Owner};
 /// use ecs_core::{WorldError, prelude::*};
 ///
 /// #[derive(Component)]
@@ -104,7 +104,7 @@ pub trait Owner<T>: Sized + 'static {
     fn add_victims<S: Stores<T>>(_world: &World<S>, _entity: Entity, _victims: &mut Victims<'_>) {}
 
     /// Runs the owner's own hooks for a victim that has a `T`, while every victim is whole. It is
-    /// called only in a world that [has hooks](crate::WorldBuilder::expect_hooks).
+    /// called only in a world that [has hooks](crate::ext::BuilderExt::expect_hooks).
     fn before_despawn<S: Stores<T>>(_hook: &mut Hook<'_, S>) {}
 
     /// Tidies up after `entity`, whose `T` is about to be dropped by a despawn. It is called again
@@ -161,7 +161,7 @@ pub trait Owner<T>: Sized + 'static {
 
     /// Visits the ids in `value` that the owner remaps itself.
     #[inline(always)]
-    fn for_each_own_id(_value: &T, _visit: &mut dyn FnMut(Entity)) {}
+    fn for_each_own_entity(_value: &T, _visit: &mut dyn FnMut(Entity)) {}
 
     /// May correct the `T`s of a file. Here and in [`check_loaded`](Self::check_loaded), the world has
     /// the file's entities in place of its own, and nothing has checked them.

@@ -1,8 +1,7 @@
 //! Chooses entity indices so that entities spawned with the same components share pages.
 
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
-
-use hashbrown::HashTable;
 
 use crate::Entity;
 use crate::storage::{PAGE, index_at, locate};
@@ -23,7 +22,8 @@ pub(crate) struct Allocator {
     pub(super) pages: Vec<Page>,
     /// For each kind, its pages that have both used and free slots.
     pub(super) open: Vec<Vec<u32>>,
-    pub(super) kinds: HashTable<(u64, u32)>,
+    /// Not a hash table, since a file chooses the keys.
+    pub(super) kinds: BTreeMap<u64, u32>,
     /// The last signature looked up, and its kind.
     pub(super) recent: (u64, u32),
     /// Pages with no used slot, which any kind may take.
@@ -41,7 +41,7 @@ impl Allocator {
         let mut allocator = Self {
             pages: Vec::new(),
             open: Vec::new(),
-            kinds: HashTable::new(),
+            kinds: BTreeMap::new(),
             recent: (0, 0),
             empty: Vec::new(),
             limit: u32::MAX,
@@ -101,12 +101,11 @@ impl Allocator {
     }
 
     pub(super) fn select(&mut self, signature: u64) {
-        let entry = self.kinds.entry(signature, |kind| kind.0 == signature, |kind| kind.0);
-        let entry = entry.or_insert_with(|| {
+        let kind = self.kinds.entry(signature).or_insert_with(|| {
             self.open.push(Vec::new());
-            (signature, self.open.len() as u32 - 1)
+            self.open.len() as u32 - 1
         });
-        self.recent = *entry.get();
+        self.recent = (signature, *kind);
     }
 
     /// Returns a page that is last in some kind's list, opening one for `kind` if it can.
@@ -181,6 +180,16 @@ impl Allocator {
         if free != 0 {
             self.empty.push(number as u32);
         }
+    }
+
+    pub(crate) fn page_count(&self) -> usize {
+        self.pages.len()
+    }
+
+    /// Forgets the pages from `first` on, which are empty.
+    pub(crate) fn drop_pages_from(&mut self, first: usize) {
+        self.pages.truncate(first);
+        self.empty.retain(|&page| (page as usize) < first);
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {

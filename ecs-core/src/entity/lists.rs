@@ -17,7 +17,7 @@ impl Allocator {
     pub(crate) fn lists(&self) -> PageLists {
         let mut kinds: Vec<_> =
             self.open.iter().map(|open| (0, Vec::new(), open.clone())).collect();
-        self.kinds.iter().for_each(|&(signature, kind)| kinds[kind as usize].0 = signature);
+        self.kinds.iter().for_each(|(&signature, &kind)| kinds[kind as usize].0 = signature);
         let mut retired = Vec::new();
         for (number, page) in self.pages.iter().enumerate() {
             if page.free == 0 && page.used != 0 {

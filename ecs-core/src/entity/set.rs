@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use crate::Entity;
 use crate::storage::{PAGE, locate};
 
-/// A set of entities as one bit per index. It ignores generations, so it is for entities of one world
+/// A compact set of entities. It ignores generations, so it is for entities of one world
 /// that are alive at one time.
 #[derive(Clone, Debug, Default)]
 pub struct EntitySet(Vec<u64>);

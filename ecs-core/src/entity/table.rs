@@ -120,8 +120,7 @@ impl Entities {
     /// Ends some live entities of a page, dying or not, and returns the slots that can be reused.
     #[inline]
     pub(crate) fn deactivate_slots(&mut self, page: usize, slots: u64) -> u64 {
-        self.alive.remove(page, slots);
-        self.dying[page] &= !slots;
+        self.vacate(page, slots);
         let (generations, mut reusable) = (&mut self.generations[page], slots);
         for slot in Ones(slots) {
             match generations[slot].checked_add(1) {
@@ -129,8 +128,15 @@ impl Entities {
                 None => reusable &= !(1 << slot),
             }
         }
-        self.len -= slots.count_ones() as usize;
         reusable
+    }
+
+    /// As `deactivate_slots`, but the slots keep their generations.
+    #[inline]
+    pub(crate) fn vacate(&mut self, page: usize, slots: u64) {
+        self.alive.remove(page, slots);
+        self.dying[page] &= !slots;
+        self.len -= slots.count_ones() as usize;
     }
 
     pub(crate) fn copy_from(&mut self, other: &Self) {

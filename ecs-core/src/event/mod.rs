@@ -11,7 +11,7 @@ pub use params::{EventBuffer, EventReader, EventWriter, On, Removed};
 use crate::stored::{AsEvent, Stored};
 use crate::{Schema, Stores, StoresEvent, Tracked, World, WorldBuilder};
 
-/// A message from one system to others. [Derive it](macro@crate::Event).
+/// A message from one system to others. Only [the derive](macro@crate::Event) may implement it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an event",
     note = "add `#[derive(Event)]` to `{Self}`"

@@ -16,7 +16,7 @@ use crate::component::{NoOwner, Tracking, TrackingOff};
 use crate::stored::{AsComponent, AsElement, Naming, OptedIn, Stored};
 use crate::{Component, Entity, MapEntities};
 
-/// A type that can be listed in a [`Multi`]. [Derive it](macro@crate::Element).
+/// A type that can be listed in a [`Multi`]. Only [the derive](macro@crate::Element) may implement it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be listed in a `Multi`",
     note = "add `#[derive(Element)]` to `{Self}`"
@@ -92,7 +92,7 @@ impl<T: Element> Component for Multi<T> {
 impl<T: Element> Stored<AsComponent> for Multi<T> {
     type Cloned = T::Cloned;
     type Saved = T::Saved;
-    const NAMING: Naming = T::NAMING;
+    const NAMING: Naming = Naming { is_element: true, ..T::NAMING };
 
     #[inline]
     fn map_ids(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {

@@ -9,7 +9,7 @@ struct SizeClass<T> {
     made: usize,
 }
 
-/// Spare power-of-two blocks for [`List`](super::List)s of `T`.
+/// Spare blocks for [`List`](super::List)s of `T`.
 ///
 /// Each block is an allocation of its own, so a list can outlive the pool that it drew from.
 pub struct Pool<T> {

@@ -62,6 +62,12 @@ pub trait ReadOnlyData: OnlyReads {}
 impl<D: OnlyReads> ReadOnlyData for D {}
 
 /// Seals [`ReadOnlyData`], which another crate could otherwise implement for `&mut` of its own type.
+///
+/// ```compile_fail,E0277
+/// #[derive(ecs_core::Component)]
+/// struct Data;
+/// impl ecs_core::query::ReadOnlyData for &mut Data {}
+/// ```
 pub trait OnlyReads: QueryData {}
 
 /// For data whose `Item` is its `Ref`.

@@ -23,6 +23,12 @@ pub trait QueryFilter: IsFilter {}
 impl<F: IsFilter> QueryFilter for F {}
 
 /// Seals [`QueryFilter`].
+///
+/// ```compile_fail,E0277
+/// #[derive(ecs_core::Component)]
+/// struct Data;
+/// impl ecs_core::query::QueryFilter for &mut Data {}
+/// ```
 pub trait IsFilter: Term {}
 
 /// Filter: the entity has `T`.

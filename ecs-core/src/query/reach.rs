@@ -35,7 +35,7 @@ pub trait ReachFilter {
     type Other: ReadOnlyData;
     /// The filter that it applies to other entities.
     type Target: QueryFilter;
-    /// The [extension](crate::WorldBuilder::extension) that it needs.
+    /// The [extension](crate::ext::BuilderExt::extension) that it needs.
     type Extension: Any + Send + Sync;
     /// Whether what `find_all` returns must still be tested.
     const FINDS_EXTRAS: bool = false;

@@ -13,20 +13,24 @@ use crate::storage::{Ones, PAGE, index_at};
 use crate::{Component, Entity, Writable};
 
 /// Query data that [`Query::for_each_slice`] can fetch: all but `&mut` of an owned component, such as
-/// a link, and [derived](crate::ext::Derived) data.
+/// a link, and [derived](crate::ext::Derived) data. Sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be fetched as slices",
     note = "links and other owned components are never handed out as mutable slices"
 )]
-pub trait SliceData: QueryData {
+pub trait SliceData: QueryData + HasSlices {
     /// What a run of entities yields: a slice for a component, and one `Option` or `bool` for the
     /// whole run.
     type Slice<'a>;
 
     /// The slots that cannot be in one run with the slot before.
+    ///
+    /// # Safety
+    ///
+    /// `page` comes from `QueryData::page`.
     #[doc(hidden)]
     #[inline(always)]
-    fn breaks(_page: Self::Page) -> u64 {
+    unsafe fn breaks(_page: Self::Page) -> u64 {
         0
     }
 
@@ -36,6 +40,15 @@ pub trait SliceData: QueryData {
     #[doc(hidden)]
     unsafe fn slice<'a>(page: Self::Page, start: usize, len: usize) -> Self::Slice<'a>;
 }
+
+/// Seals [`SliceData`], which another crate could otherwise implement for `&mut` of its own link.
+pub trait HasSlices {}
+
+impl HasSlices for Entity {}
+impl<T: Component> HasSlices for &T {}
+impl<T: Writable> HasSlices for &mut T {}
+impl<D: HasSlices> HasSlices for Option<D> {}
+impl<T: Component> HasSlices for Has<T> {}
 
 /// The ids of a run of entities.
 #[derive(Clone, Debug)]
@@ -92,7 +105,7 @@ impl<T: Component> SliceData for &T {
     type Slice<'a> = &'a [T];
 
     #[inline(always)]
-    fn breaks(_: Self::Page) -> u64 {
+    unsafe fn breaks(_: Self::Page) -> u64 {
         component_breaks::<T>()
     }
 
@@ -107,7 +120,7 @@ impl<T: Writable> SliceData for &mut T {
     type Slice<'a> = &'a mut [T];
 
     #[inline(always)]
-    fn breaks(_: Self::Page) -> u64 {
+    unsafe fn breaks(_: Self::Page) -> u64 {
         component_breaks::<T>()
     }
 
@@ -127,11 +140,11 @@ impl<D: SliceData> SliceData for Option<D> {
     type Slice<'a> = Option<D::Slice<'a>>;
 
     #[inline(always)]
-    fn breaks((present, inner): Self::Page) -> u64 {
+    unsafe fn breaks((present, inner): Self::Page) -> u64 {
         match present {
             0 => 0,
             // SAFETY: the inner page is initialised if a slot has `D`.
-            _ => edges(present) | (present & D::breaks(unsafe { inner.assume_init() })),
+            _ => edges(present) | (present & unsafe { D::breaks(inner.assume_init()) }),
         }
     }
 
@@ -146,7 +159,7 @@ impl<T: Component> SliceData for Has<T> {
     type Slice<'a> = bool;
 
     #[inline(always)]
-    fn breaks(present: u64) -> u64 {
+    unsafe fn breaks(present: u64) -> u64 {
         edges(present)
     }
 
@@ -158,13 +171,16 @@ impl<T: Component> SliceData for Has<T> {
 
 macro_rules! slice_tuple {
     ($($name:ident $at:tt),*) => {
+        impl<$($name: HasSlices),*> HasSlices for ($($name,)*) {}
+
         #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
         impl<$($name: SliceData),*> SliceData for ($($name,)*) {
             type Slice<'a> = ($($name::Slice<'a>,)*);
 
             #[inline(always)]
-            fn breaks(page: Self::Page) -> u64 {
-                0 $(| $name::breaks(page.$at))*
+            unsafe fn breaks(page: Self::Page) -> u64 {
+                // SAFETY: passed on to the caller.
+                unsafe { 0 $(| $name::breaks(page.$at))* }
             }
 
             #[inline(always)]
@@ -183,7 +199,8 @@ struct EachRun<'a, C>(C, PhantomData<&'a ()>);
 impl<'a, D: SliceData, C: FnMut(D::Slice<'a>)> Visit<D> for EachRun<'a, C> {
     #[inline(always)]
     unsafe fn visit(&mut self, _: &D::State, page: D::Page, slots: u64) {
-        let continuing = slots & (slots << 1) & !D::breaks(page);
+        // SAFETY: passed on to the caller.
+        let continuing = slots & (slots << 1) & !unsafe { D::breaks(page) };
         if continuing == u64::MAX << 1 {
             // SAFETY: the whole page is one run. The constant length lets the closure be unrolled.
             return (self.0)(unsafe { D::slice(page, 0, PAGE) });

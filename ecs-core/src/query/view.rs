@@ -22,6 +22,7 @@ pub enum AnyWorld {}
 ///
 /// [`for_each`](Self::for_each) is the fast way through a query. A `for` loop is slower, but can
 /// `break` and use `?`.
+#[must_use = "a query does nothing until it is iterated"]
 pub struct Query<'w, D: QueryData, F: QueryFilter = (), S = AnyWorld> {
     pub(super) tables: &'w AnyTables,
     pub(super) state: <(D, F) as Term>::State,

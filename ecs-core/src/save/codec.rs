@@ -19,6 +19,7 @@ use crate::component::Owner;
 use crate::stored::{
     AsComponent, AsEvent, AsResource, Entries, Entry, OptedIn, OptedOut, Options, Stored, Visit,
 };
+use crate::world::WorldExt;
 use crate::{
     Component, Entity, EntityMap, Event, Resource, Schema, Stores, StoresEvent, StoresResource,
     World,
@@ -78,7 +79,7 @@ impl<S: Stores<T>, T: Component + MustSave> Place<S> for Of<AsComponent, T> {
     }
 
     fn for_each_id(value: &T, visit: &mut dyn FnMut(Entity)) {
-        T::Owner::for_each_own_id(value, visit);
+        T::Owner::for_each_own_entity(value, visit);
         value.for_each_id(visit);
     }
 
@@ -126,6 +127,9 @@ impl<S: StoresResource<T>, T: Resource + MustSave> Place<S> for Of<AsResource, T
     fn commit(staging: &mut Staging<S>, world: &mut World<S>, _: Option<&EntityMap>) {
         if staging.resources.has::<T>() {
             core::mem::swap(staging.resources.get_mut::<T>(), world.resource_mut());
+        } else {
+            // Its ids would name whatever the file has in their places.
+            world.resource_mut::<T>().map_ids(&mut |_| Entity::DANGLING);
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::Entity;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SaveErrorKind {
-    /// The reader, writer or file failed; [`Error::source`] is the `io::Error`.
+    /// The reader, writer or file failed; the `io::Error` is its [`SaveError::reason`].
     Io,
     /// The file is cut, altered, not well formed, or no save at all.
     Damaged,
@@ -100,6 +100,11 @@ impl SaveError {
         self.0.entity
     }
 
+    /// The underlying error, if it is an `E`: an `io::Error`, or an owner's own. The message includes it.
+    pub fn reason<E: Error + 'static>(&self) -> Option<&E> {
+        self.0.source.as_ref()?.downcast_ref()
+    }
+
     /// The line of a RON file, from 1.
     pub fn line(&self) -> Option<usize> {
         self.0.line
@@ -122,11 +127,7 @@ impl fmt::Display for SaveError {
     }
 }
 
-impl Error for SaveError {
-    fn source(&self) -> Option<&(dyn Error + 'static)> {
-        self.0.source.as_deref().map(|source| source as _)
-    }
-}
+impl Error for SaveError {}
 
 impl serde::ser::Error for SaveError {
     fn custom<T: fmt::Display>(message: T) -> Self {

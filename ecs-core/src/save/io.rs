@@ -81,19 +81,21 @@ impl<S: Saveable> World<S> {
             .map_err(failed(format_args!("save to {}", path.display())))
     }
 
-    /// Reads to the end, and [replaces the world](Self::load_slice).
+    /// Reads to the end, and [replaces the world](Self::load_from_slice).
     pub fn load(&mut self, reader: impl Read) -> Result<(), SaveError> {
-        self.load_slice(&read_all(reader)?)
+        self.load_from_slice(&read_all(reader)?)
     }
 
     /// As [`load`](Self::load), from a file.
     pub fn load_from_path(&mut self, path: impl AsRef<Path>) -> Result<(), SaveError> {
         let path = path.as_ref();
-        self.load_slice(&fs::read(path).map_err(failed(format_args!("read {}", path.display())))?)
+        self.load_from_slice(
+            &fs::read(path).map_err(failed(format_args!("read {}", path.display())))?,
+        )
     }
 
-    /// Reads to the end, and [adds the entities](Self::merge_slice).
+    /// Reads to the end, and [adds the entities](Self::merge_from_slice).
     pub fn merge(&mut self, reader: impl Read) -> Result<EntityMap, SaveError> {
-        self.merge_slice(&read_all(reader)?)
+        self.merge_from_slice(&read_all(reader)?)
     }
 }

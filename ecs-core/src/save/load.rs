@@ -15,7 +15,7 @@ use super::{SaveError, SaveErrorKind, Saveable, binary, text};
 use crate::component::Loading;
 use crate::storage::Tables;
 use crate::unwind::on_unwind;
-use crate::world::{Events, Resources};
+use crate::world::{Events, Resources, WorldExt};
 use crate::{Cause, Entity, EntityMap, Schema, World};
 
 /// The contents of a file, under its own ids.
@@ -58,9 +58,10 @@ impl<S: Saveable> World<S> {
     /// Replaces the world's entities, resources and events with those of a save, in either format. Ids
     /// are kept, and the same further operations give the same results as in the saved world.
     ///
-    /// A resource that the file lacks keeps its value. Hooks are told [`Cause::Load`], first for what
+    /// A resource that the file lacks keeps its value, but for its ids, which become [`Entity::DANGLING`]
+    /// unless it is `transient`. Hooks are told [`Cause::Load`], first for what
     /// goes and then for what comes. If it fails, nothing has changed.
-    pub fn load_slice(&mut self, file: &[u8]) -> Result<(), SaveError> {
+    pub fn load_from_slice(&mut self, file: &[u8]) -> Result<(), SaveError> {
         self.stage(file, false, |world, document, codecs, mut staging| {
             if world.has_hooks() {
                 world.batch(Cause::Load, World::clear);
@@ -84,26 +85,27 @@ impl<S: Saveable> World<S> {
     /// Links and ids between them are remapped; an id of anything else becomes [`Entity::DANGLING`]. A
     /// file need give only one side of a relation. Its resources and events are ignored. If it fails,
     /// nothing has changed.
-    pub fn merge_slice(&mut self, file: &[u8]) -> Result<EntityMap, SaveError> {
+    pub fn merge_from_slice(&mut self, file: &[u8]) -> Result<EntityMap, SaveError> {
         self.stage(file, true, |world, document, codecs, mut staging| {
             if world.allocator.available() < document.entities.len() {
                 return Err(SaveError::new(SaveErrorKind::OverLimit, crate::WorldError::OutOfIds));
             }
             let mut copies = EntityMap::new();
             world.batch(Cause::Load, |world| {
+                let mark = world.mark(None);
                 for &entity in &document.entities {
                     copies.insert(entity, world.spawn_like(&staging.tables, entity));
                 }
-                let earlier_hooks = world.waiting_hooks();
-                let components = codecs.0.iter().filter(|saved| saved.role == Role::Component);
+                let fill = |world: &mut Self| {
+                    for saved in codecs.0.iter().filter(|saved| saved.role == Role::Component) {
+                        saved.codec.commit(&mut staging, world, Some(&copies));
+                    }
+                };
+                let spawned = document.entities.iter().filter_map(|&entity| copies.get(entity));
                 on_unwind(
                     world,
-                    |world| {
-                        components.for_each(|saved| {
-                            saved.codec.commit(&mut staging, world, Some(&copies))
-                        })
-                    },
-                    |world| world.undo_copies(&copies, earlier_hooks),
+                    |world| world.midway(true, fill),
+                    |world| world.unspawn(spawned.collect(), mark),
                 );
                 let map = |_: &Self, entity| copies.get(entity).unwrap_or(Entity::DANGLING);
                 staging.farewells.drain(..).for_each(|farewell| farewell(world, &map));
@@ -203,10 +205,14 @@ impl<S: Saveable> World<S> {
             return Ok(());
         }
         Err(match rules.next() {
-            Some(_) => SaveError::new(SaveErrorKind::UnknownVersion, format!("version {} of this retired type has no handler", section.version)),
+            Some(_) => SaveError::new(
+                SaveErrorKind::UnknownVersion,
+                format!("version {} of this retired type has no handler", section.version),
+            ),
             None => SaveError::new(
                 SaveErrorKind::UnknownType,
-                "the world saves no such type: if it was renamed, add an `alias`; if removed, `retire` it or `skip_saved`",
+                "the world saves no such type: if it was renamed, add an `alias`; if removed, \
+                 `retire` it or `skip_saved`",
             )
             .at_entity(section.holders.first().copied()),
         })

@@ -20,11 +20,17 @@ fn without_paths(written: &str) -> String {
 
 impl Options {
     /// A name from the type's own derive serves each instance of a generic type, with its arguments.
+    /// That of an element names its list.
     fn complete(&self, name: &str) -> String {
-        let written = without_paths(self.written);
+        let (written, own) = (without_paths(self.written), self.naming[1]);
+        let element = written.strip_prefix("Multi<").and_then(|rest| rest.strip_suffix('>'));
+        let written = element.filter(|_| own.is_element).unwrap_or(&written);
         let arguments =
-            written.find('<').filter(|_| self.naming[1].is_generic).map_or("", |at| &written[at..]);
-        [name, arguments].concat()
+            written.find('<').filter(|_| own.is_generic).map_or("", |at| &written[at..]);
+        match own.is_element {
+            true => ["Multi<", name, arguments, ">"].concat(),
+            false => [name, arguments].concat(),
+        }
     }
 
     pub(super) fn stable_name(&self) -> String {

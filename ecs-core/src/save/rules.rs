@@ -9,7 +9,11 @@ use serde::de::DeserializeOwned;
 
 use super::document::Encoded;
 use super::{SaveError, SaveErrorKind};
-use crate::{Entity, MapEntities, Schema, World, WorldBuilder};
+use crate::world::{BuilderExt, WorldExt};
+use crate::{
+    Component, Entity, Event, MapEntities, Resource, Schema, Stores, StoresEvent, StoresResource,
+    World, WorldBuilder,
+};
 
 /// Bounds on what a save may claim, so that a small file cannot take much memory or stack. Saving
 /// checks them too, and so never writes what the same world would refuse.
@@ -17,7 +21,7 @@ use crate::{Entity, MapEntities, Schema, World, WorldBuilder};
 #[non_exhaustive]
 pub struct Limits {
     /// Entity indices must be below this; 33,554,432 by default. A load takes about 5 bytes for each
-    /// index up to the highest in the file.
+    /// index up to the highest in the file, and at worst room for 64 values for each that it holds.
     pub max_entity_index: u32,
     /// How deep a value may nest; 128 by default.
     pub max_depth: usize,
@@ -77,9 +81,44 @@ impl<S: Schema> WorldBuilder<S> {
         self.extension(edit)
     }
 
-    /// Loads `version` of the component, resource or event `T` as an `Old`, and converts it. Give one for
-    /// each old version; ids are remapped in the result.
-    pub fn migrate<Old: DeserializeOwned, T: Send + Sync + 'static>(
+    /// Loads `version` of the component `T` as an `Old`, and converts it. Give one for each old version;
+    /// ids are remapped in the result.
+    pub fn migrate<Old: DeserializeOwned, T: Component>(
+        self,
+        version: u32,
+        convert: impl Fn(Old) -> T + Send + Sync + 'static,
+    ) -> Self
+    where
+        S: Stores<T>,
+    {
+        self.add_migration(version, convert)
+    }
+
+    /// As [`migrate`](Self::migrate), for a resource.
+    pub fn migrate_resource<Old: DeserializeOwned, T: Resource>(
+        self,
+        version: u32,
+        convert: impl Fn(Old) -> T + Send + Sync + 'static,
+    ) -> Self
+    where
+        S: StoresResource<T>,
+    {
+        self.add_migration(version, convert)
+    }
+
+    /// As [`migrate`](Self::migrate), for an event.
+    pub fn migrate_event<Old: DeserializeOwned, E: Event>(
+        self,
+        version: u32,
+        convert: impl Fn(Old) -> E + Send + Sync + 'static,
+    ) -> Self
+    where
+        S: StoresEvent<E>,
+    {
+        self.add_migration(version, convert)
+    }
+
+    fn add_migration<Old: DeserializeOwned, T: Send + Sync + 'static>(
         self,
         version: u32,
         convert: impl Fn(Old) -> T + Send + Sync + 'static,

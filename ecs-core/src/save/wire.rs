@@ -20,7 +20,7 @@ pub struct WireType<T> {
     options: Options,
     map_ids: fn(&mut T, &mut dyn FnMut(Entity) -> Entity),
     for_each_id: fn(&T, &mut dyn FnMut(Entity)),
-    for_each_own_id: fn(&T, &mut dyn FnMut(Entity)),
+    for_each_own_entity: fn(&T, &mut dyn FnMut(Entity)),
 }
 
 impl<T> Clone for WireType<T> {
@@ -40,7 +40,7 @@ impl<T> WireType<T> {
             options,
             map_ids: T::map_ids,
             for_each_id: T::for_each_id,
-            for_each_own_id: |_, _| {},
+            for_each_own_entity: |_, _| {},
         }
     }
 
@@ -50,7 +50,7 @@ impl<T> WireType<T> {
         T: Component,
     {
         Self {
-            for_each_own_id: T::Owner::for_each_own_id,
+            for_each_own_entity: T::Owner::for_each_own_entity,
             ..Self::of::<AsComponent>(component_options::<S>(S::INDEX))
         }
     }
@@ -82,12 +82,12 @@ impl<T> WireType<T> {
     }
 
     /// Remaps the ids in `value`, but for those that its owner keeps, such as link targets.
-    pub fn map_ids(&self, value: &mut T, mut map: impl FnMut(Entity) -> Entity) {
+    pub fn map_entities(&self, value: &mut T, mut map: impl FnMut(Entity) -> Entity) {
         (self.map_ids)(value, &mut map);
     }
 
-    /// Visits the ids that [`map_ids`](Self::map_ids) remaps.
-    pub fn for_each_id(&self, value: &T, mut visit: impl FnMut(Entity)) {
+    /// Visits the ids that [`map_entities`](Self::map_entities) remaps.
+    pub fn for_each_entity(&self, value: &T, mut visit: impl FnMut(Entity)) {
         (self.for_each_id)(value, &mut visit);
     }
 }
@@ -106,23 +106,28 @@ impl WireCodec {
 
     /// Appends `value`. Fails, naming the type, if it holds an id that would not be remapped, or cannot
     /// be read back.
-    pub fn encode<T: Serialize>(
+    pub fn encode<T: Serialize + DeserializeOwned>(
         &mut self,
         of: &WireType<T>,
         value: &T,
         bytes: &mut Vec<u8>,
     ) -> Result<(), SaveError> {
         let start = bytes.len();
-        let mut write = || {
+        let mut write = || -> Result<(), SaveError> {
             self.inspector.inspect(value)?;
             check_ids(&mut self.inspector, |visit| {
-                (of.for_each_own_id)(value, visit);
+                (of.for_each_own_entity)(value, visit);
                 (of.for_each_id)(value, visit);
             })?;
-            match self.inspector.has_skipped {
-                true => Err(SaveError::new(SaveErrorKind::Unsaveable, SKIPS_FIELDS)),
-                false => binary::append(bytes, value),
+            if self.inspector.has_skipped {
+                return Err(SaveError::new(SaveErrorKind::Unsaveable, SKIPS_FIELDS));
             }
+            binary::append(bytes, value)?;
+            // Otherwise every peer would be dropped for bad data. Each new shape is tried.
+            if self.inspector.take_novelty() {
+                T::deserialize(&mut Bounded::new(&bytes[start..], self.limits))?;
+            }
+            Ok(())
         };
         write().map_err(|error| {
             bytes.truncate(start);

@@ -36,7 +36,9 @@ impl<S: Schema> FixedStep<S> {
     ) -> u64 {
         let elapsed = nanoseconds(self.elapsed.run_alone(world, pending));
         let saved = self.saved.bind(group, &mut world.memory);
-        let (total, step) = (saved.saturating_add(elapsed), nanoseconds(self.step));
+        let step = nanoseconds(self.step);
+        // A save may hold any number, or what a longer step left over.
+        let total = (*saved).min(step - 1).saturating_add(elapsed);
         *saved = total % step;
         total / step
     }

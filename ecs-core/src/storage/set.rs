@@ -107,9 +107,9 @@ impl<T: Component> PageRef<T> {
     }
 }
 
-/// A column that is known to hold `T`.
+/// A column that is known to hold `T`. Invariant, since a subtype could be stored differently.
 #[repr(transparent)]
-pub struct Set<T>(pub(super) Column, PhantomData<T>);
+pub struct Set<T>(pub(super) Column, PhantomData<fn(T) -> T>);
 
 impl<T: Component> Set<T> {
     /// # Safety

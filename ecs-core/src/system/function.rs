@@ -11,7 +11,7 @@ use super::{Access, Context, ParamIn, SystemParam};
 use crate::{Schema, World};
 
 /// A function or closure over up to twelve [parameters](super), or over `&mut World<S>` alone.
-/// Sealed. `M` is inferred, and tells the forms apart.
+/// Sealed. `M` is inferred, and tells the forms apart. Its associated type `Output` is what it returns.
 pub trait System<S: Schema, M>: Function<M, Params: ParamList<S>> {}
 
 impl<S: Schema, M, F: Function<M, Params: ParamList<S>>> System<S, M> for F {}

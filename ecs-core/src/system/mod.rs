@@ -32,6 +32,7 @@ pub(crate) use memory::{Claim, Memory, Remembered};
 pub(crate) use param::Context;
 pub use param::{ParamIn, SystemParam};
 pub(crate) use run::RunClaims;
+pub(crate) use set::Members;
 pub use set::ParamSet;
 pub(crate) use unit::Unit;
 pub use values::{Local, Overview, Res, ResMut};

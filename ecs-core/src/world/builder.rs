@@ -1,15 +1,15 @@
 //! Setting a world up, and checking that it is complete.
 
-use alloc::string::String;
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::num::NonZeroU32;
 
 use super::hooks::Hooks;
-use super::slots::{Events, OwnerStates, Resources, State};
+use super::slots::{Events, OwnerStates, Resources};
 use crate::entity::Allocator;
 use crate::storage::{PAGE, Tables};
 use crate::system::Memory;
-use crate::{BuildError, Component, Report, Resource, Schema, Stores, StoresResource, World};
+use crate::{BuildError, Report, Resource, Schema, StoresResource, World};
 
 /// A world that is being set up, from [`World::builder`]. Mistakes are reported by
 /// [`build`](Self::build).
@@ -17,6 +17,8 @@ use crate::{BuildError, Component, Report, Resource, Schema, Stores, StoresResou
 pub struct WorldBuilder<S: Schema> {
     pub(crate) world: World<S>,
     first_error: Option<BuildError>,
+    /// What other crates check once the set-up is complete.
+    pub(super) checks: Vec<Box<dyn FnOnce(&World<S>) -> Result<(), BuildError> + Send + Sync>>,
 }
 
 impl<S: Schema> WorldBuilder<S> {
@@ -44,8 +46,9 @@ impl<S: Schema> WorldBuilder<S> {
             command_source: "",
             report: Report::default(),
             rewinds: 0,
+            is_midway: false,
         };
-        Self { world, first_error: None }
+        Self { world, first_error: None, checks: Vec::new() }
     }
 
     /// Gives a resource its value, replacing any earlier one.
@@ -84,72 +87,14 @@ impl<S: Schema> WorldBuilder<S> {
         self
     }
 
-    /// For [owners](crate::ext::Owner): registers `T`, once, with the state to keep for it.
-    pub fn install<T: Component>(mut self, _key: &T::Owner, state: State<S, T>) -> Self
-    where
-        S: Stores<T>,
-    {
-        if self.world.owner_states.0.is_set(S::INDEX) {
-            let component = self.world.component_name::<T>();
-            self.first_error.get_or_insert(BuildError::RegisteredTwice { component });
-        }
-        self.world.owner_states.set::<T>(state);
-        self
-    }
-
-    /// For [owners](crate::ext::Owner): makes `build` fail, because `T` was registered wrongly.
-    pub fn reject<T: Component>(self, _key: &T::Owner, reason: String) -> Self
-    where
-        S: Stores<T>,
-    {
-        let component = self.world.component_name::<T>();
-        self.fail(BuildError::InvalidOption { component, reason })
-    }
-
-    /// For [owners](crate::ext::Owner): whether `T` takes part in cloning, and whether in saving.
-    pub fn is_cloned_and_saved<T: Component>(&self) -> (bool, bool)
-    where
-        S: Stores<T>,
-    {
-        let options = self.world.components[S::INDEX].options;
-        (options.cloned, options.saved)
-    }
-
-    /// For other crates: an entity that has a `T` is despawned only by a direct call, never by a cascade or
-    /// another delete strategy. Its links to those that die are removed.
-    pub fn shield<T: Component>(mut self) -> Self
-    where
-        S: Stores<T>,
-    {
-        self.world.shields.push(S::INDEX);
-        self
-    }
-
     pub(crate) fn fail(mut self, error: BuildError) -> Self {
         self.first_error.get_or_insert(error);
         self
     }
 
-    /// For [owners](crate::ext::Owner) that have hooks of their own: turns on the work that a world
-    /// without hooks skips.
-    pub fn expect_hooks(mut self) -> Self {
-        self.world.hooks.enable();
-        self
-    }
-
-    /// For other crates: edits set-up that is kept in the world under its type, starting from the
-    /// default. It is no part of the world's state, and cannot change after `build`.
-    pub fn extension<X: Default + Send + Sync + 'static>(
-        mut self,
-        edit: impl FnOnce(&mut X),
-    ) -> Self {
-        edit(self.world.tables.extension_or_default());
-        self
-    }
-
     /// The empty world, or the first thing that is wrong with its set-up.
     pub fn build(self) -> Result<World<S>, BuildError> {
-        let Self { world, first_error } = self;
+        let Self { world, first_error, checks } = self;
         if let Some(error) = first_error {
             return Err(error);
         }
@@ -165,6 +110,7 @@ impl<S: Schema> WorldBuilder<S> {
                 return Err(BuildError::NotRegistered { component: info.name, hint: owner.hint });
             }
         }
+        checks.into_iter().try_for_each(|check| check(&world))?;
         Ok(world)
     }
 }

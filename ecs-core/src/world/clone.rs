@@ -3,12 +3,11 @@
 use alloc::vec::Vec;
 
 use crate::component::{BundleView, Owner, PREFAB};
-use crate::event::Log;
 use crate::shape::Shape;
 use crate::storage::{AnyTables, Ones, PAGE, locate};
 use crate::stored::{AsComponent, AsEvent, AsResource, Entries, Entry, OptedIn, OptedOut, Visit};
 use crate::unwind::on_unwind;
-use crate::world::{Edit, Happening};
+use crate::world::{Edit, Happening, WorldExt};
 use crate::{
     Bundle, Cause, CommandBuffer, Commands, Component, Entity, EntityMap, Schema, Stores, World,
     WorldError,
@@ -174,10 +173,15 @@ impl<S: Schema> World<S> {
         });
         let result = self.gather_originals(order, &mut cloning).and_then(|()| {
             self.batch(Cause::Clone, |world| {
-                let earlier_hooks = world.hooks.waiting.len();
+                let mark = world.mark(order.reserved);
                 let root = world.spawn_copies(order, &mut cloning);
-                let undo = |world: &mut Self| world.undo_copies(&cloning.copies, earlier_hooks);
-                on_unwind(world, |world| world.fill_copies(order, &cloning), undo);
+                let copies = cloning.group.iter().filter_map(|&(_, copy)| Entity::from_bits(copy));
+                let undo = |world: &mut Self| world.unspawn(copies.clone().collect(), mark);
+                on_unwind(
+                    world,
+                    |world| world.midway(true, |world| world.fill_copies(order, &cloning)),
+                    undo,
+                );
                 // Only now can a link in the overrides be checked beside the copy's own.
                 world.insert(root, overrides).inspect_err(|_| undo(world)).map(|()| root)
             })
@@ -273,24 +277,6 @@ impl<S: Schema> World<S> {
         if self.hooks.watch_insert(S::INDEX) {
             self.hooks.waiting.push_back((copy, self.hooks.cause, Happening::Inserted(S::INDEX)));
         }
-    }
-
-    /// Removes copies that nothing has seen, with no cascade, hook or `Removed`.
-    #[cold]
-    pub(crate) fn undo_copies(&mut self, copies: &EntityMap, earlier_hooks: usize) {
-        let mut victims: Vec<Entity> = copies.iter().map(|(_, copy)| copy).collect();
-        victims.sort_unstable();
-        victims.retain(|&copy| self.tables.entities_mut().condemn(copy));
-        let tracked = self.tables.tracked.clone();
-        let take_log =
-            |&index: &usize| core::mem::replace(self.tables.removed_mut(index), Log::new());
-        let logs: Vec<_> = tracked.iter().map(take_log).collect();
-        self.end_victims(&victims);
-        tracked
-            .into_iter()
-            .zip(logs)
-            .for_each(|(index, log)| *self.tables.removed_mut(index) = log);
-        self.hooks.waiting.truncate(earlier_hooks);
     }
 }
 

@@ -75,7 +75,9 @@ impl<S: Schema> World<S> {
                 world.announce_despawns(victims);
             }
         };
-        let finish = |(victims, world): &mut Work<'_, S>| world.end_victims(victims);
+        let finish = |(victims, world): &mut Work<'_, S>| {
+            world.midway(true, |world| world.end_victims(victims))
+        };
         let mut work = (core::mem::take(&mut self.victims), &mut *self);
         on_unwind(&mut work, prepare, finish);
         run_to_end(&mut work, finish);
@@ -121,22 +123,28 @@ impl<S: Schema> World<S> {
     }
 
     /// Skips the dead, so it can be repeated after a panic.
-    pub(super) fn end_victims(&mut self, victims: &[Entity]) {
+    fn end_victims(&mut self, victims: &[Entity]) {
         // Relatives are often spawned together, and a page is freed by the word.
         for run in victims.chunk_by(|a, b| locate(a.index()).0 == locate(b.index()).0) {
             let (page, mut slots) = (locate(run[0].index()).0, 0);
             for &entity in run {
                 if self.tables.entities.is_dying(entity) {
                     slots |= 1 << locate(entity.index()).1;
-                    self.for_each_watched(entity, |world, index| {
-                        if let Some(owner) = &world.components[index].owner {
-                            (owner.release)(world, entity);
-                        }
-                    });
+                    self.release_owned(entity);
                 }
             }
             self.free_slots(page, slots);
         }
+    }
+
+    /// Lets the owners of a dying entity's components tidy up after it.
+    #[inline(always)]
+    pub(super) fn release_owned(&mut self, entity: Entity) {
+        self.for_each_watched(entity, |world, index| {
+            if let Some(owner) = &world.components[index].owner {
+                (owner.release)(world, entity);
+            }
+        });
     }
 
     #[inline(always)]

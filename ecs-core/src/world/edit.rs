@@ -1,7 +1,6 @@
 //! Raw access to owned components, for their owner.
 
 use alloc::boxed::Box;
-use core::any::Any;
 use core::marker::PhantomData;
 
 use super::hooks::Happening;
@@ -16,48 +15,6 @@ pub struct Edit<'w, S: Schema, O> {
     world: &'w mut World<S>,
     /// Invariant, so that one owner's access can never pass for another's.
     owner: PhantomData<fn(O) -> O>,
-}
-
-impl<S: Schema> World<S> {
-    /// For [owners](crate::ext::Owner): runs `edit`, then the hooks and despawns that follow from it.
-    #[inline]
-    pub fn edit<O, R>(
-        &mut self,
-        _key: &O,
-        cause: Cause,
-        edit: impl FnOnce(&mut Edit<'_, S, O>) -> R,
-    ) -> R {
-        self.change(true, cause, |world| edit(&mut Edit::new(world)))
-    }
-
-    /// For [owners](crate::ext::Owner): the state that was installed for `T`.
-    #[inline]
-    pub fn owner_state<T: Component>(&self, _key: &T::Owner) -> &State<S, T>
-    where
-        S: Stores<T>,
-    {
-        self.owner_states.get::<T>()
-    }
-
-    /// For [owners](crate::ext::Owner): the `T` of `entity` with no guard. It now counts as changed.
-    #[inline]
-    pub fn get_unguarded<T: Component>(&mut self, _key: &T::Owner, entity: Entity) -> Option<&mut T>
-    where
-        S: Stores<T>,
-    {
-        self.tables.get_mut(entity)
-    }
-
-    /// For other crates: whether `entity` is alive, or is an id that no later spawn can be given.
-    pub fn has_lived(&self, entity: Entity) -> bool {
-        self.tables.entities.has_lived(entity)
-    }
-
-    /// For other crates: the set-up that they stored with
-    /// [`WorldBuilder::extension`](crate::WorldBuilder::extension). It is found by a search.
-    pub fn extension<X: Any>(&self) -> Option<&X> {
-        self.tables.extension()
-    }
 }
 
 impl<'w, S: Schema, O> Edit<'w, S, O> {
@@ -101,7 +58,7 @@ impl<'w, S: Schema, O> Edit<'w, S, O> {
         self.world.hooks.exist()
     }
 
-    /// The cause to give hooks for a value that is replaced: `Replace`, but in a [batch](World::batch).
+    /// The cause to give hooks for a value that is replaced: `Replace`, but in a [batch](super::WorldExt::batch).
     #[inline(always)]
     pub fn replace_cause(&self) -> Cause {
         self.world.hooks.cause_or(Cause::Replace)
@@ -155,7 +112,7 @@ impl<'w, S: Schema, O> Edit<'w, S, O> {
     }
 
     /// Calls `notice` with a hook for `entity`, and with `other`, once the world is whole again. The
-    /// world must [expect hooks](crate::WorldBuilder::expect_hooks).
+    /// world must [expect hooks](crate::ext::BuilderExt::expect_hooks).
     pub fn notify(
         &mut self,
         entity: Entity,

@@ -99,7 +99,7 @@ pub(crate) struct Hooks<S: Schema> {
     /// Lives while an enclosing call is going to apply `commands`. That call holds the token, so it
     /// ends even for a world that was swapped out in the meantime.
     pub(super) enclosing: Weak<()>,
-    /// Set if that call is `World::batch`, where it replaces the cause of each call.
+    /// Set if that call is `batch`, where it replaces the cause of each call.
     pub(super) enclosing_cause: Option<Cause>,
 }
 

@@ -18,10 +18,6 @@ impl<S: Schema> World<S> {
         self.hooks.exist()
     }
 
-    pub(crate) fn waiting_hooks(&self) -> usize {
-        self.hooks.waiting.len()
-    }
-
     /// Lets each owner mend and then check a file's components, which stand in for the world's own
     /// meanwhile. No hook hears of it.
     pub(crate) fn show_to_owners(
@@ -36,7 +32,7 @@ impl<S: Schema> World<S> {
             core::mem::swap(&mut world.hooks, hooks);
             world.victims.clear();
         };
-        let consult = |(world, ..): &mut Exchange<'_, S>| {
+        let consult = |world: &mut Self| {
             let owners = || {
                 world
                     .components
@@ -52,7 +48,7 @@ impl<S: Schema> World<S> {
         };
         let mut state = (self, staged, Hooks::new());
         exchange(&mut state);
-        let result = on_unwind(&mut state, consult, exchange);
+        let result = on_unwind(&mut state, |(world, ..)| world.midway(true, consult), exchange);
         exchange(&mut state);
         result
     }

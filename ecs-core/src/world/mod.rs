@@ -6,6 +6,7 @@ mod clone;
 mod debug;
 mod despawn;
 mod edit;
+mod extending;
 mod fill;
 mod hooks;
 #[cfg(feature = "serde")]
@@ -14,6 +15,7 @@ mod settle;
 mod slots;
 mod snapshot;
 mod spawn;
+mod unspawn;
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
@@ -24,6 +26,7 @@ pub use clone::Cloneable;
 pub use debug::EntityDebug;
 pub use despawn::Victims;
 pub use edit::Edit;
+pub use extending::{BuilderExt, WorldExt};
 pub use fill::OpenPage;
 pub use hooks::{Cause, Hook};
 use hooks::{Happening, Hooks};
@@ -75,6 +78,8 @@ pub struct World<S: Schema> {
     pub(crate) report: Report,
     /// How many times the world has been restored or loaded.
     pub(crate) rewinds: u64,
+    /// Set while one owner may see the half-made changes of another.
+    is_midway: bool,
 }
 
 impl<S: Schema> World<S> {
@@ -164,7 +169,7 @@ impl<S: Schema> World<S> {
         if self.hooks.exist() {
             self.announce_write(const { &B::SHAPE }, entity);
         }
-        bundle.write(&mut BundleWriter { world: self, entity });
+        self.midway(B::OWNED, |world| bundle.write(&mut BundleWriter { world, entity }));
     }
 
     /// Takes the `T` off `entity`.

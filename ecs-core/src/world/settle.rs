@@ -28,6 +28,18 @@ impl<S: Schema> World<S> {
         on_unwind(self, settled_change, Self::abandon_change)
     }
 
+    /// Runs `work`, in which owners, if it is `owned`, see a world that is not whole. It runs no hook.
+    #[inline(always)]
+    pub(crate) fn midway<R>(&mut self, owned: bool, work: impl FnOnce(&mut Self) -> R) -> R {
+        if !owned {
+            return work(self);
+        }
+        let outer = core::mem::replace(&mut self.is_midway, true);
+        let result = on_unwind(self, work, |world| world.is_midway = outer);
+        self.is_midway = outer;
+        result
+    }
+
     /// Drops what a call that panicked had left to do, so that no later call does it.
     #[cold]
     fn abandon_change(&mut self) {
@@ -57,7 +69,11 @@ impl<S: Schema> World<S> {
     }
 
     /// Runs calls whose hooks' commands wait for the caller.
-    fn nested<R>(&mut self, cause: Option<Cause>, work: impl FnOnce(&mut Self) -> R) -> R {
+    pub(super) fn nested<R>(
+        &mut self,
+        cause: Option<Cause>,
+        work: impl FnOnce(&mut Self) -> R,
+    ) -> R {
         if !self.hooks.exist() {
             return work(self);
         }
@@ -69,13 +85,5 @@ impl<S: Schema> World<S> {
         let result = on_unwind(self, work, leave);
         leave(self);
         result
-    }
-
-    /// For other crates: makes the calls in `work` count as one, for which hooks are given `cause`.
-    ///
-    /// Insertion hooks wait until the end, or until something with hooks is removed or replaced. The
-    /// commands of hooks wait until the end.
-    pub fn batch<R>(&mut self, cause: Cause, work: impl FnOnce(&mut Self) -> R) -> R {
-        self.change(true, cause, |world| world.nested(Some(cause), work))
     }
 }

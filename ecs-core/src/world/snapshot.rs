@@ -21,13 +21,14 @@ pub trait Restorable: for<'a> Visit<Copier<'a, Self>> {}
 impl<S: for<'a> Visit<Copier<'a, S>>> Restorable for S {}
 
 /// All the state of a world at one moment, from [`World::snapshot`].
+#[must_use]
 pub struct Snapshot<S: Schema> {
     tables: Tables<S>,
     allocator: Allocator,
     resources: Resources<S>,
     events: Events<S>,
     memory: Vec<Remembered>,
-    /// How the world's owners were set up; `None` if a panic left the snapshot half taken.
+    /// How the world's owners were set up; `None` if the snapshot is half taken, or of a half-made change.
     set_up: Option<u64>,
 }
 
@@ -127,7 +128,7 @@ impl<S: Restorable> World<S> {
         Copier { from: (&self.tables, &self.resources, &self.events), to }.run();
         snapshot.allocator.clone_from(&self.allocator);
         self.memory.export(&mut snapshot.memory);
-        snapshot.set_up = Some(self.owner_set_up());
+        snapshot.set_up = (!self.is_midway).then(|| self.owner_set_up());
     }
 
     /// Makes the world what `snapshot` was, so that the same further operations give the same
@@ -167,11 +168,5 @@ impl<S: Schema> World<S> {
         for page in 0..self.tables.entities.page_count() {
             self.free_slots(page, u64::MAX);
         }
-    }
-
-    /// For other crates: how many times the world has been restored or loaded. Each time, ticks and
-    /// ids from before lose their meaning.
-    pub fn rewinds(&self) -> u64 {
-        self.rewinds
     }
 }

@@ -74,7 +74,7 @@ impl<S: Schema> World<S> {
     }
 
     /// Spawns an entity for each bundle, and yields their ids. Dropping the iterator spawns the
-    /// rest, so there is no need to consume it. That, and `for_each`, fill whole pages at a time.
+    /// rest, so there is no need to consume it. That, and `for_each`, are much faster than `next`.
     ///
     /// # Panics
     ///

@@ -78,13 +78,13 @@ fn an_abandoned_reader_holds_no_more_than_the_limit_and_is_told_what_it_lost() {
     let mut world = builder().event_limit::<Note>(8).removed_limit::<Health>(5).build().unwrap();
     let ledger = Ledger::default();
     let ((mut keen, keen_heard), (mut idle, idle_heard)) = (reader(), reader());
-    idle.run(&mut world);
+    idle.run(&mut world).into_result().unwrap();
     for number in 0..100 {
         frame(&mut world, &ledger, number);
-        keen.run(&mut world);
+        keen.run(&mut world).into_result().unwrap();
     }
     assert_eq!((ledger.live(), keen_heard.lock().unwrap().lost), (8, (0, 0)));
-    idle.run(&mut world);
+    idle.run(&mut world).into_result().unwrap();
     let heard = idle_heard.lock().unwrap();
     assert_eq!((heard.lost, &heard.notes), ((92, 95), &Vec::from_iter(92..100)));
 

@@ -4,7 +4,8 @@ use std::ops::DerefMut;
 
 use ecs_core::WorldError;
 use ecs_core::ext::{
-    BundleView, Derived, Edit, EntityData, EntityFilter, Lookup, Owner, Victims, Where,
+    BuilderExt, BundleView, Derived, Edit, EntityData, EntityFilter, Lookup, Owner, Victims, Where,
+    WorldExt,
 };
 use ecs_core::prelude::*;
 

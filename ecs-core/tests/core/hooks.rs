@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use ecs_core::ext::WorldExt;
 use ecs_core::prelude::*;
 use ecs_test_support::{Counted, Ledger, on_a_small_stack, panic_message};
 

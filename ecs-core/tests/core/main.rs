@@ -8,6 +8,7 @@ mod entities;
 mod events;
 mod extensions;
 mod hooks;
+mod lookups;
 mod multi;
 mod panics;
 mod queries;

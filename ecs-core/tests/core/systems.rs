@@ -158,8 +158,8 @@ fn a_local_belongs_to_one_scheduled_system() {
     let (mut world, mut schedule) = (new_world(), Schedule::new());
     schedule.add(count);
     schedule.add(count);
-    schedule.run(&mut world);
-    schedule.run(&mut world);
+    schedule.run(&mut world).into_result().unwrap();
+    schedule.run(&mut world).into_result().unwrap();
     assert_eq!(world.resource::<Score>().0, 1122);
 }
 
@@ -181,7 +181,7 @@ fn a_system_sees_each_change_of_others_once_and_never_its_own() {
         if hit {
             world.send(Ping(0));
         }
-        schedule.run(&mut world);
+        schedule.run(&mut world).into_result().unwrap();
         world.resource::<Score>().0
     });
     assert_eq!(seen, [2, 0, 1, 0]);

@@ -4,10 +4,6 @@ use ecs_core::prelude::*;
 #[derive(Component)]
 struct Data;
 
-impl ecs_core::query::ReadOnlyData for &mut Data {}
-
-impl ecs_core::query::QueryFilter for &mut Data {}
-
 impl Owner<Data> for ecs_relations::__private::Relations {
     type Guard<R> = R;
     type State<S: Schema> = ();

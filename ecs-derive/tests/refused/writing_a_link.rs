@@ -1,3 +1,4 @@
+use ecs_core::ext::WorldExt;
 use ecs_relations::prelude::*;
 
 #[derive(EntityLink)]

@@ -11,6 +11,7 @@ use ecs_core::prelude::*;
 pub use plugin::ClientPlugin;
 use replicas::Replicas;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::protocol::Encoders;
 use crate::wire::{Inflow, MAX_HEADER, MAX_PACKET, Outcome, Outflow, Reader, packet, put};
@@ -74,6 +75,11 @@ impl Client {
         self.end(DisconnectReason::Closed(why.into()));
     }
 
+    /// For a transport: ends the connection, if there is one, as [lost](DisconnectReason::Lost).
+    pub fn connection_lost(&mut self, why: &str) {
+        self.end(DisconnectReason::Lost(why.into()));
+    }
+
     fn end(&mut self, reason: DisconnectReason) {
         if let Some(session) = self.session.take() {
             self.packets = vec![Packet::bye(session.id, &reason)];
@@ -110,14 +116,14 @@ impl Client {
 
     /// The replica of a ghost. A replica's [`GhostId`] component is the reverse.
     pub fn entity(&self, ghost: GhostId) -> Option<Entity> {
-        self.replicas.to_local.get(ghost.0)
+        self.replicas.to_local.get(&ghost.0).copied()
     }
 
     /// Sends a [message](crate::Protocol::client_message) reliably. Each entity in it must be a replica, or
     /// `Entity::DANGLING`.
     pub fn send<M>(&mut self, message: M) -> Result<(), SendError>
     where
-        M: MapEntities + Serialize + Send + Sync + 'static,
+        M: MapEntities + Serialize + DeserializeOwned + Send + Sync + 'static,
     {
         let mut event = FromClient { connection: ConnectionId::default(), message };
         let (_, of) = self.encoders.find::<FromClient<M>>()?;
@@ -127,7 +133,7 @@ impl Client {
             .filter(|session| session.connection.is_some())
             .ok_or(SendError::NotConnected)?;
         let mut stranger = None;
-        of.map_ids(&mut event, |entity| {
+        of.map_entities(&mut event, |entity| {
             let ghost = self.replicas.to_server.get(entity);
             stranger =
                 stranger.or((ghost.is_none() && entity != Entity::DANGLING).then_some(entity));
@@ -135,7 +141,7 @@ impl Client {
         });
         let frame = stranger.map_or_else(
             || self.encoders.frame(&event),
-            |entity| Err(SendError::NotAGhost(entity)),
+            |entity| Err(SendError::NotAReplica(entity)),
         )?;
         if session.outflow.queued() + frame.len() > self.limits.max_queued_bytes {
             return Err(SendError::QueueFull);
@@ -193,6 +199,8 @@ impl Session {
                 fits.then_some(())
                     .ok_or_else(|| DisconnectReason::over_limit("max_unacknowledged_bytes"))
             }),
+            // None is sent before the greeting is acknowledged, and none could be acknowledged yet.
+            packet::VALUES if self.connection.is_none() => Ok(()),
             packet::VALUES => {
                 self.values
                     .extend((self.values.len() < MAX_WAITING_VALUES).then(|| rest.0.to_vec()));
@@ -201,5 +209,11 @@ impl Session {
             packet::BYE => Err(rest.reason()),
             _ => Err(DisconnectReason::malformed("a packet is of no known type")),
         }
+    }
+}
+
+impl std::fmt::Debug for Client {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Client").field("connection", &self.connection()).finish_non_exhaustive()
     }
 }

@@ -1,6 +1,6 @@
 //! The systems of a client.
 
-use ecs_core::ext::WireCodec;
+use ecs_core::ext::{BuilderExt, WireCodec, WorldExt};
 use ecs_core::prelude::*;
 
 use super::update::Update;
@@ -32,7 +32,8 @@ impl<S: HasNet> Plugin<S> for ClientPlugin<S> {
         let Self(protocol) = self;
         let (hello, encoders) = (hello(&protocol.schema()), Encoders::new(&protocol, true));
         let client = Client { hello, encoders, limits: protocol.limits, ..Client::default() };
-        let builder = crate::prepare(builder.resource(client), schedule).shield::<GhostId>();
+        let builder =
+            crate::prepare(builder.resource(client), schedule, &protocol).shield::<GhostId>();
         let receiver = Receiver { codec: protocol.limits.codec(), protocol };
         schedule
             .group(groups::RECEIVE)
@@ -164,5 +165,11 @@ impl<S: HasNet> Receiver<S> {
             }
             _ => Err(DisconnectReason::malformed("a frame is out of place")),
         }
+    }
+}
+
+impl<S: Schema> std::fmt::Debug for ClientPlugin<S> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ClientPlugin").field("protocol", &self.0).finish_non_exhaustive()
     }
 }

@@ -30,7 +30,8 @@ pub(super) const PART_OVERHEAD: usize = 16;
 pub(super) struct Replicas {
     /// Every ghost that the server counts as sent, even one whose replica the client has despawned.
     pub(super) ghosts: HashMap<GhostId, Vec<(usize, Part)>>,
-    pub(super) to_local: EntityMap,
+    /// Seeded, unlike an `EntityMap`, since the server chooses the keys.
+    pub(super) to_local: HashMap<Entity, Entity>,
     pub(super) to_server: EntityMap,
     /// Each id that a part names, with that part.
     referrers: BTreeSet<(GhostId, Key)>,
@@ -41,7 +42,11 @@ pub(super) struct Replicas {
 
 impl Replicas {
     pub(super) fn entity(&self, ghost: GhostId) -> Option<Entity> {
-        if ghost == GhostId::WORLD { Some(Entity::DANGLING) } else { self.to_local.get(ghost.0) }
+        if ghost == GhostId::WORLD {
+            Some(Entity::DANGLING)
+        } else {
+            self.to_local.get(&ghost.0).copied()
+        }
     }
 
     pub(super) fn part(&self, (ghost, kind): Key) -> Option<&Part> {
@@ -87,7 +92,7 @@ impl Replicas {
 
     /// Forgets a ghost's entity, and returns it.
     pub(super) fn unbind(&mut self, ghost: GhostId) -> Option<Entity> {
-        let entity = self.to_local.remove(ghost.0)?;
+        let entity = self.to_local.remove(&ghost.0)?;
         self.to_server.remove(entity);
         self.touch_referrers(ghost);
         Some(entity)

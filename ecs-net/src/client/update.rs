@@ -1,6 +1,6 @@
 //! Applying the server's batches and values to a client's world.
 
-use ecs_core::ext::WireCodec;
+use ecs_core::ext::{WireCodec, WorldExt};
 use ecs_core::prelude::*;
 
 use super::replicas::{Key, PART_OVERHEAD, Part, Replicas};
@@ -72,7 +72,7 @@ impl<S: HasNet> Update<'_, S> {
     }
 
     fn write(&mut self, (ghost, at): Key, value: &[u8]) -> Outcome {
-        let map = |entity| self.replicas.to_local.get(entity);
+        let map = |entity| self.replicas.to_local.get(&entity).copied();
         let apply =
             |entity| (self.protocol.kinds[at].apply)(self.world, entity, self.codec, value, &map);
         self.replicas.entity(ghost).map_or(Ok(()), apply)
@@ -116,7 +116,8 @@ impl<S: HasNet> Update<'_, S> {
             .map(|_| Ok((bytes.ghost()?, bytes.byte()? != 0)))
             .collect::<Outcome<Vec<_>>>()?;
         let mut named = Vec::new();
-        let changes = self.read(bytes, tick, |ghost| named.push(ghost))?;
+        let mut changes = self.read(bytes, tick, |ghost| named.push(ghost))?;
+        changes.sort_by_key(|change| change.value.is_some());
 
         removals.into_iter().for_each(|(ghost, is_destroyed)| self.remove(ghost, is_destroyed));
         for ghost in named {
@@ -142,18 +143,22 @@ impl<S: HasNet> Update<'_, S> {
                     self.replicas.stale.remove(&key);
                     self.write(key, value)?;
                 }
-                None => emptied.extend(old.is_some().then_some(key)),
+                None if old.is_none() => {}
+                None if self.protocol.kinds[key.1].link.is_none() => self.remove_part(key),
+                // Its links go first, and it stays if the client has some of its own.
+                None => emptied.push(key),
             }
             self.unlink_dropped(key, old.map(|old| old.targets).unwrap_or_default());
         }
         self.check_size()?;
-        for (ghost, at) in emptied {
-            self.replicas
-                .entity(ghost)
-                .into_iter()
-                .for_each(|entity| (self.protocol.kinds[at].remove)(self.world, entity));
-        }
+        emptied.into_iter().for_each(|key| self.remove_part(key));
         self.refresh()
+    }
+
+    fn remove_part(&mut self, (ghost, at): Key) {
+        if let Some(entity) = self.replicas.entity(ghost) {
+            (self.protocol.kinds[at].remove)(self.world, entity);
+        }
     }
 
     fn opposite(&self, kind: usize) -> Option<usize> {

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use ecs_core::ext::{MayHaveChanged, WireCodec, WireType};
+use ecs_core::ext::{BuilderExt, MayHaveChanged, WireCodec, WireType};
 use ecs_core::prelude::*;
 use ecs_core::save::SaveError;
 use ecs_core::{Tick, Writable};
@@ -44,6 +44,8 @@ pub(crate) fn scan<S: Stores<T>, T: Component>(
 pub(crate) struct LinkCalls<S: Schema> {
     pub(crate) opposite: TypeId,
     pub(crate) is_list: bool,
+    /// Makes `build` fail unless the world pairs it with `opposite` too.
+    pub(crate) check_pairing: fn(WorldBuilder<S>) -> WorldBuilder<S>,
     /// Whether its two ends can disagree.
     pub(crate) is_loose: fn(&World<S>) -> bool,
     pub(crate) unlink: fn(&mut World<S>, Entity, Entity) -> bool,
@@ -84,7 +86,7 @@ fn decode_mapped<T: DeserializeOwned>(
     map: Map<'_>,
 ) -> Outcome<T> {
     let mut value = decode(of, codec, bytes)?;
-    of.map_ids(&mut value, |entity| map(entity).unwrap_or(Entity::DANGLING));
+    of.map_entities(&mut value, |entity| map(entity).unwrap_or(Entity::DANGLING));
     Ok(value)
 }
 
@@ -114,7 +116,7 @@ impl<S: Schema> Kind<S> {
             }),
             inspect: Box::new(move |codec, bytes, visit| {
                 let value = decode(&of, codec, bytes)?;
-                of.for_each_id(&value, |entity| visit(GhostId(entity), false));
+                of.for_each_entity(&value, |entity| visit(GhostId(entity), false));
                 targets(&value, &mut |entity| visit(GhostId(entity), true));
                 Ok(())
             }),
@@ -164,12 +166,11 @@ impl<S: Schema> Kind<S> {
         Self { is_resource: true, ..kind }
     }
 
-    pub(super) fn link<T: Link + Serialize + DeserializeOwned>(
+    pub(super) fn link<T: Link + Serialize + DeserializeOwned, Opposite: Link>(
         audience: Audience,
-        opposite: TypeId,
     ) -> Self
     where
-        S: Stores<T>,
+        S: Stores<T> + Stores<Opposite>,
     {
         let store = |world: &mut World<S>, entity, value: T, map: Map<'_>| match ext::assign(
             world, entity, value, map,
@@ -183,7 +184,7 @@ impl<S: Schema> Kind<S> {
         let targets =
             |value: &T, visit: &mut dyn FnMut(Entity)| ext::targets(value).for_each(visit);
         let kind = Self::new(
-            "link",
+            if ext::is_list::<T>() { "list of links" } else { "link" },
             WireType::component::<S>(),
             audience,
             World::get::<T>,
@@ -199,12 +200,23 @@ impl<S: Schema> Kind<S> {
                 world.remove::<T>(entity);
             }
         };
+        let check_pairing = |builder: WorldBuilder<S>| {
+            builder.check::<T>(|world| {
+                let name = world.component_name::<Opposite>();
+                let reason =
+                    || format!("the protocol pairs it with `{name}`, but its relation does not");
+                ext::are_opposites::<S, T, Opposite>(world).then_some(()).ok_or_else(reason)
+            })
+        };
+        let name =
+            format!("{}, opposite `{}`", kind.name, WireType::<Opposite>::component::<S>().name());
         let link = LinkCalls {
-            opposite,
+            opposite: TypeId::of::<Opposite>(),
+            check_pairing,
             is_list: ext::is_list::<T>(),
             is_loose: ext::ends_may_disagree::<S, T>,
             unlink: ext::unlink::<S, T>,
         };
-        Self { link: Some(link), scan: scan::<S, T>, remove, ..kind }
+        Self { name, link: Some(link), scan: scan::<S, T>, remove, ..kind }
     }
 }

@@ -49,7 +49,7 @@ impl<S: Schema> Message<S> {
             deliver: Box::new(move |world, sender, codec, bytes, map| {
                 let mut event = codec.decode(&of, bytes).map_err(DisconnectReason::malformed)?;
                 let mut is_accepted = true;
-                of.map_ids(&mut event, |entity| {
+                of.map_entities(&mut event, |entity| {
                     let mapped = map(world, entity);
                     is_accepted &= mapped.is_some();
                     mapped.unwrap_or(Entity::DANGLING)
@@ -104,7 +104,7 @@ impl Encoders {
         found.ok_or(SendError::NotRegistered(type_name::<E>()))
     }
 
-    pub(crate) fn frame<E: Serialize + 'static>(
+    pub(crate) fn frame<E: Serialize + DeserializeOwned + 'static>(
         &mut self,
         event: &E,
     ) -> Result<Vec<u8>, SendError> {

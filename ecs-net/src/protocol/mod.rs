@@ -3,8 +3,6 @@
 mod kinds;
 mod messages;
 
-use std::any::TypeId;
-
 use ecs_core::ext::WireType;
 use ecs_core::prelude::*;
 use ecs_relations::Link;
@@ -80,15 +78,14 @@ impl<S: Schema> Protocol<S> {
     }
 
     /// Replicates a relation with its order and data. Give its two types as they are registered, or the
-    /// one type of a one-way or symmetric relation twice.
+    /// one type of a one-way or symmetric relation twice; otherwise `build` fails.
     pub fn relation<A, B>(self, audience: Audience) -> Self
     where
         A: Link + Serialize + DeserializeOwned,
         B: Link + Serialize + DeserializeOwned,
         S: Stores<A> + Stores<B>,
     {
-        self.add(Kind::link::<A>(audience, TypeId::of::<B>()))
-            .add(Kind::link::<B>(audience, TypeId::of::<A>()))
+        self.add(Kind::link::<A, B>(audience)).add(Kind::link::<B, A>(audience))
     }
 
     /// Lets a client [send](crate::Client::send) `M`, which the server gets as the event [`FromClient<M>`].
@@ -125,6 +122,15 @@ impl<S: Schema> Protocol<S> {
 impl<S: Schema> Default for Protocol<S> {
     fn default() -> Self {
         Self::new()
+    }
+}
+
+impl<S: Schema> std::fmt::Debug for Protocol<S> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Protocol")
+            .field("types", &self.schema())
+            .field("limits", &self.limits)
+            .finish_non_exhaustive()
     }
 }
 

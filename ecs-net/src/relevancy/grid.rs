@@ -28,9 +28,10 @@ impl Grid {
         Self { cell_size, ring: 1, view_distance: None }
     }
 
-    /// How many cells a connection sees in each direction besides its own.
+    /// How many cells a connection sees in each direction besides its own, at least.
     pub fn ring(self, width: u16) -> Self {
-        Self { ring: width, ..self }
+        let grid = Self { ring: width, ..self };
+        self.view_distance.map_or(grid, |distance| grid.view_distance(distance))
     }
 
     /// Shows only the ghosts within `distance` of a connection, and widens the ring to cover that.

@@ -8,7 +8,9 @@ use crate::ConnectionId;
 use crate::bits::{Bits, slot_of};
 
 /// An area that ghosts and connections can be in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 #[non_exhaustive]
 pub enum Sector {
     /// A cell of the [`Grid`], whose neighbours are the cells in its ring.

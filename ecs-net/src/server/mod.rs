@@ -15,6 +15,7 @@ use ghosts::Ghosts;
 use peer::Peer;
 pub use plugin::ServerPlugin;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::bits::slot_of;
 use crate::protocol::Encoders;
@@ -49,7 +50,7 @@ enum News {
 }
 
 /// Resource, on a server: its connections. A transport calls [`connect`](Self::connect),
-/// [`receive`](Self::receive) and [`disconnect`](Self::disconnect) before a tick, and
+/// [`receive`](Self::receive) and [`connection_lost`](Self::connection_lost) before a tick, and
 /// [`take_packets`](Self::take_packets) after it.
 #[derive(Resource, Default)]
 #[resource(no_clone, transient)]
@@ -63,7 +64,7 @@ pub struct Server {
     ghosts: Ghosts,
     schema: Vec<String>,
     encoders: Encoders,
-    limits: Limits,
+    pub(crate) limits: Limits,
     tick: u64,
 }
 
@@ -80,14 +81,19 @@ impl Server {
         self.end(connection, DisconnectReason::Closed(why.into()));
     }
 
-    fn end(&mut self, connection: ConnectionId, reason: DisconnectReason) {
+    /// For a transport: ends a connection, if it is open, as [lost](DisconnectReason::Lost).
+    pub fn connection_lost(&mut self, connection: ConnectionId, why: &str) {
+        self.end(connection, DisconnectReason::Lost(why.into()));
+    }
+
+    pub(crate) fn end(&mut self, connection: ConnectionId, reason: DisconnectReason) {
         if let Some(peer) = self.peers.remove(&connection) {
             self.farewells.extend(
                 peer.session
                     .map(|session| (connection, (Packet::bye(session, &reason), self.tick))),
             );
             self.departed.push(peer.view);
-            if !matches!(reason, DisconnectReason::Closed(_)) {
+            if !matches!(reason, DisconnectReason::Closed(_) | DisconnectReason::Lost(_)) {
                 self.news.retain(
                     |news| !matches!(news, News::Message(sender, _) if *sender == connection),
                 );
@@ -127,10 +133,9 @@ impl Server {
     }
 
     /// Changes what one connection is sent per tick, as [`Limits::bytes_per_tick`] does for all.
-    pub fn set_budget(&mut self, connection: ConnectionId, bytes_per_tick: usize) {
-        if let Some(peer) = self.peers.get_mut(&connection) {
-            peer.budget = bytes_per_tick;
-        }
+    /// Returns whether the connection is open.
+    pub fn set_budget(&mut self, connection: ConnectionId, bytes_per_tick: usize) -> bool {
+        self.peers.get_mut(&connection).map(|peer| peer.budget = bytes_per_tick).is_some()
     }
 
     /// The figures of an open connection.
@@ -162,21 +167,24 @@ impl Server {
 
     /// Sends a [message](crate::Protocol::server_message) reliably, after this tick's spawns. A connection
     /// whose queue it would overfill is ended.
-    pub fn send<M: Event + Serialize>(
+    pub fn send<M: Event + Serialize + DeserializeOwned>(
         &mut self,
         connection: ConnectionId,
-        message: &M,
+        message: M,
     ) -> Result<(), SendError> {
         if !self.peers.get(&connection).is_some_and(|peer| peer.is_welcome) {
             return Err(SendError::UnknownConnection(connection));
         }
-        let frame = self.encoders.frame(message)?.into();
+        let frame = self.encoders.frame(&message)?.into();
         self.queue(connection, frame).then_some(()).ok_or(SendError::QueueFull)
     }
 
     /// As [`send`](Self::send), to every connection.
-    pub fn broadcast<M: Event + Serialize>(&mut self, message: &M) -> Result<(), SendError> {
-        let frame: Arc<[u8]> = self.encoders.frame(message)?.into();
+    pub fn broadcast<M: Event + Serialize + DeserializeOwned>(
+        &mut self,
+        message: M,
+    ) -> Result<(), SendError> {
+        let frame: Arc<[u8]> = self.encoders.frame(&message)?.into();
         Vec::from_iter(self.connections())
             .into_iter()
             .for_each(|connection| _ = self.queue(connection, frame.clone()));
@@ -193,5 +201,11 @@ impl Server {
             self.end(connection, DisconnectReason::over_limit("max_queued_bytes"));
         }
         fits
+    }
+}
+
+impl std::fmt::Debug for Server {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Server").field("connections", &self.peers.keys()).finish_non_exhaustive()
     }
 }

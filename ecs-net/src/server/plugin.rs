@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use ecs_core::ext::{MayHaveChanged, WireCodec};
+use ecs_core::ext::{MayHaveChanged, WireCodec, WorldExt};
 use ecs_core::prelude::*;
 use ecs_core::{Tick, WorldError};
-use ecs_relations::{EntityLink, ext};
+use ecs_relations::{Link, ext};
 
 use super::peer::Round;
 use super::records::Records;
@@ -62,9 +62,9 @@ impl<S: HasNet> ServerPlugin<S> {
         self
     }
 
-    /// Lets ghosts inherit along the link `L`, such as `Parent`: a ghost counts as paired with a connection,
+    /// Lets ghosts inherit along the links `L`, such as `Parent`: a ghost counts as paired with a connection,
     /// or as matching the default query, if any of its ancestors does. Every `L` is read each tick.
-    pub fn inherit<L: EntityLink>(mut self) -> Self
+    pub fn inherit<L: Link>(mut self) -> Self
     where
         S: Stores<L>,
     {
@@ -105,7 +105,7 @@ impl<S: HasNet> Plugin<S> for ServerPlugin<S> {
             relevancy.set_mode(RelevancyMode::SetIsRelevant);
             builder = builder.resource(Sectors::new(grid)).default_resource(relevancy);
         }
-        let builder = crate::prepare(builder, schedule);
+        let builder = crate::prepare(builder, schedule, &protocol);
 
         let (codec, records) =
             (protocol.limits.codec(), Arc::new(Mutex::new(Records::new(&protocol))));
@@ -350,4 +350,10 @@ fn send<S: HasNet>(
         ended.collect::<Vec<_>>().into_iter().for_each(|(id, reason)| server.end(id, reason));
         result
     })
+}
+
+impl<S: Schema> std::fmt::Debug for ServerPlugin<S> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ServerPlugin").field("protocol", &self.protocol).finish_non_exhaustive()
+    }
 }

@@ -29,7 +29,7 @@ pub(crate) mod frame {
     pub(crate) const MESSAGE: u8 = 2;
 }
 
-/// How a packet must be carried.
+/// How a packet must be carried. There will never be a third way, so a transport can match on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Channel {
     /// It must arrive exactly once, in order with the others of this channel.
@@ -64,6 +64,7 @@ impl Packet {
             DisconnectReason::Malformed(text) => (2, text.as_str()),
             DisconnectReason::OverLimit(text) => (3, text.as_str()),
             DisconnectReason::TimedOut => (4, ""),
+            DisconnectReason::Lost(text) => (5, text.as_str()),
         };
         let mut packet = Self::new(packet::BYE, session);
         packet.bytes.push(code);
@@ -169,6 +170,7 @@ impl<'a> Reader<'a> {
             Ok(2) => DisconnectReason::Malformed(text),
             Ok(3) => DisconnectReason::OverLimit(text),
             Ok(4) => DisconnectReason::TimedOut,
+            Ok(5) => DisconnectReason::Lost(text),
             _ => DisconnectReason::Closed(text),
         }
     }

@@ -17,7 +17,7 @@ fn a_tight_budget_is_kept_shared_by_importance_and_starves_nothing() {
     let (mut updates, mut last) = ([0; 100], [0; 100]);
     for tick in 1..=200 {
         session.world().query_mut::<&mut Count>().for_each(|mut count| count.0 = tick);
-        session.run_server();
+        session.run_server().into_result().unwrap();
         assert!(
             session.players[0]
                 .down

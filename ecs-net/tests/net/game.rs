@@ -25,6 +25,14 @@ types! {
     EntityLinks pub(crate) struct Watches(pub(crate) Links);
     EntityLink pub(crate) struct Mentor(pub(crate) Entity);
     EntityLinks pub(crate) struct Pupils(pub(crate) Links);
+    EntityLink pub(crate) struct Follows(#[component(link)] pub(crate) Entity, pub(crate) u32);
+    EntityLink pub(crate) struct Previous(pub(crate) Entity);
+    EntityLink pub(crate) struct Next(pub(crate) Entity);
+    EntityLink #[component(track)] pub(crate) struct Spouse(pub(crate) Entity);
+    EntityLinks pub(crate) struct Owners(pub(crate) Links<u8>);
+    EntityLinks pub(crate) struct Holdings(pub(crate) Links<u8>);
+    MapEntities pub(crate) struct Step { pub(crate) to: Option<Entity> }
+    Component pub(crate) enum Plan { Rest, Visit(#[entities] Vec<Step>) }
     Resource pub(crate) struct Weather(pub(crate) u32, pub(crate) Option<Entity>);
     Event pub(crate) struct Shout(pub(crate) Entity, pub(crate) String);
     MapEntities pub(crate) struct Order(pub(crate) Entity, pub(crate) String);
@@ -34,7 +42,7 @@ world! {
     pub(crate) Game {
         components: [
             Count, Label, Aim, Secret, Beacon, Place, Multi<Entity>, Parent, Children, Friends, Watches,
-            Mentor, Pupils,
+            Mentor, Pupils, Follows, Previous, Next, Spouse, Owners, Holdings, Plan,
         ],
         resources: [Weather],
         events: [Shout, FromClient<Order>],
@@ -53,15 +61,28 @@ pub(crate) fn protocol() -> Protocol<Game> {
         .relation::<Friends, Friends>(Audience::Everyone)
         .relation::<Watches, Watches>(Audience::Owner)
         .relation::<Mentor, Pupils>(Audience::Everyone)
+        .relation::<Follows, Follows>(Audience::Everyone)
+        .relation::<Previous, Next>(Audience::Everyone)
+        .relation::<Spouse, Spouse>(Audience::Everyone)
+        .relation::<Owners, Holdings>(Audience::Everyone)
+        .component::<Plan>(Audience::Everyone)
         .resource::<Weather>()
         .client_message::<Order>()
         .server_message::<Shout>()
 }
 
 pub(crate) fn builder() -> WorldBuilder<Game> {
+    builder_with(OneToMany::new().right(OnDelete::Despawn))
+}
+
+pub(crate) fn builder_with(tree: OneToMany<Parent, Children>) -> WorldBuilder<Game> {
     World::builder()
         .resource(Weather(0, None))
-        .relation(OneToMany::<Parent, Children>::new().right(OnDelete::Despawn))
+        .relation(tree)
+        .relation(ToOne::<Follows>::new())
+        .relation(OneToOne::<Previous, Next>::new())
+        .relation(OneToOne::<Spouse, Spouse>::new())
+        .relation(ManyToMany::<Owners, Holdings>::new())
         .relation(ManyToMany::<Friends, Friends>::new())
         .relation(ToMany::<Watches>::new())
         .relation(OneToMany::<Mentor, Pupils>::new().left(OnDelete::Nothing).acyclic(false))
@@ -94,6 +115,28 @@ fn describe(
             names(&mut world.links::<Pupils>(entity)),
             world.get::<Secret>(entity).filter(|_| is_owned(entity)),
             names(&mut world.links::<Watches>(entity).filter(|_| is_owned(entity))),
+        );
+        let owners = world
+            .links::<Owners>(entity)
+            .filter_map(|to| Some((name(to)?, world.link_data::<Owners>(entity, to))));
+        let holdings = world
+            .links::<Holdings>(entity)
+            .filter_map(|to| Some((name(to)?, world.link_data::<Holdings>(entity, to))));
+        let singles = [
+            world.link::<Previous>(entity),
+            world.link::<Next>(entity),
+            world.link::<Spouse>(entity),
+        ];
+        let text = format!(
+            "{text} singles {:?} follows {:?} owners {:?} holdings {:?} plan {:?}",
+            singles.map(|target| target.and_then(&name)),
+            world.get::<Follows>(entity).and_then(|link| Some((name(link.0)?, link.1))),
+            Vec::from_iter(owners),
+            Vec::from_iter(holdings),
+            world.get::<Plan>(entity).map(|plan| match plan {
+                Plan::Rest => Vec::new(),
+                Plan::Visit(steps) => steps.iter().map(|step| step.to.map(&name)).collect(),
+            }),
         );
         Some((Some(name(entity)?), text))
     });

@@ -35,8 +35,8 @@ fn mutated_packets_never_panic_or_disturb_another_client() {
                 Friends([last].into()),
             ));
             session.world().query_mut::<&mut Count>().for_each(|mut count| count.0 += 1);
-            session.net().broadcast(&Shout(last, "hello".into())).unwrap();
-            session.run_server();
+            session.net().broadcast(Shout(last, "hello".into())).unwrap();
+            session.run_server().into_result().unwrap();
             if !is_upwards {
                 mutate(&mut session.players[1].down, &mut rng);
             }
@@ -47,7 +47,13 @@ fn mutated_packets_never_panic_or_disturb_another_client() {
                 mutate(&mut session.players[1].up, &mut rng);
             }
         }
-        session.players.pop();
+        // The victim's world is sound after every tick. If it is dropped, its side knows why.
+        let mut victim = session.players.pop().unwrap();
+        let is_open = victim.side.world.resource::<Client>().is_open();
+        assert_eq!(victim.side.endings().len(), usize::from(!is_open));
+        let was_open = session.net().is_open(victim.id);
+        session.run(1);
+        assert!(was_open || session.server.endings().len() == 1);
         session.settle();
     });
 }
@@ -76,12 +82,7 @@ fn oversized_and_senseless_packets_end_the_connection_with_a_reason() {
 
 #[test]
 fn a_link_cycle_from_the_server_ends_the_connection() {
-    let lax = World::builder()
-        .resource(Weather(0, None))
-        .relation(OneToMany::<Parent, Children>::new().acyclic(false))
-        .relation(ManyToMany::<Friends, Friends>::new())
-        .relation(ToMany::<Watches>::new())
-        .relation(OneToMany::<Mentor, Pupils>::new());
+    let lax = builder_with(OneToMany::new().acyclic(false));
     let mut session = Session::new(0);
     session.server = Side::new(lax, ServerPlugin::new(protocol()));
     session.join(builder(), protocol());
@@ -112,4 +113,19 @@ fn a_client_holds_no_more_than_its_limits() {
         session.run(4);
         assert!(session.players[0].side.endings()[0].to_string().contains(name));
     }
+}
+
+#[test]
+fn values_from_a_server_that_has_not_greeted_are_not_kept() {
+    let mut side = Side::new(builder(), ClientPlugin::new(protocol()));
+    let client = side.world.resource_mut::<Client>();
+    client.connect();
+    let session = client.take_packets()[0].bytes[1..5].to_vec();
+    // Packet 9, of tick 1. Then the greeting, which is what lets the client acknowledge.
+    for packet in [[&[1], &session[..], &[9, 1]], [&[0], &session[..], &[0, 2, 0, 1]]] {
+        side.world.resource_mut::<Client>().receive(&packet.concat());
+        side.run().into_result().unwrap();
+    }
+    let acknowledgement = side.world.resource_mut::<Client>().take_packets().remove(0).bytes;
+    assert_eq!(acknowledgement[5..], [3]);
 }

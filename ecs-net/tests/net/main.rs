@@ -7,5 +7,6 @@ mod link;
 mod messages;
 mod relevancy;
 mod scenarios;
+mod set_up;
 mod simulation;
 mod udp;

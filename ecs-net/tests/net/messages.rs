@@ -15,8 +15,8 @@ fn entities_are_mapped_both_ways_and_unseen_ones_are_refused() {
     let mut session = Session::new(1);
     let local = session.client(0).spawn(());
     let [seen, hidden] = [session.world().spawn(Ghost), session.world().spawn(())];
-    session.net().send(FIRST, &Shout(seen, "same tick".into())).unwrap();
-    session.net().broadcast(&Shout(hidden, "x".repeat(100_000))).unwrap();
+    session.net().send(FIRST, Shout(seen, "same tick".into())).unwrap();
+    session.net().broadcast(Shout(hidden, "x".repeat(100_000))).unwrap();
     session.settle();
     let replica = session.replica(seen).unwrap();
     assert!(
@@ -29,7 +29,7 @@ fn entities_are_mapped_both_ways_and_unseen_ones_are_refused() {
     );
 
     order(&mut session, 0, replica, "in time").unwrap();
-    assert!(matches!(order(&mut session, 0, local, ""), Err(SendError::NotAGhost(_))));
+    assert!(matches!(order(&mut session, 0, local, ""), Err(SendError::NotAReplica(_))));
     assert!(matches!(
         order(&mut session, 0, replica, &"x".repeat(20_000)),
         Err(SendError::TooLarge { .. })
@@ -39,7 +39,7 @@ fn entities_are_mapped_both_ways_and_unseen_ones_are_refused() {
         Err(SendError::NotRegistered(_))
     ));
     assert!(matches!(
-        session.net().send(ConnectionId(9), &Shout(seen, String::new())),
+        session.net().send(ConnectionId(9), Shout(seen, String::new())),
         Err(SendError::UnknownConnection(_))
     ));
     session.run(2);
@@ -87,7 +87,7 @@ fn messages_that_outrun_the_budget_end_the_connection() {
     let mut session = Session::limited(1, |limits| limits.max_queued_bytes = 50_000);
     let results = (0..20).map(|_| {
         session.run(1);
-        session.net().send(FIRST, &Shout(Entity::DANGLING, "x".repeat(30_000)))
+        session.net().send(FIRST, Shout(Entity::DANGLING, "x".repeat(30_000)))
     });
     assert!(matches!(results.into_iter().find_map(Result::err), Some(SendError::QueueFull)));
     assert!(!session.net().is_open(FIRST));

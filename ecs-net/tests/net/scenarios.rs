@@ -125,7 +125,9 @@ fn no_strategy_fires_at_a_replica_but_local_entities_get_theirs() {
     assert_eq!((session.replica(other), session.client(0).len()), (None, 2));
     session.world().remove_link::<Parent>(child);
     session.world().despawn(other);
-    session.settle();
+    let heir = session.world().spawn(Ghost);
+    show(&mut session, &[heir], true);
+    assert!(session.replica(other).is_none() && session.replica(heir).is_some());
     assert!(departures(&mut session).is_empty());
 }
 
@@ -135,7 +137,7 @@ fn a_later_acknowledgement_does_not_hide_an_earlier_loss() {
     let ghost = session.world().spawn((Ghost, Count(0), Label("old".into())));
     session.settle();
     session.world().insert(ghost, Count(1)).unwrap();
-    session.run_server();
+    session.run_server().into_result().unwrap();
     assert_eq!(session.players[0].down.packets.pop().unwrap().1.channel, Channel::Unreliable);
     session.world().insert(ghost, Label("new".into())).unwrap();
     session.run(2);
@@ -179,7 +181,7 @@ fn a_reconnecting_client_equals_a_fresh_one_in_spite_of_late_packets() {
     session.settle();
     session.world().insert(a, Count(3)).unwrap();
     session.world().insert(b, Label("late".into())).unwrap();
-    session.run_server();
+    session.run_server().into_result().unwrap();
     let late = std::mem::take(&mut session.players[0].down.packets);
     session.net().disconnect(FIRST, "maintenance");
     session.run(1);

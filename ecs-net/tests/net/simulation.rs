@@ -17,7 +17,7 @@ fn edit(session: &mut Session, pairs: &mut Pairs, clock: u32) {
     let all: Vec<Entity> = world.entities().collect();
     let [a, b] = [(); 2].map(|()| rng.choice(all.iter().copied()).unwrap_or(Entity::DANGLING));
     let connection = ConnectionId(rng.u64(1..=3));
-    match rng.u8(..34) {
+    match rng.u8(..44) {
         0..3 => _ = world.spawn((Ghost, Count(clock))),
         3 => _ = world.try_spawn((Label("plain".into()), Parent(a))),
         4 => _ = world.despawn(a),
@@ -89,6 +89,15 @@ fn edit(session: &mut Session, pairs: &mut Pairs, clock: u32) {
         27 | 28 => {
             assert_eq!(session.relevancy().remove(connection, a), pairs.remove(&(connection, a)))
         }
+        29 => _ = world.insert(a, Follows(b, clock)),
+        30 | 31 => _ = world.set_link::<Next>(a, b),
+        32 => _ = world.set_link::<Spouse>(a, b),
+        33 => _ = world.add_link_with::<Owners>(a, b, rng.u8(..)),
+        34 => _ = world.insert_links::<Holdings>(a, 0, [b]),
+        35 => _ = world.link_data_mut::<Holdings>(a, b).map(|data| *data = rng.u8(..)),
+        36 => _ = world.remove_bundle::<(Follows, Previous, Spouse, Owners)>(a),
+        37 => _ = world.insert(a, Plan::Visit(vec![Step { to: Some(b) }, Step { to: None }])),
+        38 => _ = world.insert(a, Plan::Rest),
         _ if a == Entity::DANGLING => {}
         _ => assert_eq!(session.relevancy().insert(connection, a), pairs.insert((connection, a))),
     }

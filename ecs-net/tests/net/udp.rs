@@ -43,11 +43,11 @@ fn only_a_client_with_a_token_is_served_and_it_hears_why_it_is_dropped() {
         let is_reached = (0..600).any(|_| {
             for (side, transport) in clients.iter_mut() {
                 transport.receive(side.world.resource_mut(), TICK);
-                side.run();
+                side.run().into_result().unwrap();
                 transport.send(side.world.resource_mut());
             }
             transport.receive(server.world.resource_mut(), TICK).unwrap();
-            server.run();
+            server.run().into_result().unwrap();
             transport.send(server.world.resource_mut());
             std::thread::sleep(Duration::from_millis(1));
             is_done(server, &clients[0].0)

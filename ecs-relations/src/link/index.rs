@@ -1,9 +1,10 @@
 //! The index of a wide list.
 
 use alloc::vec::Vec;
+use core::hash::BuildHasher;
 
 use ecs_core::Entity;
-use hashbrown::HashTable;
+use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::links::Entry;
 
@@ -15,11 +16,9 @@ const SPAN_PER_LINK: usize = 16;
 #[derive(Clone)]
 enum Table {
     /// By entity index from `first` on: one cache miss where a hash table has two. Stale positions stay.
-    Direct {
-        first: u32,
-        positions: Vec<u32>,
-    },
-    Hashed(HashTable<u32>),
+    Direct { first: u32, positions: Vec<u32> },
+    /// Seeded, since a file or a peer may choose the targets. Nothing depends on its order.
+    Hashed(HashTable<u32>, DefaultHashBuilder),
 }
 
 /// Where each target of a list is.
@@ -33,7 +32,7 @@ pub(super) struct Index {
 
 impl Default for Index {
     fn default() -> Self {
-        Self { table: Table::Hashed(HashTable::new()), len: 0, start: 0 }
+        Self { table: Table::Direct { first: 0, positions: Vec::new() }, len: 0, start: 0 }
     }
 }
 
@@ -41,11 +40,6 @@ impl Default for Index {
 pub(crate) fn spread(bits: u64) -> u64 {
     let product = bits.rotate_left(32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     product ^ (product >> 32)
-}
-
-#[inline]
-fn hash(target: Entity) -> u64 {
-    spread(target.to_bits())
 }
 
 #[inline]
@@ -72,11 +66,11 @@ impl Table {
                 let place = positions.get_mut(target.index().wrapping_sub(*first) as usize);
                 place.filter(|place| !is_taken(**place)).map(|place| *place = position).is_some()
             }
-            Self::Hashed(table) if table.len() == table.capacity() => false,
-            Self::Hashed(table) => {
-                table.insert_unique(hash(target), position, |&at| {
-                    target_at(entries, at).map_or(0, hash)
-                });
+            Self::Hashed(table, _) if table.len() == table.capacity() => false,
+            Self::Hashed(table, seed) => {
+                let rehash =
+                    |&at: &u32| target_at(entries, at).map_or(0, |other| seed.hash_one(other));
+                table.insert_unique(seed.hash_one(target), position, rehash);
                 true
             }
         }
@@ -103,7 +97,8 @@ impl Table {
                 return table;
             }
         }
-        let mut table = Self::Hashed(HashTable::with_capacity(len + len / 2 + 1));
+        let mut table =
+            Self::Hashed(HashTable::with_capacity(len + len / 2 + 1), Default::default());
         table.fill(entries);
         table
     }
@@ -122,7 +117,7 @@ impl Index {
             Table::Direct { first, positions } => {
                 positions.get(target.index().wrapping_sub(*first) as usize).filter(|at| is_it(at))
             }
-            Table::Hashed(table) => table.find(hash(target), is_it),
+            Table::Hashed(table, seed) => table.find(seed.hash_one(target), is_it),
         };
         found.map(|&at| at as usize)
     }
@@ -140,8 +135,9 @@ impl Index {
     #[inline]
     pub(super) fn remove(&mut self, target: Entity, position: usize) {
         self.len -= 1;
-        if let Table::Hashed(table) = &mut self.table
-            && let Ok(entry) = table.find_entry(hash(target), |&at| at as usize == position)
+        if let Table::Hashed(table, seed) = &mut self.table
+            && let Ok(entry) =
+                table.find_entry(seed.hash_one(target), |&at| at as usize == position)
         {
             entry.remove();
         }

@@ -11,7 +11,6 @@ mod show;
 
 use core::fmt;
 
-use ecs_core::__private::DebugFn;
 use ecs_core::Component;
 pub(crate) use field::{FieldMut, LinkSet, Targets};
 pub use field::{LinkField, ManyLinks, OneLink};
@@ -24,6 +23,8 @@ pub use show::show_field;
 pub(crate) use show::show_link;
 
 use crate::upkeep::Relations;
+
+type DebugFn<T> = fn(&T, &mut fmt::Formatter<'_>) -> fmt::Result;
 
 /// A component that holds links: an [`EntityLink`] or an [`EntityLinks`].
 ///

@@ -2,7 +2,6 @@
 
 use core::fmt;
 
-use ecs_core::__private::DebugFn;
 use ecs_core::ext::Show;
 
 use super::{Link, LinkData, LinkField};
@@ -32,7 +31,7 @@ pub(crate) fn show_link<T: Link>(
 pub fn show_field<T>(
     label: &str,
     value: &T,
-    debug: Option<DebugFn<T>>,
+    debug: Option<super::DebugFn<T>>,
     f: &mut fmt::Formatter<'_>,
 ) -> fmt::Result {
     write!(f, "; {label}")?;

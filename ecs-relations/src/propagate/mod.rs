@@ -151,3 +151,19 @@ impl<L: EntityLink + Tracked, Ls: EntityLinks, T: Writable, D: QueryData, C: Que
         self.narrowed().par_run(compute);
     }
 }
+
+impl<L: EntityLink, Ls: EntityLinks, T: Writable, D: QueryData> core::fmt::Debug
+    for Propagate<'_, L, Ls, T, D>
+{
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("Propagate").finish_non_exhaustive()
+    }
+}
+
+impl<L: EntityLink + Tracked, Ls: EntityLinks, T: Writable, D: QueryData, C: QueryFilter>
+    core::fmt::Debug for PropagateChanged<'_, L, Ls, T, D, C>
+{
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("PropagateChanged").finish_non_exhaustive()
+    }
+}

@@ -20,6 +20,8 @@ use crate::link::LinkField;
 /// Filter: the entity's link `L` has a live target that matches the filter `F`.
 ///
 /// Where few targets match, a query starts from those and follows their back-references.
+///
+/// This and the other link filters accept a single link as a list of one, and the reverse.
 pub type WithLink<L, F = ()> = Reaching<near::Near<L, F, false>>;
 
 /// Filter: at least one live target in the entity's list `Ls` matches `F`.

@@ -89,6 +89,8 @@ fn find_cycle<S: Stores<T>, T: Link>(world: &World<S>) -> Option<Entity> {
 // Safe code outside this crate cannot break a link, so these tests break them with the key.
 #[cfg(test)]
 mod tests {
+    use ecs_core::ext::WorldExt;
+
     use alloc::string::ToString;
 
     use crate::prelude::*;

@@ -4,6 +4,7 @@
 use alloc::vec::Vec;
 
 use ecs_core::ext::Loading;
+use ecs_core::ext::WorldExt;
 use ecs_core::{Entity, Stores};
 
 use super::end::{NewEnd, cut, links_of};

@@ -11,10 +11,13 @@ mod pair;
 mod rules;
 
 use alloc::vec::Vec;
+use core::any::TypeId;
 use core::fmt;
 use core::marker::PhantomData;
 
 pub(crate) use audit::holders;
+use ecs_core::ext::BuilderExt;
+use ecs_core::ext::WorldExt;
 use ecs_core::ext::{BundleView, Loading};
 use ecs_core::{Entity, EntityMap, Hook, Schema, Stores, World, WorldBuilder};
 pub(crate) use end::{links_of, sweep};
@@ -87,6 +90,7 @@ pub struct Side<S: Schema, T: Link> {
     is_plain: bool,
     /// The name of the opposite type.
     opposite: &'static str,
+    pub(crate) opposite_id: TypeId,
     pool: LinkPool<LinkData<T>>,
 }
 
@@ -123,6 +127,7 @@ where
         is_forest: rules.is_forest::<Near, Far>(),
         is_plain: rules.is_plain(),
         opposite: core::any::type_name::<Far>(),
+        opposite_id: TypeId::of::<Far>(),
         pool: LinkPool::default(),
     };
     let registered =

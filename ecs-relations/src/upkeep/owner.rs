@@ -147,7 +147,7 @@ impl<T: Link> Owner<T> for Relations {
     }
 
     #[inline]
-    fn for_each_own_id(value: &T, visit: &mut dyn FnMut(Entity)) {
+    fn for_each_own_entity(value: &T, visit: &mut dyn FnMut(Entity)) {
         value.field().view().iter().for_each(visit);
     }
 

@@ -16,14 +16,14 @@ pub use param::Walk;
 
 use crate::link::LinkSet;
 use crate::propagate::{Node, Unhidden, Unlinked, as_starts, propagate_all};
-use crate::sealed::Sealed;
+use crate::sealed::IsWorld;
 use crate::{EntityLink, EntityLinks, Link};
 
 /// Adds walks along links to [`World`]. Sealed.
 ///
 /// Walks see `Disabled` and `Prefab` entities and pass over dead ones. They visit an entity once, so
 /// they end on cycles, and they never yield the entity they start from. Depth costs no stack.
-pub trait WorldWalks<S: Schema>: Sealed {
+pub trait WorldWalks<S: Schema>: IsWorld<S> {
     /// The target of `entity`'s link, then the target of that one's, and so on.
     fn ancestors<L: EntityLink>(&self, entity: Entity) -> impl Iterator<Item = Entity>
     where

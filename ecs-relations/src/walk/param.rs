@@ -94,3 +94,9 @@ impl<L: EntityLink> Walk<'_, L> {
         self.is_alive(entity).then(|| self.ancestors(entity).last().unwrap_or(entity))
     }
 }
+
+impl<T: Link> core::fmt::Debug for Walk<'_, T> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("Walk").finish_non_exhaustive()
+    }
+}

@@ -83,6 +83,9 @@ fn partners_are_dropped_once_when_a_world_is_cleared_or_dropped() {
         let ledger = Ledger::default();
         let builder =
             World::<Small>::builder().relation(cascading()).relation(ToOne::<Follows>::new());
+        let unlinks = std::sync::Arc::new(std::sync::Mutex::new(0));
+        let counter = unlinks.clone();
+        let builder = builder.on_unlink::<Partners>(move |_, _, _| *counter.lock().unwrap() += 1);
         let mut world = builder.relation(ManyToMany::<Partners, Partners>::new()).build().unwrap();
         let parent = world.spawn(());
         let [a, b] = [(); 2].map(|()| world.spawn(Parent(parent)));
@@ -95,6 +98,6 @@ fn partners_are_dropped_once_when_a_world_is_cleared_or_dropped() {
             assert_eq!((world.len(), ledger.live()), (0, 0));
         }
         drop(world);
-        assert_eq!(ledger.live(), 0);
+        assert_eq!((ledger.live(), *unlinks.lock().unwrap()), (0, usize::from(clear)));
     }
 }

@@ -199,6 +199,6 @@ fn commands_order_lists_and_edit_subtrees() {
     assert!(world.query::<Entity>().iter().eq([a]));
     let mut buffer = CommandBuffer::new();
     buffer.sort_links_by::<Children>(root, |world, a, b| name(world, a).cmp(name(world, b)));
-    world.apply(&mut buffer);
+    world.apply(&mut buffer).into_result().unwrap();
     assert!(world.links::<Children>(root).eq([a, b, c]));
 }

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use ecs_core::ext::WorldExt;
 use ecs_relations::prelude::*;
 use ecs_test_support::panic_message;
 

@@ -5,6 +5,7 @@ mod cycles;
 mod deleting;
 mod derives;
 mod determinism;
+mod edges;
 mod family;
 mod filters;
 mod hooks;

@@ -56,7 +56,7 @@ fn every_form_gives_the_same_sums_under_random_edits() {
                 }
             }
             world.propagate::<Parent, Children, Sum<0>, &Offset>(add);
-            schedule.run(&mut world);
+            schedule.run(&mut world).into_result().unwrap();
             let sums = world.query::<(&Sum<0>, &Sum<1>, &Sum<2>, &Sum<3>, &Sum<4>)>();
             for (a, b, c, d, e) in sums.matching::<IncludeDisabled>() {
                 assert_eq!([b.0, c.0, d.0, e.0], [a.0; 4], "seed {seed}, round {round}");

@@ -14,14 +14,18 @@ fn try_file(file: &[u8]) -> Result<(), SaveError> {
     let mut result = Ok(());
     for is_merge in [true, false] {
         let before = (world.checksum(), describe(&world));
-        result = if is_merge { world.merge_slice(file).map(drop) } else { world.load_slice(file) };
+        result = if is_merge {
+            world.merge_from_slice(file).map(drop)
+        } else {
+            world.load_from_slice(file)
+        };
         if result.is_err() {
             assert_eq!((world.checksum(), describe(&world)), before);
         }
     }
     let mut rng = fastrand::Rng::with_seed(0);
     (0..10).for_each(|_| step(&mut world, &mut schedule, &mut rng));
-    schedule.run(&mut world);
+    schedule.run(&mut world).into_result().unwrap();
     describe(&world);
     result
 }
@@ -37,21 +41,22 @@ fn reseal(mut file: Vec<u8>) -> Vec<u8> {
 
 #[test]
 fn a_cut_at_any_byte_and_any_flipped_bit_of_a_binary_file_is_refused() {
-    let mut world = new_world();
+    let mut world = random_world(9, 12).0;
+    let before = (world.checksum(), describe(&world));
     for file in crate::fixtures::FILES {
         for len in 0..file.trim_ascii_end().len() {
-            assert_eq!(world.load_slice(&file[..len]).unwrap_err().kind(), Damaged, "{len}");
+            assert_eq!(world.load_from_slice(&file[..len]).unwrap_err().kind(), Damaged, "{len}");
         }
     }
     for at in 0..crate::fixtures::FILES[0].len() {
         let mut file = crate::fixtures::FILES[0].to_vec();
         file[at] ^= 1 << (at % 8);
         assert!(
-            matches!(world.load_slice(&file).unwrap_err().kind(), Damaged | NewerFormat),
+            matches!(world.load_from_slice(&file).unwrap_err().kind(), Damaged | NewerFormat),
             "{at}"
         );
     }
-    assert!(world.is_empty());
+    assert_eq!((world.checksum(), describe(&world)), before);
 }
 
 #[test]
@@ -174,17 +179,20 @@ fn nesting_and_lengths_are_bounded_by_adjustable_limits() {
     ));
     for format in FORMATS {
         let file = roomy.save_to_vec(format).unwrap();
-        roomy.load_slice(&file).unwrap();
-        assert_eq!(world(128, 1000).load_slice(&file).unwrap_err().kind(), OverLimit);
+        roomy.load_from_slice(&file).unwrap();
+        assert_eq!(world(128, 1000).load_from_slice(&file).unwrap_err().kind(), OverLimit);
     }
     assert_eq!(
-        world(200, 99).load_slice(&roomy.save_to_vec(Format::Binary).unwrap()).unwrap_err().kind(),
+        world(200, 99)
+            .load_from_slice(&roomy.save_to_vec(Format::Binary).unwrap())
+            .unwrap_err()
+            .kind(),
         OverLimit
     );
 
     let mut plain = World::<Hollow>::builder().build().unwrap();
     let abyss = format!("(format: 1, entities: {{\"0v1\": {{\"Nest\": {}", "([".repeat(100_000));
-    assert!(plain.load_slice(abyss.as_bytes()).is_err());
+    assert!(plain.load_from_slice(abyss.as_bytes()).is_err());
 
     // A number, saved where the length of a list is expected.
     #[derive(Component, Serialize, Deserialize)]
@@ -193,11 +201,43 @@ fn nesting_and_lengths_are_bounded_by_adjustable_limits() {
     let mut liar = World::<Liar>::builder().build().unwrap();
     liar.spawn(Claim(u64::from(u32::MAX)));
     assert_eq!(
-        plain.load_slice(&liar.save_to_vec(Format::Binary).unwrap()).unwrap_err().kind(),
+        plain.load_from_slice(&liar.save_to_vec(Format::Binary).unwrap()).unwrap_err().kind(),
         OverLimit
     );
 
     let mut deep = World::<Hollow>::builder().build().unwrap();
     deep.spawn((0..90).fold(Nest(Vec::new()), |inner, _| Nest(vec![inner])));
     assert_eq!(deep.save_to_vec(Format::Binary).unwrap_err().kind(), OverLimit);
+}
+
+#[test]
+fn a_saved_remainder_of_a_fixed_step_is_under_one_step() {
+    let file = r#"(format: 1, state: (systems: [
+        (system: "step of slow", reads: None, value: 18446744073709551615, is_awaited: true),
+    ]))"#;
+    let (mut world, mut schedule) = (new_world(), new_schedule());
+    world.load(file.as_bytes()).unwrap();
+    schedule.run(&mut world).into_result().unwrap();
+    // Each step spawns one.
+    assert_eq!(world.len(), 1);
+}
+
+#[test]
+fn hints_on_free_ids_that_contradict_the_entities_hand_out_no_live_id() {
+    for ids in [
+        "retired: [0, 1, 70]",
+        r#"free: ["0v9", "64v3"]"#,
+        "kinds: [(1, [0, 0], [0, 1, 1]), (2, [1], [0]), (1, [], [0])]",
+        "kinds: [(0, [], [0, 5])], empty_pages: [0, 1, 5, 5]",
+    ] {
+        let file = format!(
+            r#"(format: 1, entities: {{"0v1": {{}}, "64v1": {{}}}}, state: (ids: ({ids})))"#
+        );
+        let mut world = new_world();
+        world.load(file.as_bytes()).unwrap();
+        let mut all: Vec<Entity> = world.entities().collect();
+        all.extend((0..400).map(|_| world.spawn(())));
+        all.sort_unstable();
+        assert!(world.entities().eq(all), "{ids}");
+    }
 }

@@ -1,6 +1,5 @@
 //! Paths, writers and readers that fail.
 
-use std::error::Error;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -45,10 +44,36 @@ fn saving_to_a_path_replaces_the_file_whole_or_not_at_all() {
     assert_eq!((world.checksum(), fs::read_dir(&folder).unwrap().count()), (saved, 1));
     fs::remove_dir_all(folder).unwrap();
     let error = world.load_from_path(&path).unwrap_err();
-    assert_eq!(
-        error.source().unwrap().downcast_ref::<std::io::Error>().unwrap().kind(),
-        ErrorKind::NotFound
-    );
+    assert_eq!(error.reason::<std::io::Error>().unwrap().kind(), ErrorKind::NotFound);
+}
+
+/// Runs itself again in a process whose files cannot grow, as on a full disk.
+#[cfg(unix)]
+#[test]
+fn a_write_that_fails_halfway_leaves_the_old_save_and_no_litter() {
+    let mut world = new_world();
+    if let Some(path) = std::env::var_os("CRAMPED_SAVE") {
+        world.spawn(Name("x".repeat(100_000)));
+        return assert_eq!(
+            world.save_to_path(path, Format::Binary).unwrap_err().kind(),
+            SaveErrorKind::Io
+        );
+    }
+    let folder =
+        Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("cramped-{}", std::process::id()));
+    fs::create_dir_all(&folder).unwrap();
+    let path = folder.join("slot");
+    world.save_to_path(&path, Format::Binary).unwrap();
+    let old = fs::read(&path).unwrap();
+    let output = std::process::Command::new("sh")
+        .args(["-c", r#"trap '' XFSZ; ulimit -f 8; exec "$0" a_write_that_fails_halfway"#])
+        .arg(std::env::current_exe().unwrap())
+        .env("CRAMPED_SAVE", &path)
+        .output()
+        .unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"), "{output:?}");
+    assert_eq!((fs::read(&path).unwrap(), fs::read_dir(&folder).unwrap().count()), (old, 1));
+    fs::remove_dir_all(folder).unwrap();
 }
 
 #[test]
@@ -83,6 +108,6 @@ fn a_type_that_the_binary_form_cannot_read_back_is_refused_when_saving() {
             world.save_to_vec(Format::Binary).unwrap_err().kind(),
             SaveErrorKind::Unsaveable
         );
-        world.load_slice(&world.save_to_vec(Format::Ron).unwrap()).unwrap();
+        world.load_from_slice(&world.save_to_vec(Format::Ron).unwrap()).unwrap();
     }
 }

@@ -1,4 +1,6 @@
 //! Saves in format 1, which every later release must open. Never change or remove these files.
+//!
+//! The last line of `format-1.txt` also depends on which ids later spawns get.
 
 use crate::game::*;
 

@@ -4,6 +4,7 @@ mod damage;
 mod files;
 mod fixtures;
 mod game;
+mod intruders;
 mod merging;
 mod replay;
 mod text;

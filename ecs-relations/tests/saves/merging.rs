@@ -46,7 +46,7 @@ fn each_merge_refers_to_its_own_members_and_never_to_a_bystander() {
         );
 
         // Loaded under their own ids, they do not come to name what is spawned later.
-        busy.load_slice(&file).unwrap();
+        busy.load_from_slice(&file).unwrap();
         busy.spawn_batch((0..2000).map(|_| ()));
         assert_eq!(
             [root, first, second].map(|entity| busy.is_alive(chased(&busy, entity))),
@@ -67,7 +67,7 @@ fn a_file_to_merge_may_give_either_side_of_a_relation() {
         "3v1": {"Holdings": ([("2v1", 9)])},
     })"#;
     let mut world = new_world();
-    let map = world.merge_slice(file).unwrap();
+    let map = world.merge_from_slice(file).unwrap();
     let [a, b, c] =
         [1, 2, 3].map(|index| map.get(Entity::from_bits(index << 32 | 1).unwrap()).unwrap());
     assert!(world.links::<Children>(a).eq([c, b]) && world.links::<Holdings>(c).eq([b, a]));
@@ -78,10 +78,10 @@ fn a_file_to_merge_may_give_either_side_of_a_relation() {
     assert_eq!(world.check_relations(), Ok(()));
 
     let quarrel = br#"(format: 1, entities: {"1v1": {"Children": (["3v1"])}, "2v1": {}, "3v1": {"Parent": ("2v1")}})"#;
-    assert_eq!(world.merge_slice(quarrel).unwrap_err().kind(), SaveErrorKind::Refused);
+    assert_eq!(world.merge_from_slice(quarrel).unwrap_err().kind(), SaveErrorKind::Refused);
     let mut small = builder().entity_limit(2).build().unwrap();
     assert_eq!(
-        (small.merge_slice(file).unwrap_err().kind(), small.len()),
+        (small.merge_from_slice(file).unwrap_err().kind(), small.len()),
         (SaveErrorKind::OverLimit, 0)
     );
 }
@@ -102,11 +102,11 @@ fn hooks_hear_of_a_load_and_a_merge_but_not_of_one_that_fails() {
         .on_remove(move |hook, _: &Frozen| went(hook));
     let mut world = builder.on_link::<Parent>(move |hook, _, _| linked(hook)).build().unwrap();
     let file = br#"(format: 1, entities: {"0v1": {"Frozen": (), "Children": (["1v1"])}, "1v1": {"Parent": ("0v1")}})"#;
-    world.merge_slice(file).unwrap();
+    world.merge_from_slice(file).unwrap();
     world
-        .load_slice(br#"(format: 1, entities: {"0v1": {"Frozen": (), "Parent": ("0v1")}})"#)
+        .load_from_slice(br#"(format: 1, entities: {"0v1": {"Frozen": (), "Parent": ("0v1")}})"#)
         .unwrap_err();
-    world.load_slice(file).unwrap();
+    world.load_from_slice(file).unwrap();
     assert_eq!(
         *log.lock().unwrap(),
         ["came", "linked", "went", "came", "linked"].map(|what| (what, Cause::Load))
@@ -131,4 +131,70 @@ fn an_id_that_would_not_be_remapped_stops_the_save() {
             "{error}"
         );
     }
+}
+
+#[test]
+fn a_resource_that_the_file_lacks_names_no_bystander() {
+    let mut world = new_world();
+    let leader = Some(world.spawn(Frozen));
+    *world.resource_mut() = Tally { sum: 7, leader };
+    world.load(&br#"(format: 1, entities: {"0v1": {}})"#[..]).unwrap();
+    assert_eq!(*world.resource::<Tally>(), Tally { sum: 7, leader: Some(Entity::DANGLING) });
+}
+
+#[test]
+fn ids_in_variants_maps_and_options_name_the_merged_copies() {
+    for format in FORMATS {
+        let mut world = new_world();
+        let [friend, stranger] = [(); 2].map(|()| world.spawn(Frozen));
+        let options = [(friend, (1, 0.0)), (stranger, (2, 0.0))].into();
+        let thinker = world.spawn(Mind::Weigh { options, fallback: Some(friend) });
+        let file = world.save_entities_to_vec([thinker, friend], format).unwrap();
+        let copies = world.merge_from_slice(&file).unwrap();
+        let Some(Mind::Weigh { options, fallback }) = world.get(copies.get(thinker).unwrap())
+        else {
+            panic!("the copy has lost its mind");
+        };
+        assert!(options.keys().copied().eq([copies.get(friend).unwrap(), Entity::DANGLING]));
+        assert_eq!(*fallback, copies.get(friend));
+    }
+}
+
+#[test]
+fn an_instantiate_that_is_refused_late_changes_no_checksum_and_no_later_id() {
+    let mut refused = 0;
+    for seed in 0..40 {
+        let [mut world, mut twin] = [(); 2].map(|()| {
+            let mut world = builder_with_limit().build().unwrap();
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let all: Vec<Entity> =
+                world.spawn_batch((0..rng.usize(..200)).map(|_| Frozen)).collect();
+            all.into_iter().filter(|_| rng.bool()).for_each(|entity| _ = world.despawn(entity));
+            world
+        });
+        let stamp = |world: &mut World<Game>| {
+            let [a, b, c] = [(); 3].map(|()| world.spawn(()));
+            let prefab = world.spawn(Knows([a, b].into()));
+            world.spawn_batch((0..seed * 3).map(|_| (Parent(prefab), Mind::Idle)));
+            (prefab, c)
+        };
+        let (prefab, third) = stamp(&mut world);
+        stamp(&mut twin);
+        refused += usize::from(world.instantiate(prefab, Knows([third].into())).is_err());
+        assert_eq!(world.checksum(), twin.checksum());
+        for _ in 0..3 {
+            assert_eq!(world.clone_entity(prefab).unwrap(), twin.clone_entity(prefab).unwrap());
+            assert!(world.spawn_batch([(); 70]).eq(twin.spawn_batch([(); 70])));
+        }
+        assert_eq!(describe(&world), describe(&twin));
+    }
+    assert_eq!(refused, 40);
+}
+
+fn builder_with_limit() -> WorldBuilder<Game> {
+    World::builder()
+        .resource(Tally::default())
+        .relation(OneToMany::<Parent, Children>::new().right(OnDelete::Cascade))
+        .relation(ManyToMany::<Owners, Holdings>::new())
+        .relation(ToMany::<Knows>::new().limit(2))
 }

@@ -158,7 +158,7 @@ fn a_slot_that_ran_out_of_generations_stays_retired() {
         let [old, _] = [world.spawn(()), world.spawn(())];
         world.despawn(old);
         let mut loaded = new_world();
-        loaded.load_slice(&world.save_to_vec(format).unwrap()).unwrap();
+        loaded.load_from_slice(&world.save_to_vec(format).unwrap()).unwrap();
         assert_eq!(loaded.spawn(()), world.spawn(()));
     }
 }
@@ -171,7 +171,19 @@ fn a_chain_a_million_deep_is_saved_and_loaded_on_a_small_stack() {
         (1..1_000_000).fold(top, |last, _| world.spawn(Parent(last)));
         let file = world.save_to_vec(FORMATS[0]).unwrap();
         world = new_world();
-        world.load_slice(&file).unwrap();
+        world.load_from_slice(&file).unwrap();
         assert_eq!(world.descendants::<Children>(top).count(), 999_999);
     });
+}
+
+#[test]
+fn ticks_pass_32_bits_and_only_a_write_shows_as_a_change() {
+    let file = r#"(format: 1, entities: {"0v1": {"Health": (now: 1, rate: 0.0)}}, state: (tick: 4294967290))"#;
+    let mut world = new_world();
+    world.load(file.as_bytes()).unwrap();
+    let changes = |changed: Query<Entity, Changed<Health>>| changed.count();
+    assert_eq!(world.run(changes), 1);
+    assert!((0..20).all(|_| world.run(changes) == 0));
+    world.query_mut::<&mut Health>().for_each(|mut health| health.now += 1);
+    assert_eq!([world.run(changes), world.run(changes)], [1, 0]);
 }

@@ -66,5 +66,5 @@ fn entities_can_be_added_and_deleted_without_touching_the_replay_state() {
 #[test]
 fn text_in_another_encoding_is_refused_with_advice() {
     let utf16: Vec<u8> = "\u{feff}(format: 1)".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert!(new_world().load_slice(&utf16).unwrap_err().to_string().contains("UTF-8"));
+    assert!(new_world().load_from_slice(&utf16).unwrap_err().to_string().contains("UTF-8"));
 }

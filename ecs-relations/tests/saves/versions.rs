@@ -82,12 +82,12 @@ fn moved_renamed_changed_and_removed_types_load_once_the_game_says_how() {
                 .into_iter()
                 .enumerate()
         {
-            let error = sequel(rules).load_slice(&file).unwrap_err();
+            let error = sequel(rules).load_from_slice(&file).unwrap_err();
             assert_eq!((error.kind(), error.type_name().unwrap()), expected);
         }
         let mut world = sequel(3);
-        world.load_slice(&file).unwrap();
-        let merged = world.merge_slice(&file).unwrap();
+        world.load_from_slice(&file).unwrap();
+        let merged = world.merge_from_slice(&file).unwrap();
         let [witch, hero] = [0u64, 64].map(|index| Entity::from_bits(index << 32 | 1).unwrap());
         for (witch, hero) in
             [(witch, hero), (merged.get(witch).unwrap(), merged.get(hero).unwrap())]
@@ -102,7 +102,7 @@ fn moved_renamed_changed_and_removed_types_load_once_the_game_says_how() {
             .skip_saved("Health")
             .build()
             .unwrap();
-        let error = original.load_slice(&world.save_to_vec(format).unwrap()).unwrap_err();
+        let error = original.load_from_slice(&world.save_to_vec(format).unwrap()).unwrap_err();
         assert!(error.to_string().contains("update the game"), "{error}");
     }
 }
@@ -119,7 +119,7 @@ macro_rules! loads_as {
         };
         components!($after);
         world! { After { components: [T] } }
-        let result = World::<After>::builder().build().unwrap().load_slice(&file);
+        let result = World::<After>::builder().build().unwrap().load_from_slice(&file);
         result
             .inspect_err(|error| {
                 assert!(error.to_string().contains("layout has changed"), "{error}")
@@ -190,4 +190,32 @@ fn instances_of_a_generic_type_have_their_own_names_and_others_may_not_share_one
     world! { Twins { components: [old::Position, new::moved::Position] } }
     let error = World::<Twins>::builder().build().unwrap().try_checksum().unwrap_err();
     assert!(error.to_string().contains("`old::Position` and `new::moved::Position`"), "{error}");
+}
+
+#[test]
+fn elements_resources_and_events_are_renamed_and_migrated_like_components() {
+    #[derive(Element, Debug, Serialize, Deserialize)]
+    #[element(alias = "Coin")]
+    struct Gem(u8);
+    #[derive(Element, Debug, Serialize, Deserialize)]
+    #[element(name = "Slot")]
+    struct Pocket<T>(T);
+    #[derive(Resource, Serialize, Deserialize)]
+    #[resource(alias = "Days", version = 2)]
+    struct Hours(u32);
+    #[derive(Event, Serialize, Deserialize)]
+    #[event(version = 2)]
+    struct Rang(bool);
+    world! { Later { components: [Multi<Gem>, Multi<Pocket<u8>>], resources: [Hours], events: [Rang] } }
+
+    let file = r#"(format: 1, resources: {"Days": 2}, events: {"Rang": [1]},
+        entities: {"0v1": {"Multi<Coin>": [(3)], "Multi<Slot<u8>>": [(4)]}})"#;
+    let builder = World::<Later>::builder().resource(Hours(0));
+    let builder = builder.migrate_resource(1, |days: u32| Hours(days * 24));
+    let mut world = builder.migrate_event(1, |times: u8| Rang(times > 0)).build().unwrap();
+    world.load(file.as_bytes()).unwrap();
+    let (gems, pockets) =
+        world.query::<(&Multi<Gem>, &Multi<Pocket<u8>>)>().into_iter().next().unwrap();
+    assert_eq!((gems[0].0, pockets[0].0, world.resource::<Hours>().0), (3, 4, 48));
+    assert!(world.run(|mut events: EventReader<Rang>| events.read().map(|rang| rang.0).eq([true])));
 }

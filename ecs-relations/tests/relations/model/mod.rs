@@ -258,13 +258,18 @@ impl Pair {
                 model.remove(Other::SIDE, holder);
             }
             Route::Clone => self.clone_member(step),
-            Route::Reload => world.load_slice(&world.save_to_vec(step.format()).unwrap()).unwrap(),
+            Route::Reload => {
+                world.load_from_slice(&world.save_to_vec(step.format()).unwrap()).unwrap()
+            }
             Route::Merge if model.alive.len() < 3 * CAST => {
                 let members = step.targets.iter().flatten().map(|&member| self.cast[member]);
                 let chosen = members.filter(|member| model.alive.contains(member));
                 let file = world.save_entities_to_vec(chosen, step.format()).unwrap();
                 assert!(
-                    model.copy(&Vec::from_iter(world.merge_slice(&file).unwrap().iter()), false)
+                    model.copy(
+                        &Vec::from_iter(world.merge_from_slice(&file).unwrap().iter()),
+                        false
+                    )
                 );
             }
             Route::Merge => {}

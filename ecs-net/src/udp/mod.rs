@@ -4,25 +4,26 @@
 //! [`ConnectToken`], which your own login service makes with [`issue_token`] and delivers over a secure
 //! channel.
 
+mod credentials;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
 use std::time::{Duration, SystemTime};
 
+pub use credentials::{ConnectToken, PrivateKey, Security, issue_token};
 use renet::{ChannelConfig, ConnectionConfig, RenetClient, RenetServer, SendType, ServerEvent};
 use renet_netcode::{
     ClientAuthentication, NetcodeClientTransport, NetcodeServerTransport, ServerAuthentication,
     ServerConfig,
 };
 
-use crate::{Channel, Client, ConnectionId, Packet, Server};
+use crate::{Channel, Client, ConnectionId, DisconnectReason, Packet, Server};
 
 /// Tells this crate's traffic from that of other netcode games. The handshake checks the rest.
 const PROTOCOL_ID: u64 = u64::from_le_bytes(*b"ecs-net1");
 /// netcode panics past this.
 const MAX_CLIENTS: usize = 1024;
-/// How long a peer may be silent.
-const TIMEOUT_SECONDS: i32 = 15;
 /// How long a connection that has ended stays up, so that the reason can arrive.
 const LINGER: Duration = Duration::from_secs(1);
 
@@ -65,53 +66,6 @@ fn forward(
     while held.pop_front_if(|bytes| try_send(channel_id(Channel::Reliable), bytes)).is_some() {}
 }
 
-/// The secret that a server shares with whatever issues its tokens, and never with a client.
-#[derive(Clone)]
-pub struct PrivateKey(pub [u8; 32]);
-
-impl PrivateKey {
-    /// A new key from the operating system's randomness.
-    pub fn generate() -> Self {
-        Self(renet_netcode::generate_random_bytes())
-    }
-}
-
-/// Who may connect to a server.
-#[non_exhaustive]
-pub enum Security {
-    /// Only holders of a token made with this key. Traffic is encrypted and authenticated.
-    Tokens(PrivateKey),
-    /// Anyone, under any id, and anyone on the path can read and forge the traffic. For development.
-    Unauthenticated,
-}
-
-/// Lets one client connect to one server, as bytes to hand to that client.
-#[derive(Clone)]
-pub struct ConnectToken(pub Vec<u8>);
-
-/// A token with which `connection` can join the server at `address` during `valid_for`.
-pub fn issue_token(
-    key: &PrivateKey,
-    address: SocketAddr,
-    connection: ConnectionId,
-    valid_for: Duration,
-) -> io::Result<ConnectToken> {
-    let seconds = valid_for.as_secs().min(u32::MAX.into());
-    let token = renet_netcode::ConnectToken::generate(
-        now(),
-        PROTOCOL_ID,
-        seconds,
-        connection.0,
-        TIMEOUT_SECONDS,
-        vec![address],
-        None,
-        &key.0,
-    );
-    let mut bytes = Vec::new();
-    token.map_err(io::Error::other)?.write(&mut bytes)?;
-    Ok(ConnectToken(bytes))
-}
-
 #[derive(Default)]
 struct Line {
     held: VecDeque<Vec<u8>>,
@@ -142,7 +96,7 @@ impl UdpServer {
             ));
         }
         let authentication = match security {
-            Security::Tokens(key) => ServerAuthentication::Secure { private_key: key.0 },
+            Security::Tokens(key) => ServerAuthentication::Secure { private_key: *key.as_bytes() },
             Security::Unauthenticated => ServerAuthentication::Unsecure,
         };
         let public_addresses = vec![public_address];
@@ -171,7 +125,7 @@ impl UdpServer {
                     self.lines.insert(ConnectionId(client_id), Line::default());
                 }
                 ServerEvent::ClientDisconnected { client_id, reason } => {
-                    server.disconnect(ConnectionId(client_id), &reason.to_string());
+                    server.connection_lost(ConnectionId(client_id), &reason.to_string());
                     self.lines.remove(&ConnectionId(client_id));
                 }
             }
@@ -198,6 +152,15 @@ impl UdpServer {
                 fits.then(|| self.channels.send_message(id, channel, std::mem::take(bytes)))
                     .is_some()
             });
+            // An honest client keeps this within the window. Another may acknowledge what it never got.
+            let held: usize = line.held.iter().map(Vec::len).sum();
+            if held / 2 > server.limits.max_unacknowledged_bytes {
+                line.held.clear();
+                server.end(
+                    ConnectionId(id),
+                    DisconnectReason::over_limit("max_unacknowledged_bytes"),
+                );
+            }
         }
         self.transport.send_packets(&mut self.channels);
     }
@@ -229,7 +192,7 @@ impl UdpClient {
                 format!("the connect token is damaged: {error}"),
             )
         };
-        let connect_token = renet_netcode::ConnectToken::read(&mut &token.0[..])
+        let connect_token = renet_netcode::ConnectToken::read(&mut token.as_bytes())
             .map_err(|error| invalid(error.to_string()))?;
         if connect_token.server_addresses[0].is_none() {
             return Err(invalid("it names no server".into()));
@@ -274,7 +237,7 @@ impl UdpClient {
                 client.receive(&bytes);
             }
         }
-        result.unwrap_or_else(|error| client.disconnect(&error.to_string()));
+        result.unwrap_or_else(|error| client.connection_lost(&error.to_string()));
     }
 
     /// Sends the packets of the tick that has just run.
@@ -290,12 +253,24 @@ impl UdpClient {
         });
         self.transport
             .send_packets(&mut self.channels)
-            .unwrap_or_else(|error| client.disconnect(&error.to_string()));
+            .unwrap_or_else(|error| client.connection_lost(&error.to_string()));
     }
 }
 
 impl Drop for UdpClient {
     fn drop(&mut self) {
         self.transport.disconnect();
+    }
+}
+
+impl std::fmt::Debug for UdpServer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("UdpServer").finish_non_exhaustive()
+    }
+}
+
+impl std::fmt::Debug for UdpClient {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("UdpClient").finish_non_exhaustive()
     }
 }

@@ -1,0 +1,69 @@
+//! `Debug` for the public types that have nothing to show but their name.
+
+use core::fmt;
+
+#[cfg(feature = "parallel")]
+use crate::ext::WriteOnce;
+use crate::ext::{
+    BundleView, Edit, List, Lookup, Pool, Reach, ReachFilter, Readable, Show, Targets, Victims,
+};
+#[cfg(feature = "serde")]
+use crate::ext::{WireCodec, WireType};
+use crate::query::{Iter, IterMut, QueryData, QueryFilter, ReadOnlyData, Rest};
+use crate::schedule::{Group, Scheduled};
+use crate::system::{Members, Overview, ParamSet};
+use crate::{
+    Bundle, Commands, Deferred, Element, Event, EventBuffer, EventReader, EventWriter, Hook,
+    MultiIntoIter, On, Query, Removed, Schema, SpawnBatch, Tracked, WorldBuilder,
+};
+
+macro_rules! by_name {
+    ($($(#[$only:meta])* [$($parameters:tt)*] $name:ident $(<$($argument:tt),*>)?;)*) => {$(
+        $(#[$only])*
+        impl<$($parameters)*> fmt::Debug for $name $(<$($argument),*>)? {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    )*};
+}
+
+by_name! {
+    [S: Schema] BundleView<'_, S>;
+    [S: Schema] Commands<'_, S>;
+    [S: Schema] Deferred<'_, S>;
+    [S: Schema, O] Edit<'_, S, O>;
+    [E] EventBuffer<E>;
+    [E: Event] EventReader<'_, E>;
+    [E: Event] EventWriter<'_, E>;
+    [S: Schema] Group<S>;
+    [S: Schema] Hook<'_, S>;
+    [D: QueryData, F: QueryFilter] Iter<'_, D, F>;
+    [D: QueryData, F: QueryFilter] IterMut<'_, D, F>;
+    [T, const N: usize] List<T, N>;
+    [D: ReadOnlyData] Lookup<'_, '_, D>;
+    [T: Element] MultiIntoIter<T>;
+    [] Overview<'_>;
+    [T: Members] ParamSet<'_, T>;
+    [T] Pool<T>;
+    [D: QueryData, F: QueryFilter, S] Query<'_, D, F, S>;
+    [T: ReachFilter + ?Sized] Reach<'_, T>;
+    [U] Readable<'_, U>;
+    [T: Tracked] Removed<'_, T>;
+    [D: QueryData, F: QueryFilter, S] Rest<'_, '_, D, F, S>;
+    [S: Schema] Scheduled<S>;
+    [] Show<'_>;
+    [S: Schema, I: Iterator<Item: Bundle<S>>] SpawnBatch<'_, S, I>;
+    [] Targets<'_>;
+    [] Victims<'_>;
+    [S: Schema] WorldBuilder<S>;
+    #[cfg(feature = "serde")] [] WireCodec;
+    #[cfg(feature = "serde")] [T] WireType<T>;
+    #[cfg(feature = "parallel")] [D: QueryData, F: QueryFilter] WriteOnce<'_, D, F>;
+}
+
+impl<E: Event + fmt::Debug> fmt::Debug for On<'_, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
