@@ -57,9 +57,9 @@ pub struct Relevancy {
     /// The entity that each slot of a `by_hand` set stands for.
     #[entities(skip)]
     named: HashMap<Slot, Entity>,
-    /// Those named since the last tick, which may be dead already.
+    /// Those of them that were no ghosts in the last tick, so that nothing tells of their death.
     #[entities(skip)]
-    unchecked: Vec<Entity>,
+    unwatched: Vec<Entity>,
     /// The matches of the default query and their heirs, as of the last tick.
     by_default: Bits,
 }
@@ -96,7 +96,7 @@ impl Relevancy {
                 // An older entity in this slot has died, and its pairs go with it.
                 named.copied().into_iter().for_each(|old| self.forget(old));
                 self.named.insert(slot, ghost);
-                self.unchecked.push(ghost);
+                self.unwatched.push(ghost);
             }
         }
         self.pairs.entry(connection).or_default().set(|pairs| &mut pairs.by_hand, slot, true)
@@ -138,7 +138,7 @@ impl Relevancy {
     }
 
     /// Removes the pairs of an entity that has died.
-    pub(crate) fn forget(&mut self, entity: Entity) {
+    fn forget(&mut self, entity: Entity) {
         let slot = slot_of(entity);
         if self.named.get(&slot) == Some(&entity) {
             self.named.remove(&slot);
@@ -148,19 +148,24 @@ impl Relevancy {
         }
     }
 
-    /// Removes the pairs of the dead: those named lately, and those in whose place is one of `begun`.
-    pub(crate) fn forget_dead(&mut self, begun: &Bits, is_alive: impl Fn(Entity) -> bool) {
-        let mut suspects = std::mem::take(&mut self.unchecked);
-        suspects.extend(
-            begun
-                .iter()
-                .take_while(|_| !self.named.is_empty())
-                .filter_map(|slot| self.named.get(&slot)),
-        );
-        suspects
-            .into_iter()
-            .filter(|&entity| !is_alive(entity))
-            .for_each(|entity| self.forget(entity));
+    /// Removes the pairs of the dead, given the entities that have stopped being ghosts.
+    pub(crate) fn forget_dead(
+        &mut self,
+        ended: &[Entity],
+        is_alive: impl Fn(Entity) -> bool,
+        is_ghost: impl Fn(Entity) -> bool,
+    ) {
+        let mut suspects = std::mem::take(&mut self.unwatched);
+        suspects.extend(ended);
+        suspects.retain(|&entity| {
+            if !is_alive(entity) {
+                self.forget(entity);
+            }
+            !is_ghost(entity) && self.named.get(&slot_of(entity)) == Some(&entity)
+        });
+        suspects.sort_unstable();
+        suspects.dedup();
+        self.unwatched = suspects;
     }
 
     /// Takes in the default query's matches, and passes membership down `lineage`. Pages that change for

@@ -253,14 +253,10 @@ impl<S: HasNet> Chooser<S> {
         relevancy: &mut Relevancy,
         sectors: &mut Sectors,
     ) {
-        for &ended in &ghosts.ended_ids {
-            sectors.move_ghost(ended, None, None);
-            if !world.is_alive(ended) {
-                relevancy.forget(ended);
-            }
-        }
-        relevancy.forget_dead(&ghosts.begun, |entity| world.is_alive(entity));
-        sectors.forget_strays(|entity| ghosts.id(slot_of(entity)) == Some(GhostId(entity)));
+        let is_ghost = |entity| ghosts.id(slot_of(entity)) == Some(GhostId(entity));
+        ghosts.ended_ids.iter().for_each(|&ended| sectors.move_ghost(ended, None, None));
+        relevancy.forget_dead(&ghosts.ended_ids, |entity| world.is_alive(entity), is_ghost);
+        sectors.forget_strays(is_ghost);
         self.place.iter().for_each(|place| place(world, since, &ghosts.begun, sectors));
         sectors.update(relevancy);
     }

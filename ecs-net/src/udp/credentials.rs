@@ -46,7 +46,7 @@ pub enum Security {
 pub struct ConnectToken(Vec<u8>);
 
 impl ConnectToken {
-    /// A token that has been delivered. [`UdpClient::connect`] checks it.
+    /// A token that has been delivered. [`UdpClient::connect`](super::UdpClient::connect) checks it.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Self {
         Self(bytes.into())
     }

@@ -141,3 +141,19 @@ fn rings_view_distances_and_scenes_agree_with_geometry() {
         }
     }
 }
+
+#[test]
+fn the_pair_of_a_dead_entity_that_was_no_ghost_does_not_pass_to_its_successor() {
+    let mut session = Session::serving(ServerPlugin::new(protocol()).inherit::<Parent>());
+    session.join(builder(), protocol());
+    session.relevancy().set_mode(RelevancyMode::SetIsRelevant);
+    let root = session.world().spawn(Beacon);
+    session.relevancy().insert(FIRST, root);
+    session.settle();
+    session.world().despawn(root);
+    let successor = session.world().spawn(Beacon);
+    assert_eq!(successor.index(), root.index());
+    session.world().spawn((Ghost, Parent(successor)));
+    session.settle();
+    assert!(session.client(0).is_empty() && session.relevancy().is_empty());
+}
