@@ -156,7 +156,7 @@ where
 /// A [`Declared`] entry, with its type's options applied too. Visitors implement [`Entries`] for it.
 pub struct Entry<Role, T, Cloned, Saved>(PhantomData<(Role, T, Cloned, Saved)>);
 
-/// An [`Entry`] that `V` accepts, or a tuple of them.
+/// An `Entry` that `V` accepts, or a tuple of them.
 pub trait Entries<S, V> {
     /// Shows each entry to `visitor`.
     fn visit(visitor: &mut V);

@@ -39,21 +39,7 @@ fn listing(here: &Path, library: &str) -> Result<String, Box<dyn Error>> {
     // An item that is exported twice has its impls listed twice.
     let mut seen = BTreeSet::new();
     let lines = api.items().map(|item| format!("{item}\n")).filter(is_listed);
-    Ok(lines
-        .filter(|line| !line.contains("::prelude::") || is_export(line))
-        .filter(|line| seen.insert(line.clone()))
-        .collect())
-}
-
-/// Whether a line declares a name, and is not one of that name's members.
-fn is_export(line: &str) -> bool {
-    ["struct", "enum", "trait", "type", "use", "mod", "macro", "proc"].iter().any(|kind| {
-        let declared =
-            line.trim_start_matches("#[non_exhaustive] ").strip_prefix(&format!("pub {kind} "));
-        declared.is_some_and(|rest| {
-            rest.split(['<', ' ', '(']).next().is_some_and(|path| path.matches("::").count() <= 2)
-        })
-    })
+    Ok(lines.filter(|line| seen.insert(line.clone())).collect())
 }
 
 fn check(update: bool) -> Result<(), Box<dyn Error>> {

@@ -198,7 +198,7 @@ macro_rules! bundle_tuple {
             }
 
             #[inline(always)]
-            #[allow(unused_unsafe, clippy::let_unit_value)]
+            #[allow(unused_unsafe, clippy::let_unit_value, clippy::unused_unit)]
             unsafe fn writer(page: OpenPage<S>) -> impl Fn(Self, usize) {
                 // SAFETY: passed on to the caller.
                 let writers = unsafe { ($($name::writer(page),)*) };

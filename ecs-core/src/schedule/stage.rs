@@ -18,6 +18,7 @@ pub(super) struct Member {
     /// The later members that conflict with it or are ordered after it.
     pub(super) followers: Vec<usize>,
     /// How many members it follows.
+    #[cfg_attr(not(feature = "parallel"), expect(dead_code))]
     pub(super) leaders: usize,
 }
 

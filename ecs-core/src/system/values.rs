@@ -41,7 +41,7 @@ impl<'w> Overview<'w> {
         self.0.entities.iter()
     }
 
-    /// As [`World::extension`](crate::World::extension).
+    /// As [`WorldExt::extension`](crate::ext::WorldExt::extension).
     pub fn extension<X: Any>(self) -> Option<&'w X> {
         self.0.extension()
     }

@@ -208,6 +208,6 @@ fn a_system_may_replace_the_world_under_the_schedule() {
     schedule.add(|mut commands: Commands<Game>| _ = commands.spawn(Marker));
     schedule.add(|world: &mut World<Game>| *world = new_world());
     schedule.group("steps").fixed_step(Duration::from_secs(1), || Duration::from_secs(1)).add(look);
-    schedule.run(&mut world).into_result().unwrap();
+    assert_eq!(schedule.run(&mut world).skipped()[0].command, "spawn");
     assert_eq!((world.len(), &*world.resource::<Trace>().0), (0, "0"));
 }

@@ -10,7 +10,7 @@ world! { Game { components: [Position, Follows] } }
 fn main() {
     let mut world = World::<Game>::builder().build().unwrap();
     // With a self link, or two holders of one target, these would alias.
-    world.query_mut::<(&mut Position, Linked<Follows, &Position>)>();
-    world.query_mut::<&mut Follows>().matching::<WithAncestor<Follows>>();
+    _ = world.query_mut::<(&mut Position, Linked<Follows, &Position>)>();
+    _ = world.query_mut::<&mut Follows>().matching::<WithAncestor<Follows>>();
     world.insert_matching::<()>(Follows(Entity::DANGLING));
 }

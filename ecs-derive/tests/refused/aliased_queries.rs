@@ -21,9 +21,9 @@ impl EntityFilter for ReadsOthers {
 
 fn main() {
     let mut world = World::<Game>::builder().build().unwrap();
-    world.query_mut::<(&Position, &mut Position)>();
-    world.query_mut::<(&mut Position, &mut Position)>();
-    world.query_mut::<(Option<(Entity, &mut Velocity)>, (Option<&Velocity>,))>();
-    world.query_mut::<&mut Velocity>().matching::<Not<Where<ReadsOthers>>>();
+    _ = world.query_mut::<(&Position, &mut Position)>();
+    _ = world.query_mut::<(&mut Position, &mut Position)>();
+    _ = world.query_mut::<(Option<(Entity, &mut Velocity)>, (Option<&Velocity>,))>();
+    _ = world.query_mut::<&mut Velocity>().matching::<Not<Where<ReadsOthers>>>();
     world.spawn((Position, (Velocity, Position)));
 }
