@@ -74,7 +74,8 @@ impl fmt::Display for GhostId {
     }
 }
 
-/// The connection that receives a ghost's [owner-only](crate::Audience::Owner) types.
+/// The connection that receives a ghost's [owner-only](crate::Audience::Owner) types. It is saved, so a game
+/// that saves it must give each player the same [`ConnectionId`] every time.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[component(track, name = "ecs_net::GhostOwner")]
 pub struct GhostOwner(pub ConnectionId);

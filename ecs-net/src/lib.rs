@@ -90,9 +90,9 @@ pub mod prelude {
     pub use ecs_relations::prelude::*;
 
     pub use crate::{
-        Audience, Client, ClientPlugin, Connected, ConnectionId, Disconnected, FromClient, Ghost,
-        GhostId, GhostLeft, GhostOwner, Grid, HasNet, Importance, Net, Protocol, Relevancy,
-        RelevancyMode, Sector, Sectors, Server, ServerPlugin, groups,
+        Audience, Client, ClientPlugin, Connected, ConnectionId, DisconnectReason, Disconnected,
+        FromClient, Ghost, GhostId, GhostLeft, GhostOwner, Grid, HasNet, Importance, Net, Protocol,
+        Relevancy, RelevancyMode, Sector, Sectors, Server, ServerPlugin, groups,
     };
 }
 

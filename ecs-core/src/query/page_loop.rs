@@ -6,7 +6,7 @@ use core::fmt;
 use core::marker::PhantomData;
 use core::ops::Range;
 
-use super::{Query, QueryData, QueryFilter};
+use super::{Query, QueryData, QueryFilter, ReadOnlyData};
 use crate::storage::{Ones, PAGE};
 
 /// Which build of the query loops a world runs. Both give the same results, but for NaN payloads.
@@ -85,6 +85,16 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
         unsafe { self.visit_pages(self.all_pages(), EachItem(f, PhantomData)) };
     }
 
+    /// As [`for_each`](Self::for_each), through a shared borrow of a query that only reads.
+    #[inline]
+    pub fn for_each_ref<'a>(&'a self, f: impl FnMut(D::Item<'a>))
+    where
+        D: ReadOnlyData,
+    {
+        // SAFETY: no item of this query is mutable.
+        unsafe { self.visit_pages(self.all_pages(), EachItem(f, PhantomData)) };
+    }
+
     #[inline]
     pub(super) fn all_pages(&self) -> Range<usize> {
         0..self.tables.entities.page_count()
@@ -92,7 +102,7 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
 
     /// # Safety
     ///
-    /// No other item of `pages` is used for as long as the visitor's items live.
+    /// Unless the data is read-only, no other item of `pages` is used while the visitor's items live.
     #[inline]
     pub(super) unsafe fn visit_pages(&self, pages: Range<usize>, visitor: impl Visit<D>) {
         // Without `std`, AVX2 is chosen only where the whole build has it.

@@ -46,6 +46,25 @@ impl<S: Schema> World<S> {
         // SAFETY: the query has the world to itself.
         unsafe { Query::bind::<S>(&self.tables, 0, self.tables.tick, &[]) }
     }
+
+    /// A read-only query of the very type that a system takes, so that one helper function serves both.
+    #[inline]
+    pub fn query_filtered<D: ReadOnlyData + InWorld<S>, F: QueryFilter + InWorld<S>>(
+        &self,
+    ) -> Query<'_, D, F> {
+        // SAFETY: as in `query`.
+        unsafe { Query::bind::<S>(&self.tables, 0, self.tables.tick, &[]) }
+    }
+
+    /// As [`query_filtered`](Self::query_filtered), with write access.
+    #[inline]
+    pub fn query_filtered_mut<D: QueryData + InWorld<S>, F: QueryFilter + InWorld<S>>(
+        &mut self,
+    ) -> Query<'_, D, F> {
+        const { <(D, F)>::SHAPE.assert_unaliased::<S>() };
+        // SAFETY: as in `query_mut`.
+        unsafe { Query::bind::<S>(&self.tables, 0, self.tables.tick, &[]) }
+    }
 }
 
 impl<'w, D: QueryData + InWorld<S>, F: QueryFilter + InWorld<S>, S: Schema> Query<'w, D, F, S> {

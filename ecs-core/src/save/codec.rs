@@ -128,8 +128,7 @@ impl<S: StoresResource<T>, T: Resource + MustSave> Place<S> for Of<AsResource, T
         if staging.resources.has::<T>() {
             core::mem::swap(staging.resources.get_mut::<T>(), world.resource_mut());
         } else {
-            // Its ids would name whatever the file has in their places.
-            world.resource_mut::<T>().map_ids(&mut |_| Entity::DANGLING);
+            forget_ids::<S, T>(world);
         }
     }
 }
@@ -340,15 +339,20 @@ pub(super) struct Saved<S: Schema> {
     pub(super) codec: Box<dyn Codec<S>>,
 }
 
-/// The types that a world saves, by role and name.
-pub struct Codecs<S: Schema>(pub(super) Vec<Saved<S>>);
+/// The types that a world saves, by role and name, and what a load does to each `transient` resource.
+pub struct Codecs<S: Schema>(pub(super) Vec<Saved<S>>, pub(super) Vec<fn(&mut World<S>)>);
+
+/// For a resource that a load keeps, whose ids would name whatever the file has in their places.
+fn forget_ids<S: StoresResource<T>, T: Resource>(world: &mut World<S>) {
+    world.resource_mut::<T>().map_ids(&mut |_| Entity::DANGLING);
+}
 
 impl<S: Schema> Codecs<S> {
     pub(super) fn new() -> Result<Self, SaveError>
     where
         S: Saveable,
     {
-        let mut all = Self(Vec::new());
+        let mut all = Self(Vec::new(), Vec::new());
         S::visit(&mut all);
         all.0.sort_by(|a, b| (&a.name, a.role).cmp(&(&b.name, b.role)));
         // A RON file gives each name one version, whatever its role.
@@ -411,6 +415,18 @@ pub(super) fn event_options<S: Schema>(index: usize) -> Options {
     S::EVENTS[index].options
 }
 
-impl<S: Schema, Marker, T, Cloned> Entries<S, Codecs<S>> for Entry<Marker, T, Cloned, OptedOut> {
+impl<S: Schema, T, Cloned> Entries<S, Codecs<S>> for Entry<AsComponent, T, Cloned, OptedOut> {
+    fn visit(_: &mut Codecs<S>) {}
+}
+
+impl<S: StoresResource<T>, T: Resource, Cloned> Entries<S, Codecs<S>>
+    for Entry<AsResource, T, Cloned, OptedOut>
+{
+    fn visit(codecs: &mut Codecs<S>) {
+        codecs.1.push(forget_ids::<S, T>);
+    }
+}
+
+impl<S: Schema, T, Cloned> Entries<S, Codecs<S>> for Entry<AsEvent, T, Cloned, OptedOut> {
     fn visit(_: &mut Codecs<S>) {}
 }

@@ -58,9 +58,9 @@ impl<S: Saveable> World<S> {
     /// Replaces the world's entities, resources and events with those of a save, in either format. Ids
     /// are kept, and the same further operations give the same results as in the saved world.
     ///
-    /// A resource that the file lacks keeps its value, but for its ids, which become [`Entity::DANGLING`]
-    /// unless it is `transient`. Hooks are told [`Cause::Load`], first for what
-    /// goes and then for what comes. If it fails, nothing has changed.
+    /// A resource that the file lacks, or that is `transient`, keeps its value, but its ids become
+    /// [`Entity::DANGLING`]. Hooks are told [`Cause::Load`], first for what goes and then for what comes.
+    /// If it fails, nothing has changed.
     pub fn load_from_slice(&mut self, file: &[u8]) -> Result<(), SaveError> {
         self.stage(file, false, |world, document, codecs, mut staging| {
             if world.has_hooks() {
@@ -70,6 +70,7 @@ impl<S: Saveable> World<S> {
             world.allocator = document.state.allocator(&staging.tables, world.allocator.limit);
             world.tables.swap_contents(&mut staging.tables);
             codecs.0.iter().for_each(|saved| saved.codec.commit(&mut staging, world, None));
+            codecs.1.iter().for_each(|forget_ids| forget_ids(world));
             document.state.finish(world, codecs);
             world.batch(Cause::Load, |world| {
                 world.announce_load();

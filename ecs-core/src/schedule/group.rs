@@ -117,6 +117,12 @@ impl<S: Schema> Group<S> {
         self.push(Unit::with_outcome(system))
     }
 
+    /// Adds each of a tuple of systems at the end of the group, in order.
+    pub fn add_all<M>(&mut self, systems: impl super::Systems<S, M>) -> &mut Self {
+        systems.add_to(self);
+        self
+    }
+
     fn push(&mut self, system: Unit<S, Outcome>) -> &mut Scheduled<S> {
         let scheduled = Scheduled { system, timing: Timing::new(), outcome: None };
         self.entries.push_mut(Entry::System(Box::new(scheduled))).system_mut()

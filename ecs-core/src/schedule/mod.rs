@@ -9,6 +9,7 @@ mod order;
 mod parallel;
 mod plugin;
 mod stage;
+mod tuple;
 
 use core::fmt;
 use core::time::Duration;
@@ -17,6 +18,7 @@ pub use error::ScheduleError;
 pub use group::{Group, Scheduled};
 pub use label::Label;
 pub use plugin::Plugin;
+pub use tuple::Systems;
 
 use crate::command::Pending;
 use crate::system::{Claim, System, SystemOutput};
@@ -105,6 +107,12 @@ impl<S: Schema> Schedule<S> {
         system: impl System<S, M, Output: SystemOutput> + Send + 'static,
     ) -> &mut Scheduled<S> {
         self.edit().add(system)
+    }
+
+    /// Adds each of a tuple of systems at the end, in order.
+    pub fn add_all<M>(&mut self, systems: impl Systems<S, M>) -> &mut Self {
+        self.edit().add_all(systems);
+        self
     }
 
     /// The top-level group of this name, which is added at the end if there is none.

@@ -21,7 +21,7 @@ impl<S: Schema, M, F: Function<M, Params: ParamList<S>>> System<S, M> for F {}
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system",
     note = "every parameter must be a system parameter, with its type written out in a closure",
-    note = "`&mut World<S>` must be the only parameter"
+    note = "`&mut World<S>` must be the only parameter, and a tuple of systems goes to `add_all`"
 )]
 pub trait Function<M> {
     /// What the system returns.

@@ -53,3 +53,26 @@ fn a_forgotten_batch_keeps_what_it_has_spawned() {
     std::mem::forget(batch);
     assert!(world.entities().eq([first]));
 }
+
+#[test]
+fn one_helper_serves_a_system_and_a_world() {
+    fn total(counts: &Query<&Count, With<Flag>>) -> u32 {
+        let mut sum = 0;
+        counts.for_each_ref(|count| sum += count.0);
+        sum
+    }
+    fn double(mut counts: Query<&mut Count>) {
+        counts.for_each(|count| count.0 *= 2);
+    }
+    fn raise(mut counts: Query<&mut Count>) {
+        counts.for_each(|count| count.0 += 1);
+    }
+
+    let mut world = World::<Game>::builder().build().unwrap();
+    world.spawn(Count(100));
+    world.spawn((Count(1), Flag));
+    double(world.query_filtered_mut());
+    assert_eq!(total(&world.query_filtered()), 2);
+    Schedule::new().add_all((raise, double, raise)).run(&mut world).into_result().unwrap();
+    assert_eq!(world.run(|counts: Query<&Count, With<Flag>>| total(&counts)), 7);
+}

@@ -45,7 +45,7 @@ struct Session {
 /// Resource, on a client: its connection. A transport calls [`connect`](Self::connect) and
 /// [`receive`](Self::receive) before a tick, and [`take_packets`](Self::take_packets) after it.
 ///
-/// When the connection ends, every replica is despawned as hidden.
+/// When the connection ends, every replica is despawned as hidden. Loading a save over replicas ends it.
 #[derive(Resource, Default)]
 #[resource(no_clone, transient)]
 pub struct Client {
@@ -53,6 +53,7 @@ pub struct Client {
     /// The sessions that have ended since the last tick.
     endings: Vec<(ConnectionId, DisconnectReason)>,
     packets: Vec<Packet>,
+    #[entities]
     replicas: Replicas,
     hello: Vec<u8>,
     encoders: Encoders,
@@ -64,6 +65,7 @@ impl Client {
     pub fn connect(&mut self) {
         self.disconnect("the client connected again");
         self.packets.clear();
+        self.replicas.is_void = false;
         let mut session =
             Session { id: RandomState::new().hash_one(()) as u32, ..Session::default() };
         session.outflow.push(&self.hello);
@@ -120,7 +122,7 @@ impl Client {
     }
 
     /// Sends a [message](crate::Protocol::client_message) reliably. Each entity in it must be a replica, or
-    /// `Entity::DANGLING`.
+    /// `Entity::DANGLING`. It fails until the client is [`Connected`](crate::Connected).
     pub fn send<M>(&mut self, message: M) -> Result<(), SendError>
     where
         M: MapEntities + Serialize + DeserializeOwned + Send + Sync + 'static,

@@ -73,6 +73,10 @@ impl<S: HasNet> Receiver<S> {
     }
 
     fn run(&self, world: &mut World<S>) {
+        let client = world.resource_mut::<Client>();
+        if std::mem::take(&mut client.replicas.is_void) {
+            client.disconnect("the client loaded a save");
+        }
         self.finish_endings(world);
         if let Err(reason) = self.forget_despawned(world).and_then(|()| self.apply(world)) {
             world.resource_mut::<Client>().end(reason);
@@ -154,12 +158,9 @@ impl<S: HasNet> Receiver<S> {
                 let message = message
                     .ok_or_else(|| DisconnectReason::malformed("a message is of no known type"))?;
                 let map = |world: &World<S>, entity| {
-                    Some(
-                        world
-                            .resource::<Client>()
-                            .entity(GhostId(entity))
-                            .unwrap_or(Entity::DANGLING),
-                    )
+                    let (replicas, ghost) = (&world.resource::<Client>().replicas, GhostId(entity));
+                    let known = replicas.entity(ghost).or(replicas.departed.get(&ghost).copied());
+                    Some(known.unwrap_or(Entity::DANGLING))
                 };
                 (message.deliver)(world, connection, &self.codec, bytes.0, &map).map(drop)
             }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ecs_core::{Entity, EntityMap};
+use ecs_core::{Entity, EntityMap, MapEntities};
 use hashbrown::HashMap;
 
 use crate::GhostId;
@@ -33,6 +33,10 @@ pub(super) struct Replicas {
     /// Seeded, unlike an `EntityMap`, since the server chooses the keys.
     pub(super) to_local: HashMap<Entity, Entity>,
     pub(super) to_server: EntityMap,
+    /// The replicas that the last batch removed, which the messages of its tick may still name.
+    pub(super) departed: HashMap<GhostId, Entity>,
+    /// Set once a load has replaced the entities.
+    pub(super) is_void: bool,
     /// Each id that a part names, with that part.
     referrers: BTreeSet<(GhostId, Key)>,
     pub(super) bytes: usize,
@@ -103,5 +107,19 @@ impl Replicas {
             self.replace((ghost, kind), None);
         }
         self.ghosts.remove(&ghost);
+    }
+}
+
+/// Replicas cannot move, so any new id voids them all.
+impl MapEntities for Replicas {
+    fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        if self.to_local.values().chain(self.departed.values()).any(|&entity| map(entity) != entity)
+        {
+            *self = Self { is_void: true, ..Self::default() };
+        }
+    }
+
+    fn for_each_entity(&self, visit: &mut dyn FnMut(Entity)) {
+        self.to_local.values().copied().for_each(visit);
     }
 }

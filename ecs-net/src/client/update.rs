@@ -104,6 +104,7 @@ impl<S: HasNet> Update<'_, S> {
                 .world
                 .batch(if is_destroyed { DESTROYED } else { HIDDEN }, |world| world.despawn(entity))
         {
+            self.replicas.departed.insert(ghost, entity);
             self.left.push(GhostLeft { ghost, entity, is_destroyed });
         }
         self.replicas.forget(ghost);
@@ -119,6 +120,7 @@ impl<S: HasNet> Update<'_, S> {
         let mut changes = self.read(bytes, tick, |ghost| named.push(ghost))?;
         changes.sort_by_key(|change| change.value.is_some());
 
+        self.replicas.departed.clear();
         removals.into_iter().for_each(|(ghost, is_destroyed)| self.remove(ghost, is_destroyed));
         for ghost in named {
             let is_new = self.replicas.ghosts.try_insert(ghost, Vec::new()).is_ok();

@@ -210,3 +210,19 @@ impl Relevancy {
         }
     }
 }
+
+/// A ghost that is mapped to `Entity::DANGLING`, as in a load, loses its pairs.
+impl MapEntities for Relevancy {
+    fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        let mut all = Vec::new();
+        for (&connection, pairs) in &self.pairs {
+            all.extend(pairs.by_hand.iter().map(|slot| (connection, self.named[&slot])));
+        }
+        self.clear();
+        all.into_iter().for_each(|(connection, ghost)| _ = self.insert(connection, map(ghost)));
+    }
+
+    fn for_each_entity(&self, visit: &mut dyn FnMut(Entity)) {
+        self.named.values().copied().for_each(visit);
+    }
+}

@@ -291,3 +291,28 @@ impl Sectors {
         }
     }
 }
+
+/// A ghost that is mapped to `Entity::DANGLING`, as in a load, leaves its sector and loses its followers.
+impl MapEntities for Sectors {
+    fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        let places = self
+            .ghosts
+            .iter()
+            .map(|(&ghost, &(sector, at))| (ghost, sector, self.areas[&sector].ghosts[at].1));
+        let mut places = Vec::from_iter(places);
+        places.sort_unstable_by_key(|place| place.0);
+        places.iter().for_each(|place| self.move_ghost(place.0, None, None));
+        let mut map = |entity| Some(map(entity)).filter(|&mapped| mapped != Entity::DANGLING);
+        for (ghost, sector, position) in places {
+            map(ghost).into_iter().for_each(|ghost| self.move_ghost(ghost, Some(sector), position));
+        }
+        self.viewers
+            .values_mut()
+            .for_each(|viewer| viewer.follows = viewer.follows.and_then(&mut map));
+    }
+
+    fn for_each_entity(&self, visit: &mut dyn FnMut(Entity)) {
+        let followed = self.viewers.values().filter_map(|viewer| viewer.follows);
+        self.ghosts.keys().copied().chain(followed).for_each(visit);
+    }
+}

@@ -1,6 +1,5 @@
 //! Bytes that are not what an honest peer sends.
 
-use ecs_net::DisconnectReason;
 use ecs_net::prelude::*;
 use ecs_test_support::check;
 

@@ -92,3 +92,15 @@ fn messages_that_outrun_the_budget_end_the_connection() {
     assert!(matches!(results.into_iter().find_map(Result::err), Some(SendError::QueueFull)));
     assert!(!session.net().is_open(FIRST));
 }
+
+#[test]
+fn a_death_notice_names_the_replica_that_has_just_left() {
+    let mut session = Session::new(1);
+    let ghost = session.world().spawn(Ghost);
+    session.settle();
+    let replica = session.replica(ghost).unwrap();
+    session.world().despawn(ghost);
+    session.net().broadcast(Shout(ghost, "sunk".into())).unwrap();
+    session.settle();
+    assert_eq!(session.players[0].side.take::<Shout>()[0].0, replica);
+}

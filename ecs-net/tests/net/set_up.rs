@@ -1,7 +1,8 @@
 //! Protocols that are wrong, and the calls that steer one connection.
 
+use ecs_core::save::Format;
+use ecs_net::SendError;
 use ecs_net::prelude::*;
-use ecs_net::{DisconnectReason, SendError};
 use serde::{Deserialize, Serialize};
 
 use crate::game::*;
@@ -111,4 +112,43 @@ fn past_32_bits_of_ticks_an_untouched_value_is_not_sent_and_a_write_arrives_once
     assert_eq!(session.net().statistics(FIRST).unwrap().bytes_sent, sent);
     session.world().get_mut::<Count>(ghost).unwrap().0 = 1;
     assert_eq!(changes_in_40_ticks(&mut session), 1);
+}
+
+#[test]
+fn a_load_leaves_no_pair_sector_or_follow_on_the_new_holder_of_an_id() {
+    let mut session =
+        Session::serving(ServerPlugin::new(protocol()).grid(Grid::new(1.0), |at: &Place| at.0));
+    session.join(builder(), protocol());
+    let [player, paired, housed] =
+        [(); 3].map(|()| session.world().spawn((Ghost, Place([0.0; 2]))));
+    session.relevancy().insert(FIRST, paired);
+    let sectors = session.world().resource_mut::<Sectors>();
+    sectors.follow(FIRST, player);
+    sectors.ghost_enters(housed, Sector::Scene(1));
+    session.settle();
+    assert_eq!(session.client(0).len(), 2);
+
+    let mut level = Side::new(builder(), ServerPlugin::new(protocol())).world;
+    level.spawn_batch([(); 3].map(|()| (Ghost, Place([90.0; 2]))));
+    session.world().load_from_slice(&level.save_to_vec(Format::Binary).unwrap()).unwrap();
+    session.settle();
+    assert!(session.client(0).is_empty());
+    assert_eq!(session.world().resource::<Sectors>().ghosts_in(Sector::Cell(90, 90)).count(), 3);
+    session.world().resource_mut::<Sectors>().follow(FIRST, player);
+    session.settle();
+    assert_eq!(session.client(0).len(), 3);
+}
+
+#[test]
+fn a_client_that_loads_a_save_over_its_replicas_is_disconnected_and_keeps_the_save() {
+    let mut session = Session::new(1);
+    session.world().spawn(Ghost);
+    session.settle();
+    session
+        .client(0)
+        .load_from_slice(br#"(format: 1, entities: {"0v1": {"Count": (1)}})"#)
+        .unwrap();
+    session.run(2);
+    assert_eq!(session.server.endings()[0].to_string(), "closed: the client loaded a save");
+    assert_eq!(session.client(0).query::<&Count>().count(), 1);
 }

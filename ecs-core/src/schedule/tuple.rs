@@ -1,0 +1,38 @@
+//! Adding several systems in one call.
+
+use super::Group;
+use crate::Schema;
+use crate::system::{System, SystemOutput};
+
+pub trait AddsItself<S: Schema, M> {
+    fn add_to(self, group: &mut Group<S>);
+}
+
+/// A tuple of up to twelve systems, for [`Group::add_all`]. Sealed; `M` is inferred.
+pub trait Systems<S: Schema, M>: AddsItself<S, M> {}
+
+impl<S: Schema, M, T: AddsItself<S, M>> Systems<S, M> for T {}
+
+macro_rules! systems_tuple {
+    (@ [$($name:ident $marker:ident $at:tt)*] $($rest:tt)*) => {
+        #[allow(unused_variables)]
+        impl<S: Schema, $($marker: 'static, $name),*> AddsItself<S, ($($marker,)*)> for ($($name,)*)
+        where
+            $($name: System<S, $marker, Output: SystemOutput> + Send + 'static,)*
+        {
+            fn add_to(self, group: &mut Group<S>) {
+                $(group.add(self.$at);)*
+            }
+        }
+
+        systems_tuple!(next [$($name $marker $at)*] $($rest)*);
+    };
+    (next [$($done:tt)*] $name:ident $marker:ident $at:tt $($rest:tt)*) => {
+        systems_tuple!(@ [$($done)* $name $marker $at] $($rest)*);
+    };
+    (next [$($done:tt)*]) => {};
+}
+
+systems_tuple! {
+    @ [] A MA 0 B MB 1 C MC 2 D MD 3 E ME 4 F MF 5 G MG 6 H MH 7 I MI 8 J MJ 9 K MK 10 L ML 11
+}
