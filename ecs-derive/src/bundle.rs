@@ -68,6 +68,11 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
             }
 
             #[inline]
+            fn for_each_index(__visit: &mut impl ::core::ops::FnMut(::core::primitive::usize)) {
+                <#tuple as #bundle>::for_each_index(__visit);
+            }
+
+            #[inline]
             fn erase(__from: &mut #core::__private::BundleWriter<'_, __S>) -> ::core::primitive::bool {
                 <#tuple as #bundle>::erase(__from)
             }

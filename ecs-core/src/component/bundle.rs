@@ -59,6 +59,9 @@ pub unsafe trait BundleParts<S: Schema, Form>: Sized {
     /// As for `OpenPage::writer`, for each part.
     #[doc(hidden)]
     unsafe fn writer(page: OpenPage<S>) -> impl Fn(Self, usize);
+    /// Calls `visit` with the index of each part. Unlike a walk of `SHAPE`, it inlines to constants.
+    #[doc(hidden)]
+    fn for_each_index(visit: &mut impl FnMut(usize));
     /// Drops the parts that the entity has, and returns whether it had any.
     #[doc(hidden)]
     fn erase(from: &mut BundleWriter<'_, S>) -> bool;
@@ -150,6 +153,11 @@ unsafe impl<S: Stores<T>, T: Component> BundleParts<S, Single> for T {
     }
 
     #[inline(always)]
+    fn for_each_index(visit: &mut impl FnMut(usize)) {
+        visit(S::INDEX);
+    }
+
+    #[inline(always)]
     fn erase(from: &mut BundleWriter<'_, S>) -> bool {
         from.world.take::<T>(from.entity).is_some()
     }
@@ -205,6 +213,11 @@ macro_rules! bundle_tuple {
                 move |bundle, slot| {
                     $((writers.$at)(bundle.$at, slot);)*
                 }
+            }
+
+            #[inline(always)]
+            fn for_each_index(visit: &mut impl FnMut(usize)) {
+                $($name::for_each_index(visit);)*
             }
 
             #[inline(always)]

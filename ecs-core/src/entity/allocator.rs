@@ -74,6 +74,7 @@ impl Allocator {
     }
 
     /// Takes some of the slots that `next_page` has just given.
+    #[inline]
     pub(crate) fn take_slots(&mut self, page: usize, slots: u64) {
         self.take(page, slots, slots.count_ones() as usize);
     }
@@ -180,6 +181,16 @@ impl Allocator {
         if free != 0 {
             self.empty.push(number as u32);
         }
+    }
+
+    /// The fewest pages that have room for `count` more entities.
+    pub(crate) fn pages_for(&self, count: usize) -> usize {
+        (self.taken + count.min(self.available())).div_ceil(PAGE)
+    }
+
+    /// Makes room for `pages` in all, if there is memory for it.
+    pub(crate) fn reserve(&mut self, pages: usize) {
+        _ = self.pages.try_reserve(pages.saturating_sub(self.pages.len()));
     }
 
     pub(crate) fn page_count(&self) -> usize {

@@ -86,6 +86,12 @@ impl Entities {
         self.dying.resize(page + 1, 0);
     }
 
+    /// Makes room for `pages` in all, if there is memory for it.
+    pub(crate) fn reserve(&mut self, pages: usize) {
+        let more = pages.saturating_sub(self.generations.len());
+        _ = self.generations.try_reserve(more).and(self.dying.try_reserve(more));
+    }
+
     /// Brings an allocated index to life.
     #[inline]
     pub(crate) fn activate(&mut self, index: u32) -> Entity {
@@ -99,11 +105,12 @@ impl Entities {
         entity
     }
 
+    #[inline]
     pub(crate) fn activate_slots(&mut self, page: usize, slots: u64) {
         if page >= self.generations.len() {
             self.cover(page);
         }
-        self.alive.insert(page, slots);
+        self.alive.insert_often_first(page, slots);
         self.len += slots.count_ones() as usize;
     }
 

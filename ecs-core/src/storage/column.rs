@@ -88,7 +88,7 @@ impl Column {
     }
 
     /// Gets memory for an empty page, to which the caller then adds a value.
-    #[cold]
+    #[inline]
     pub(super) fn open(&mut self, page: usize) {
         self.values.open(page);
         if self.tracked {

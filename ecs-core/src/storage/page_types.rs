@@ -22,13 +22,18 @@ impl PageTypes {
         self.rows.get(page * self.row_len + at).copied().unwrap_or(0)
     }
 
-    #[cold]
+    #[inline]
     pub(super) fn insert(&mut self, page: usize, component: usize) {
-        let end = (page + 1) * self.row_len;
-        if self.rows.len() < end {
-            self.rows.resize(end.next_multiple_of(PAGE * self.row_len), 0);
+        let at = page * self.row_len + component / PAGE;
+        if at >= self.rows.len() {
+            self.cover(page);
         }
-        self.rows[page * self.row_len + component / PAGE] |= 1 << (component % PAGE);
+        self.rows[at] |= 1 << (component % PAGE);
+    }
+
+    #[cold]
+    fn cover(&mut self, page: usize) {
+        self.rows.resize((page + 1).next_multiple_of(PAGE) * self.row_len, 0);
     }
 
     #[cold]

@@ -9,6 +9,7 @@ use core::ptr::{self, NonNull};
 const CACHE_LINE: usize = 64;
 /// Chunks double up to this size: large enough to stream through, small enough to waste little.
 const CHUNK_BYTES: usize = 64 * 1024;
+const TABLE_STEP: usize = 64;
 
 /// Uninitialised pages of one layout. A page's memory stays allocated when it is closed, and moves
 /// only in `shrink_to_fit`.
@@ -45,19 +46,27 @@ impl Pages {
         self.layout.size() == 0
     }
 
+    #[inline]
     pub(super) fn open(&mut self, page: usize) {
         if self.layout.size() == 0 {
             return;
         }
+        if page >= self.table.len() || self.spare.is_empty() {
+            self.make_room(page);
+        }
+        self.table[page] = self.spare.pop().expect("a chunk was added").as_ptr();
+    }
+
+    #[cold]
+    fn make_room(&mut self, page: usize) {
         if page >= self.table.len() {
-            self.table.resize((page + 1).next_multiple_of(16), ptr::null_mut());
+            self.table.resize((page + 1).next_multiple_of(TABLE_STEP), ptr::null_mut());
         }
         if self.spare.is_empty() {
             let last = self.chunks.last().map_or(0, |(_, chunk)| chunk.size());
             let bytes = last.saturating_mul(2).min(CHUNK_BYTES);
             self.add_chunk((bytes / self.layout.size()).max(1));
         }
-        self.table[page] = self.spare.pop().expect("a chunk was added").as_ptr();
     }
 
     pub(super) fn close(&mut self, page: usize) {
@@ -78,10 +87,8 @@ impl Pages {
         };
         self.chunks.push((chunk, layout));
         // Reversed, so that pages opened in turn are adjacent and ascending.
-        for page in (0..pages).rev() {
-            // SAFETY: the offset is inside the chunk.
-            self.spare.push(unsafe { chunk.add(page * size) });
-        }
+        // SAFETY: each offset is inside the chunk.
+        self.spare.extend((0..pages).rev().map(|page| unsafe { chunk.add(page * size) }));
     }
 
     /// Moves the open pages into one chunk, in index order, and frees the rest.

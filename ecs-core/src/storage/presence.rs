@@ -78,7 +78,7 @@ impl Presence {
     #[inline(always)]
     pub(crate) fn contains(&self, index: u32) -> bool {
         let (page, slot) = locate(index);
-        self.word(page) >> slot & 1 != 0
+        page < self.words.len && self.word(page) >> slot & 1 != 0
     }
 
     /// Adds `slots`, which is not zero.
@@ -92,11 +92,17 @@ impl Presence {
 
     #[cold]
     fn insert_first(&mut self, page: usize, slots: u64) {
+        self.insert_often_first(page, slots);
+    }
+
+    /// As `insert`, for a page that is likely to be empty.
+    #[inline(always)]
+    pub(crate) fn insert_often_first(&mut self, page: usize, slots: u64) {
         let block = page / PAGE;
         if block >= self.summary.len {
             self.resize(block + 1);
         }
-        self.words.set(page, slots);
+        self.words.set(page, self.word(page) | slots);
         self.summary.set(block, self.summary(block) | 1 << (page % PAGE));
     }
 

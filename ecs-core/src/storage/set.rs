@@ -232,12 +232,33 @@ impl<T: Component> Set<T> {
             self.packed_mut().indices.reserve(1);
         }
         if word == 0 {
-            opened();
-            self.0.open_with(page, 1 << slot);
+            self.insert_first(index, value, tick, opened);
         } else {
             self.0.presence.insert(page, 1 << slot);
+            // SAFETY: the page had a value, and the slot had none.
+            unsafe { self.fill(index, value, tick) };
         }
-        // SAFETY: the page is open, the slot was empty, and `self` is exclusive.
+        None
+    }
+
+    /// It finishes the job, so that the caller keeps nothing in registers across the call.
+    #[cold]
+    #[inline(never)]
+    fn insert_first(&mut self, index: u32, value: T, tick: u64, opened: impl FnOnce()) {
+        let (page, slot) = locate(index);
+        opened();
+        self.0.open_with(page, 1 << slot);
+        // SAFETY: the page has just been opened.
+        unsafe { self.fill(index, value, tick) };
+    }
+
+    /// # Safety
+    ///
+    /// The page of `index` is open, and its slot is marked but not yet written.
+    #[inline(always)]
+    unsafe fn fill(&mut self, index: u32, value: T, tick: u64) {
+        let (page, slot) = locate(index);
+        // SAFETY: the caller vouches for the slot, and `self` is exclusive.
         unsafe {
             let target = self.page(page);
             if T::PACKED {
@@ -253,7 +274,6 @@ impl<T: Component> Set<T> {
                 target.ticks.stamp(Stamp::Changed, slot, tick);
             }
         }
-        None
     }
 
     #[inline(always)]

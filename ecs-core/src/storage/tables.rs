@@ -181,7 +181,7 @@ impl<S: Schema> Tables<S> {
     {
         let (index, tick) = (entity.index(), self.tick);
         let (set, page_types) = self.set_mut::<T>();
-        set.insert(index, value, tick, || page_types.insert(locate(index).0, S::INDEX))
+        set.insert(index, value, tick, move || page_types.insert(locate(index).0, S::INDEX))
     }
 
     #[inline(always)]
@@ -274,10 +274,10 @@ impl<S: Schema> Tables<S> {
     /// # Safety
     ///
     /// The page is open, and `slots`, which are not none, were free and have been written.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn occupy(&mut self, component: usize, page: usize, slots: u64) {
         let column = &mut self.0.columns[component];
-        column.presence.insert(page, slots);
+        column.presence.insert_often_first(page, slots);
         for slot in Ones(if column.tracked { slots } else { 0 }) {
             for stamp in [super::Stamp::Added, super::Stamp::Changed] {
                 // SAFETY: the column is tracked, and `self` is exclusive.

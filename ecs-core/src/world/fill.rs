@@ -45,9 +45,17 @@ impl<S: Schema> World<S> {
     /// Whether bundles of this type need nothing but their values stored.
     pub(super) fn can_fill<B: Bundle<S>>(&self) -> bool {
         let mut is_plain = !B::OWNED && !self.hooks.exist();
-        B::SHAPE
-            .for_each_written(&mut |index| is_plain &= !self.tables.columns()[index].is_packed());
+        B::for_each_index(&mut |index| is_plain &= !self.tables.columns()[index].is_packed());
         is_plain
+    }
+
+    /// Grows the tables for `count` more entities in one step, where free ids do not cover them.
+    pub(super) fn expect_spawns(&mut self, count: usize) {
+        let pages = self.allocator.pages_for(count);
+        if pages > self.allocator.page_count() {
+            self.allocator.reserve(pages);
+            self.tables.entities_mut().reserve(pages);
+        }
     }
 
     /// Spawns `first`, and as many of `rest` as the same page has room for, with the ids that single
@@ -83,9 +91,7 @@ impl<S: Schema> World<S> {
                 world.allocator.take_slots(page, filled);
                 world.tables.entities_mut().activate_slots(page, filled);
                 // SAFETY: each part's page is open, and these slots have been written.
-                B::SHAPE.for_each_written(&mut |index| unsafe {
-                    world.tables.occupy(index, page, filled)
-                });
+                B::for_each_index(&mut |index| unsafe { world.tables.occupy(index, page, filled) });
             }
         };
         let mut state = (self, 0);

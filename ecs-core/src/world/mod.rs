@@ -147,20 +147,30 @@ impl<S: Schema> World<S> {
     /// Adds a bundle's components to `entity`, replacing those it has. No other value moves.
     ///
     /// Fails if `entity` is dead or the owner of a component refuses it.
-    #[inline]
+    #[inline(always)]
     pub fn insert<B: Bundle<S>>(&mut self, entity: Entity, bundle: B) -> Result<(), WorldError> {
         if !self.is_alive(entity) {
             return Err(WorldError::Dead(entity));
         }
         BundleView::check(self, Some(entity), &bundle)?;
-        self.write(entity, bundle, Cause::Insert);
+        self.write(entity, bundle, &Cause::Insert);
         Ok(())
     }
 
     /// Stores a checked bundle on a live entity, as a call of its own.
     #[inline(always)]
-    fn write<B: Bundle<S>>(&mut self, entity: Entity, bundle: B, cause: Cause) {
-        self.change(B::OWNED, cause, |world| world.store(entity, bundle));
+    fn write<B: Bundle<S>>(&mut self, entity: Entity, bundle: B, cause: &Cause) {
+        if B::OWNED || self.hooks.exist() {
+            self.write_and_settle(entity, bundle, cause);
+        } else {
+            bundle.write(&mut BundleWriter { world: self, entity });
+        }
+    }
+
+    /// Out of line, so that the plain path stays small enough to inline.
+    #[inline(never)]
+    fn write_and_settle<B: Bundle<S>>(&mut self, entity: Entity, bundle: B, cause: &Cause) {
+        self.change(B::OWNED, *cause, |world| world.store(entity, bundle));
     }
 
     /// As `write`, inside a `change`.
@@ -175,6 +185,17 @@ impl<S: Schema> World<S> {
     /// Takes the `T` off `entity`.
     #[inline]
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T>
+    where
+        S: Stores<T>,
+    {
+        match T::Owner::IS_NONE.0 && !self.hooks.exist() {
+            true => self.tables.take(entity),
+            false => self.remove_and_settle(entity),
+        }
+    }
+
+    #[inline(never)]
+    fn remove_and_settle<T: Component>(&mut self, entity: Entity) -> Option<T>
     where
         S: Stores<T>,
     {

@@ -31,7 +31,7 @@ impl<S: Schema> World<S> {
             return Err(WorldError::OutOfIds);
         };
         let entity = self.tables.entities_mut().activate(index);
-        self.write(entity, bundle, Cause::Spawn);
+        self.write(entity, bundle, &Cause::Spawn);
         Ok(entity)
     }
 
@@ -55,7 +55,7 @@ impl<S: Schema> World<S> {
         }
         BundleView::check(self, None, &bundle)?;
         self.tables.entities_mut().activate(entity.index());
-        self.write(entity, bundle, Cause::Spawn);
+        self.write(entity, bundle, &Cause::Spawn);
         Ok(())
     }
 
@@ -135,6 +135,7 @@ impl<S: Schema, I: Iterator<Item: Bundle<S>>> SpawnBatch<'_, S, I> {
         if !world.can_fill::<I::Item>() {
             return bundles.fold(sum, |sum, bundle| fold(sum, world.spawn(bundle)));
         }
+        world.expect_spawns(bundles.size_hint().0);
         while let Some(first) = bundles.next() {
             let Some(spawned) = world.fill_page(first, bundles) else {
                 spawn_failed(&WorldError::OutOfIds)
