@@ -1,5 +1,7 @@
 //! A list that is inline while short, and draws its blocks from a pool when it has one.
 
+#![allow(unsafe_code)]
+
 use alloc::vec::Vec;
 use core::ops::{Deref, DerefMut};
 
@@ -10,7 +12,7 @@ use super::Pool;
 /// The smallest block, so that a list does not move again right after it leaves its inline space.
 const FIRST_BLOCK: usize = 8;
 
-/// Grows `list` to hold `additional` more values, in a block from `pool`.
+/// Grows `list`, which has no room for `additional` more values, into a block from `pool`.
 #[cold]
 pub(super) fn grow<A: smallvec::Array>(
     list: &mut SmallVec<A>,
@@ -19,14 +21,19 @@ pub(super) fn grow<A: smallvec::Array>(
 ) {
     let needed = list.len().checked_add(additional).expect("capacity overflow");
     let mut block = pool.take(needed.max(FIRST_BLOCK));
-    match take_block(list) {
-        Some(mut old) => {
-            block.append(&mut old);
-            pool.give(old);
-        }
-        None => block.extend(list.drain(..)),
+    let len = list.len();
+    // SAFETY: the block is empty and has room for `len` values, which move to it.
+    unsafe {
+        list.set_len(0);
+        block.as_mut_ptr().copy_from_nonoverlapping(list.as_ptr(), len);
     }
-    *list = SmallVec::from_vec(block);
+    if let Some(old) = take_block(list) {
+        pool.give(old);
+    }
+    let (start, _, capacity) = block.into_raw_parts();
+    assert!(capacity > A::size());
+    // SAFETY: the parts are those of a `Vec`, too large to be inline. The old list owns nothing.
+    unsafe { core::ptr::write(list, SmallVec::from_raw_parts(start, len, capacity)) };
 }
 
 /// Moves the values out with their block, unless they are inline.
@@ -69,6 +76,21 @@ impl<T, const N: usize> List<T, N> {
     /// Appends a value.
     #[inline(always)]
     pub fn push(&mut self, value: T) {
+        // `SmallVec::push` is too large to be inlined, and branches on where the values are.
+        let len = self.0.len();
+        if len == self.0.capacity() {
+            return self.push_to_full(value);
+        }
+        // SAFETY: there is room for it, and then it is initialised.
+        unsafe {
+            self.0.as_mut_ptr().add(len).write(value);
+            self.0.set_len(len + 1);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn push_to_full(&mut self, value: T) {
         self.0.push(value);
     }
 

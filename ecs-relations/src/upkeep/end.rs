@@ -51,9 +51,17 @@ impl<T: Link> NewEnd<T> {
         cause: Cause,
     ) -> Option<Entity> {
         if let Some((component, side)) = edit.get_mut::<T>(holder) {
-            return add(component, side, target, self.data);
+            let old = add(component, side, target, self.data);
+            drop_inline(self.component);
+            return old;
         }
         let mut component = self.component.unwrap_or_else(|| T::from_field(LinkField::blank()));
+        if T::Field::MANY {
+            // Copying a list that has just been written would stall the processor.
+            edit.insert(holder, component, cause);
+            let (component, side) = edit.get_mut::<T>(holder)?;
+            return add(component, side, target, self.data);
+        }
         add(&mut component, edit.state_mut::<T>(), target, self.data);
         edit.insert(holder, component, cause);
         None
@@ -90,9 +98,15 @@ pub(super) fn drop_leftovers<T: Link>(leftovers: Option<Leftovers<T>>) {
         return core::mem::forget(leftovers);
     };
     drop(data);
-    match component {
-        Some(component) => drop(component),
-        None => core::mem::forget(component),
+    drop_inline(component);
+}
+
+/// Unlike drop glue, this makes no call for a `None`.
+#[inline(always)]
+fn drop_inline<T>(value: Option<T>) {
+    match value {
+        Some(value) => drop(value),
+        None => core::mem::forget(value),
     }
 }
 
