@@ -5,10 +5,10 @@
 use core::marker::PhantomData;
 
 use super::filter::IsFilter;
-use super::term::{Binding, InWorld, Term, Unbound, requires_component};
+use super::term::{Binding, InWorld, Term, requires_component};
 use crate::component::Tracking;
 use crate::shape::Shape;
-use crate::storage::{Set, Stamp};
+use crate::storage::{SetView, Stamp};
 use crate::{Component, Stores, Tracked};
 
 /// Filter: the entity gained `T` since the system last ran, or [since a tick](super::Query::since).
@@ -24,7 +24,7 @@ macro_rules! tick_filter {
         impl<T: Tracked> IsFilter for $filter<T> {}
 
         impl<T: Tracked> Term for $filter<T> {
-            type State = (Unbound<Set<T>>, u64);
+            type State = (SetView<T>, u64);
             const EXACT: bool = false;
 
             requires_component!(state => state.0);
@@ -62,7 +62,7 @@ impl<T: Component> MayHaveChanged<T> {
 impl<T: Component> IsFilter for MayHaveChanged<T> {}
 
 impl<T: Component> Term for MayHaveChanged<T> {
-    type State = (Unbound<Set<T>>, u64);
+    type State = (SetView<T>, u64);
     const EXACT: bool = !T::Tracking::ON;
 
     requires_component!(state => state.0);

@@ -11,7 +11,7 @@ use super::With;
 use super::term::{Binding, InWorld, Term, Unbound, matches, requires_component};
 use crate::entity::Entities;
 use crate::shape::Shape;
-use crate::storage::{PageRef, Set, index_at};
+use crate::storage::{PageRef, SetView, index_at};
 use crate::{Component, ComponentMut, Entity, Schema, Stores};
 
 /// What a query fetches: `Entity`, `&T`, `&mut T`, `Option<_>`, [`Has<T>`], or a tuple of up to
@@ -119,7 +119,7 @@ impl QueryData for Entity {
 impl OnlyReads for Entity {}
 
 impl<T: Component> Term for &T {
-    type State = Unbound<Set<T>>;
+    type State = SetView<T>;
 
     requires_component!(set => set);
 }
@@ -158,7 +158,7 @@ impl<T: Component> OnlyReads for &T {}
 
 impl<T: Component> Term for &mut T {
     /// With the tick that writes are stamped with.
-    type State = (Unbound<Set<T>>, u64);
+    type State = (SetView<T>, u64);
 
     requires_component!(state => state.0);
 }
@@ -261,7 +261,7 @@ impl<D: ReadOnlyData> OnlyReads for Option<D> {}
 pub struct Has<T>(PhantomData<T>);
 
 impl<T: Component> Term for Has<T> {
-    type State = Unbound<Set<T>>;
+    type State = SetView<T>;
 }
 
 impl<S: Stores<T>, T: Component> InWorld<S> for Has<T> {

@@ -5,10 +5,10 @@
 use core::any::TypeId;
 use core::marker::PhantomData;
 
-use super::term::{Binding, InWorld, Revealed, Term, Unbound, matches, requires_component};
+use super::term::{Binding, InWorld, Revealed, Term, matches, requires_component};
 use crate::component::{DISABLED, PREFAB};
 use crate::shape::Shape;
-use crate::storage::Set;
+use crate::storage::SetView;
 use crate::{Component, Disabled, Prefab, Schema, Stores};
 
 /// What narrows a query without fetching anything. A tuple of filters requires all of them.
@@ -37,7 +37,7 @@ pub struct With<T>(PhantomData<T>);
 impl<T: Component> IsFilter for With<T> {}
 
 impl<T: Component> Term for With<T> {
-    type State = Unbound<Set<T>>;
+    type State = SetView<T>;
 
     requires_component!(set => set);
 }

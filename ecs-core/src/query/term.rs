@@ -7,7 +7,7 @@ use core::ops::{BitOr, Deref};
 use core::ptr::NonNull;
 
 use crate::shape::Shape;
-use crate::storage::{AnyTables, Set};
+use crate::storage::{AnyTables, Set, SetView};
 use crate::{Component, Disabled, Prefab, Schema, Stores};
 
 /// A part of a query. It cannot be named outside this crate, which seals the query traits.
@@ -161,9 +161,9 @@ impl Binding<'_> {
     ///
     /// As for [`InWorld::bind`].
     #[inline(always)]
-    pub(super) unsafe fn set<S: Stores<T>, T: Component>(&self) -> Unbound<Set<T>> {
+    pub(super) unsafe fn set<S: Stores<T>, T: Component>(&self) -> SetView<T> {
         // SAFETY: `Stores` promises that this column of a `World<S>` exists and holds `T`.
-        unsafe { Unbound::new(Set::cast(self.tables.columns().get_unchecked(S::INDEX))) }
+        unsafe { SetView::new(Set::cast(self.tables.columns().get_unchecked(S::INDEX))) }
     }
 }
 
@@ -214,7 +214,7 @@ macro_rules! requires_component {
 
         #[inline(always)]
         fn presence($state: &Self::State, page: usize) -> u64 {
-            $set.column().presence().word(page)
+            $set.word(page)
         }
 
         #[inline(always)]

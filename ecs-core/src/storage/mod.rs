@@ -8,6 +8,7 @@ mod presence;
 mod set;
 mod tables;
 mod ticks;
+mod view;
 
 pub(crate) use column::Column;
 use page_types::PageTypes;
@@ -16,6 +17,7 @@ pub(crate) use set::PageRef;
 pub(crate) use set::Set;
 pub(crate) use tables::{AnyTables, Tables};
 pub(crate) use ticks::{Stamp, TickPage};
+pub(crate) use view::SetView;
 
 /// Entities per page, and pages per block: the bits in one presence word.
 pub(crate) const PAGE: usize = 64;

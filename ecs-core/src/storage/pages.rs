@@ -42,6 +42,12 @@ impl Pages {
         unsafe { NonNull::new_unchecked(*self.table.get_unchecked(page)) }
     }
 
+    /// By page, where it starts if it is open.
+    #[inline(always)]
+    pub(super) fn table(&self) -> &[*mut u8] {
+        &self.table
+    }
+
     pub(super) fn is_zero_sized(&self) -> bool {
         self.layout.size() == 0
     }

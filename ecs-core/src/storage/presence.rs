@@ -9,6 +9,20 @@ use super::{Ones, PAGE, index_at, locate};
 /// `BitVec<u64>` does not exist on 32-bit targets, where a word is two elements.
 const PARTS: usize = (u64::BITS / usize::BITS) as usize;
 
+/// # Safety
+///
+/// `elements` has more than `at` words.
+#[inline(always)]
+pub(super) unsafe fn read_word(elements: *const usize, at: usize) -> u64 {
+    let mut word = 0;
+    for part in 0..PARTS {
+        // SAFETY: promised by the caller.
+        let element = unsafe { elements.add(at * PARTS + part).read() };
+        word |= (element as u64) << (part as u32 * usize::BITS);
+    }
+    word
+}
+
 /// A bit vector read and written by whole 64-bit words.
 #[derive(Default)]
 struct Words {
@@ -24,14 +38,8 @@ impl Words {
         if at >= self.len {
             return 0;
         }
-        let raw = self.bits.as_raw_slice();
-        let mut word = 0;
-        for part in 0..PARTS {
-            // SAFETY: `resize` keeps `len * PARTS` elements in `bits`.
-            let element = unsafe { *raw.get_unchecked(at * PARTS + part) };
-            word |= (element as u64) << (part as u32 * usize::BITS);
-        }
-        word
+        // SAFETY: `resize` keeps `len * PARTS` elements in `bits`.
+        unsafe { read_word(self.bits.as_raw_slice().as_ptr(), at) }
     }
 
     #[inline(always)]
@@ -143,7 +151,14 @@ impl Presence {
         self.summary.resize(blocks);
     }
 
+    /// A word for each page below `page_limit`, for `read_word`.
+    #[inline(always)]
+    pub(super) fn raw_words(&self) -> &[usize] {
+        self.words.bits.as_raw_slice()
+    }
+
     /// One more than the last page that can have members.
+    #[inline(always)]
     pub(crate) fn page_limit(&self) -> usize {
         self.words.len
     }

@@ -154,6 +154,15 @@ impl<T: Component> Set<T> {
     /// `page` is open.
     #[inline(always)]
     pub(crate) unsafe fn page(&self, page: usize) -> PageRef<T> {
+        // SAFETY: passed on to the caller.
+        unsafe { self.page_in(self.0.values.table().as_ptr(), page) }
+    }
+
+    /// # Safety
+    ///
+    /// `page` is open, and `table` is that of this set's values.
+    #[inline(always)]
+    pub(super) unsafe fn page_in(&self, table: *const *mut u8, page: usize) -> PageRef<T> {
         let mut found = PageRef {
             values: NonNull::dangling(),
             positions: NonNull::dangling(),
@@ -164,9 +173,9 @@ impl<T: Component> Set<T> {
             if T::PACKED {
                 let start = UnsafeCell::raw_get(self.packed().values.as_ptr());
                 found.values = NonNull::new_unchecked(start);
-                found.positions = self.0.values.get(page).cast();
+                found.positions = NonNull::new_unchecked(table.add(page).read()).cast();
             } else if size_of::<T>() != 0 {
-                found.values = self.0.values.get(page).cast();
+                found.values = NonNull::new_unchecked(table.add(page).read()).cast();
             }
             if T::Tracking::ON {
                 found.ticks = self.0.tick_page(page);

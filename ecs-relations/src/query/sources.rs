@@ -53,6 +53,10 @@ fn follow_back<Far: Link>(targets: Targets<'_>, search: Search) -> Option<Entity
         let starts = starts.into_iter().map(|(target, _)| target);
         return spread(starts, |target| LinkSet::of(back.get(target)).iter(), search.budget);
     }
+    // A loop that never mispredicts lets the cache misses on the lists overlap.
+    for (_, holders) in &starts {
+        core::hint::black_box((holders.iter().next(), holders.iter().next_back()));
+    }
     let mut found = EntitySet::new();
     for (_, holders) in starts {
         holders.iter().for_each(|holder| _ = found.insert(holder));
