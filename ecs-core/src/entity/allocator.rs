@@ -138,7 +138,12 @@ impl Allocator {
     #[inline(always)]
     pub(crate) fn release(&mut self, index: u32, reusable: bool) {
         let (number, slot) = locate(index);
-        self.give_back(number, 1 << slot, u64::from(reusable) << slot, usize::from(reusable));
+        if reusable {
+            self.give_back(number, 1 << slot, 1 << slot, 1);
+        } else {
+            core::hint::cold_path();
+            self.give_back(number, 1 << slot, 0, 0);
+        }
     }
 
     /// Takes back some allocated slots of a page, and retires those that are not `reusable`.

@@ -16,10 +16,11 @@ impl PageTypes {
         Self { rows: Vec::new(), row_len: types.div_ceil(PAGE) }
     }
 
-    /// Types `64 * at` and up, of those in `page`.
+    /// Types `64 * at` and up, of those in `page`. The caller has `row_len` as a constant.
     #[inline(always)]
-    pub(crate) fn word(&self, page: usize, at: usize) -> u64 {
-        self.rows.get(page * self.row_len + at).copied().unwrap_or(0)
+    pub(super) fn word(&self, page: usize, at: usize, row_len: usize) -> u64 {
+        debug_assert_eq!(row_len, self.row_len);
+        self.rows.get(page * row_len + at).copied().unwrap_or(0)
     }
 
     #[inline]

@@ -20,7 +20,7 @@ use crate::{CodePath, Component, ComponentMut, Entity, Schema, Stores};
 pub(crate) struct AnyTables {
     pub(crate) entities: Entities,
     pub(super) columns: Box<[Column]>,
-    pub(crate) page_types: PageTypes,
+    pub(super) page_types: PageTypes,
     /// Pairs of component indices: a type, and a member of its write group.
     pub(crate) write_groups: Vec<(usize, usize)>,
     /// The indices of the tracked components.
@@ -48,6 +48,12 @@ impl AnyTables {
     #[cfg(feature = "serde")]
     pub(crate) fn holders(&self, component: usize) -> impl Iterator<Item = Entity> {
         self.columns[component].presence().indices().map(|index| self.entities.id(index))
+    }
+
+    /// Types `64 * at` and up, of those that `page` may have. These are the tables of a `World<S>`.
+    #[inline(always)]
+    pub(crate) fn types_in<S: Schema>(&self, page: usize, at: usize) -> u64 {
+        self.page_types.word(page, at, Tables::<S>::TYPE_WORDS)
     }
 
     pub(crate) fn extension<X: Any>(&self) -> Option<&X> {
@@ -224,15 +230,14 @@ impl<S: Schema> Tables<S> {
     #[inline(always)]
     pub(crate) fn erase_all(&mut self, entity: Entity) {
         let (page, slot) = locate(entity.index());
-        let mut is_done = true;
         for at in 0..Self::TYPE_WORDS {
-            for bit in Ones(self.0.page_types.word(page, at)) {
-                let column = &mut self.0.columns[at * PAGE + bit];
-                is_done &= column.is_plain && column.presence.try_thin(page, 1 << slot);
+            for bit in Ones(self.types_in::<S>(page, at)) {
+                // SAFETY: only the indices of columns are ever set in `page_types`.
+                let column = unsafe { self.0.columns.get_unchecked_mut(at * PAGE + bit) };
+                if !(column.is_plain && column.presence.try_thin(page, 1 << slot)) {
+                    return self.erase_rest(entity);
+                }
             }
-        }
-        if !is_done {
-            self.erase_rest(entity);
         }
     }
 
@@ -289,7 +294,7 @@ impl<S: Schema> Tables<S> {
     #[inline(always)]
     fn erase_with(&mut self, page: usize, erase: impl Fn(&mut Column, &Entities)) {
         for at in 0..Self::TYPE_WORDS {
-            for bit in Ones(self.0.page_types.word(page, at)) {
+            for bit in Ones(self.types_in::<S>(page, at)) {
                 let column = &mut self.0.columns[at * PAGE + bit];
                 erase(column, &self.0.entities);
                 if column.presence().word(page) == 0 {

@@ -102,7 +102,7 @@ struct Order {
 fn components_of<S: Schema>(tables: &AnyTables, entity: Entity) -> impl Iterator<Item = usize> {
     let page = locate(entity.index()).0;
     (0..S::COMPONENTS.len().div_ceil(PAGE))
-        .flat_map(move |at| Ones(tables.page_types.word(page, at)).map(move |bit| at * PAGE + bit))
+        .flat_map(move |at| Ones(tables.types_in::<S>(page, at)).map(move |bit| at * PAGE + bit))
         .filter(move |&index| tables.columns()[index].presence().contains(entity.index()))
 }
 

@@ -27,11 +27,16 @@ impl<S: Schema> World<S> {
             return false;
         }
         if self.is_watched(locate(entity.index()).0) {
-            self.change(true, Cause::Despawn, |world| world.victims.push(entity));
+            self.despawn_watched(entity);
         } else {
             self.free(entity);
         }
         true
+    }
+
+    #[inline(never)]
+    fn despawn_watched(&mut self, entity: Entity) {
+        self.change(true, Cause::Despawn, |world| world.victims.push(entity));
     }
 
     #[inline]
@@ -44,7 +49,7 @@ impl<S: Schema> World<S> {
     /// Watched types `64 * at` and up, of those that `page` may have.
     #[inline(always)]
     fn watched_types(&self, page: usize, at: usize) -> Ones {
-        Ones(self.tables.page_types.word(page, at) & self.watched[at])
+        Ones(self.tables.types_in::<S>(page, at) & self.watched[at])
     }
 
     /// Whether a despawn in `page` may concern an owner or a hook.
