@@ -7,7 +7,8 @@ use alloc::vec::Vec;
 use core::ptr::{self, NonNull};
 
 const CACHE_LINE: usize = 64;
-/// Chunks double up to this size: large enough to stream through, small enough to waste little.
+/// Memory doubles up to this size, and then grows by it or by an eighth: long runs to stream
+/// through, and little waste.
 const CHUNK_BYTES: usize = 64 * 1024;
 const TABLE_STEP: usize = 64;
 
@@ -69,8 +70,8 @@ impl Pages {
             self.table.resize((page + 1).next_multiple_of(TABLE_STEP), ptr::null_mut());
         }
         if self.spare.is_empty() {
-            let last = self.chunks.last().map_or(0, |(_, chunk)| chunk.size());
-            let bytes = last.saturating_mul(2).min(CHUNK_BYTES);
+            let held: usize = self.chunks.iter().map(|(_, chunk)| chunk.size()).sum();
+            let bytes = held.min(CHUNK_BYTES).max(held / 8);
             self.add_chunk((bytes / self.layout.size()).max(1));
         }
     }
