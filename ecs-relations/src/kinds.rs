@@ -7,10 +7,10 @@ use core::marker::PhantomData;
 use ecs_core::ext::BuilderExt;
 use ecs_core::{Schema, Stores, WorldBuilder};
 
-use crate::link::LinkField;
+use crate::link::{Entry, LinkField};
 use crate::sealed::IsRelation;
 use crate::upkeep::{Rules, install};
-use crate::{EntityLink, EntityLinks, Link};
+use crate::{EntityLink, EntityLinks, Link, LinkData};
 
 /// What happens at the far end when a link is deleted from one side.
 ///
@@ -75,8 +75,8 @@ struct Options {
     limit: Option<usize>,
 }
 
-/// More than any list can hold, as there are no more entities than this.
-const MAX_CAPACITY: usize = u32::MAX as usize;
+/// The most memory for a new list. Rounded up to a block, it is still a valid size on 32-bit targets.
+const MAX_FIRST_BLOCK: usize = 1 << 30;
 
 impl Options {
     /// An option that was given but does not apply, and why.
@@ -85,7 +85,9 @@ impl Options {
         paired: bool,
         symmetric: bool,
         has_list: bool,
+        link_size: usize,
     ) -> Option<(&'static str, &'static str)> {
+        let first_block = self.capacity.unwrap_or(0).saturating_mul(link_size);
         let one_side = "it has one side, so use `.on_delete(..)`";
         let one_side_to_clone = "it has one side, so use `.on_clone(..)`";
         let no_list = "it has no list";
@@ -111,7 +113,7 @@ impl Options {
             ),
             (self.capacity.is_some() && !has_list, "capacity", no_list),
             (self.limit.is_some() && !has_list, "limit", no_list),
-            (self.capacity > Some(MAX_CAPACITY), "capacity", "no list can be that long"),
+            (first_block > MAX_FIRST_BLOCK, "capacity", "each new list would take over 1 GiB"),
         ]
         .into_iter()
         .find_map(|(misfits, option, why)| misfits.then_some((option, why)))
@@ -127,7 +129,9 @@ impl Options {
         S: Stores<A> + Stores<B>,
     {
         let paired = TypeId::of::<A>() != TypeId::of::<B>();
-        if let Some((option, why)) = self.misfit(paired, two_way && !paired, B::Field::MANY) {
+        let link_size = size_of::<Entry<LinkData<A>>>().max(size_of::<Entry<LinkData<B>>>());
+        let misfit = self.misfit(paired, two_way && !paired, B::Field::MANY, link_size);
+        if let Some((option, why)) = misfit {
             return builder
                 .reject::<A>(format!("`.{option}(..)` does not fit this relation: {why}"));
         }
@@ -233,7 +237,7 @@ macro_rules! kind {
                 self
             }
 
-            /// How many links a new list has room for. Only for relations with a list.
+            /// How many links a new list has room for, within 1 GiB. Only for relations with a list.
             pub fn capacity(mut self, links: usize) -> Self {
                 self.0.capacity = Some(links);
                 self

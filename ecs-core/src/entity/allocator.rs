@@ -193,9 +193,9 @@ impl Allocator {
         (self.taken + count.min(self.available())).div_ceil(PAGE)
     }
 
-    /// Makes room for `pages` in all, if there is memory for it.
+    /// Makes room for `pages` in all.
     pub(crate) fn reserve(&mut self, pages: usize) {
-        _ = self.pages.try_reserve(pages.saturating_sub(self.pages.len()));
+        self.pages.reserve(pages.saturating_sub(self.pages.len()));
     }
 
     pub(crate) fn page_count(&self) -> usize {

@@ -86,10 +86,11 @@ impl Entities {
         self.dying.resize(page + 1, 0);
     }
 
-    /// Makes room for `pages` in all, if there is memory for it.
+    /// Makes room for `pages` in all.
     pub(crate) fn reserve(&mut self, pages: usize) {
         let more = pages.saturating_sub(self.generations.len());
-        _ = self.generations.try_reserve(more).and(self.dying.try_reserve(more));
+        self.generations.reserve(more);
+        self.dying.reserve(more);
     }
 
     /// Brings an allocated index to life.

@@ -51,7 +51,10 @@ impl<S: Schema> World<S> {
 
     /// Grows the tables for `count` more entities in one step, where free ids do not cover them.
     pub(super) fn expect_spawns(&mut self, count: usize) {
-        let pages = self.allocator.pages_for(count);
+        /// An iterator can overstate its length, or be endless.
+        const MOST_EXPECTED: usize = 1 << 20;
+
+        let pages = self.allocator.pages_for(count.min(MOST_EXPECTED));
         if pages > self.allocator.page_count() {
             self.allocator.reserve(pages);
             self.tables.entities_mut().reserve(pages);

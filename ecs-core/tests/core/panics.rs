@@ -95,3 +95,11 @@ fn a_batch_stops_at_a_panic() {
     assert_eq!(panic_message(|| world.spawn_batch(bundles).count()), "no more");
     assert_eq!((world.len(), ledger.live()), (4, 4));
 }
+
+#[test]
+fn an_endless_batch_stops_at_a_panic() {
+    let (mut world, ledger) = (World::<Game>::builder().build().unwrap(), Ledger::default());
+    let bundles = (0..).map(|n| if n == 70 { panic!("no more") } else { First(ledger.value(n)) });
+    assert_eq!(panic_message(|| world.spawn_batch(bundles).count()), "no more");
+    assert_eq!((world.len(), ledger.live()), (70, 70));
+}

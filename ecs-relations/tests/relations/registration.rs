@@ -24,6 +24,7 @@ fn an_option_that_a_kind_lacks_is_refused() {
         (error_of(ToOne::<Follows>::new().capacity(2)), "Follows", "capacity"),
         (error_of(ToMany::<Likes>::new().right(OnDelete::Unlink)), "Likes", "right"),
         (error_of(ToMany::<Likes>::new().capacity(usize::MAX)), "Likes", "capacity"),
+        (error_of(ToMany::<Likes>::new().capacity(1 << 28)), "Likes", "capacity"),
         (error_of(OneToOne::<Previous, Next>::new().limit(1)), "Previous", "limit"),
         (
             error_of(OneToOne::<MarriedTo, MarriedTo>::new().left(OnDelete::Despawn)),
