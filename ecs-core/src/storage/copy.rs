@@ -17,8 +17,9 @@ fn pages_of_either(
     Ones(to.presence.summary(block) | from.presence.summary(block)).map(move |at| block * PAGE + at)
 }
 
-/// As references the pages are known not to overlap, so plain data becomes one `memcpy`.
-#[inline(always)]
+/// As references the pages are known not to overlap, so plain data becomes one `memcpy`. Inlining
+/// would lose that knowledge.
+#[inline(never)]
 fn clone_whole_page<T: Component + Clone>(from: &[T; PAGE], to: &mut [MaybeUninit<T>; PAGE]) {
     if T::Owner::IS_NONE.0 {
         to.write_clone_of_slice(from);
