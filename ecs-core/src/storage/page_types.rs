@@ -16,11 +16,11 @@ impl PageTypes {
         Self { rows: Vec::new(), row_len: types.div_ceil(PAGE) }
     }
 
-    /// Types `64 * at` and up, of those in `page`. The caller has `row_len` as a constant.
+    /// The types in `page`, if it has ever had one. The caller has `row_len` as a constant.
     #[inline(always)]
-    pub(super) fn word(&self, page: usize, at: usize, row_len: usize) -> u64 {
+    pub(super) fn row(&self, page: usize, row_len: usize) -> Option<&[u64]> {
         debug_assert_eq!(row_len, self.row_len);
-        self.rows.get(page * row_len + at).copied().unwrap_or(0)
+        self.rows.get(page * row_len..(page + 1) * row_len)
     }
 
     #[inline]

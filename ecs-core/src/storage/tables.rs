@@ -53,7 +53,15 @@ impl AnyTables {
     /// Types `64 * at` and up, of those that `page` may have. These are the tables of a `World<S>`.
     #[inline(always)]
     pub(crate) fn types_in<S: Schema>(&self, page: usize, at: usize) -> u64 {
-        self.page_types.word(page, at, Tables::<S>::TYPE_WORDS)
+        self.page_types.row(page, Tables::<S>::TYPE_WORDS).map_or(0, |row| row[at])
+    }
+
+    /// Whether `page` may have any of `types`, which has a bit for each component of `S`.
+    #[inline(always)]
+    pub(crate) fn may_have_any<S: Schema>(&self, page: usize, types: &[u64]) -> bool {
+        let types = &types[..Tables::<S>::TYPE_WORDS];
+        let row = self.page_types.row(page, types.len());
+        row.is_some_and(|row| row.iter().zip(types).fold(0, |any, (a, b)| any | a & b) != 0)
     }
 
     pub(crate) fn extension<X: Any>(&self) -> Option<&X> {
@@ -230,8 +238,9 @@ impl<S: Schema> Tables<S> {
     #[inline(always)]
     pub(crate) fn erase_all(&mut self, entity: Entity) {
         let (page, slot) = locate(entity.index());
-        for at in 0..Self::TYPE_WORDS {
-            for bit in Ones(self.types_in::<S>(page, at)) {
+        let Some(row) = self.0.page_types.row(page, Self::TYPE_WORDS) else { return };
+        for (at, &types) in row.iter().enumerate() {
+            for bit in Ones(types) {
                 // SAFETY: only the indices of columns are ever set in `page_types`.
                 let column = unsafe { self.0.columns.get_unchecked_mut(at * PAGE + bit) };
                 if !(column.is_plain && column.presence.try_thin(page, 1 << slot)) {

@@ -55,7 +55,7 @@ impl<S: Schema> World<S> {
     /// Whether a despawn in `page` may concern an owner or a hook.
     #[inline(always)]
     pub(super) fn is_watched(&self, page: usize) -> bool {
-        (0..Tables::<S>::TYPE_WORDS).any(|at| self.watched_types(page, at).0 != 0)
+        self.tables.may_have_any::<S>(page, &self.watched)
     }
 
     /// Calls `visit` with the index of each watched component of `entity`.
