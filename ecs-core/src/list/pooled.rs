@@ -76,21 +76,6 @@ impl<T, const N: usize> List<T, N> {
     /// Appends a value.
     #[inline(always)]
     pub fn push(&mut self, value: T) {
-        // `SmallVec::push` is too large to be inlined, and branches on where the values are.
-        let len = self.0.len();
-        if len == self.0.capacity() {
-            return self.push_to_full(value);
-        }
-        // SAFETY: there is room for it, and then it is initialised.
-        unsafe {
-            self.0.as_mut_ptr().add(len).write(value);
-            self.0.set_len(len + 1);
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn push_to_full(&mut self, value: T) {
         self.0.push(value);
     }
 

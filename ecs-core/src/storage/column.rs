@@ -98,14 +98,6 @@ impl Column {
         }
     }
 
-    /// Opens an empty page and marks `slots`, which the caller then fills.
-    #[cold]
-    #[inline(never)]
-    pub(super) fn open_with(&mut self, page: usize, slots: u64) {
-        self.open(page);
-        self.presence.insert(page, slots);
-    }
-
     /// Marks slots as empty without dropping their values.
     #[inline(always)]
     pub(super) fn vacate(&mut self, page: usize, slots: u64) {

@@ -86,6 +86,7 @@ impl Presence {
     #[inline(always)]
     pub(crate) fn contains(&self, index: u32) -> bool {
         let (page, slot) = locate(index);
+        // `word` checks this too, but here a miss can leave at once.
         page < self.words.len && self.word(page) >> slot & 1 != 0
     }
 

@@ -256,7 +256,8 @@ impl<T: Component> Set<T> {
     fn insert_first(&mut self, index: u32, value: T, tick: u64, opened: impl FnOnce()) {
         let (page, slot) = locate(index);
         opened();
-        self.0.open_with(page, 1 << slot);
+        self.0.open(page);
+        self.0.presence.insert_often_first(page, 1 << slot);
         // SAFETY: the page has just been opened.
         unsafe { self.fill(index, value, tick) };
     }

@@ -73,7 +73,7 @@ impl<S: Schema> World<S> {
             assert!(!B::OWNED, "a link or other owned component cannot be inserted in bulk");
         };
         let mut is_bits = size_of::<B>() == 0;
-        B::SHAPE.for_each_written(&mut |index| {
+        B::for_each_index(&mut |index| {
             is_bits &= self.tables.columns()[index].is_only_bits()
                 && !self.hooks.watch_insert(index)
                 && !self.hooks.watch_remove(index);
@@ -82,7 +82,7 @@ impl<S: Schema> World<S> {
             for &(page, slots) in selection {
                 // The bits stand for these copies.
                 (0..slots.count_ones()).for_each(|_| core::mem::forget(bundle.clone()));
-                B::SHAPE.for_each_written(&mut |index| self.tables.set_bits(index, page, slots));
+                B::for_each_index(&mut |index| self.tables.set_bits(index, page, slots));
             }
         } else {
             self.change(false, Cause::Insert, |world| {
@@ -111,13 +111,13 @@ impl<S: Schema> World<S> {
     fn remove_selected<B: Bundle<S>>(&mut self, mut selection: Selection) -> usize {
         for (page, slots) in &mut selection {
             let mut holders = 0;
-            B::SHAPE.for_each_written(&mut |index| {
+            B::for_each_index(&mut |index| {
                 holders |= self.tables.columns()[index].presence().word(*page);
             });
             *slots &= holders;
         }
         let mut is_watched = B::OWNED;
-        B::SHAPE.for_each_written(&mut |index| {
+        B::for_each_index(&mut |index| {
             is_watched |= self.hooks.watch_remove(index) || self.hooks.watch_insert(index)
         });
         if is_watched {
@@ -128,7 +128,7 @@ impl<S: Schema> World<S> {
             });
         } else {
             for &(page, slots) in &selection {
-                B::SHAPE.for_each_written(&mut |index| self.tables.erase_slots(index, page, slots));
+                B::for_each_index(&mut |index| self.tables.erase_slots(index, page, slots));
             }
         }
         count(&selection)

@@ -167,7 +167,7 @@ impl<S: Schema> World<S> {
             S::visit(&mut cloning.cloners);
         }
         cloning.overridden.clear();
-        B::SHAPE.for_each_written(&mut |index| {
+        B::for_each_index(&mut |index| {
             let merges = self.components[index].owner.as_ref().is_some_and(|owner| owner.merges);
             cloning.overridden.extend((!merges).then_some(index));
         });

@@ -55,10 +55,8 @@ impl<S: Schema> World<S> {
         const MOST_EXPECTED: usize = 1 << 20;
 
         let pages = self.allocator.pages_for(count.min(MOST_EXPECTED));
-        if pages > self.allocator.page_count() {
-            self.allocator.reserve(pages);
-            self.tables.entities_mut().reserve(pages);
-        }
+        self.allocator.reserve(pages);
+        self.tables.entities_mut().reserve(pages);
     }
 
     /// Spawns `first`, and as many of `rest` as the same page has room for, with the ids that single

@@ -157,7 +157,8 @@ impl<S: Schema> World<S> {
         Ok(())
     }
 
-    /// Stores a checked bundle on a live entity, as a call of its own.
+    /// Stores a checked bundle on a live entity, as a call of its own. `cause` is a reference so that
+    /// the plain path does not build it on the stack.
     #[inline(always)]
     fn write<B: Bundle<S>>(&mut self, entity: Entity, bundle: B, cause: &Cause) {
         if B::OWNED || self.hooks.exist() {

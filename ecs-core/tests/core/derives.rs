@@ -73,6 +73,17 @@ fn derived_bundles_nest_and_may_be_long() {
 }
 
 #[test]
+fn derived_bundles_serve_batches_and_bulk_calls() {
+    let mut world = new_world();
+    let bundle =
+        |value| Outer { named: Named { value }, inner: Inner(Choice::<u8>::None, Nothing) };
+    let entities: Vec<Entity> = world.spawn_batch((0..100).map(bundle)).collect();
+    assert_eq!(world.debug(entities[99]).to_string(), "99v1: Named { value: 99 }, None");
+    assert_eq!(world.remove_each::<Outer<Inner<u8>>>(entities[..70].iter().copied()), 70);
+    assert_eq!((world.query::<&Named>().count(), world.query::<&Choice<u8>>().count()), (30, 30));
+}
+
+#[test]
 fn worlds_and_lists_can_be_declared_in_a_function() {
     #[derive(Component)]
     struct Local(PhantomData<u8>);

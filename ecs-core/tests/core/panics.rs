@@ -90,16 +90,12 @@ fn a_panicking_clone_drops_the_part_that_was_copied() {
 
 #[test]
 fn a_batch_stops_at_a_panic() {
-    let (mut world, ledger) = (World::<Game>::builder().build().unwrap(), Ledger::default());
-    let bundles = (0..10).map(|n| if n == 4 { panic!("no more") } else { First(ledger.value(n)) });
-    assert_eq!(panic_message(|| world.spawn_batch(bundles).count()), "no more");
-    assert_eq!((world.len(), ledger.live()), (4, 4));
-}
-
-#[test]
-fn an_endless_batch_stops_at_a_panic() {
-    let (mut world, ledger) = (World::<Game>::builder().build().unwrap(), Ledger::default());
-    let bundles = (0..).map(|n| if n == 70 { panic!("no more") } else { First(ledger.value(n)) });
-    assert_eq!(panic_message(|| world.spawn_batch(bundles).count()), "no more");
-    assert_eq!((world.len(), ledger.live()), (70, 70));
+    fn check(numbers: impl Iterator<Item = u32>, count: usize) {
+        let (mut world, ledger) = (World::<Game>::builder().build().unwrap(), Ledger::default());
+        let make = |n| if n as usize == count { panic!("no more") } else { First(ledger.value(n)) };
+        assert_eq!(panic_message(|| world.spawn_batch(numbers.map(make)).count()), "no more");
+        assert_eq!((world.len(), ledger.live()), (count, count));
+    }
+    check(0..10, 4);
+    check(0.., 70);
 }
