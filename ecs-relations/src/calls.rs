@@ -17,7 +17,8 @@ use crate::{BrokenRelation, Dot, EntityLink, EntityLinks, Link, LinkData, LinkEr
 /// A call that fails changes nothing. One that succeeds changes all its links first, in the order
 /// given, and then despawns what the strategies say, which may include the holder. Reading calls
 /// pass over dead targets. Adding, finding and removing one link take constant time, amortised, at
-/// any width, the cycle check aside.
+/// any width. The exceptions are the cycle check, and adding to a list that is at its limit and can have
+/// dead targets, which must then be counted.
 pub trait WorldLinks<S: Schema>: IsWorld<S> {
     /// The target of `holder`'s link.
     fn link<L: EntityLink>(&self, holder: Entity) -> Option<Entity>
@@ -136,9 +137,8 @@ pub(crate) fn live_links<S: Stores<T>, T: Link>(
     holder: Entity,
 ) -> impl DoubleEndedIterator<Item = Entity> {
     let all_alive = side::<S, T>(world).rules.is_backed();
-    links_of::<S, T>(world, holder)
-        .iter()
-        .filter(move |&target| all_alive || world.is_alive(target))
+    let is_alive = move |target| all_alive || world.is_alive(target);
+    links_of::<S, T>(world, holder).iter_in_world(is_alive).filter(move |&target| is_alive(target))
 }
 
 /// A field with these links. `Entity` takes the last.

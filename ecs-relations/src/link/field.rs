@@ -176,6 +176,17 @@ impl<'a, D> LinkSet<'a, D> {
             Self::Many(links) => Targets { one: None, many: links.entries().iter() },
         }
     }
+
+    /// As `iter`, for a caller that passes over the dead: a long run of them at either end is left out.
+    #[inline(always)]
+    pub(crate) fn iter_in_world(self, is_alive: impl Fn(Entity) -> bool) -> Targets<'a, D> {
+        match self {
+            Self::Many(links) => {
+                Targets { one: None, many: links.entries_in_world(is_alive).iter() }
+            }
+            _ => self.iter(),
+        }
+    }
 }
 
 /// The targets of a [`LinkSet`], dead or alive, in order.

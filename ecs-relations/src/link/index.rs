@@ -2,6 +2,7 @@
 
 use alloc::vec::Vec;
 use core::hash::BuildHasher;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use ecs_core::Entity;
 use hashbrown::{DefaultHashBuilder, HashTable};
@@ -28,11 +29,59 @@ pub(super) struct Index {
     len: usize,
     /// Every entry before this is a hole.
     pub(super) start: usize,
+    pub(super) dead_ends: DeadEnds,
+}
+
+/// How far readers have found the two ends of a list to be dead, so that the next need not look again.
+/// A despawn cannot keep this up, as it does not know who links to its victim one way.
+#[derive(Default)]
+pub(super) struct DeadEnds {
+    /// Every entry before this position is dead or a hole.
+    front: AtomicU32,
+    /// So are this many at the back.
+    back: AtomicU32,
+}
+
+/// A copy may go to another world, or back in time.
+impl Clone for DeadEnds {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl DeadEnds {
+    /// `entries` from the first live target to the last, which is not before `start`.
+    pub(super) fn trim<'a, D>(
+        &self,
+        entries: &'a [Entry<D>],
+        start: usize,
+        is_alive: impl Fn(Entity) -> bool,
+    ) -> &'a [Entry<D>] {
+        let is_live = |entry: &Entry<D>| entry.as_ref().is_some_and(|link| is_alive(link.0));
+        let (front, back) = (self.front.load(Relaxed) as usize, self.back.load(Relaxed) as usize);
+        let (start, end) = (start.max(front), entries.len().saturating_sub(back));
+        let start = (start..end).find(|&at| is_live(&entries[at])).unwrap_or(entries.len());
+        let end = (start..end).rfind(|&at| is_live(&entries[at])).map_or(start, |last| last + 1);
+        // Systems on several threads may read one list, so it is written only when there is news.
+        if (start, entries.len() - end) != (front, back) {
+            self.front.store(start as u32, Relaxed);
+            self.back.store((entries.len() - end) as u32, Relaxed);
+        }
+        &entries[start..end]
+    }
+
+    /// Call when the list has grown or shrunk at the back, where its first `kept` entries have stayed.
+    #[inline]
+    pub(super) fn forget_from(&mut self, kept: usize) {
+        *self.front.get_mut() = (*self.front.get_mut()).min(kept as u32);
+        *self.back.get_mut() = 0;
+    }
 }
 
 impl Default for Index {
     fn default() -> Self {
-        Self { table: Table::Direct { first: 0, positions: Vec::new() }, len: 0, start: 0 }
+        let table = Table::Direct { first: 0, positions: Vec::new() };
+        Self { table, len: 0, start: 0, dead_ends: DeadEnds::default() }
     }
 }
 
@@ -127,6 +176,7 @@ impl Index {
     pub(super) fn push<D>(&mut self, entries: &[Entry<D>], target: Entity) {
         let position = u32::try_from(entries.len() - 1).expect("too many links in one list");
         self.len += 1;
+        self.dead_ends.forget_from(position as usize);
         if !self.table.try_insert(entries, position, target) {
             self.table = Table::of(entries, self.len);
         }
@@ -146,6 +196,7 @@ impl Index {
     /// Indexes `entries`, which have no holes, afresh.
     pub(super) fn rebuild<D>(&mut self, entries: &[Entry<D>]) {
         (self.len, self.start) = (entries.len(), 0);
+        self.dead_ends.forget_from(0);
         let is_snug = |positions: &Vec<u32>| positions.len() / (4 * SPAN_PER_LINK) <= entries.len();
         let is_kept = matches!(&self.table, Table::Direct { positions, .. } if is_snug(positions));
         if !(is_kept && self.table.fill(entries)) {

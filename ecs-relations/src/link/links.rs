@@ -102,6 +102,16 @@ impl<D> Links<D> {
         }
     }
 
+    /// As `entries`, but a wide list leaves out the dead targets at its ends, in constant amortised time.
+    /// The list is in the world that `is_alive` asks.
+    #[inline(always)]
+    pub(super) fn entries_in_world(&self, is_alive: impl Fn(Entity) -> bool) -> &[Entry<D>] {
+        match &self.index {
+            Some(index) => index.dead_ends.trim(&self.entries, index.start, is_alive),
+            None => &self.entries,
+        }
+    }
+
     /// Where `target` is, holes counted.
     #[inline(always)]
     pub(crate) fn position(&self, target: Entity) -> Option<usize> {
@@ -165,7 +175,10 @@ impl<D> Links<D> {
         let mut end = self.entries.len();
         if position == index.start || position + 1 == end {
             end = self.entries.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
-            self.entries.truncate(end);
+            if end < self.entries.len() {
+                self.entries.truncate(end);
+                index.dead_ends.forget_from(end);
+            }
             index.start = (index.start..end).find(|&at| self.entries[at].is_some()).unwrap_or(0);
         }
         // Rebuilding is dear, so let holes reach three quarters first.

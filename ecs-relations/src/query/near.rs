@@ -22,11 +22,12 @@ impl<T: Link, F: QueryFilter, const ALL: bool> ReachFilter for Near<T, F, ALL> {
 
     #[inline(always)]
     fn matches(link: &T, reach: Reach<'_, Self>, work: &mut usize) -> bool {
-        let mut targets = link.field().view().iter().inspect(|_| *work += 1);
+        let is_alive = |target| reach.overview().is_alive(target);
+        let mut targets = link.field().view().iter_in_world(is_alive).inspect(|_| *work += 1);
         if !ALL {
             return targets.any(|target| reach.is_target(target));
         }
-        let mut live = targets.filter(|&target| reach.overview().is_alive(target)).peekable();
+        let mut live = targets.filter(|&target| is_alive(target)).peekable();
         live.peek().is_some() && live.all(|target| reach.is_target(target))
     }
 

@@ -14,7 +14,7 @@ pub(super) fn breadth_first<G: Graph<T>, T: Link>(
 ) -> impl Iterator<Item = Entity> {
     let mut visited = Visited::new(graph.forest_size());
     visited.insert(start);
-    let mut lists = VecDeque::from([graph.links(start).iter()]);
+    let mut lists = VecDeque::from([graph.targets(start)]);
     core::iter::from_fn(move || {
         loop {
             let Some(entity) = lists.front_mut()?.next() else {
@@ -22,7 +22,7 @@ pub(super) fn breadth_first<G: Graph<T>, T: Link>(
                 continue;
             };
             if graph.is_alive(entity) && visited.insert(entity) {
-                lists.extend(Some(graph.links(entity).iter()).filter(|list| !list.is_exhausted()));
+                lists.extend(Some(graph.targets(entity)).filter(|list| !list.is_exhausted()));
                 return Some(entity);
             }
         }

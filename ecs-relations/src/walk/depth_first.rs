@@ -47,7 +47,7 @@ impl<G: Graph<T>, T: Link> Iterator for DepthFirst<'_, G, T> {
             if !self.graph.is_alive(entity) || !self.visited.insert(entity) {
                 continue;
             }
-            let below = self.graph.links(entity).iter();
+            let below = self.graph.targets(entity);
             if !below.is_exhausted() {
                 let siblings = core::mem::replace(&mut self.current, below);
                 if !siblings.is_exhausted() {

@@ -2,7 +2,7 @@
 
 use ecs_core::{Entity, Stores, World};
 
-use crate::link::LinkSet;
+use crate::link::{LinkSet, Targets};
 use crate::upkeep::{links_of, side};
 use crate::{Link, LinkData, Links};
 
@@ -12,6 +12,12 @@ pub(crate) trait Graph<T: Link> {
     fn links(&self, holder: Entity) -> LinkSet<'_, LinkData<T>>;
     /// The number of entities, if a walk from one of them can never meet an entity twice.
     fn forest_size(&self) -> Option<usize>;
+
+    /// The targets of `holder`, with some dead ones left out.
+    #[inline(always)]
+    fn targets(&self, holder: Entity) -> Targets<'_, LinkData<T>> {
+        self.links(holder).iter_in_world(|target| self.is_alive(target))
+    }
 }
 
 impl<S: Stores<T>, T: Link> Graph<T> for World<S> {

@@ -60,7 +60,7 @@ impl<T: Link> Walk<'_, T> {
     /// The live targets of `holder`, in order.
     #[inline]
     pub fn links(&self, holder: Entity) -> impl DoubleEndedIterator<Item = Entity> {
-        Graph::links(self, holder).iter().filter(|&target| self.is_alive(target))
+        self.targets(holder).filter(|&target| self.is_alive(target))
     }
 
     /// All that can be reached from `entity`, depth first, in list order.
