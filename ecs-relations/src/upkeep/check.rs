@@ -5,6 +5,7 @@ use ecs_core::{Entity, Stores, World};
 use super::end::links_of;
 use super::pair::same_type;
 use super::{Rules, side};
+use crate::calls::live_links;
 use crate::link::{LinkField, LinkSet};
 use crate::walk::DepthFirst;
 use crate::{Link, LinkData, LinkError, OnDelete};
@@ -51,6 +52,15 @@ pub(super) fn is_clearly_allowed<S: Stores<Near> + Stores<Far>, Near: Link, Far:
         || if rules.first { !world.has::<Far>(holder) } else { !world.has::<Near>(target) }
 }
 
+/// Tells the cycle check of a `T` link that has just been made, in a relation that keeps an order.
+#[inline(never)]
+pub(super) fn note_link<S: Stores<T>, T: Link>(world: &World<S>, holder: Entity, target: Entity) {
+    let side = side::<S, T>(world);
+    if side.rules.first {
+        side.order.lock().note_link::<S, T>(world, holder, target);
+    }
+}
+
 /// The links in `far` get their own call, so this checks only the lists that `near` adds to.
 fn check_limits<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     world: &World<S>,
@@ -76,19 +86,25 @@ fn check_room<S: Stores<T>, T: Link>(
     holder: Option<Entity>,
     targets: impl Iterator<Item = Entity>,
 ) -> Result<(), LinkError> {
-    let rules = side::<S, T>(world).rules;
-    let listed = links_of::<S, T>(world, holder.unwrap_or(Entity::DANGLING));
-    let added = targets.filter(|&target| !listed.contains(target)).count();
-    let live = || listed.iter().filter(|&target| world.is_alive(target)).count();
-    let fits = !T::Field::MANY
-        || listed.len() + added <= rules.limit
-        || (!rules.is_backed() && live() + added <= rules.limit);
-    match fits {
-        true => Ok(()),
-        false => {
-            Err(LinkError::Full { link: world.component_name::<T>(), holder, limit: rules.limit })
-        }
+    let own = holder.unwrap_or(Entity::DANGLING);
+    let added = targets.filter(|&target| !links_of::<S, T>(world, own).contains(target)).count();
+    if has_room::<S, T>(world, own, added) {
+        return Ok(());
     }
+    let limit = side::<S, T>(world).rules.limit;
+    Err(LinkError::Full { link: world.component_name::<T>(), holder, limit })
+}
+
+/// Whether `holder` may have `added` more links. Dead targets are counted out only at the limit.
+pub(super) fn has_room<S: Stores<T>, T: Link>(
+    world: &World<S>,
+    holder: Entity,
+    added: usize,
+) -> bool {
+    let rules = side::<S, T>(world).rules;
+    !T::Field::MANY
+        || links_of::<S, T>(world, holder).len() + added <= rules.limit
+        || (!rules.is_backed() && live_links::<S, T>(world, holder).count() + added <= rules.limit)
 }
 
 /// Whether the `Up` links would have a cycle once `holder` links to `above`, and `below` link to
@@ -135,7 +151,35 @@ fn has_path<S: Stores<Up> + Stores<Down>, Up: Link, Down: Link>(
     if to.iter().all(nothing_leads_to) {
         return to.iter().any(|goal| from.contains(goal));
     }
-    search_both_ways::<S, Up, Down>(world, rules, from, to)
+    find_path::<S, Up, Down>(world, rules, from, to)
+}
+
+/// As `has_path`, which would close a cycle with the links that are asked for: from `to` to `from`.
+fn find_path<S: Stores<Up> + Stores<Down>, Up: Link, Down: Link>(
+    world: &World<S>,
+    rules: Rules,
+    from: LinkSet<'_, LinkData<Up>>,
+    to: LinkSet<'_, LinkData<Down>>,
+) -> bool {
+    // The links that exist close no cycle.
+    let is_new = |&(holder, target): &_| !links_of::<S, Up>(world, holder).contains(target);
+    let links = || {
+        to.iter().flat_map(|holder| from.iter().map(move |target| (holder, target))).filter(is_new)
+    };
+    let is_few = from.len().min(to.len()) <= 1;
+    if is_few && links().next().is_none() {
+        return false;
+    }
+    if !is_few || !rules.keeps_order::<Up, Down>() {
+        return search_both_ways::<S, Up, Down>(world, rules, from, to, &mut 0);
+    }
+    let mut order = side::<S, Up>(world).order.lock();
+    order.closes_cycle::<S, Up>(world, links()).unwrap_or_else(|| {
+        let mut steps = 0;
+        let found = search_both_ways::<S, Up, Down>(world, rules, from, to, &mut steps);
+        order.count_steps(steps);
+        found
+    })
 }
 
 /// Searches from both ends in step, so the cost is that of the smaller side.
@@ -144,17 +188,19 @@ fn search_both_ways<S: Stores<Up> + Stores<Down>, Up: Link, Down: Link>(
     rules: Rules,
     from: LinkSet<'_, LinkData<Up>>,
     to: LinkSet<'_, LinkData<Down>>,
+    steps: &mut usize,
 ) -> bool {
     /// Hierarchies are mostly shallow, and going up one needs no memory.
     const HEAD_START: usize = 16;
 
     let mut up = DepthFirst::<_, Up>::including(world, from);
     let mut down = rules.is_mirrored().then(|| DepthFirst::<_, Down>::including(world, to));
-    for (steps, entity) in up.by_ref().enumerate() {
+    for entity in up.by_ref() {
+        *steps += 1;
         if to.contains(entity) {
             return true;
         }
-        if let Some(down) = down.as_mut().filter(|_| steps >= HEAD_START) {
+        if let Some(down) = down.as_mut().filter(|_| *steps > HEAD_START) {
             match down.next() {
                 Some(entity) if from.contains(entity) => return true,
                 Some(_) => {}

@@ -7,6 +7,7 @@ use alloc::collections::BTreeMap;
 
 use ecs_core::{Cause, Entity, EntityMap, Stores, World};
 
+use super::check::{has_room, note_link};
 use super::end::{NewEnd, links_of};
 use super::pair::Pair;
 use super::{Edit, side};
@@ -33,10 +34,7 @@ pub(super) fn check_copies<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>
             }
         }
     }
-    let live = |target| {
-        links_of::<S, Far>(world, target).iter().filter(|&held| world.is_alive(held)).count()
-    };
-    match gains.into_iter().find(|&(target, gain)| live(target) + gain > rules.limit) {
+    match gains.into_iter().find(|&(target, gain)| !has_room::<S, Far>(world, target, gain)) {
         Some((target, _)) => Err(LinkError::Full {
             link: world.component_name::<Far>(),
             holder: Some(target),
@@ -86,6 +84,12 @@ pub(super) fn insert_copy<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
         }
     }
     edit.insert(copy, value, cause);
+    if rules.keeps_order::<Near, Far>() {
+        let world = edit.world();
+        links_of::<S, Near>(world, copy)
+            .iter()
+            .for_each(|target| note_link::<S, Near>(world, copy, target));
+    }
     if let Some(original) = original.filter(|_| rules.two_way) {
         shared
             .iter()
@@ -104,6 +108,9 @@ fn share_back<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     if rules.is_backed() || links_of::<S, Far>(world, target).contains(original) {
         NewEnd::<Far>::prepare(world, target, Default::default(), &mut None)
             .write(edit, target, copy, UPKEEP);
+        if rules.keeps_order::<Near, Far>() {
+            note_link::<S, Far>(edit.world(), target, copy);
+        }
         if edit.has_hooks() && !Pair::<Near, Far>::ends_are_one(rules) {
             hooks::queue::<S, Far, LINK>(edit, target, copy, cause);
         }

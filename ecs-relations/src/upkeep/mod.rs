@@ -5,6 +5,7 @@ mod audit;
 mod check;
 mod copy;
 mod end;
+mod levels;
 mod loaded;
 mod owner;
 mod pair;
@@ -21,11 +22,13 @@ use ecs_core::ext::WorldExt;
 use ecs_core::ext::{BundleView, Loading};
 use ecs_core::{Entity, EntityMap, Hook, Schema, Stores, World, WorldBuilder};
 pub(crate) use end::{links_of, sweep};
+use levels::Order;
 pub(crate) use owner::KEY;
 pub use owner::Relations;
 use pair::Pair;
 pub(crate) use pair::same_type;
 pub(crate) use rules::Rules;
+use spin::mutex::SpinMutex;
 
 use crate::link::LinkPool;
 use crate::query::Traits;
@@ -92,6 +95,9 @@ pub struct Side<S: Schema, T: Link> {
     opposite: &'static str,
     pub(crate) opposite_id: TypeId,
     pool: LinkPool<LinkData<T>>,
+    /// Used only by the first side of a relation that [keeps one](Rules::keeps_order). A check has the
+    /// world to itself, but only by a shared reference, so this lock is never contended.
+    order: SpinMutex<Order>,
 }
 
 #[inline(always)]
@@ -129,6 +135,7 @@ where
         opposite: core::any::type_name::<Far>(),
         opposite_id: TypeId::of::<Far>(),
         pool: LinkPool::default(),
+        order: SpinMutex::default(),
     };
     let registered =
         Registered { audit: audit::audit::<S, Near, Far>, arrows: dot::arrows::<S, Near, Far> };

@@ -166,7 +166,9 @@ impl<T: Link> Owner<T> for Relations {
     }
 
     fn shrink_to_fit<S: Stores<T>>(edit: &mut Edit<'_, S>) {
-        edit.state_mut::<T>().pool.shrink_to_fit();
+        let side = edit.state_mut::<T>();
+        side.pool.shrink_to_fit();
+        side.order = Default::default();
     }
 
     fn show(value: &T, show: Show<'_>, f: &mut fmt::Formatter<'_>) -> Option<fmt::Result> {

@@ -6,7 +6,7 @@ use core::marker::PhantomData;
 use ecs_core::ext::{BundleView, Loading};
 use ecs_core::{Cause, Entity, EntityMap, Hook, Stores, World};
 
-use super::check::{check, is_clearly_allowed};
+use super::check::{check, is_clearly_allowed, note_link};
 use super::end::{
     Leftovers, NewEnd, cut, drop_leftovers, links_of, recycle, sweep_in_turn, take_field, trim,
 };
@@ -99,6 +99,14 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
         }
         if let Some(end) = far {
             old_holder = end.write(edit, target, holder, UPKEEP);
+        }
+        if rules.keeps_order::<Near, Far>() {
+            if !has_near {
+                note_link::<S, Near>(edit.world(), holder, target);
+            }
+            if !has_far {
+                note_link::<S, Far>(edit.world(), target, holder);
+            }
         }
         let (mut of_target, mut of_holder) = (None, None);
         if let Some(old) = old_target {

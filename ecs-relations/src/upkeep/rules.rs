@@ -57,6 +57,13 @@ impl Rules {
         Self { near: OnDelete::Unlink, far: OnDelete::Unlink, two_way: true, ..self }
     }
 
+    /// Whether the cycle check may keep levels. A tree with back-references has no need: searching from
+    /// both ends costs only as much as the smaller of the two trees that a link joins.
+    #[inline(always)]
+    pub(crate) fn keeps_order<Near: Link, Far: Link>(self) -> bool {
+        ((Near::Field::MANY && Far::Field::MANY) || !self.is_mirrored()) && self.acyclic
+    }
+
     pub(crate) fn is_forest<Near: Link, Far: Link>(self) -> bool {
         let no_cycles = self.acyclic && (self.first || self.is_mirrored());
         no_cycles && !(Near::Field::MANY && Far::Field::MANY)
