@@ -2,7 +2,6 @@
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::fmt;
 use core::time::Duration;
 
 use super::Threading;
@@ -235,14 +234,5 @@ impl<S: Schema> Entry<S> {
     fn group_mut(&mut self) -> &mut Group<S> {
         let Self::Group(group) = self else { unreachable!("the entry is a group") };
         group
-    }
-}
-
-impl<S: Schema> fmt::Debug for Entry<S> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Group(group) => f.debug_map().entry(&group.name, &group.entries).finish(),
-            _ => self.name().fmt(f),
-        }
     }
 }

@@ -183,6 +183,6 @@ impl<S: Schema> Default for Schedule<S> {
 
 impl<S: Schema> fmt::Debug for Schedule<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(&self.root.entries).finish()
+        order::show(&self.root, f)
     }
 }

@@ -4,6 +4,7 @@ use alloc::collections::BinaryHeap;
 use alloc::vec;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
+use core::fmt;
 
 use super::group::{Entry, Group, Step, Timing};
 use super::label::Reference;
@@ -28,6 +29,37 @@ struct Edge {
 }
 
 pub(super) fn plan<S: Schema>(root: &mut Group<S>) -> Result<(), ScheduleError> {
+    let edges = check_and_resolve(root)?;
+    plan_group(root, &[], &edges)
+}
+
+/// Writes the entries as nested lists, in running order as far as there is one.
+pub(super) fn show<S: Schema>(root: &Group<S>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    show_group(root, &[], &check_and_resolve(root).unwrap_or_default(), f)
+}
+
+fn show_group<S: Schema>(
+    group: &Group<S>,
+    path: &[usize],
+    edges: &[Edge],
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
+    let order = sort(&incoming(group, path, edges));
+    let mut list = f.debug_list();
+    for at in order.unwrap_or_else(|_| (0..group.entries.len()).collect()) {
+        match &group.entries[at] {
+            Entry::Group(inner) => {
+                let entries =
+                    fmt::from_fn(|f| show_group(inner, &[path, &[at]].concat(), edges, f));
+                list.entry(&fmt::from_fn(|f| f.debug_map().entry(&inner.name, &entries).finish()))
+            }
+            entry => list.entry(&entry.name()),
+        };
+    }
+    list.finish()
+}
+
+fn check_and_resolve<S: Schema>(root: &Group<S>) -> Result<Vec<Edge>, ScheduleError> {
     let mut all = Vec::new();
     locate(root, &[], &mut all);
     let mut edges = Vec::new();
@@ -39,7 +71,20 @@ pub(super) fn plan<S: Schema>(root: &mut Group<S>) -> Result<(), ScheduleError> 
             }
         }
     }
-    plan_group(root, &[], &edges)
+    Ok(edges)
+}
+
+/// For each entry of the group at `path`, the edges that lead to it.
+fn incoming<'e, S: Schema>(
+    group: &Group<S>,
+    path: &[usize],
+    all: &'e [Edge],
+) -> Vec<Vec<&'e Edge>> {
+    let mut incoming = vec![Vec::new(); group.entries.len()];
+    for edge in all.iter().filter(|edge| edge.group == path) {
+        incoming[edge.second].push(edge);
+    }
+    incoming
 }
 
 fn locate<'a, S: Schema>(group: &'a Group<S>, path: &[usize], all: &mut Vec<Located<'a, S>>) {
@@ -125,22 +170,20 @@ fn plan_group<S: Schema>(
     path: &[usize],
     all_edges: &[Edge],
 ) -> Result<(), ScheduleError> {
-    let mut incoming = vec![Vec::new(); group.entries.len()];
-    for edge in all_edges.iter().filter(|edge| edge.group == path) {
-        incoming[edge.second].push(edge);
-    }
+    let incoming = incoming(group, path, all_edges);
     let order = sort(&incoming).map_err(|cycle| ScheduleError::Cycle {
         systems: cycle.into_iter().map(|at| group.entries[at].name()).collect(),
     })?;
 
     let mut steps = Vec::new();
-    // The systems since the last flush.
-    let mut unflushed = Vec::new();
+    // For each system, how many flushes came before it.
+    let (mut flushes, mut flushes_before) = (0, vec![0; group.entries.len()]);
+    let mut is_leader = vec![false; group.entries.len()];
     for at in order {
-        let is_due = |edge: &&Edge| edge.flushes && unflushed.contains(&edge.first);
+        let is_due = |edge: &&Edge| edge.flushes && flushes_before[edge.first] == flushes;
         if matches!(group.entries[at], Entry::Flush) || incoming[at].iter().any(is_due) {
             steps.push(Step::Flush);
-            unflushed.clear();
+            flushes += 1;
         }
         match &mut group.entries[at] {
             Entry::Flush => {}
@@ -149,7 +192,8 @@ fn plan_group<S: Schema>(
                 steps.push(Step::Group(at));
             }
             Entry::System(_) => {
-                let follows = |other| incoming[at].iter().any(|edge| edge.first == other);
+                incoming[at].iter().for_each(|edge| is_leader[edge.first] = true);
+                let follows = |other: usize| is_leader[other];
                 let joined = match steps.last_mut() {
                     Some(Step::Stage(stage)) => stage.try_add(&group.entries, at, follows),
                     _ => false,
@@ -157,7 +201,8 @@ fn plan_group<S: Schema>(
                 if !joined {
                     steps.push(Step::Stage(Stage::new(at, group.entries[at].system_mut())));
                 }
-                unflushed.push(at);
+                incoming[at].iter().for_each(|edge| is_leader[edge.first] = false);
+                flushes_before[at] = flushes;
             }
         }
     }
@@ -167,15 +212,22 @@ fn plan_group<S: Schema>(
 
 /// The order of adding, with each entry that asked moved just far enough; or else a cycle.
 fn sort(incoming: &[Vec<&Edge>]) -> Result<Vec<usize>, Vec<usize>> {
-    let edges = || incoming.iter().flatten();
-    // An entry that asked to be earlier takes the turn of the one that it precedes.
-    let mut turn: Vec<usize> = (0..incoming.len()).collect();
-    while let Some(edge) =
-        edges().find(|edge| edge.first_asked && turn[edge.first] > turn[edge.second])
-    {
-        turn[edge.first] = turn[edge.second];
+    // An entry that asked to be earlier takes the earliest turn of those that it precedes.
+    let mut turn = vec![usize::MAX; incoming.len()];
+    for start in 0..incoming.len() {
+        let mut askers = vec![start];
+        while let Some(at) = askers.pop() {
+            if turn[at] == usize::MAX {
+                turn[at] = start;
+                askers.extend(
+                    incoming[at].iter().filter(|edge| edge.first_asked).map(|edge| edge.first),
+                );
+            }
+        }
     }
 
+    let mut outgoing = vec![Vec::new(); incoming.len()];
+    incoming.iter().flatten().for_each(|&edge| outgoing[edge.first].push(edge));
     let mut waiting: Vec<usize> = incoming.iter().map(Vec::len).collect();
     let is_free = |&at: &usize| waiting[at] == 0;
     let mut ready: BinaryHeap<_> =
@@ -183,7 +235,7 @@ fn sort(incoming: &[Vec<&Edge>]) -> Result<Vec<usize>, Vec<usize>> {
     let mut order = Vec::new();
     while let Some(Reverse((_, at))) = ready.pop() {
         order.push(at);
-        for edge in edges().filter(|edge| edge.first == at) {
+        for edge in &outgoing[at] {
             waiting[edge.second] -= 1;
             if waiting[edge.second] == 0 {
                 ready.push(Reverse((turn[edge.second], edge.second)));

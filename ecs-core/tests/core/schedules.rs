@@ -211,3 +211,29 @@ fn a_system_may_replace_the_world_under_the_schedule() {
     assert_eq!(schedule.run(&mut world).skipped()[0].command, "spawn");
     assert_eq!((world.len(), &*world.resource::<Trace>().0), (0, "0"));
 }
+
+#[test]
+fn debug_lists_systems_in_the_order_that_they_run() {
+    world! { Bare {} }
+    let mut schedule = Schedule::<Bare>::new();
+    schedule.add(|| {}).named("draw").after("logic");
+    let logic = schedule.group("logic");
+    logic.add(|| {}).named("move");
+    logic.add(|| {}).named("steer").before("move");
+    assert_eq!(format!("{schedule:?}"), r#"[{"logic": ["steer", "move"]}, "draw"]"#);
+    schedule.add(|| {}).named("lost").before("nothing");
+    assert_eq!(format!("{schedule:?}"), r#"["draw", {"logic": ["move", "steer"]}, "lost"]"#);
+}
+
+#[test]
+fn two_thousand_systems_that_each_ask_to_be_first_are_planned() {
+    world! { Bare {} }
+    let names = Vec::from_iter((0..2000).map(|n| &*Box::leak(n.to_string().into_boxed_str())));
+    let mut schedule = Schedule::<Bare>::new();
+    schedule.add(|| {}).named(names[0]);
+    for &[earlier, name] in names.array_windows() {
+        schedule.add(|| {}).named(name).before(earlier);
+    }
+    schedule.prepare(&mut World::builder().build().unwrap()).unwrap();
+    assert_eq!(format!("{schedule:?}"), format!("{:?}", Vec::from_iter(names.iter().rev())));
+}
