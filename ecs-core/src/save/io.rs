@@ -31,7 +31,7 @@ fn read_all(mut reader: impl Read) -> Result<Vec<u8>, SaveError> {
 fn create_beside(path: &Path) -> io::Result<(PathBuf, File)> {
     let mut attempt = 0u32;
     loop {
-        let temporary = path.with_file_name(format!(".save-{}-{attempt}.tmp", std::process::id()));
+        let temporary = path.with_file_name(format!(".save-{attempt}.tmp"));
         match File::create_new(&temporary) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => attempt += 1,
             file => return Ok((temporary, file?)),

@@ -7,7 +7,6 @@ use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 use core::sync::atomic::{AtomicU64, AtomicUsize};
 use core::time::Duration;
 use std::sync::Mutex;
-use std::time::Instant;
 
 use super::Threading;
 use super::group::{Entry, Scheduled};
@@ -19,6 +18,14 @@ use crate::system::Context;
 const WORTH_WAKING: Duration = Duration::from_micros(100);
 /// What handing out one system adds to that.
 const COST_PER_SYSTEM: Duration = Duration::from_micros(1);
+
+/// How long `work` takes. WebAssembly without a host interface has no clock, and panics if asked.
+fn time(work: impl FnOnce()) -> Duration {
+    let has_clock = !cfg!(all(target_family = "wasm", target_os = "unknown"));
+    let started = has_clock.then(std::time::Instant::now);
+    work();
+    started.map_or(Duration::ZERO, |started| started.elapsed())
+}
 
 struct Task<'a, S: Schema> {
     system: Mutex<Option<&'a mut Scheduled<S>>>,
@@ -39,11 +46,11 @@ impl<S: Schema> Run<'_, S> {
         let mut next = self.share_out(scope, ready);
         while let Some(at) = next {
             let system = self.tasks[at].system.lock().ok().and_then(|mut system| system.take());
-            let started = Instant::now();
+            let system = system.expect("a member is run once");
             // SAFETY: the system is checked. Each that conflicts with it is its leader, and has
             // finished, or its follower, and waits.
-            unsafe { system.expect("a member is run once").run(self.from.later(at)) };
-            self.nanoseconds.fetch_add(started.elapsed().as_nanos() as u64, Relaxed);
+            let taken = time(|| unsafe { system.run(self.from.later(at)) });
+            self.nanoseconds.fetch_add(taken.as_nanos() as u64, Relaxed);
             let is_freed = |&at: &usize| self.tasks[at].waiting_for.fetch_sub(1, AcqRel) == 1;
             let mut freed = self.members[at].followers.iter().copied().filter(is_freed);
             next = self.share_out(scope, &mut freed);
@@ -77,9 +84,7 @@ impl Stage {
         self.last_work = Some(if pays && rayon::current_num_threads() > 1 {
             self.run_on_threads(entries, from)
         } else {
-            let started = Instant::now();
-            self.run_in_order(entries, from);
-            started.elapsed()
+            time(|| self.run_in_order(entries, from))
         });
     }
 
