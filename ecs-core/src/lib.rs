@@ -35,12 +35,14 @@ extern crate std;
 #[macro_use]
 mod tuples;
 
+mod chain;
 mod command;
 mod component;
 mod entity;
 mod error;
 mod event;
 mod list;
+mod names;
 mod opaque;
 pub mod query;
 mod remap;
@@ -69,11 +71,12 @@ pub use event::{Event, EventBuffer, EventReader, EventWriter, On, Removed};
 pub use list::{Element, Multi, MultiIntoIter};
 pub use query::{CodePath, Query};
 pub use remap::{EntityMap, MapEntities};
-pub use report::{FailedSystem, Report, SkippedCommand};
+pub use report::{Backlog, FailedSystem, Report, SkippedCommand};
 pub use schedule::{Plugin, Schedule, ScheduleError};
 pub use schema::{Resource, Schema, Stores, StoresEvent, StoresResource};
 pub use world::{
-    Cause, Cloneable, EntityDebug, Hook, Restorable, Snapshot, SpawnBatch, World, WorldBuilder,
+    Cause, Cloneable, EntityDebug, Hook, Restorable, Restored, Snapshot, SpawnBatch, World,
+    WorldBuilder,
 };
 
 /// Folds `value` into a hash. It is the same on every machine, and saves depend on it.
@@ -115,13 +118,16 @@ pub mod ext {
     pub use crate::world::{BuilderExt, Edit, Victims, WorldExt};
 }
 
-/// What macro expansions refer to. Not part of the API.
+/// What macro expansions and the other crates of this release refer to. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::component::{
         BundleForm, BundleParts, BundleWriter, DebugFn, DebugProbe, NoDebug, TrackingOff,
         TrackingOn,
     };
+    pub use crate::event::RemovedIfTracked;
+    pub use crate::query::changes::AddedIfTracked;
+    pub use crate::remap::{NotSerialize, SkipProbe, SkippedIds};
     pub use crate::schema::{At, ComponentInfo, EventInfo, component_id};
     pub use crate::shape::Shape;
     pub use crate::stored::{

@@ -1,6 +1,7 @@
 //! What went wrong while systems and commands ran.
 
 use alloc::boxed::Box;
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::error::Error;
 use core::fmt;
@@ -11,18 +12,20 @@ use crate::{Schema, World, WorldError};
 const KEPT_BY_THE_WORLD: usize = 1024;
 
 /// The systems that returned an error and the commands that were skipped, each in order.
-/// Neither stops the rest from running.
+/// Neither stops the rest from running. It also warns of readers that have fallen far behind.
 #[derive(Debug, Default)]
 #[must_use = "it holds the errors of systems and commands; try `.into_result()?`"]
 pub struct Report {
     errors: Vec<FailedSystem>,
     skipped: Vec<SkippedCommand>,
+    backlogs: Vec<Backlog>,
     omitted: usize,
     /// Set where a caller is sure to take the report, so that it need not be bounded.
     awaited: bool,
 }
 
-/// A system or observer that returned an error.
+/// A system or observer that returned an error, or a hook or observer whose
+/// [chain was stopped](crate::WorldBuilder::chain_limit).
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct FailedSystem {
@@ -44,8 +47,34 @@ pub struct SkippedCommand {
     pub error: WorldError,
 }
 
+/// A reader that has 16,384 or more events or removals unread, which the world must keep for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Backlog {
+    /// The name of the reader's system.
+    pub reader: String,
+    /// The event or component, as `world!` names it.
+    pub type_name: &'static str,
+    /// Whether it reads the removals of a component, and not events.
+    pub is_removals: bool,
+    /// How many are unread.
+    pub unread: u64,
+}
+
+impl fmt::Display for Backlog {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { reader, type_name, is_removals, unread } = self;
+        let what = if *is_removals { "removals" } else { "events" };
+        write!(
+            f,
+            "{unread} `{type_name}` {what} are kept for system `{reader}`, which has not read them: \
+             read them or `clear` its reader, or run it with `run_once`"
+        )
+    }
+}
+
 impl Report {
-    /// Whether nothing went wrong.
+    /// Whether nothing went wrong. A [backlog](Self::backlogs) is only a warning, and does not count.
     pub fn is_ok(&self) -> bool {
         self.errors.is_empty() && self.skipped.is_empty()
     }
@@ -63,6 +92,15 @@ impl Report {
     /// The commands that were skipped.
     pub fn skipped(&self) -> &[SkippedCommand] {
         &self.skipped
+    }
+
+    /// The readers that were far behind when the schedule began its run, or at [`World::end_frame`].
+    pub fn backlogs(&self) -> &[Backlog] {
+        &self.backlogs
+    }
+
+    pub(crate) fn add_backlog(&mut self, backlog: Backlog) {
+        self.backlogs.push(backlog);
     }
 
     /// How many entries were left out. Only [`World::take_report`] leaves any out.
@@ -91,7 +129,7 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_ok() {
+        if self.is_ok() && self.backlogs.is_empty() {
             return f.write_str("nothing went wrong");
         }
         let mut separator = "";
@@ -101,6 +139,10 @@ impl fmt::Display for Report {
         }
         for SkippedCommand { queued_by, command, error } in &self.skipped {
             write!(f, "{separator}`{command}` from {queued_by} was skipped: {error}")?;
+            separator = "\n";
+        }
+        for backlog in &self.backlogs {
+            write!(f, "{separator}{backlog}")?;
             separator = "\n";
         }
         match self.omitted {

@@ -98,6 +98,8 @@ pub trait At<const N: usize, S> {
 pub struct ComponentInfo<S: Schema> {
     pub(crate) name: &'static str,
     pub(crate) options: Options,
+    /// A hash of the stable name. A set of components is named by the sum of its labels.
+    pub(crate) label: u64,
     pub(crate) new_column: fn() -> Column,
     pub(crate) write_groups: &'static [fn() -> TypeId],
     pub(crate) owner: Option<OwnerCalls<S>>,
@@ -170,9 +172,11 @@ impl<S: Schema> ComponentInfo<S> {
                 shrink: |world| T::Owner::shrink_to_fit(&mut Edit::new(world)),
             })
         };
+        let options = options.with_type::<AsComponent, T>();
         Self {
             name: options.written,
-            options: options.with_type::<AsComponent, T>(),
+            options,
+            label: options.label(),
             new_column: Column::new::<T>,
             write_groups: T::WRITE_GROUPS,
             owner,

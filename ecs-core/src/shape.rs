@@ -125,18 +125,15 @@ impl Shape {
         }
     }
 
-    /// A hash of a bundle's component set, whatever its order and nesting. A collision only makes
-    /// two sets share pages.
-    pub(crate) const fn signature(&self) -> u64 {
+    /// A hash of a bundle's component set, whatever its order and nesting, and whatever the order of
+    /// the world's types. A collision only makes two sets share pages.
+    pub(crate) const fn signature<S: Schema>(&self) -> u64 {
         match *self {
-            Self::Write(index) => {
-                let spread = (index as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-                (spread ^ (spread >> 29)).wrapping_mul(spread | 1)
-            }
+            Self::Write(index) => S::COMPONENTS[index].label,
             Self::All(parts) => {
                 let (mut sum, mut at) = (0u64, 0);
                 while at < parts.len() {
-                    sum = sum.wrapping_add(parts[at].signature());
+                    sum = sum.wrapping_add(parts[at].signature::<S>());
                     at += 1;
                 }
                 sum

@@ -3,6 +3,7 @@
 
 use core::marker::PhantomData;
 
+use crate::remap::SkippedIds;
 use crate::{Entity, MapEntities, Resource, Schema};
 
 /// The roles in which a world holds a type.
@@ -74,6 +75,10 @@ pub trait Stored<Role>: Sized + Send + Sync + 'static {
     /// As [`MapEntities::for_each_entity`].
     #[inline(always)]
     fn for_each_id(&self, _visit: &mut dyn FnMut(Entity)) {}
+
+    /// Notes the ids in the fields that are marked `#[entities(skip)]`, at any depth.
+    #[inline(always)]
+    fn note_skipped_ids(&self, _skipped: &mut SkippedIds) {}
 }
 
 /// `IdProbe::<T>::MAP` and `VISIT` are the inherent constants if `T` is known to have a
@@ -105,6 +110,8 @@ impl<T> NoMapEntities<T> for IdProbe<T> {}
 pub struct Options {
     /// The type as written.
     pub(crate) written: &'static str,
+    /// The same without module paths or spaces.
+    pub(crate) bare: &'static str,
     pub(crate) cloned: bool,
     pub(crate) saved: bool,
     /// The entry's, and then the type's own.
@@ -114,11 +121,12 @@ pub struct Options {
 impl Options {
     /// The options of an entry alone.
     pub const fn new(
-        written: &'static str,
+        (written, bare): (&'static str, &'static str),
         (no_clone, transient): (bool, bool),
         naming: Naming,
     ) -> Self {
-        Self { written, cloned: !no_clone, saved: !transient, naming: [naming, Naming::PLAIN] }
+        let naming = [naming, Naming::PLAIN];
+        Self { written, bare, cloned: !no_clone, saved: !transient, naming }
     }
 
     /// Adds those of the entry's type.

@@ -13,17 +13,37 @@ use crate::link::Arity;
 struct IdField<'a> {
     member: Member,
     ty: &'a Type,
-    /// It is a list of links, of which only the data is mapped here.
-    is_links: bool,
+    treatment: Treatment,
 }
 
-/// For the struct, or each variant, its path and the fields to remap.
-pub(crate) struct IdFields<'a>(Vec<(TokenStream, Vec<IdField<'a>>)>);
+#[derive(Clone, Copy, PartialEq)]
+enum Treatment {
+    Mapped,
+    /// It is a list of links, of which only the data is mapped here.
+    Links,
+    Skipped,
+}
 
-fn mentions_entity(tokens: TokenStream) -> bool {
+pub(crate) struct IdFields<'a> {
+    /// For the struct, or each variant, its path and the fields that hold ids.
+    forms: Vec<(TokenStream, Vec<IdField<'a>>)>,
+    /// Whether it has a skipped field that cannot be borrowed: in a union or a packed struct.
+    has_opaque: bool,
+}
+
+/// The bodies of the methods that map ids, visit them, and note the skipped ones. Each calls `__each`.
+pub(crate) type Bodies = [TokenStream; 3];
+
+impl IdField<'_> {
+    fn is_remapped(&self) -> bool {
+        self.treatment != Treatment::Skipped
+    }
+}
+
+fn mentions(tokens: TokenStream, word: &str) -> bool {
     tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(name) => name == "Entity",
-        TokenTree::Group(group) => mentions_entity(group.stream()),
+        TokenTree::Ident(name) => name == word,
+        TokenTree::Group(group) => mentions(group.stream(), word),
         _ => false,
     })
 }
@@ -54,8 +74,12 @@ fn id_fields<'a>(fields: &'a Fields, link: Option<(&Member, Arity)>) -> Result<V
                 ));
             }
             (Some(Arity::One), None) => {}
-            (_, mark) if mark.unwrap_or_else(|| mentions_entity(field.ty.to_token_stream())) => {
-                found.push(IdField { member, ty: &field.ty, is_links: arity.is_some() });
+            (_, mark) if mark.unwrap_or_else(|| mentions(field.ty.to_token_stream(), "Entity")) => {
+                let treatment = if arity.is_some() { Treatment::Links } else { Treatment::Mapped };
+                found.push(IdField { member, ty: &field.ty, treatment });
+            }
+            (_, Some(_)) => {
+                found.push(IdField { member, ty: &field.ty, treatment: Treatment::Skipped })
             }
             _ => {}
         }
@@ -73,7 +97,7 @@ impl<'a> IdFields<'a> {
             attribute.meta.require_list().map_err(|_| misplaced(attribute))?;
         }
         parse_options(input, "entities", &[], |_, _| Ok(()))?;
-        Ok(Self(match &input.data {
+        let mut forms = match &input.data {
             Data::Struct(data) => vec![(quote!(Self), id_fields(&data.fields, link)?)],
             Data::Enum(data) => (data.variants.iter())
                 .map(|variant| {
@@ -85,31 +109,35 @@ impl<'a> IdFields<'a> {
                 })
                 .collect::<Result<_>>()?,
             Data::Union(data) => {
-                if !id_fields(&Fields::Named(data.fields.clone()), None)?.is_empty() {
+                let fields = Fields::Named(data.fields.clone());
+                let fields = id_fields(&fields, None)?;
+                if fields.iter().any(IdField::is_remapped) {
                     let message =
                         "the ids in a union cannot be remapped: mark the field `#[entities(skip)]`";
                     return Err(Error::new_spanned(&input.ident, message));
                 }
-                Vec::new()
+                return Ok(Self { forms: Vec::new(), has_opaque: !fields.is_empty() });
             }
-        }))
+        };
+        let is_packed =
+            named(&input.attrs, "repr").any(|repr| mentions(repr.to_token_stream(), "packed"));
+        let mut has_opaque = false;
+        for (_, fields) in forms.iter_mut().filter(|_| is_packed) {
+            has_opaque |= !fields.iter().all(IdField::is_remapped);
+            fields.retain(IdField::is_remapped);
+        }
+        Ok(Self { forms, has_opaque })
     }
 
     /// Requires `MapEntities` of the fields that are a bare type parameter, or hold one. Other fields
     /// are left to the calls, so that a type can hold itself.
     pub(crate) fn bound(&self, mut generics: Generics, core: &impl ToTokens) -> Generics {
-        fn mentions(tokens: TokenStream, parameter: &syn::Ident) -> bool {
-            tokens.into_iter().any(|token| match token {
-                TokenTree::Ident(name) => name == *parameter,
-                TokenTree::Group(group) => mentions(group.stream(), parameter),
-                _ => false,
-            })
-        }
+        let fields = self.forms.iter().flat_map(|(_, fields)| fields);
         let types: Vec<_> =
-            self.0.iter().flat_map(|(_, fields)| fields).map(|field| field.ty).collect();
+            fields.filter(|field| field.is_remapped()).map(|field| field.ty).collect();
         let used = generics.type_params().map(|parameter| parameter.ident.clone());
         let used: Vec<_> = used
-            .filter(|name| types.iter().any(|ty| mentions(ty.to_token_stream(), name)))
+            .filter(|name| types.iter().any(|ty| mentions(ty.to_token_stream(), &name.to_string())))
             .collect();
         for name in used {
             generics.make_where_clause().predicates.push(parse_quote!(#name: #core::MapEntities));
@@ -117,38 +145,52 @@ impl<'a> IdFields<'a> {
         generics
     }
 
-    /// The bodies of the two methods, which call `__each`. `relations` is the path of that crate's
-    /// plumbing, for a link component.
-    pub(crate) fn fields(
-        &self,
-        core: &impl ToTokens,
-        relations: Option<&TokenStream>,
-    ) -> [TokenStream; 2] {
-        [("map_entities", "map_link_data"), ("for_each_entity", "visit_link_data")].map(|(method, for_links)| {
+    /// Code that makes the call that `call` gives for each field, on a borrow of it.
+    fn for_each(&self, call: impl Fn(&IdField<'_>) -> Option<TokenStream>) -> TokenStream {
+        let arms = self.forms.iter().filter_map(|(path, fields)| {
+            let (members, functions): (Vec<_>, Vec<_>) =
+                fields.iter().filter_map(|field| Some((&field.member, call(field)?))).unzip();
+            let names: Vec<_> = (0..members.len()).map(|at| format_ident!("__field{at}")).collect();
+            (!members.is_empty()).then(|| quote! {
+                #[allow(irrefutable_let_patterns)]
+                if let #path { #(#members: #names,)* .. } = self { #(#functions(#names, __each);)* }
+            })
+        });
+        quote!(#(#arms)*)
+    }
+
+    /// `relations` is the path of that crate's plumbing, for a link component.
+    pub(crate) fn fields(&self, core: &impl ToTokens, relations: Option<&TokenStream>) -> Bodies {
+        let body = |method: &str, for_links: &str, notes_skipped: bool| {
             let (method, for_links) = (format_ident!("{method}"), format_ident!("{for_links}"));
-            let arms = self.0.iter().filter(|(_, fields)| !fields.is_empty()).map(|(path, fields)| {
-                let names: Vec<_> = (0..fields.len()).map(|at| format_ident!("__field{at}")).collect();
-                let members = fields.iter().map(|field| &field.member);
-                let calls = fields.iter().zip(&names).map(|(IdField { ty, is_links, .. }, name)| {
-                    let function = match is_links {
-                        true => quote_spanned!(ty.span()=> #relations::#for_links),
-                        false => quote_spanned!(ty.span()=> <#ty as #core::MapEntities>::#method),
-                    };
-                    quote!(#function(#name, __each);)
-                });
-                quote! {
-                    #[allow(irrefutable_let_patterns)]
-                    if let #path { #(#members: #names,)* .. } = self { #(#calls)* }
+            self.for_each(|IdField { ty, treatment, .. }| match treatment {
+                Treatment::Mapped => {
+                    Some(quote_spanned!(ty.span()=> <#ty as #core::MapEntities>::#method))
                 }
-            });
-            quote!(#(#arms)*)
-        })
+                Treatment::Links => Some(quote_spanned!(ty.span()=> #relations::#for_links)),
+                Treatment::Skipped => {
+                    notes_skipped.then(|| quote!(<#core::__private::SkipProbe<#ty>>::note))
+                }
+            })
+        };
+        let note = body("__note_skipped_ids", "note_skipped_link_data", true);
+        let opaque = self.has_opaque.then(|| quote!(__each.add_unknown();));
+        let note = quote! {
+            #[allow(unused_imports)]
+            use #core::__private::NotSerialize as _;
+            #opaque #note
+        };
+        [
+            body("map_entities", "map_link_data", false),
+            body("for_each_entity", "visit_link_data", false),
+            note,
+        ]
     }
 
     /// As `fields`, but a `MapEntities` of the type's own comes first.
-    pub(crate) fn own_or_fields(&self, core: &impl ToTokens) -> [TokenStream; 2] {
-        let [map, visit] = self.fields(core, None);
-        [(quote!(MAP), map), (quote!(VISIT), visit)].map(|(own, fields)| {
+    pub(crate) fn own_or_fields(&self, core: &impl ToTokens) -> Bodies {
+        let [map, visit, note] = self.fields(core, None);
+        let [map, visit] = [(quote!(MAP), map), (quote!(VISIT), visit)].map(|(own, fields)| {
             quote! {
                 #[allow(unused_imports)]
                 use #core::__private::NoMapEntities as _;
@@ -157,7 +199,8 @@ impl<'a> IdFields<'a> {
                 }
                 #fields
             }
-        })
+        });
+        [map, visit, note]
     }
 }
 
@@ -166,7 +209,7 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let core = parse_options(input, "entities", &[], |_, _| Ok(()))?.unwrap_or_else(core_path);
     let (name, generics) = (&input.ident, ids.bound(input.generics.clone(), &core));
     let (parameters, arguments, bounds) = generics.split_for_impl();
-    let [map, visit] = ids.fields(&core, None);
+    let [map, visit, note] = ids.fields(&core, None);
     Ok(quote! {
         #[automatically_derived]
         impl #parameters #core::MapEntities for #name #arguments #bounds {
@@ -176,6 +219,11 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
 
             fn for_each_entity(&self, __each: &mut dyn ::core::ops::FnMut(#core::Entity)) {
                 #visit
+            }
+
+            #[inline]
+            fn __note_skipped_ids(&self, __each: &mut #core::__private::SkippedIds) {
+                #note
             }
         }
     })

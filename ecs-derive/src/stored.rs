@@ -6,6 +6,8 @@ use syn::meta::ParseNestedMeta;
 use syn::parse::Parser;
 use syn::{Attribute, DeriveInput, Error, Generics, LitInt, LitStr, Result};
 
+use crate::entities::Bodies;
+
 #[derive(Default)]
 pub(crate) struct Stored {
     pub(crate) no_clone: bool,
@@ -78,14 +80,14 @@ impl Stored {
         }
     }
 
-    /// The `Stored` impl for a role, with the bodies of its two methods.
+    /// The `Stored` impl for a role, with the bodies of its methods.
     pub(crate) fn implement(
         &self,
         input: &DeriveInput,
         generics: &Generics,
         core: &impl ToTokens,
         role: &str,
-        [map, visit]: &[TokenStream; 2],
+        [map, visit, note]: &Bodies,
     ) -> TokenStream {
         let (name, role) = (&input.ident, format_ident!("As{role}"));
         let (parameters, arguments, bounds) = generics.split_for_impl();
@@ -106,6 +108,11 @@ impl Stored {
                 #[inline]
                 fn for_each_id(&self, __each: &mut dyn ::core::ops::FnMut(#core::Entity)) {
                     #visit
+                }
+
+                #[inline]
+                fn note_skipped_ids(&self, __each: &mut #core::__private::SkippedIds) {
+                    #note
                 }
             }
         }

@@ -43,6 +43,20 @@ impl Parse for Input {
     }
 }
 
+/// A type as written, without module paths or spaces: `engine::Multi<items::Item>` is `Multi<Item>`.
+fn without_paths(written: &str) -> String {
+    let is_word =
+        |character: char| character.is_alphanumeric() || matches!(character, '_' | '#' | '$');
+    let mut parts = written.split("::").peekable();
+    let mut name = String::new();
+    while let Some(part) = parts.next() {
+        let kept =
+            if parts.peek().is_some() { part.trim_end().trim_end_matches(is_word) } else { part };
+        name.extend(kept.chars().filter(|character| !character.is_whitespace()));
+    }
+    name
+}
+
 pub(crate) fn expand(Input { tokens, declaration, answered }: Input) -> Result<TokenStream> {
     let Declaration { name: world, core, .. } = &declaration;
     if let Some(library) = declaration.includes.get(answered) {
@@ -68,7 +82,8 @@ pub(crate) fn expand(Input { tokens, declaration, answered }: Input) -> Result<T
     let private = quote!(#core::__private);
     let options = |Entry { name, stored, .. }: &Entry| {
         let (naming, Stored { no_clone, transient, .. }) = (stored.naming(core, false), stored);
-        quote!(#private::Options::new(#name, (#no_clone, #transient), #naming))
+        let bare = without_paths(name);
+        quote!(#private::Options::new((#name, #bare), (#no_clone, #transient), #naming))
     };
     let components = of_role(Role::Component).map(|entry @ Entry { ty, .. }| {
         let (info, options) =

@@ -1,7 +1,5 @@
 //! Registering relations and their hooks.
 
-use alloc::boxed::Box;
-
 use ecs_core::ext::BuilderExt;
 use ecs_core::{Entity, Hook, Schema, Stores, WorldBuilder};
 
@@ -46,14 +44,13 @@ impl<S: Schema> BuilderRelations<S> for WorldBuilder<S> {
         self,
         hook: impl Fn(&mut Hook<'_, S>, Entity, Entity) + Send + Sync + 'static,
     ) -> Self {
-        self.expect_hooks().extension(|all: &mut Callbacks<S, T, LINK>| all.0.push(Box::new(hook)))
+        self.expect_hooks().extension(|all: &mut Callbacks<S, T, LINK>| all.add(hook))
     }
 
     fn on_unlink<T: Link>(
         self,
         hook: impl Fn(&mut Hook<'_, S>, Entity, Entity) + Send + Sync + 'static,
     ) -> Self {
-        self.expect_hooks()
-            .extension(|all: &mut Callbacks<S, T, UNLINK>| all.0.push(Box::new(hook)))
+        self.expect_hooks().extension(|all: &mut Callbacks<S, T, UNLINK>| all.add(hook))
     }
 }

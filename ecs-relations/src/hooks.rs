@@ -20,10 +20,19 @@ pub(crate) const UNLINK: bool = false;
 
 type Callback<S> = Box<dyn Fn(&mut Hook<'_, S>, Entity, Entity) + Send + Sync>;
 
-pub(crate) struct Callbacks<S: Schema, T, const WHEN: bool>(
-    pub(crate) Vec<Callback<S>>,
-    PhantomData<T>,
-);
+pub(crate) struct Callbacks<S: Schema, T, const WHEN: bool>(Vec<Callback<S>>, PhantomData<T>);
+
+impl<S: Schema, T, const WHEN: bool> Callbacks<S, T, WHEN> {
+    pub(crate) fn add(
+        &mut self,
+        hook: impl Fn(&mut Hook<'_, S>, Entity, Entity) + Send + Sync + 'static,
+    ) {
+        let name = core::any::type_name_of_val(&hook);
+        self.0.push(Box::new(move |context, holder, target| {
+            context.call_as(name, |context| hook(context, holder, target));
+        }));
+    }
+}
 
 impl<S: Schema, T, const WHEN: bool> Default for Callbacks<S, T, WHEN> {
     fn default() -> Self {

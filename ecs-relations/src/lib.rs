@@ -76,7 +76,8 @@ pub mod __private {
     pub use ecs_core as core;
 
     pub use crate::link::{
-        LinkField, ManyLinks, OneLink, map_link_data, show_field, visit_link_data,
+        LinkField, ManyLinks, OneLink, map_link_data, note_skipped_link_data, show_field,
+        visit_link_data,
     };
     pub use crate::upkeep::Relations;
 }

@@ -122,6 +122,12 @@ impl<S: Schema> CommandBuffer<S> {
         self.queue(|world| _ = world.despawn_matching::<F>());
     }
 
+    /// Grows with each command that is queued.
+    #[inline]
+    pub(crate) fn size(&self) -> usize {
+        self.0.size()
+    }
+
     /// Applies and removes every command. Those that fail are reported as coming from `source`.
     pub(crate) fn apply(&mut self, world: &mut World<S>, source: &'static str) {
         let outer = core::mem::replace(&mut world.command_source, source);

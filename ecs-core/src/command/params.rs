@@ -27,7 +27,7 @@ impl<S: Schema> Commands<'_, S> {
     /// an entity that has died. If ids have run out, it is [`Entity::DANGLING`].
     #[inline]
     pub fn spawn<B: Bundle<S>>(&mut self, bundle: B) -> Entity {
-        let signature = const { B::SHAPE.signature() };
+        let signature = const { B::SHAPE.signature::<S>() };
         self.reserve("spawn", signature, |world, entity| world.spawn_reserved(entity, bundle))
     }
 
@@ -39,11 +39,11 @@ impl<S: Schema> Commands<'_, S> {
         signature: u64,
         spawn: impl FnOnce(&mut World<S>, Entity) -> Result<(), WorldError> + Send + 'static,
     ) -> Entity {
-        let Some(index) = self.allocator.allocate(signature) else {
+        let Some(index) = self.allocator.allocate(signature, &self.tables.entities) else {
             self.buffer.try_queue(name, |_| Err(WorldError::OutOfIds));
             return Entity::DANGLING;
         };
-        let entity = self.tables.entities.id(index);
+        let entity = self.allocator.id(index, &self.tables.entities);
         self.allocator.reserved.push(entity);
         self.buffer.try_queue(name, move |world| spawn(world, entity));
         entity

@@ -28,6 +28,12 @@ impl<T> Queue<T> {
         self.bytes.is_empty()
     }
 
+    /// Grows with each closure that is added.
+    #[inline]
+    pub(super) fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
     #[inline]
     pub(super) fn push<F: FnOnce(&mut T) + Send + 'static>(&mut self, closure: F) {
         let consume: Consume<T> = |payload, next, target| {

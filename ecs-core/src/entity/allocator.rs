@@ -1,10 +1,13 @@
 //! Chooses entity indices so that entities spawned with the same components share pages.
 
-use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
+use core::num::NonZeroU32;
 
+use super::kinds::Kinds;
+use super::sharing::{SHARED, Sharing};
+use super::{Entities, SMALL_WORLD};
 use crate::Entity;
-use crate::storage::{PAGE, index_at, locate};
+use crate::storage::{PAGE, Presence, index_at, locate};
 
 #[derive(Clone, Copy)]
 pub(super) struct Page {
@@ -14,20 +17,31 @@ pub(super) struct Page {
     pub(super) kind: u32,
     /// Where the page stands in its kind's list, while it is in it.
     pub(super) position: u32,
+    /// The world's generation floor when the page was taken into use. The world's own can rise between
+    /// the moment that a command reserves an id here and the moment that it spawns it.
+    pub(super) floor: NonZeroU32,
 }
 
-/// The free entity indices. A *kind* is a component set, named by its signature.
-#[derive(Clone)]
+impl Page {
+    pub(super) fn new(free: u64, used: u64) -> Self {
+        Self { free, used, kind: Kinds::NONE, position: 0, floor: NonZeroU32::MIN }
+    }
+}
+
+/// The free entity indices.
 pub(crate) struct Allocator {
+    /// Past the pages of a small world, the last is never one that could be made anew.
     pub(super) pages: Vec<Page>,
-    /// For each kind, its pages that have both used and free slots.
-    pub(super) open: Vec<Vec<u32>>,
-    /// Not a hash table, since a file chooses the keys.
-    pub(super) kinds: BTreeMap<u64, u32>,
-    /// The last signature looked up, and its kind.
-    pub(super) recent: (u64, u32),
-    /// Pages with no used slot, which any kind may take.
+    pub(super) kinds: Kinds,
+    /// Pages with no used slot, which any kind may take. Those of a small world are taken first, and
+    /// from the back.
     pub(super) empty: Vec<u32>,
+    /// The numbers of the other empty pages. The lowest is taken, which keeps indices low and leaves a
+    /// save no order to record.
+    pub(super) empty_beyond: Presence,
+    pub(super) sharing: Sharing,
+    /// For `allocate_noted`: the signature and list position that the last page to change hands had.
+    pub(super) handed_over: Option<(u64, u32)>,
     /// Indices stay below this, and so below that of `Entity::DANGLING`.
     pub(crate) limit: u32,
     /// How many indices are used or retired.
@@ -38,39 +52,86 @@ pub(crate) struct Allocator {
 
 impl Allocator {
     pub(crate) fn new() -> Self {
-        let mut allocator = Self {
+        Self {
             pages: Vec::new(),
-            open: Vec::new(),
-            kinds: BTreeMap::new(),
-            recent: (0, 0),
+            kinds: Kinds::new(),
             empty: Vec::new(),
+            empty_beyond: Presence::default(),
+            sharing: Sharing::default(),
+            handed_over: None,
             limit: u32::MAX,
             taken: 0,
             reserved: Vec::new(),
-        };
-        allocator.select(0);
-        allocator
+        }
+    }
+
+    /// Makes this allocator equal to `other`, in the memory that it has.
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        self.pages.clone_from(&other.pages);
+        self.kinds.copy_from(&other.kinds);
+        self.empty.clone_from(&other.empty);
+        self.empty_beyond.copy_from(&other.empty_beyond);
+        self.reserved.clone_from(&other.reserved);
+        (self.sharing, self.limit, self.taken) = (other.sharing, other.limit, other.taken);
     }
 
     #[inline(always)]
-    pub(crate) fn allocate(&mut self, signature: u64) -> Option<u32> {
-        let (page, free) = self.next_page(signature)?;
+    pub(crate) fn allocate(&mut self, signature: u64, entities: &Entities) -> Option<u32> {
+        let (page, free) = self.next_page(signature, entities)?;
         self.take(page, free & free.wrapping_neg(), 1);
         Some(index_at(page, free.trailing_zeros() as usize))
     }
 
-    /// The page that the next spawn of this kind goes to, and its free slots, which are not none.
+    /// The page that the next spawn of this kind goes to, and the slots there that it and the spawns
+    /// after it may have, which are not none.
     #[inline(always)]
-    pub(crate) fn next_page(&mut self, signature: u64) -> Option<(usize, u64)> {
-        if self.recent.0 != signature {
-            self.select(signature);
+    pub(crate) fn next_page(
+        &mut self,
+        signature: u64,
+        entities: &Entities,
+    ) -> Option<(usize, u64)> {
+        match self.kinds.page_being_filled(signature) {
+            Some(number) => Some((number, self.pages[number].free)),
+            None => self.find_room(signature, entities),
         }
-        let kind = self.recent.1;
-        let number = match self.open[kind as usize].last() {
-            Some(&number) => number,
-            None => self.find_page(kind)?,
+    }
+
+    /// As `next_page`, for a kind that has no page with a free slot.
+    #[cold]
+    fn find_room(&mut self, signature: u64, entities: &Entities) -> Option<(usize, u64)> {
+        if self.must_share(signature) {
+            // One slot only, since the next spawn may be given a page of its own.
+            let (number, free) = self.next_page(SHARED, entities)?;
+            return Some((number, free & free.wrapping_neg()));
+        }
+        let number = if let Some(number) = self.take_empty_page() {
+            self.start_using(number, signature, entities)
+        } else if let Some(number) = self.hand_over_sparse_page(signature) {
+            number
+        } else if let Some(number) = self.add_page() {
+            self.start_using(number, signature, entities)
+        } else {
+            // At the limit, mixing kinds is better than failing.
+            self.kinds.lowest_page_being_filled()?
         };
-        Some((number as usize, self.pages[number as usize].free))
+        Some((number, self.pages[number].free))
+    }
+
+    fn take_empty_page(&mut self) -> Option<usize> {
+        if let Some(number) = self.empty.pop() {
+            return Some(number as usize);
+        }
+        let number = self.empty_beyond.indices().next()?;
+        let (word, bit) = locate(number);
+        self.empty_beyond.remove(word, 1 << bit);
+        Some(number as usize)
+    }
+
+    fn start_using(&mut self, number: usize, signature: u64, entities: &Entities) -> usize {
+        self.pages[number].floor = entities.floor_of(number);
+        self.pages[number].kind = self.kinds.gain_page(signature);
+        self.list(number);
+        number
     }
 
     /// Takes some of the slots that `next_page` has just given.
@@ -86,7 +147,7 @@ impl Allocator {
         page.used |= slots;
         self.taken += count;
         if page.free == 0 {
-            self.open[page.kind as usize].pop();
+            self.kinds.open_mut(page.kind).pop();
         }
     }
 
@@ -101,25 +162,16 @@ impl Allocator {
         self.pages.get(number).is_some_and(|page| page.used >> slot & 1 != 0)
     }
 
-    pub(super) fn select(&mut self, signature: u64) {
-        let kind = self.kinds.entry(signature).or_insert_with(|| {
-            self.open.push(Vec::new());
-            self.open.len() as u32 - 1
-        });
-        self.recent = (signature, *kind);
+    /// The lowest generation that an entity can have in a page that is in use.
+    #[inline]
+    pub(crate) fn floor_of(&self, page: usize) -> NonZeroU32 {
+        self.pages[page].floor
     }
 
-    /// Returns a page that is last in some kind's list, opening one for `kind` if it can.
-    #[cold]
-    fn find_page(&mut self, kind: u32) -> Option<u32> {
-        let Some(number) = self.empty.pop().or_else(|| self.add_page()) else {
-            // At the limit, mixing kinds is better than failing.
-            // The lowest is chosen, since the order of the kinds is no part of a save.
-            return self.open.iter().filter_map(|pages| pages.last().copied()).min();
-        };
-        self.pages[number as usize].kind = kind;
-        self.list(number as usize);
-        Some(number)
+    /// The id that an allocated index has, or is going to have.
+    #[inline]
+    pub(crate) fn id(&self, index: u32, entities: &Entities) -> Entity {
+        entities.id(index).max(Entity::new(index, self.floor_of(locate(index).0)))
     }
 
     /// The slots of a page that are below the limit.
@@ -128,10 +180,10 @@ impl Allocator {
         if count < PAGE as u64 { (1 << count) - 1 } else { u64::MAX }
     }
 
-    fn add_page(&mut self) -> Option<u32> {
+    fn add_page(&mut self) -> Option<usize> {
         let free = Some(self.slots_of(self.pages.len())).filter(|&free| free != 0)?;
-        self.pages.push(Page { free, used: 0, kind: 0, position: 0 });
-        Some(self.pages.len() as u32 - 1)
+        self.pages.push(Page::new(free, 0));
+        Some(self.pages.len() - 1)
     }
 
     /// Takes back an allocated index, for good if it is not `reusable`.
@@ -166,25 +218,54 @@ impl Allocator {
         }
     }
 
+    /// Makes a page the one that its kind fills next.
     pub(super) fn list(&mut self, number: usize) {
         let page = &mut self.pages[number];
-        let open = &mut self.open[page.kind as usize];
+        let open = self.kinds.open_mut(page.kind);
         page.position = open.len() as u32;
         open.push(number as u32);
     }
 
-    #[cold]
-    fn recycle(&mut self, number: usize, was_listed: bool) {
-        let Page { free, kind, position, .. } = self.pages[number];
-        if was_listed {
-            let open = &mut self.open[kind as usize];
+    /// Takes a page from its kind.
+    pub(super) fn disown(&mut self, number: usize, is_listed: bool) {
+        let Page { kind, position, .. } = self.pages[number];
+        if is_listed {
+            let open = self.kinds.open_mut(kind);
             open.swap_remove(position as usize);
             if let Some(&moved) = open.get(position as usize) {
                 self.pages[moved as usize].position = position;
             }
         }
-        if free != 0 {
+        self.pages[number].kind = Kinds::NONE;
+        self.kinds.lose_page(kind, &mut self.pages);
+    }
+
+    #[cold]
+    fn recycle(&mut self, number: usize, was_listed: bool) {
+        self.disown(number, was_listed);
+        if self.pages[number].free != 0 {
+            self.note_empty(number);
+            self.drop_last_empty_pages();
+        }
+    }
+
+    pub(super) fn note_empty(&mut self, number: usize) {
+        if number < SMALL_WORLD {
             self.empty.push(number as u32);
+        } else {
+            let (word, bit) = locate(number as u32);
+            self.empty_beyond.insert(word, 1 << bit);
+        }
+    }
+
+    /// Forgets the pages at the end that `add_page` would make just as they are.
+    pub(super) fn drop_last_empty_pages(&mut self) {
+        while self.pages.len() > SMALL_WORLD
+            && self.pages[self.pages.len() - 1].free == self.slots_of(self.pages.len() - 1)
+        {
+            self.pages.pop();
+            let (word, bit) = locate(self.pages.len() as u32);
+            self.empty_beyond.remove(word, 1 << bit);
         }
     }
 
@@ -202,15 +283,11 @@ impl Allocator {
         self.pages.len()
     }
 
-    /// Forgets the pages from `first` on, which are empty.
-    pub(crate) fn drop_pages_from(&mut self, first: usize) {
-        self.pages.truncate(first);
-        self.empty.retain(|&page| (page as usize) < first);
-    }
-
     pub(crate) fn shrink_to_fit(&mut self) {
         self.pages.shrink_to_fit();
         self.empty.shrink_to_fit();
-        self.open.iter_mut().for_each(Vec::shrink_to_fit);
+        self.empty_beyond.shrink_to_fit();
+        self.reserved.shrink_to_fit();
+        self.kinds.shrink_to_fit(&mut self.pages);
     }
 }

@@ -31,6 +31,11 @@ impl Entity {
         self.0.get() as u32
     }
 
+    #[cfg(feature = "serde")]
+    pub(crate) fn nonzero_generation(self) -> NonZeroU32 {
+        NonZeroU32::new(self.generation()).expect("generations count from 1")
+    }
+
     /// The id as one number: the index in the high half, the generation in the low half.
     #[inline]
     pub const fn to_bits(self) -> u64 {

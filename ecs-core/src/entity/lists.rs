@@ -2,59 +2,63 @@
 
 use alloc::vec::Vec;
 
-use super::Entities;
 use super::allocator::{Allocator, Page};
+use super::{Entities, SMALL_WORLD, Sharing};
 use crate::storage::{Ones, PAGE, index_at, locate};
 
 pub(crate) struct PageLists {
     /// By ascending signature: the full pages, and the open ones in order.
     pub(crate) kinds: Vec<(u64, Vec<u32>, Vec<u32>)>,
+    /// The empty pages of a small world, in order.
     pub(crate) empty: Vec<u32>,
     pub(crate) retired: Vec<u32>,
+    pub(crate) sharing: Sharing,
+}
+
+impl PageLists {
+    /// Each page that is in use, with its signature.
+    fn labelled(&self) -> impl Iterator<Item = (usize, u64)> {
+        self.kinds.iter().flat_map(|(signature, full, open)| {
+            full.iter().chain(open).map(|&page| (page as usize, *signature))
+        })
+    }
+
+    fn page_count(&self) -> usize {
+        let labelled = self.labelled().map(|(page, _)| page);
+        let empty = self.empty.iter().map(|&page| page as usize);
+        let retired = self.retired.iter().map(|&index| locate(index).0);
+        labelled.chain(empty).chain(retired).max().map_or(0, |last| last + 1)
+    }
 }
 
 impl Allocator {
     pub(crate) fn lists(&self) -> PageLists {
-        let mut kinds: Vec<_> =
-            self.open.iter().map(|open| (0, Vec::new(), open.clone())).collect();
-        self.kinds.iter().for_each(|(&signature, &kind)| kinds[kind as usize].0 = signature);
-        let mut retired = Vec::new();
-        for (number, page) in self.pages.iter().enumerate() {
-            if page.free == 0 && page.used != 0 {
-                kinds[page.kind as usize].1.push(number as u32);
-            }
-            retired.extend(
-                Ones(self.slots_of(number) & !page.free & !page.used)
-                    .map(|slot| index_at(number, slot)),
-            );
+        let retired = self.pages.iter().enumerate().flat_map(|(number, page)| {
+            Ones(self.slots_of(number) & !page.free & !page.used)
+                .map(move |slot| index_at(number, slot))
+        });
+        PageLists {
+            kinds: self.kinds.lists(&self.pages),
+            empty: self.empty.clone(),
+            retired: retired.collect(),
+            sharing: self.sharing,
         }
-        kinds.retain(|(_, full, open)| !full.is_empty() || !open.is_empty());
-        kinds.sort_unstable_by_key(|kind| kind.0);
-        PageLists { kinds, empty: self.empty.clone(), retired }
     }
 
     /// The allocator of `entities`, with its pages in the order of `lists` as far as that fits them.
-    /// Every index is below `limit`.
-    pub(crate) fn from_lists(entities: &Entities, limit: u32, lists: &PageLists) -> Self {
-        let mut this = Self { limit, ..Self::new() };
-        let listed = lists
-            .kinds
-            .iter()
-            .flat_map(|(_, full, open)| [full, open])
-            .chain([&lists.empty])
-            .flatten();
-        let listed = listed
-            .map(|&page| page as usize)
-            .chain(lists.retired.iter().map(|&index| locate(index).0));
-        let count = listed.map(|page| page + 1).fold(entities.page_count(), usize::max);
+    /// Every index is below `limit`. `label` gives the signature of a page that has entities, from the
+    /// one that it is listed under, if any.
+    pub(crate) fn from_lists(
+        entities: &Entities,
+        limit: u32,
+        lists: &PageLists,
+        label: impl Fn(usize, Option<u64>) -> u64,
+    ) -> Self {
+        let mut this = Self { limit, sharing: lists.sharing, ..Self::new() };
+        let count = lists.page_count().max(entities.page_count());
         for number in 0..count {
             let used = entities.alive.word(number);
-            this.pages.push(Page {
-                free: this.slots_of(number) & !used,
-                used,
-                kind: 0,
-                position: 0,
-            });
+            this.pages.push(Page::new(this.slots_of(number) & !used, used));
         }
         for (number, slot) in lists.retired.iter().map(|&index| locate(index)) {
             this.pages[number].free &= !(1 << slot);
@@ -64,37 +68,35 @@ impl Allocator {
         };
         this.taken = this.pages.iter().enumerate().map(taken).sum();
 
+        // Lists are used from the back, so each is built back to front: the listed pages come before
+        // those that a person's edit has left unlisted, and a page counts where it is first met.
         let mut is_placed = alloc::vec![false; count];
-        for (signature, full, open) in &lists.kinds {
-            this.select(*signature);
-            for number in full.iter().chain(open).map(|&number| number as usize) {
-                if this.pages[number].used != 0 && !core::mem::replace(&mut is_placed[number], true)
-                {
-                    this.pages[number].kind = this.recent.1;
-                    this.place(number);
-                }
+        let mut place = |number: usize| !core::mem::replace(&mut is_placed[number], true);
+        let listed: Vec<_> = lists.labelled().map(|(page, label)| (page, Some(label))).collect();
+        let mut in_use: Vec<(u64, usize)> = (listed.into_iter().rev())
+            .chain((0..count).map(|number| (number, None)))
+            .filter(|&(number, _)| this.pages[number].used != 0 && place(number))
+            .map(|(number, listed)| (label(number, listed), number))
+            .collect();
+        in_use.reverse();
+        // In this order, each new kind goes to the end of its table.
+        in_use.sort_by_key(|&(signature, _)| signature);
+        for (signature, number) in in_use {
+            this.pages[number].kind = this.kinds.gain_page(signature);
+            if this.pages[number].free != 0 {
+                this.list(number);
             }
         }
-        // Empty pages are taken from the back, so the listed ones go there.
-        let mut empty: Vec<usize> = lists.empty.iter().map(|&number| number as usize).collect();
-        empty.retain(|&number| {
-            this.pages[number].used == 0 && !core::mem::replace(&mut is_placed[number], true)
-        });
-        (0..count)
-            .rev()
-            .filter(|&number| !is_placed[number])
-            .chain(empty)
-            .for_each(|number| this.place(number));
-        this
-    }
-
-    fn place(&mut self, number: usize) {
-        match self.pages[number] {
-            Page { free: 0, .. } => {}
-            Page { used: 0, .. } => self.empty.push(number as u32),
-            _ => self.list(number),
+        let listed = lists.empty.iter().rev().map(|&number| number as usize);
+        for number in listed.chain(0..count) {
+            if place(number) && this.pages[number].free != 0 {
+                this.note_empty(number);
+            }
         }
+        this.empty.reverse();
+        this.drop_last_empty_pages();
+        this
     }
 }
 
-const _: () = assert!(PAGE == 64, "saves count pages of 64 indices");
+const _: () = assert!(PAGE == 64 && SMALL_WORLD == 64, "saves depend on both numbers");

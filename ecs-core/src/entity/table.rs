@@ -1,10 +1,16 @@
 //! Which entities are alive, and under which generation.
 
+use alloc::borrow::ToOwned;
 use alloc::vec::Vec;
 use core::num::NonZeroU32;
 
+use super::SMALL_WORLD;
+use super::timeline::Timeline;
 use crate::Entity;
 use crate::storage::{Ones, PAGE, Presence, locate};
+
+/// The floor rises no higher, so that one much-used slot cannot use up the generations of all others.
+const HIGHEST_FLOOR: NonZeroU32 = NonZeroU32::new(1 << 31).unwrap();
 
 /// The generation and liveness of every index that has been used.
 pub struct Entities {
@@ -15,6 +21,10 @@ pub struct Entities {
     dying: Vec<u64>,
     len: usize,
     pub(crate) first_generation: NonZeroU32,
+    /// The generation at which an empty page past those of a small world starts again. It is above every
+    /// id that such a page has had, so nothing else need be kept of them.
+    floor: NonZeroU32,
+    pub(crate) timeline: Timeline,
 }
 
 impl Entities {
@@ -25,6 +35,8 @@ impl Entities {
             dying: Vec::new(),
             len: 0,
             first_generation: NonZeroU32::MIN,
+            floor: NonZeroU32::MIN,
+            timeline: Timeline::new(),
         }
     }
 
@@ -43,7 +55,7 @@ impl Entities {
         &self.generations[page]
     }
 
-    /// The id that `index` has now, or will have next if it is dead.
+    /// The id that `index` has, if it is alive.
     #[inline]
     pub(crate) fn id(&self, index: u32) -> Entity {
         let generation = self.generations.as_flattened().get(index as usize);
@@ -80,6 +92,31 @@ impl Entities {
         fresh
     }
 
+    /// The lowest generation that `page` can start again with, once it is empty.
+    pub(super) fn floor_of(&self, page: usize) -> NonZeroU32 {
+        if page < SMALL_WORLD { NonZeroU32::MIN } else { self.floor }
+    }
+
+    /// Call when `page` has lost its last entity.
+    #[cold]
+    fn raise_floor_over(&mut self, page: usize) {
+        if page >= SMALL_WORLD {
+            let highest = self.generations[page].iter().fold(self.floor, |a, &b| a.max(b));
+            self.floor = highest.min(HIGHEST_FLOOR);
+        }
+    }
+
+    /// Call before an empty page gets an entity.
+    #[inline]
+    fn open(&mut self, page: usize, floor: NonZeroU32) {
+        if page >= self.generations.len() {
+            self.cover(page);
+        }
+        if floor > NonZeroU32::MIN {
+            self.generations[page].iter_mut().for_each(|next| *next = floor.max(*next));
+        }
+    }
+
     #[cold]
     fn cover(&mut self, page: usize) {
         self.generations.resize(page + 1, [self.first_generation; PAGE]);
@@ -93,25 +130,28 @@ impl Entities {
         self.dying.reserve(more);
     }
 
-    /// Brings an allocated index to life.
+    /// Brings an allocated index to life. `floor` gives what the allocator has noted for its page.
     #[inline]
-    pub(crate) fn activate(&mut self, index: u32) -> Entity {
+    pub(crate) fn activate(&mut self, index: u32, floor: impl FnOnce() -> NonZeroU32) -> Entity {
         let (page, slot) = locate(index);
-        if page >= self.generations.len() {
-            self.cover(page);
+        if self.alive.word(page) == 0 {
+            core::hint::cold_path();
+            self.open(page, floor());
         }
         let entity = Entity::new(index, self.generations[page][slot]);
         self.alive.insert(page, 1 << slot);
+        self.timeline.note_births(page, 1 << slot);
         self.len += 1;
         entity
     }
 
     #[inline]
-    pub(crate) fn activate_slots(&mut self, page: usize, slots: u64) {
-        if page >= self.generations.len() {
-            self.cover(page);
+    pub(crate) fn activate_slots(&mut self, page: usize, slots: u64, floor: NonZeroU32) {
+        if self.alive.word(page) == 0 {
+            self.open(page, floor);
         }
         self.alive.insert_often_first(page, slots);
+        self.timeline.note_births(page, slots);
         self.len += slots.count_ones() as usize;
     }
 
@@ -119,10 +159,13 @@ impl Entities {
     #[inline(always)]
     pub(crate) fn deactivate(&mut self, index: u32) -> bool {
         let (page, slot) = locate(index);
-        self.alive.remove(page, 1 << slot);
         self.len -= 1;
         let generation = &mut self.generations[page][slot];
-        generation.checked_add(1).map(|next| *generation = next).is_some()
+        let is_reusable = generation.checked_add(1).map(|next| *generation = next).is_some();
+        if self.alive.remove(page, 1 << slot) {
+            self.raise_floor_over(page);
+        }
+        is_reusable
     }
 
     /// Ends some live entities of a page, dying or not, and returns the slots that can be reused.
@@ -136,6 +179,9 @@ impl Entities {
                 None => reusable &= !(1 << slot),
             }
         }
+        if self.alive.word(page) == 0 {
+            self.raise_floor_over(page);
+        }
         reusable
     }
 
@@ -147,33 +193,76 @@ impl Entities {
         self.len -= slots.count_ones() as usize;
     }
 
-    pub(crate) fn copy_from(&mut self, other: &Self) {
-        self.generations.clone_from(&other.generations);
+    /// How many pages must be kept, if the allocator has `allocated`: the floor stands for the rest.
+    pub(crate) fn pages_to_keep(&self, allocated: usize) -> usize {
+        let needed = if self.floor < HIGHEST_FLOOR { allocated } else { usize::MAX };
+        needed.min(self.page_count())
+    }
+
+    /// Copies the first `pages`, which are [those to keep](Self::pages_to_keep).
+    pub(crate) fn copy_from(&mut self, other: &Self, pages: usize) {
+        other.generations[..pages].clone_into(&mut self.generations);
         self.alive.copy_from(&other.alive);
         // A hook may take a snapshot in the middle of a despawn, which a restore does not resume.
         self.dying.clear();
-        self.dying.resize(other.dying.len(), 0);
-        (self.len, self.first_generation) = (other.len, other.first_generation);
+        self.dying.resize(pages, 0);
+        self.timeline.copy_from(&other.timeline, pages);
+        (self.len, self.first_generation, self.floor) =
+            (other.len, other.first_generation, other.floor);
+    }
+
+    /// The slots of `page` where `other` has the very same entity, and not just one with the same id.
+    pub(crate) fn shared_with(&self, other: &Self, page: usize) -> u64 {
+        let both = Ones(self.alive.word(page) & other.alive.word(page));
+        let same_id = both.filter(|&slot| self.page(page)[slot] == other.page(page)[slot]);
+        let same_id = same_id.fold(0, |same, slot| same | 1 << slot);
+        self.timeline.same_births(&other.timeline, page, same_id)
+    }
+
+    /// The generation below which no later entity of `page` can be.
+    fn lowest_to_come(&self, page: usize) -> NonZeroU32 {
+        if self.alive.word(page) == 0 { self.floor_of(page) } else { NonZeroU32::MIN }
     }
 
     /// Whether `entity` is alive, or is an id that will never be handed out again.
     #[inline]
     pub(crate) fn has_lived(&self, entity: Entity) -> bool {
-        self.is_alive(entity) || entity.generation() < self.id(entity.index()).generation()
+        let floor = || self.lowest_to_come(locate(entity.index()).0).get();
+        self.is_alive(entity)
+            || entity.generation() < self.id(entity.index()).generation().max(floor())
     }
 
-    /// The next id of each dead index that has been alive.
-    #[cfg(feature = "serde")]
-    pub(crate) fn used_free_ids(&self) -> impl Iterator<Item = Entity> {
-        use crate::storage::index_at;
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Entity> {
+        self.alive.indices().map(|index| self.id(index))
+    }
 
-        let dead =
-            move |page| Ones(!self.alive.word(page)).map(move |slot| self.id(index_at(page, slot)));
-        (0..self.page_count()).flat_map(dead).filter(|id| id.generation() != 1)
+    /// Keeps the first `pages`, which are [those to keep](Self::pages_to_keep).
+    pub(crate) fn shrink_to(&mut self, pages: usize) {
+        self.generations.truncate(pages);
+        self.generations.shrink_to_fit();
+        self.dying.truncate(pages);
+        self.dying.shrink_to_fit();
+        self.alive.shrink_to_fit();
+        self.timeline.shrink_to(pages);
+    }
+}
+
+#[cfg(feature = "serde")]
+impl Entities {
+    pub(crate) fn floor(&self) -> NonZeroU32 {
+        self.floor
+    }
+
+    /// The next id of each dead index in the first `pages`, unless it is that of an unused index.
+    pub(crate) fn used_free_ids(&self, pages: usize) -> impl Iterator<Item = Entity> {
+        (0..pages).flat_map(move |page| {
+            let (dead, lowest) = (Ones(!self.alive.word(page)), self.lowest_to_come(page));
+            let ids = dead.map(move |slot| self.id(crate::storage::index_at(page, slot)));
+            ids.filter(move |id| id.generation() > lowest.get())
+        })
     }
 
     /// Makes `id` the next of its index, unless that is alive.
-    #[cfg(feature = "serde")]
     pub(crate) fn set_next_id(&mut self, id: Entity) {
         let (page, slot) = locate(id.index());
         if page >= self.generations.len() {
@@ -186,13 +275,13 @@ impl Entities {
         }
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = Entity> {
-        self.alive.indices().map(|index| self.id(index))
-    }
-
-    pub(crate) fn shrink_to_fit(&mut self) {
-        self.generations.shrink_to_fit();
-        self.dying.shrink_to_fit();
-        self.alive.shrink_to_fit();
+    /// Call once a file's entities and next ids are set. The file's `floor` may be too low for them.
+    pub(crate) fn set_floor(&mut self, floor: u32) {
+        self.floor = NonZeroU32::new(floor).unwrap_or(NonZeroU32::MIN).min(HIGHEST_FLOOR);
+        for page in 0..self.page_count() {
+            if self.alive.word(page) == 0 {
+                self.raise_floor_over(page);
+            }
+        }
     }
 }

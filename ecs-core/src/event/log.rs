@@ -1,7 +1,6 @@
 //! The numbered queue behind events and removals.
 
-use alloc::collections::VecDeque;
-
+use super::chunks::{Chunks, Iter};
 use crate::unwind::on_unwind;
 
 const DEFAULT_LIMIT: usize = 1 << 20;
@@ -30,7 +29,7 @@ impl Window {
 }
 
 pub(crate) struct Log<T> {
-    items: VecDeque<T>,
+    items: Chunks<T>,
     pub(crate) window: Window,
     pub(crate) limit: usize,
 }
@@ -38,23 +37,23 @@ pub(crate) struct Log<T> {
 impl<T> Log<T> {
     pub(crate) fn new() -> Self {
         let window = Window { first: 0, end: 0, unobserved: u64::MAX };
-        Self { items: VecDeque::new(), window, limit: DEFAULT_LIMIT }
+        Self { items: Chunks::new(), window, limit: DEFAULT_LIMIT }
     }
 
     #[inline]
     pub(crate) fn push(&mut self, item: T) {
-        self.items.push_back(item);
+        self.items.push(item);
         self.window.end += 1;
-        if self.items.len() > self.limit {
+        if self.window.end - self.window.first > self.limit as u64 {
             self.drop_before(0);
         }
     }
 
     /// The items that are kept, from `number` on.
     #[inline]
-    pub(crate) fn from(&self, number: u64) -> alloc::collections::vec_deque::Iter<'_, T> {
+    pub(crate) fn from(&self, number: u64) -> Iter<'_, T> {
         let Window { first, end, .. } = self.window;
-        self.items.range((number.clamp(first, end) - first) as usize..)
+        self.items.iter_from((number.clamp(first, end) - first) as usize)
     }
 
     /// Makes `items` the last of `sent`, of which the last `unobserved` await any observers.
@@ -64,20 +63,31 @@ impl<T> Log<T> {
         sent: u64,
         unobserved: u64,
     ) {
-        let refill = |log: &mut Self| {
-            log.items.clear();
-            log.items.extend(items);
+        let refill = |log: &mut Chunks<T>| {
+            log.drop_front(log.len());
+            items.into_iter().for_each(|item| log.push(item));
         };
-        on_unwind(self, refill, |log| log.renumber(true, sent, 0));
-        self.renumber(true, sent, unobserved);
+        self.refill(refill, sent, unobserved);
     }
 
-    pub(crate) fn copy_from(&mut self, other: &Self)
+    /// Copies `other`. If both have the `same_history`, a number stands for the same item in both.
+    pub(crate) fn copy_from(&mut self, other: &Self, same_history: bool)
     where
         T: Clone,
     {
-        let Window { end, unobserved, .. } = other.window;
-        self.replace(other.items.iter().cloned(), end, end.saturating_sub(unobserved));
+        let Window { first, end, unobserved } = other.window;
+        let is_unchanged = same_history && (self.window.first, self.window.end) == (first, end);
+        let refill = |items: &mut Chunks<T>| {
+            if !is_unchanged {
+                items.copy_from(&other.items);
+            }
+        };
+        self.refill(refill, end, end.saturating_sub(unobserved));
+    }
+
+    fn refill(&mut self, refill: impl FnOnce(&mut Chunks<T>), sent: u64, unobserved: u64) {
+        on_unwind(self, |log| refill(&mut log.items), |log| log.renumber(true, sent, 0));
+        self.renumber(true, sent, unobserved);
     }
 
     #[cfg(feature = "serde")]
@@ -106,12 +116,11 @@ impl<T> AnyLog for Log<T> {
         let Window { first, end, unobserved } = self.window;
         let within_limit = end.saturating_sub(self.limit as u64);
         self.window.first = number.max(within_limit).min(unobserved).clamp(first, end);
-        // A drain removes its whole range even if one item panics as it drops.
-        self.items.drain(..(self.window.first - first) as usize);
+        self.items.drop_front((self.window.first - first) as usize);
     }
 
     fn renumber(&mut self, keeps: bool, sent: u64, unobserved: u64) {
-        let _dropped = (!keeps).then(|| core::mem::take(&mut self.items));
+        let _dropped = (!keeps).then(|| core::mem::replace(&mut self.items, Chunks::new()));
         let len = self.items.len() as u64;
         let end = sent.max(len);
         let has_observers = self.window.unobserved != u64::MAX;

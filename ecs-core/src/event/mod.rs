@@ -1,15 +1,19 @@
 //! Events: values that are sent once, and that each reader and observer sees once.
 
+mod chunks;
 mod log;
 mod observer;
 mod params;
 
 pub(crate) use log::{AnyLog, Log, LogId, Window};
 pub(crate) use observer::Observers;
-pub use params::{EventBuffer, EventReader, EventWriter, On, Removed};
+pub use params::{EventBuffer, EventReader, EventWriter, On, Removed, RemovedIfTracked};
 
 use crate::stored::{AsEvent, Stored};
-use crate::{Schema, Stores, StoresEvent, Tracked, World, WorldBuilder};
+use crate::{Backlog, Report, Schema, Stores, StoresEvent, Tracked, World, WorldBuilder};
+
+/// A reader that has this many items unread is named in the report.
+const LONG_BACKLOG: u64 = 1 << 14;
 
 /// A message from one system to others. Only [the derive](macro@crate::Event) may implement it.
 #[diagnostic::on_unimplemented(
@@ -39,22 +43,67 @@ impl<S: Schema> World<S> {
         }
     }
 
-    /// Drops the items of a log that every reader has passed.
-    pub(crate) fn trim_log(&mut self, log: LogId) {
+    /// Drops the items of a log that every reader has passed, and returns what is left.
+    pub(crate) fn trim_log(&mut self, log: LogId) -> Window {
         let window = *self.log_mut(log).window();
-        if window.first < window.end {
-            let needed = self.memory.oldest_needed(log, window.first);
-            self.log_mut(log).drop_before(needed);
+        if window.first == window.end {
+            return window;
+        }
+        let needed = self.memory.oldest_needed(log, window.first);
+        let log = self.log_mut(log);
+        log.drop_before(needed);
+        *log.window()
+    }
+
+    /// Trims every log, and reports the readers that keep a long one.
+    pub(crate) fn trim_logs(&mut self) {
+        for index in 0..self.event_types.len() {
+            self.trim_and_report(LogId::Event(index));
+        }
+        for at in 0..self.tables.tracked.len() {
+            self.trim_and_report(LogId::Removed(self.tables.tracked[at]));
         }
     }
 
-    pub(crate) fn trim_logs(&mut self) {
-        for index in 0..self.event_types.len() {
-            self.trim_log(LogId::Event(index));
+    fn trim_and_report(&mut self, log: LogId) {
+        let Window { first, end, .. } = self.trim_log(log);
+        if end - first < LONG_BACKLOG {
+            return;
         }
-        for at in 0..self.tables.tracked.len() {
-            self.trim_log(LogId::Removed(self.tables.tracked[at]));
+        let (type_name, is_removals) = match log {
+            LogId::Event(index) => (self.event_types[index].options.written, false),
+            LogId::Removed(index) => (self.components[index].name, true),
+        };
+        for (reader, cursor) in self.memory.awaited(log) {
+            let unread = end.saturating_sub(cursor.max(first));
+            if unread >= LONG_BACKLOG {
+                let reader = reader.into();
+                self.report.add_backlog(Backlog { reader, type_name, is_removals, unread });
+            }
         }
+    }
+
+    /// Ends a frame of a world that no [`Schedule`](crate::Schedule) runs on: drops the events and
+    /// removals that no reader waits for, and [takes the report](Self::take_report). Without it they
+    /// pile up to [their limit](WorldBuilder::event_limit).
+    ///
+    /// ```
+    /// use ecs_core::prelude::*;
+    ///
+    /// #[derive(Event)]
+    /// struct Hit;
+    ///
+    /// world! { Game { events: [Hit] } }
+    ///
+    /// let mut world = World::<Game>::builder().observer(|_: On<Hit>| {}).build()?;
+    /// world.send(Hit);
+    /// world.end_frame().into_result()?;
+    /// assert_eq!(world.run_once(|hits: EventReader<Hit>| hits.len()), 0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn end_frame(&mut self) -> Report {
+        self.trim_logs();
+        self.take_report()
     }
 }
 

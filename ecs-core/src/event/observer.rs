@@ -3,11 +3,12 @@
 use alloc::sync::{Arc, Weak};
 use alloc::vec::Vec;
 
-use super::LogId;
+use super::{LogId, Window};
+use crate::chain::{Chain, Runaway};
 use crate::command::Pending;
 use crate::system::{Outcome, System, SystemOutput, Unit};
 use crate::unwind::on_unwind;
-use crate::{BuildError, ScheduleError, Schema, World, WorldBuilder};
+use crate::{BuildError, FailedSystem, ScheduleError, Schema, World, WorldBuilder};
 
 /// The observers of one event type, in the order they were added.
 struct Watchers<S: Schema> {
@@ -73,10 +74,7 @@ impl<S: Schema> World<S> {
     /// The position of the next watchers that have an event waiting, from `turn` on and round again.
     fn next_watchers(&mut self, turn: usize) -> Option<usize> {
         let count = self.observers.get_mut().watchers.len();
-        (turn..turn + count).map(|at| at % count).find(|&at| {
-            let event = self.observers.get_mut().watchers[at].event;
-            self.log_mut(LogId::Event(event)).window().has_unobserved()
-        })
+        (turn..turn + count).map(|at| at % count).find(|&at| self.window_of_watchers(at).is_some())
     }
 
     fn run_observers_until_quiet(&mut self) {
@@ -84,14 +82,62 @@ impl<S: Schema> World<S> {
         let token = Arc::new(());
         let mut pending = core::mem::take(&mut self.observers.get_mut().pending);
         pending.scope(self, |pending, world| {
+            // The event types take turns. The turns of one lap all start from the same depth, since
+            // their events may have nothing to do with each other.
+            let (mut at_start_of_lap, mut deepest) = (Chain::default(), Chain::default());
             while let Some(at) = world.next_watchers(turn) {
+                if at < turn {
+                    at_start_of_lap = deepest;
+                }
                 turn = at;
-                world.observers.get_mut().running = Arc::downgrade(&token);
-                world.observe_one(at, pending);
-                pending.flush(world);
+                let mut chain = at_start_of_lap;
+                world.observe_all(at, &mut chain, pending, &token);
+                if chain.depth > deepest.depth {
+                    deepest = chain;
+                }
             }
         });
         self.observers.get_mut().pending = pending;
+    }
+
+    /// The window of the log that the watchers at position `at` observe, if an event waits there.
+    fn window_of_watchers(&mut self, at: usize) -> Option<&mut Window> {
+        let event = self.observers.get_mut().watchers.get(at)?.event;
+        Some(self.log_mut(LogId::Event(event)).window()).filter(|window| window.has_unobserved())
+    }
+
+    /// Runs the observers at position `at` until their event type is quiet, or `chain` has run away.
+    fn observe_all(
+        &mut self,
+        at: usize,
+        chain: &mut Chain,
+        pending: &mut Pending<S>,
+        token: &Arc<()>,
+    ) {
+        let mut left_in_step = 0;
+        while let Some(&mut Window { end, unobserved, .. }) = self.window_of_watchers(at) {
+            if left_in_step == 0 {
+                left_in_step = end - unobserved;
+                if let Err(runaway) = chain.step(left_in_step, self.chain_limit) {
+                    return self.stop_observing(at, runaway);
+                }
+            }
+            left_in_step -= 1;
+            self.observers.get_mut().running = Arc::downgrade(token);
+            self.observe_one(at, pending);
+            pending.flush(self);
+        }
+    }
+
+    /// Passes the waiting events by, and reports each observer that can have caused more.
+    #[cold]
+    fn stop_observing(&mut self, at: usize, runaway: Runaway) {
+        self.window_of_watchers(at).into_iter().for_each(|window| window.unobserved = window.end);
+        let systems = &self.observers.get_mut().watchers[at].systems;
+        let any_defers = systems.iter().any(|system| system.access.defers);
+        for system in systems.iter().filter(|system| system.access.defers || !any_defers) {
+            self.report.add_error(FailedSystem { system: system.name, error: runaway.into() });
+        }
     }
 
     /// Runs the observers at position `at` on their next event, which is then passed even if one panics.

@@ -6,7 +6,7 @@ use core::ops::Deref;
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::{Event, Log};
-use crate::{Entity, Tracked};
+use crate::{Component, Entity, Tracked};
 
 /// One reader's place in a log.
 struct Cursor<'w, T> {
@@ -95,6 +95,25 @@ impl<'w, T: Tracked> Removed<'w, T> {
     }
 
     reader_methods!();
+}
+
+/// System parameter, for generic code: [`Removed<T>`] if `T` is tracked, and otherwise nothing.
+pub struct RemovedIfTracked<'w, T: Component>(Option<Cursor<'w, Entity>>, PhantomData<T>);
+
+impl<'w, T: Component> RemovedIfTracked<'w, T> {
+    pub(crate) fn new(cursor: Option<(&'w Log<Entity>, &'w AtomicU64)>) -> Self {
+        Self(cursor.map(|(log, next)| Cursor::new(log, next)), PhantomData)
+    }
+
+    /// As [`Removed::read`].
+    pub fn read(&mut self) -> impl Iterator<Item = Entity> {
+        self.0.iter_mut().flat_map(|cursor| cursor.read().copied())
+    }
+
+    /// As [`Removed::lost`].
+    pub fn lost(&self) -> u64 {
+        self.0.as_ref().map_or(0, |cursor| cursor.lost)
+    }
 }
 
 /// System parameter: sends events of type `E`. Readers later in the schedule see them in the same

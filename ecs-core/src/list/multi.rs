@@ -13,6 +13,7 @@ use super::PoolSlot;
 use super::pooled::{grow, take_block};
 use super::shared::SharedPool;
 use crate::component::{NoOwner, Tracking, TrackingOff};
+use crate::remap::SkippedIds;
 use crate::stored::{AsComponent, AsElement, Naming, OptedIn, Stored};
 use crate::{Component, Entity, MapEntities};
 
@@ -102,6 +103,11 @@ impl<T: Element> Stored<AsComponent> for Multi<T> {
     #[inline]
     fn for_each_id(&self, visit: &mut dyn FnMut(Entity)) {
         self.iter().for_each(|value| value.for_each_id(visit));
+    }
+
+    #[inline]
+    fn note_skipped_ids(&self, skipped: &mut SkippedIds) {
+        self.iter().for_each(|value| value.note_skipped_ids(skipped));
     }
 }
 

@@ -86,3 +86,39 @@ impl<S: Stores<T>, T: Component> InWorld<S> for MayHaveChanged<T> {
         (unsafe { to.set::<S, T>() }, to.since)
     }
 }
+
+/// Filter, for generic code: [`Added<T>`] if `T` is tracked, and otherwise nothing.
+pub struct AddedIfTracked<T>(PhantomData<T>);
+
+impl<T: Component> IsFilter for AddedIfTracked<T> {}
+
+impl<T: Component> Term for AddedIfTracked<T> {
+    type State = (SetView<T>, u64);
+    const EXACT: bool = false;
+
+    #[inline(always)]
+    fn summary((set, _): &Self::State, block: usize) -> u64 {
+        if T::Tracking::ON { set.column().presence().summary(block) } else { 0 }
+    }
+
+    #[inline(always)]
+    fn presence((set, _): &Self::State, page: usize) -> u64 {
+        if T::Tracking::ON { set.word(page) } else { 0 }
+    }
+
+    #[inline(always)]
+    unsafe fn refine((set, since): &Self::State, page: usize, slots: u64) -> u64 {
+        // SAFETY: slots have passed `presence`, so `T` is tracked and they have it. None is being written.
+        unsafe { set.column().tick_page(page).after(Stamp::Added, slots, *since) }
+    }
+}
+
+impl<S: Stores<T>, T: Component> InWorld<S> for AddedIfTracked<T> {
+    const SHAPE: Shape = <MayHaveChanged<T> as InWorld<S>>::SHAPE;
+
+    #[inline(always)]
+    unsafe fn bind(to: &mut Binding<'_>) -> Self::State {
+        // SAFETY: passed on to the caller.
+        (unsafe { to.set::<S, T>() }, to.since)
+    }
+}

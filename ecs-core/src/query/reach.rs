@@ -2,10 +2,12 @@
 
 #![allow(unsafe_code)]
 
+use alloc::boxed::Box;
 use alloc::sync::Arc;
 use core::any::{Any, TypeId};
 use core::marker::PhantomData;
-use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicU64, AtomicUsize};
 
 use super::custom::{Lookup, Sources};
 use super::filter::IsFilter;
@@ -60,8 +62,25 @@ struct Memo {
     work: AtomicUsize,
     next_offer: AtomicUsize,
     found: Once<EntitySet>,
+    /// By page, if this filter is inside another, which may ask about one entity many times. It is made
+    /// once the work done has paid for it.
+    answers: Option<Once<Box<[Answers]>>>,
     /// The owned components that something may be writing.
     busy: smallvec::SmallVec<[usize; 4]>,
+}
+
+/// The slots of a page that have been tested, and those of them that passed.
+#[derive(Default)]
+struct Answers {
+    tested: AtomicU64,
+    passed: AtomicU64,
+}
+
+fn set_once<T>(cell: &Once<T>, value: impl FnOnce() -> T) {
+    #[cfg(feature = "std")]
+    cell.get_or_init(value);
+    #[cfg(not(feature = "std"))]
+    cell.call_once(value);
 }
 
 pub struct State<Own: Term, Other: Term, Target: Term, X> {
@@ -231,39 +250,24 @@ impl<T: ReachFilter> Reaching<T> {
         memo.next_offer.store(work.saturating_mul(2), Relaxed);
         if let Some(found) = T::find_all(Reach(state), work.saturating_mul(BUDGET_FACTOR)) {
             memo.next_offer.store(usize::MAX, Relaxed);
-            #[cfg(feature = "std")]
-            memo.found.get_or_init(|| found);
-            #[cfg(not(feature = "std"))]
-            memo.found.call_once(|| found);
+            set_once(&memo.found, || found);
+        }
+        let is_settled = memo.found.get().is_some() && !T::FINDS_EXTRAS;
+        if let Some(answers) = memo.answers.as_ref().filter(|_| !is_settled) {
+            let pages = 0..state.sources.tables.entities.page_count();
+            set_once(answers, || pages.map(|_| Answers::default()).collect());
         }
     }
-}
 
-impl<T: ReachFilter> Term for Reaching<T> {
-    type State = StateOf<T>;
-    const EXACT: bool = false;
-
+    /// Tests each of `slots`, and returns those that pass.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Term::refine`], but `slots` may be zero.
     #[inline(always)]
-    fn summary(state: &Self::State, block: usize) -> u64 {
-        let found = state.memo.found.get().map_or(u64::MAX, |found| found.summary(block));
-        found & T::Own::summary(&state.sources.own, block)
-    }
-
-    #[inline(always)]
-    fn presence(state: &Self::State, page: usize) -> u64 {
-        T::Own::presence(&state.sources.own, page)
-    }
-
-    #[inline(always)]
-    unsafe fn refine(state: &Self::State, page: usize, mut slots: u64) -> u64 {
+    unsafe fn test(state: &StateOf<T>, page: usize, slots: u64) -> u64 {
         let (memo, own) = (&*state.memo, &state.sources.own);
-        if let Some(found) = memo.found.get() {
-            slots &= found.word(page);
-            if !T::FINDS_EXTRAS {
-                return slots;
-            }
-        }
-        // SAFETY: a subset of the caller's slots.
+        // SAFETY: passed on to the caller.
         let slots = unsafe { matches::<T::Own>(own, page, slots) };
         if slots == 0 {
             return 0;
@@ -287,6 +291,43 @@ impl<T: ReachFilter> Term for Reaching<T> {
     }
 }
 
+impl<T: ReachFilter> Term for Reaching<T> {
+    type State = StateOf<T>;
+    const EXACT: bool = false;
+
+    #[inline(always)]
+    fn summary(state: &Self::State, block: usize) -> u64 {
+        let found = state.memo.found.get().map_or(u64::MAX, |found| found.summary(block));
+        found & T::Own::summary(&state.sources.own, block)
+    }
+
+    #[inline(always)]
+    fn presence(state: &Self::State, page: usize) -> u64 {
+        T::Own::presence(&state.sources.own, page)
+    }
+
+    #[inline(always)]
+    unsafe fn refine(state: &Self::State, page: usize, mut slots: u64) -> u64 {
+        let memo = &*state.memo;
+        if let Some(found) = memo.found.get() {
+            slots &= found.word(page);
+            if !T::FINDS_EXTRAS {
+                return slots;
+            }
+        }
+        let answers = memo.answers.as_ref().and_then(Once::get).map(|pages| &pages[page]);
+        let known = answers.map_or(0, |answers| slots & answers.tested.load(Acquire));
+        // SAFETY: a subset of the caller's slots.
+        let passed = unsafe { Self::test(state, page, slots & !known) };
+        let Some(answers) = answers else { return passed };
+        if known != slots {
+            answers.passed.fetch_or(passed, Relaxed);
+            answers.tested.fetch_or(slots, Release);
+        }
+        slots & answers.passed.load(Relaxed)
+    }
+}
+
 impl<S: Schema, T> InWorld<S> for Reaching<T>
 where
     T: ReachFilter<Own: InWorld<S>, Other: InWorld<S>, Target: InWorld<S>>,
@@ -302,8 +343,8 @@ where
         to.whole.for_each_written(&mut |index| busy.push(index));
         // Looking for targets costs something per page, even where there are none.
         let first_offer = (to.tables.entities.page_count() / 4).max(PAGE);
-        let memo =
-            Memo { work: 0.into(), next_offer: first_offer.into(), found: Once::new(), busy };
+        let (found, answers) = (Once::new(), to.is_elsewhere.then(Once::new));
+        let memo = Memo { work: 0.into(), next_offer: first_offer.into(), found, answers, busy };
         // SAFETY: passed on to the caller.
         unsafe {
             State {

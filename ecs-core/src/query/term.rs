@@ -147,6 +147,8 @@ pub struct Binding<'w> {
     pub(super) busy: &'w [usize],
     /// The description that write groups apply to: the query, or a part of it about other entities.
     pub(super) shape: &'static Shape,
+    /// Whether the part that is being bound is about other entities.
+    pub(super) is_elsewhere: bool,
     /// How many `FilterWriteGroup`s have been bound.
     pub(super) write_groups_seen: usize,
 }
@@ -154,7 +156,7 @@ pub struct Binding<'w> {
 impl Binding<'_> {
     /// The binding for a part that is about other entities.
     pub(super) fn elsewhere(&self, shape: &'static Shape) -> Self {
-        Self { shape, write_groups_seen: 0, ..*self }
+        Self { shape, is_elsewhere: true, write_groups_seen: 0, ..*self }
     }
 
     /// # Safety

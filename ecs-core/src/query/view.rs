@@ -104,8 +104,16 @@ impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
         F: InWorld<W>,
     {
         let shape = const { &<(D, F) as InWorld<W>>::SHAPE };
-        let mut binding =
-            Binding { tables, since, tick, whole: shape, busy, shape, write_groups_seen: 0 };
+        let mut binding = Binding {
+            tables,
+            since,
+            tick,
+            whole: shape,
+            busy,
+            shape,
+            is_elsewhere: false,
+            write_groups_seen: 0,
+        };
         // SAFETY: the state lives in a query that borrows the tables.
         let state = unsafe { <(D, F) as InWorld<W>>::bind(&mut binding) };
         Self { tables, state, shape, since, world: PhantomData }

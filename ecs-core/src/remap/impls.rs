@@ -6,7 +6,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 
-use super::MapEntities;
+use super::{MapEntities, SkippedIds};
 use crate::{Element, Entity, Multi};
 
 impl MapEntities for Entity {
@@ -49,6 +49,10 @@ macro_rules! sequences {
             fn for_each_entity(&self, visit: &mut dyn FnMut(Entity)) {
                 self.iter().for_each(|value| value.for_each_entity(visit));
             }
+
+            fn __note_skipped_ids(&self, skipped: &mut SkippedIds) {
+                self.iter().for_each(|value| value.__note_skipped_ids(skipped));
+            }
         }
     )*};
 }
@@ -71,6 +75,12 @@ macro_rules! keyed {
             fn for_each_entity(&self, visit: &mut dyn FnMut(Entity)) {
                 for $item in self {
                     $($part.for_each_entity(visit);)*
+                }
+            }
+
+            fn __note_skipped_ids(&self, skipped: &mut SkippedIds) {
+                for $item in self {
+                    $($part.__note_skipped_ids(skipped);)*
                 }
             }
         }
@@ -98,6 +108,10 @@ impl<T: MapEntities + ?Sized> MapEntities for Box<T> {
     fn for_each_entity(&self, visit: &mut dyn FnMut(Entity)) {
         (**self).for_each_entity(visit);
     }
+
+    fn __note_skipped_ids(&self, skipped: &mut SkippedIds) {
+        (**self).__note_skipped_ids(skipped);
+    }
 }
 
 macro_rules! map_tuple {
@@ -110,6 +124,10 @@ macro_rules! map_tuple {
 
             fn for_each_entity(&self, visit: &mut dyn FnMut(Entity)) {
                 $(self.$at.for_each_entity(visit);)*
+            }
+
+            fn __note_skipped_ids(&self, skipped: &mut SkippedIds) {
+                $(self.$at.__note_skipped_ids(skipped);)*
             }
         }
     };

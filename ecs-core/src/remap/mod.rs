@@ -2,8 +2,10 @@
 
 mod impls;
 mod map;
+mod skipped;
 
 pub use map::EntityMap;
+pub use skipped::{NotSerialize, SkipProbe, SkippedIds};
 
 use crate::Entity;
 
@@ -22,4 +24,9 @@ pub trait MapEntities {
 
     /// Calls `visit` with each id that [`map_entities`](Self::map_entities) would replace.
     fn for_each_entity(&self, visit: &mut dyn FnMut(Entity));
+
+    /// Notes the ids in the fields that are marked `#[entities(skip)]`, at any depth.
+    #[doc(hidden)]
+    #[inline]
+    fn __note_skipped_ids(&self, _skipped: &mut SkippedIds) {}
 }

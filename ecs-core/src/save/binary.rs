@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use super::bounded::Bounded;
 use super::document::{Document, Role, Section, Values, check_version};
 use super::state::State;
-use super::{FORMAT_VERSION, Limits, SaveError, SaveErrorKind};
+use super::{Limits, SaveError, SaveErrorKind, format_1};
 use crate::Entity;
 
 /// Its first byte is not UTF-8, so no text starts like it.
@@ -17,7 +17,7 @@ pub(super) const MAGIC: [u8; 8] = *b"\x89ECSSAVE";
 const HEADER: usize = MAGIC.len() + size_of::<u32>() + size_of::<u64>();
 
 #[derive(Serialize, Deserialize)]
-struct Body<'a> {
+struct Body<'a, State> {
     is_partial: bool,
     /// How many indices are skipped before each, and its generation.
     entities: Vec<(u32, NonZeroU32)>,
@@ -94,7 +94,7 @@ fn runs(entities: &[Entity], holders: &[Entity]) -> Vec<(u32, u32)> {
 }
 
 pub(super) fn write(document: Document<String, Vec<u8>>) -> Result<Vec<u8>, SaveError> {
-    let Document { is_partial, entities, sections, state } = document;
+    let Document { format, is_partial, entities, sections, state } = document;
     let columns = sections.iter().filter_map(|Section { role, name, version, holders, values }| {
         let Values::Binary { count, layout, bytes } = values else { return None };
         let (name, layout, holders) = (name.clone(), layout.clone(), runs(&entities, holders));
@@ -111,14 +111,14 @@ pub(super) fn write(document: Document<String, Vec<u8>>) -> Result<Vec<u8>, Save
     let mut next = 0;
     let gaps = entities.iter().map(|entity| {
         let skipped = entity.index() - core::mem::replace(&mut next, entity.index() + 1);
-        (skipped, NonZeroU32::new(entity.generation()).expect("generations count from 1"))
+        (skipped, entity.nonzero_generation())
     });
     let body = Body { is_partial, entities: gaps.collect(), sections: columns.collect(), state };
 
     let mut file = Vec::with_capacity(
         body.sections.iter().map(|column| column.values.len()).sum::<usize>() + 4 * entities.len(),
     );
-    file.extend(MAGIC.into_iter().chain(FORMAT_VERSION.to_le_bytes()).chain([0; 8]));
+    file.extend(MAGIC.into_iter().chain(format.to_le_bytes()).chain([0; 8]));
     append(&mut file, &body)?;
     let len = (file.len() - HEADER) as u64;
     file[HEADER - 8..HEADER].copy_from_slice(&len.to_le_bytes());
@@ -130,15 +130,16 @@ fn damaged(message: &str) -> SaveError {
     SaveError::new(SaveErrorKind::Damaged, format_args!("the save is damaged: {message}"))
 }
 
-/// The body of a file whose header and checksum are right.
-fn unwrap(file: &[u8]) -> Result<&[u8], SaveError> {
+/// The format and body of a file whose header and checksum are right.
+fn unwrap(file: &[u8]) -> Result<(u32, &[u8]), SaveError> {
     let cut = || damaged("it is cut short");
     let (magic, rest) = file.split_first_chunk().ok_or_else(cut)?;
     if *magic != MAGIC {
         return Err(SaveError::new(SaveErrorKind::Damaged, "the file is not a save"));
     }
     let (version, rest) = rest.split_first_chunk().ok_or_else(cut)?;
-    check_version(u32::from_le_bytes(*version))?;
+    let format = u32::from_le_bytes(*version);
+    check_version(format)?;
     let (len, rest) = rest.split_first_chunk().ok_or_else(cut)?;
     let (body, checksum) = rest.split_last_chunk().ok_or_else(cut)?;
     match u64::from_le_bytes(*len).cmp(&(body.len() as u64)) {
@@ -147,8 +148,16 @@ fn unwrap(file: &[u8]) -> Result<&[u8], SaveError> {
         _ if crc32fast::hash(&file[..HEADER + body.len()]) != u32::from_le_bytes(*checksum) => {
             Err(damaged("its checksum does not match"))
         }
-        _ => Ok(body),
+        _ => Ok((format, body)),
     }
+}
+
+fn parse<'a, Stored: Deserialize<'a> + Into<State>>(
+    body: &'a [u8],
+) -> Result<Body<'a, State>, SaveError> {
+    let mut bytes = Bounded::new(body, Limits::default());
+    let Body::<Stored> { is_partial, entities, sections, state } = Body::deserialize(&mut bytes)?;
+    bytes.finish().map(|()| Body { is_partial, entities, sections, state: state.into() })
 }
 
 /// Reads at most `max_sections`, since a section of a few bytes can list every entity.
@@ -157,8 +166,8 @@ pub(super) fn read(
     limits: Limits,
     max_sections: usize,
 ) -> Result<Document<&str, &[u8]>, SaveError> {
-    let mut bytes = Bounded::new(unwrap(file)?, Limits::default());
-    let body = Body::deserialize(&mut bytes).and_then(|body| bytes.finish().map(|()| body));
+    let (format, body) = unwrap(file)?;
+    let body = if format == 1 { parse::<format_1::State>(body) } else { parse::<State>(body) };
     let body = body.map_err(|_| damaged("its contents are not well formed"))?;
 
     let mut next = 0;
@@ -186,7 +195,7 @@ pub(super) fn read(
         },
     );
     let sections = sections.collect::<Result<_, _>>()?;
-    Ok(Document { is_partial: body.is_partial, entities, sections, state: body.state })
+    Ok(Document { format, is_partial: body.is_partial, entities, sections, state: body.state })
 }
 
 fn expand(mut entities: &[Entity], runs: &[(u32, u32)]) -> Option<Vec<Entity>> {

@@ -9,7 +9,7 @@ use super::{Limits, SaveError, SaveErrorKind};
 pub(super) struct Bounded<'de> {
     pub(super) rest: &'de [u8],
     depth_left: usize,
-    empty_values_left: usize,
+    pub(super) empty_values_left: usize,
 }
 
 #[cold]
@@ -22,6 +22,7 @@ fn malformed(error: postcard::Error) -> SaveError {
 }
 
 impl<'de> Bounded<'de> {
+    #[inline]
     pub(super) fn new(bytes: &'de [u8], limits: Limits) -> Self {
         Self {
             rest: bytes,
@@ -70,6 +71,7 @@ impl<'de> Bounded<'de> {
         Ok(value)
     }
 
+    #[inline]
     pub(super) fn finish(&self) -> Result<(), SaveError> {
         match self.rest.is_empty() {
             true => Ok(()),

@@ -6,16 +6,16 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
-use super::bounded::Bounded;
 use super::document::{Role, Section, Source, Values};
+use super::encoder::Encoder;
+use super::id_fields::IdFields;
 use super::inspect::Inspector;
 use super::load::Staging;
 use super::rules::Migrations;
-use super::{Format, Limits, SaveError, SaveErrorKind, binary, text};
-use crate::component::Owner;
+use super::{Format, Limits, SaveError, SaveErrorKind};
 use crate::stored::{
     AsComponent, AsEvent, AsResource, Entries, Entry, OptedIn, OptedOut, Options, Stored, Visit,
 };
@@ -46,6 +46,7 @@ type Outcome = Result<(), SaveError>;
 /// Where the values of one type are in a world.
 trait Place<S: Schema>: 'static {
     type Value: MustSave;
+    const ID_FIELDS: IdFields<Self::Value>;
 
     /// Visits the values of `chosen`, or with `None` of the whole world.
     fn each(
@@ -53,8 +54,6 @@ trait Place<S: Schema>: 'static {
         chosen: Option<&[Entity]>,
         visit: impl FnMut(Option<Entity>, &Self::Value) -> Outcome,
     ) -> Outcome;
-    /// Every id that a load would remap.
-    fn for_each_id(value: &Self::Value, visit: &mut dyn FnMut(Entity));
     /// Returns whether the place was free.
     fn stage(staging: &mut Staging<S>, holder: Option<Entity>, value: Self::Value) -> bool;
     /// Moves what was staged into the world in a load, or with `copies` in a merge.
@@ -65,6 +64,7 @@ struct Of<Role, T>(PhantomData<fn() -> (Role, T)>);
 
 impl<S: Stores<T>, T: Component + MustSave> Place<S> for Of<AsComponent, T> {
     type Value = T;
+    const ID_FIELDS: IdFields<T> = IdFields::of_component();
 
     fn each(
         world: &World<S>,
@@ -76,11 +76,6 @@ impl<S: Stores<T>, T: Component + MustSave> Place<S> for Of<AsComponent, T> {
             Some(chosen) => chosen.iter().copied().try_for_each(visit),
             None => world.tables.holders(S::INDEX).try_for_each(visit),
         }
-    }
-
-    fn for_each_id(value: &T, visit: &mut dyn FnMut(Entity)) {
-        T::Owner::for_each_own_entity(value, visit);
-        value.for_each_id(visit);
     }
 
     #[inline]
@@ -104,6 +99,7 @@ impl<S: Stores<T>, T: Component + MustSave> Place<S> for Of<AsComponent, T> {
 
 impl<S: StoresResource<T>, T: Resource + MustSave> Place<S> for Of<AsResource, T> {
     type Value = T;
+    const ID_FIELDS: IdFields<T> = IdFields::of::<AsResource>();
 
     fn each(
         world: &World<S>,
@@ -111,10 +107,6 @@ impl<S: StoresResource<T>, T: Resource + MustSave> Place<S> for Of<AsResource, T
         mut visit: impl FnMut(Option<Entity>, &T) -> Outcome,
     ) -> Outcome {
         if chosen.is_none() { visit(None, world.resource()) } else { Ok(()) }
-    }
-
-    fn for_each_id(value: &T, visit: &mut dyn FnMut(Entity)) {
-        value.for_each_id(visit);
     }
 
     fn stage(staging: &mut Staging<S>, _: Option<Entity>, mut value: T) -> bool {
@@ -135,6 +127,7 @@ impl<S: StoresResource<T>, T: Resource + MustSave> Place<S> for Of<AsResource, T
 
 impl<S: StoresEvent<E>, E: Event + MustSave> Place<S> for Of<AsEvent, E> {
     type Value = E;
+    const ID_FIELDS: IdFields<E> = IdFields::of::<AsEvent>();
 
     fn each(
         world: &World<S>,
@@ -149,10 +142,6 @@ impl<S: StoresEvent<E>, E: Event + MustSave> Place<S> for Of<AsEvent, E> {
             .try_for_each(|event| visit(None, event))
     }
 
-    fn for_each_id(event: &E, visit: &mut dyn FnMut(Entity)) {
-        event.for_each_id(visit);
-    }
-
     fn stage(staging: &mut Staging<S>, _: Option<Entity>, mut event: E) -> bool {
         event.map_ids(&mut |entity| staging.checked(entity));
         let log = staging.events.get_mut::<E>();
@@ -165,33 +154,6 @@ impl<S: StoresEvent<E>, E: Event + MustSave> Place<S> for Of<AsEvent, E> {
         world.events.get_mut::<E>().swap_items(staging.events.get_mut());
     }
 }
-
-/// Fails if the inspector has met an id in `value` that `for_each_id` does not visit.
-#[inline]
-pub(super) fn check_ids(
-    inspector: &mut Inspector,
-    for_each_id: impl FnOnce(&mut dyn FnMut(Entity)),
-) -> Outcome {
-    let met = inspector.ids.len();
-    if met == 0 {
-        return Ok(());
-    }
-    for_each_id(&mut |entity| inspector.ids.push(entity));
-    let (met, mapped) = inspector.ids.split_at_mut(met);
-    let is_mapped = met == mapped || {
-        // As multisets, or a mapped field could hide one that holds the same id.
-        met.sort_unstable();
-        mapped.sort_unstable();
-        let mut mapped = mapped.iter();
-        met.iter().all(|id| mapped.any(|other| other == id))
-    };
-    inspector.ids.clear();
-    let message = "it holds an entity id that would not be remapped: mark the field `#[entities]`";
-    if is_mapped { Ok(()) } else { Err(SaveError::new(SaveErrorKind::Unsaveable, message)) }
-}
-
-pub(super) const SKIPS_FIELDS: &str =
-    "the binary form cannot hold a field with `skip_serializing_if`";
 
 pub(super) trait Codec<S: Schema> {
     fn write(
@@ -222,28 +184,17 @@ impl<S: Schema, P: Place<S>> Codec<S> for P {
         format: Format,
         limits: Limits,
     ) -> Result<(Vec<Entity>, Values<String, Vec<u8>>), SaveError> {
-        let mut inspector = Inspector::new(limits.max_depth);
+        let mut encoder = Encoder::new(limits);
         let (mut holders, mut count, mut bytes, mut texts) =
             (Vec::new(), 0, Vec::new(), Vec::new());
         P::each(world, chosen, |holder, value| {
-            let mut write = || {
-                inspector.inspect(value)?;
-                check_ids(&mut inspector, |visit| P::for_each_id(value, visit))?;
-                if format == Format::Ron {
-                    return text::encode(value, limits).map(|text| texts.push(text));
+            let written = match format {
+                Format::Ron => encoder.text(value, &P::ID_FIELDS).map(|text| texts.push(text)),
+                Format::Binary => {
+                    encoder.binary(value, &P::ID_FIELDS, holder.is_none(), &mut bytes)
                 }
-                if inspector.has_skipped {
-                    return Err(SaveError::new(SaveErrorKind::Unsaveable, SKIPS_FIELDS));
-                }
-                let start = bytes.len();
-                binary::append(&mut bytes, value)?;
-                // Better to fail now than to write what can never be read. Each new shape is tried.
-                if inspector.take_novelty() {
-                    P::Value::deserialize(&mut Bounded::new(&bytes[start..], limits))?;
-                }
-                Ok(())
             };
-            write().map_err(|error| error.at_entity(holder))?;
+            written.map_err(|error| error.at_entity(holder))?;
             holders.extend(holder);
             count += 1;
             Ok(())
@@ -252,7 +203,7 @@ impl<S: Schema, P: Place<S>> Codec<S> for P {
             holders,
             match format {
                 Format::Ron => Values::Text(texts),
-                Format::Binary => Values::Binary { count, layout: inspector.layout.marks(), bytes },
+                Format::Binary => Values::Binary { count, layout: encoder.layout(), bytes },
             },
         ))
     }
@@ -261,7 +212,6 @@ impl<S: Schema, P: Place<S>> Codec<S> for P {
         let mut any = false;
         P::each(world, None, |holder, value| {
             any = true;
-            inspector.ids.clear();
             inspector.hash = crate::mix(inspector.hash, holder.map_or(0, Entity::to_bits));
             inspector.inspect(value).map_err(|error| error.at_entity(holder))
         })?;
@@ -304,7 +254,7 @@ impl<S: Schema, P: Place<S>> Codec<S> for P {
                 None => encoded.decode::<P::Value>()?,
             };
             inspector.inspect(&value)?;
-            check_ids(&mut inspector, |visit| P::for_each_id(&value, visit))?;
+            P::ID_FIELDS.check(&value, &mut inspector)?;
             match P::stage(staging, holder, value) {
                 true => Ok(()),
                 false => Err(SaveError::new(SaveErrorKind::Repeated, "it is there twice")),

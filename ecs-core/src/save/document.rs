@@ -36,6 +36,7 @@ pub(super) struct Section<T, B> {
 }
 
 pub(super) struct Document<T, B> {
+    pub(super) format: u32,
     /// Whether it holds chosen entities, whose links may lead outside.
     pub(super) is_partial: bool,
     /// Ascending, with no index twice.
@@ -47,7 +48,7 @@ pub(super) struct Document<T, B> {
 pub(super) fn check_version(version: u32) -> Result<(), SaveError> {
     match version {
         0 => Err(SaveError::new(SaveErrorKind::Damaged, "there is no save format 0")),
-        FORMAT_VERSION => Ok(()),
+        1..=FORMAT_VERSION => Ok(()),
         _ => Err(SaveError::new(
             SaveErrorKind::NewerFormat,
             format!(

@@ -32,7 +32,7 @@ pub enum SaveErrorKind {
     /// An entity that was chosen to be saved is not alive.
     Dead,
     /// A type cannot be saved as it is declared: two share a name, an id in one cannot be remapped, or
-    /// the format cannot hold it.
+    /// a value would not be read back as it was written.
     Unsaveable,
 }
 
@@ -83,6 +83,16 @@ impl SaveError {
     pub(super) fn at_line(mut self, line: Option<usize>) -> Self {
         self.0.line = self.0.line.or(line);
         self
+    }
+
+    pub(super) fn without_line(mut self) -> Self {
+        self.0.line = None;
+        self
+    }
+
+    /// What went wrong, without the place.
+    pub(super) fn message(&self) -> &str {
+        &self.0.message
     }
 
     /// What kind of thing went wrong.

@@ -26,15 +26,16 @@ impl Layout {
     }
 }
 
-pub(super) struct Inspector {
+pub(crate) struct Inspector {
     /// Of the values alone, with every NaN alike and a map's entries in any order.
     pub(super) hash: u64,
     pub(super) layout: Layout,
-    /// The ids met, until the caller clears them.
+    /// The ids in the last value.
     pub(super) ids: Vec<Entity>,
-    /// Whether a field was skipped for its value, which a format without field names cannot undo.
+    /// Whether a field of the last value was skipped for its value, which a format without field names cannot undo.
     pub(super) has_skipped: bool,
-    is_novel: bool,
+    /// Whether the elements of a sequence count in any order too.
+    ignores_order: bool,
     /// Stands for the field or variant whose value comes next.
     place: u64,
     last_number: u64,
@@ -54,7 +55,7 @@ impl Inspector {
             layout,
             ids,
             has_skipped: false,
-            is_novel: false,
+            ignores_order: false,
             place: 0,
             last_number: 0,
             depth_left: max_depth,
@@ -63,13 +64,24 @@ impl Inspector {
 
     #[inline]
     pub(super) fn inspect<T: Serialize + ?Sized>(&mut self, value: &T) -> Outcome {
-        self.place = 0;
+        (self.place, self.has_skipped) = (0, false);
+        self.ids.clear();
         value.serialize(self)
     }
 
-    /// Whether the layout has grown since the last call.
-    pub(super) fn take_novelty(&mut self) -> bool {
-        core::mem::take(&mut self.is_novel)
+    /// Inspects `value`, and returns the hash of it alone.
+    #[inline]
+    pub(super) fn hash_of<T: Serialize>(&mut self, value: &T) -> Result<u64, SaveError> {
+        self.hash = 0;
+        self.inspect(value).map(|()| self.hash)
+    }
+
+    /// As `hash_of`, with the elements of each sequence in any order.
+    pub(super) fn unordered_hash_of<T: Serialize>(&mut self, value: &T) -> Result<u64, SaveError> {
+        self.ignores_order = true;
+        let hash = self.hash_of(value);
+        self.ignores_order = false;
+        hash
     }
 
     pub(super) fn add_name(&mut self, name: &str) {
@@ -80,9 +92,9 @@ impl Inspector {
     fn leaf(&mut self, kind: u64, value: u64) -> Outcome {
         let mark = mix(self.place, kind) as u16;
         let word = &mut self.layout.0[usize::from(mark / 64)];
+        // Mostly it is set already, and reading is cheaper than writing.
         if *word >> (mark % 64) & 1 == 0 {
             *word |= 1 << (mark % 64);
-            self.is_novel = true;
         }
         (self.hash, self.last_number) = (mix(self.hash, value), value);
         Ok(())
@@ -122,18 +134,19 @@ impl Inspector {
 enum Form {
     Fields,
     Sequence,
-    Map,
+    /// A map, or a sequence whose order is ignored.
+    Unordered,
     Entity,
 }
 
-pub(super) struct Compound<'a> {
+pub(crate) struct Compound<'a> {
     inspector: &'a mut Inspector,
     form: Form,
     place: u64,
     count: u64,
     /// The hash before this value.
     saved: u64,
-    /// The hashes of a map's entries, or the bits of an id.
+    /// The hashes of unordered entries, or the bits of an id.
     sum: u64,
 }
 
@@ -165,7 +178,7 @@ impl Compound<'_> {
         match self.form {
             Form::Fields => {}
             Form::Sequence => inspector.hash = mix(inspector.hash, self.count),
-            Form::Map => inspector.hash = mix(mix(self.saved, self.sum), self.count),
+            Form::Unordered => inspector.hash = mix(mix(self.saved, self.sum), self.count),
             Form::Entity => inspector.ids.extend(Entity::from_bits(self.sum)),
         }
         Ok(())
@@ -252,12 +265,12 @@ impl<'a> ser::Serializer for &'a mut Inspector {
 
     fn serialize_seq(self, _: Option<usize>) -> Result<Compound<'a>, SaveError> {
         self.leaf(19, 0)?;
-        self.open(Form::Sequence)
+        self.open(if self.ignores_order { Form::Unordered } else { Form::Sequence })
     }
 
     fn serialize_map(self, _: Option<usize>) -> Result<Compound<'a>, SaveError> {
         self.leaf(21, 0)?;
-        self.open(Form::Map)
+        self.open(Form::Unordered)
     }
 
     #[inline]
@@ -361,7 +374,12 @@ compounds! {
     SerializeStructVariant { named!(); }
     SerializeSeq {
         fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Outcome {
-            self.add(mix(self.place, 0), value)
+            if self.form == Form::Unordered {
+                self.inspector.hash = 0;
+            }
+            self.add(mix(self.place, 0), value)?;
+            self.sum = self.sum.wrapping_add(self.inspector.hash);
+            Ok(())
         }
     }
     SerializeMap {

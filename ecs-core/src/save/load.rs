@@ -5,6 +5,7 @@ use alloc::borrow::Cow;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::num::NonZeroU32;
 
 use ron::extensions::Extensions;
 
@@ -15,7 +16,7 @@ use super::{SaveError, SaveErrorKind, Saveable, binary, text};
 use crate::component::Loading;
 use crate::storage::Tables;
 use crate::unwind::on_unwind;
-use crate::world::{Events, Resources, WorldExt};
+use crate::world::{Events, Resources, WorldExt, signature};
 use crate::{Cause, Entity, EntityMap, Schema, World};
 
 /// The contents of a file, under its own ids.
@@ -67,7 +68,17 @@ impl<S: Saveable> World<S> {
                 world.batch(Cause::Load, World::clear);
             }
             world.rewinds += 1;
-            world.allocator = document.state.allocator(&staging.tables, world.allocator.limit);
+            // A page's signature comes from the names that its types had when it was saved.
+            let has_same_name = |section: &Section<_, _>| {
+                codecs
+                    .find(section.role, &section.name)
+                    .is_some_and(|saved| saved.name == section.name)
+            };
+            let mut components =
+                document.sections.iter().filter(|section| section.role == Role::Component);
+            let trusts_signatures = document.format > 1 && components.all(has_same_name);
+            let (ids, limit) = (&document.state.ids, world.allocator.limit);
+            world.allocator = ids.allocator(&staging.tables, limit, trusts_signatures);
             world.tables.swap_contents(&mut staging.tables);
             codecs.0.iter().for_each(|saved| saved.codec.commit(&mut staging, world, None));
             codecs.1.iter().for_each(|forget_ids| forget_ids(world));
@@ -93,9 +104,10 @@ impl<S: Saveable> World<S> {
             }
             let mut copies = EntityMap::new();
             world.batch(Cause::Load, |world| {
-                let mark = world.mark(None);
+                let mut mark = world.mark(None);
                 for &entity in &document.entities {
-                    copies.insert(entity, world.spawn_like(&staging.tables, entity));
+                    let signature = signature::<S>(&staging.tables, entity, |_| true);
+                    copies.insert(entity, world.spawn_after(&mut mark, signature));
                 }
                 let fill = |world: &mut Self| {
                     for saved in codecs.0.iter().filter(|saved| saved.role == Role::Component) {
@@ -106,7 +118,7 @@ impl<S: Saveable> World<S> {
                 on_unwind(
                     world,
                     |world| world.midway(true, fill),
-                    |world| world.unspawn(spawned.collect(), mark),
+                    |world| world.unspawn(spawned.collect(), &mut mark),
                 );
                 let map = |_: &Self, entity| copies.get(entity).unwrap_or(Entity::DANGLING);
                 staging.farewells.drain(..).for_each(|farewell| farewell(world, &map));
@@ -146,7 +158,7 @@ impl<S: Saveable> World<S> {
         };
         for &entity in &document.entities {
             staging.tables.entities_mut().set_next_id(entity);
-            staging.tables.entities_mut().activate(entity.index());
+            staging.tables.entities_mut().activate(entity.index(), || NonZeroU32::MIN);
         }
         document.state.prepare(&mut staging.tables);
         for section in

@@ -25,22 +25,27 @@ mod binary;
 mod bounded;
 mod codec;
 mod document;
+mod encoder;
 mod error;
+mod format_1;
+mod id_fields;
+mod ids;
 mod impls;
 mod inspect;
 #[cfg(feature = "std")]
 mod io;
 mod load;
-mod names;
 mod raw;
 mod rules;
 mod state;
+mod strict;
 mod text;
 pub(crate) mod wire;
 mod write;
 
 pub use codec::Saveable;
 pub use error::{SaveError, SaveErrorKind};
+pub(crate) use inspect::Inspector;
 pub use rules::Limits;
 
 /// The form of a save. Loading tells them apart by itself.
@@ -53,5 +58,5 @@ pub enum Format {
     Ron,
 }
 
-/// The version of both formats.
-const FORMAT_VERSION: u32 = 1;
+/// The version that both forms are written in. Every earlier one is read too.
+const FORMAT_VERSION: u32 = 2;

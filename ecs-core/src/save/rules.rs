@@ -69,6 +69,14 @@ type Reader<S> =
 /// The types that the game no longer has: by name, a version with its reader, or `None` to skip all.
 pub(super) struct Retired<S: Schema>(pub(super) Vec<(&'static str, Option<(u32, Reader<S>)>)>);
 
+impl<S: Schema> Retired<S> {
+    /// Whether a handler takes this version of this name.
+    pub(super) fn has(&self, name: &str, version: u32) -> bool {
+        let handled = self.0.iter().filter_map(|(name, rule)| Some((*name, rule.as_ref()?.0)));
+        handled.into_iter().any(|rule| rule == (name, version))
+    }
+}
+
 impl<S: Schema> Default for Retired<S> {
     fn default() -> Self {
         Self(Vec::new())

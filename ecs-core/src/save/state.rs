@@ -1,6 +1,7 @@
 //! The part of a save that only exact replay needs. It is read as a set of hints, so a file whose
 //! entities were edited by hand still loads: what no longer fits is passed over.
 
+use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -8,10 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::codec::Codecs;
 use super::document::Role;
+use super::ids::Ids;
 use super::{Limits, SaveError, SaveErrorKind};
-use crate::entity::{Allocator, PageLists};
 use crate::event::LogId;
-use crate::storage::{PAGE, Tables};
+use crate::storage::Tables;
 use crate::system::Remembered;
 use crate::{Entity, Schema, World};
 
@@ -21,53 +22,64 @@ const MAX_COUNT: u64 = 1 << 62;
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct State {
-    tick: u64,
+    pub(super) tick: u64,
     pub(super) ids: Ids,
-    tracked: Vec<Tracked>,
+    pub(super) tracked: Vec<Tracked>,
     /// For each event type: its name, how many were ever sent, and how many await its observers.
-    events: Vec<(String, u64, u64)>,
-    systems: Vec<SystemValue>,
-}
-
-/// What decides the ids of later spawns.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct Ids {
-    /// The next id of each free index that has been used.
-    free: Vec<Entity>,
-    retired: Vec<u32>,
-    /// For each component set: its signature, its full pages, and its open ones in order.
-    kinds: Vec<(u64, Vec<u32>, Vec<u32>)>,
-    empty_pages: Vec<u32>,
+    pub(super) events: Vec<(String, u64, u64)>,
+    pub(super) systems: Vec<SystemValue>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Tracked {
-    name: String,
+pub(super) struct Tracked {
+    pub(super) name: String,
     /// The index of each holder, and the ticks at which its value was added and changed.
-    ticks: Vec<(u32, u64, u64)>,
-    /// How many removals there ever were, and the last few, which readers still wait for.
-    removals: u64,
-    removed: Vec<Entity>,
+    pub(super) ticks: Vec<(u32, u64, u64)>,
+    /// How many removals there ever were.
+    pub(super) removals: u64,
+    /// The last few, which are still kept, as runs: an id, and how many indices from its own on follow
+    /// each other with that generation.
+    pub(super) removed: Vec<(Entity, u32)>,
+}
+
+/// The runs of [`Tracked::removed`].
+pub(super) fn removal_runs(removed: impl Iterator<Item = Entity>) -> Vec<(Entity, u32)> {
+    let mut runs = Vec::<(Entity, u32)>::new();
+    for entity in removed {
+        match runs.last_mut() {
+            Some((first, len)) if *len < u32::MAX && nth_after(*first, *len) == entity => *len += 1,
+            _ => runs.push((entity, 1)),
+        }
+    }
+    runs
+}
+
+fn nth_after(first: Entity, steps: u32) -> Entity {
+    Entity::new(first.index().wrapping_add(steps), first.nonzero_generation())
+}
+
+impl Tracked {
+    /// The last `limit` of the removals that are kept. A few bytes can claim any number.
+    fn last_removed(&self, limit: usize) -> impl Iterator<Item = Entity> {
+        let total: u64 = self.removed.iter().map(|&(_, len)| u64::from(len)).sum();
+        let mut surplus = total.saturating_sub(limit as u64);
+        self.removed.iter().flat_map(move |&(first, len)| {
+            let skipped = surplus.min(len.into());
+            surplus -= skipped;
+            (skipped as u32..len).map(move |steps| nth_after(first, steps))
+        })
+    }
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct SystemValue {
+pub(super) struct SystemValue {
     system: String,
     /// For a cursor, the event, or the component whose removals it reads.
     reads: Option<(Role, String)>,
     value: u64,
     is_awaited: bool,
-}
-
-impl Ids {
-    pub(super) fn of<S: Schema>(world: &World<S>) -> Self {
-        let (entities, PageLists { kinds, empty, retired }) =
-            (&world.tables.entities, world.allocator.lists());
-        Self { free: entities.used_free_ids().collect(), retired, kinds, empty_pages: empty }
-    }
 }
 
 impl State {
@@ -81,7 +93,7 @@ impl State {
             } else if saved.role == Role::Component && world.tables.tracked.contains(&saved.index) {
                 let column = &world.tables.columns()[saved.index];
                 let (removals, removed) =
-                    (column.removed.window.end, column.removed.from(0).copied().collect());
+                    (column.removed.window.end, removal_runs(column.removed.from(0).copied()));
                 state.tracked.push(Tracked {
                     name,
                     ticks: column.all_ticks().collect(),
@@ -110,14 +122,7 @@ impl State {
     }
 
     pub(super) fn check(&self, limits: Limits) -> Result<(), SaveError> {
-        let Ids { free, retired, kinds, empty_pages } = &self.ids;
-        let pages =
-            kinds.iter().flat_map(|(_, full, open)| [full, open]).chain([empty_pages]).flatten();
-        let indices =
-            pages.map(|page| page.saturating_mul(PAGE as u32)).chain(retired.iter().copied());
-        let ids = indices.map(|index| Entity::new(index, core::num::NonZeroU32::MIN));
-        ids.chain(free.iter().copied()).try_for_each(|id| limits.check_index(id).map(drop))?;
-
+        self.ids.check(limits)?;
         let counts = self
             .tracked
             .iter()
@@ -135,41 +140,32 @@ impl State {
     /// Sets the tick and the generations of free indices, in tables that have the file's entities.
     pub(super) fn prepare<S: Schema>(&self, tables: &mut Tables<S>) {
         tables.advance_tick(self.tick.saturating_sub(tables.tick));
-        self.ids.free.iter().for_each(|&id| tables.entities_mut().set_next_id(id));
-    }
-
-    pub(super) fn allocator<S: Schema>(&self, tables: &Tables<S>, limit: u32) -> Allocator {
-        let Ids { retired, kinds, empty_pages, .. } = &self.ids;
-        let lists = PageLists {
-            kinds: kinds.clone(),
-            empty: empty_pages.clone(),
-            retired: retired.clone(),
-        };
-        Allocator::from_lists(&tables.entities, limit, &lists)
+        self.ids.set_generations(tables.entities_mut());
     }
 
     /// Applies the rest to a world that has the file's components, and its events in fresh logs.
     pub(super) fn finish<S: Schema>(&self, world: &mut World<S>, codecs: &Codecs<S>) {
         let find = |role, name: &str| codecs.find(role, name).map(|saved| saved.index);
+        let tracked = self.tracked.iter().rev();
+        let tracked: BTreeMap<_, _> = tracked
+            .filter_map(|saved| Some((find(Role::Component, &saved.name)?, saved)))
+            .collect();
         for at in 0..world.tables.tracked.len() {
             let index = world.tables.tracked[at];
-            let saved = self
-                .tracked
-                .iter()
-                .find(|tracked| find(Role::Component, &tracked.name) == Some(index));
-            let (removed, count) =
-                saved.map_or((&[][..], 0), |saved| (&saved.removed, saved.removals));
-            world.tables.removed_mut(index).replace(removed.iter().copied(), count, 0);
-            saved
-                .into_iter()
-                .flat_map(|saved| &saved.ticks)
-                .for_each(|&ticks| world.tables.set_ticks(index, ticks));
+            if let Some(saved) = tracked.get(&index) {
+                let log = world.tables.removed_mut(index);
+                log.replace(saved.last_removed(log.limit), saved.removals, 0);
+                saved.ticks.iter().for_each(|&ticks| world.tables.set_ticks(index, ticks));
+            }
         }
+        let counts = self.events.iter().rev();
+        let counts: BTreeMap<_, _> = counts
+            .filter_map(|(name, sent, unobserved)| {
+                Some((find(Role::Event, name)?, (*sent, *unobserved)))
+            })
+            .collect();
         for index in 0..world.event_types.len() {
-            let saved =
-                self.events.iter().find(|(name, ..)| find(Role::Event, name) == Some(index));
-            let (sent, unobserved) =
-                saved.map_or((0, 0), |&(_, sent, unobserved)| (sent, unobserved));
+            let (sent, unobserved) = counts.get(&index).copied().unwrap_or_default();
             let is_saved = world.event_types[index].options.saved;
             world.log_mut(LogId::Event(index)).renumber(is_saved, sent, unobserved);
         }
@@ -190,6 +186,7 @@ impl State {
                 })
             });
         let memory: Vec<_> = memory.collect();
+        world.memory.forget_unclaimed();
         world.memory.import(&memory);
     }
 }

@@ -1,7 +1,7 @@
 //! The RON format.
 
 use alloc::collections::BTreeMap;
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt::{self, Write};
 use core::marker::PhantomData;
@@ -14,7 +14,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::document::{Document, Role, Section, Source, Values, check_version};
 use super::raw::Raw;
 use super::state::State;
-use super::{FORMAT_VERSION, Limits, SaveError, SaveErrorKind};
+use super::{Limits, SaveError, SaveErrorKind, format_1, strict};
 use crate::Entity;
 
 /// ron counts up to three levels for one of a value, and the file adds its own.
@@ -47,12 +47,8 @@ pub(super) fn decode<T: DeserializeOwned>(value: &str, source: Source<'_>) -> Re
     let mut parser =
         ron::Deserializer::from_str_with_options(value, &options(source.limits, source.text.1))
             .map_err(locate)?;
-    let mut unknown = None;
-    let decoded = serde_ignored::deserialize(&mut parser, |path| {
-        _ = unknown.get_or_insert_with(|| path.to_string())
-    });
+    let (decoded, unknown) = strict::deserialize(&mut parser);
     if let Some(field) = unknown {
-        let field = field.rsplit('.').next().unwrap_or_default();
         return Err(SaveError::new(
             SaveErrorKind::BadValue,
             format_args!("the type has no field `{field}`"),
@@ -118,8 +114,23 @@ struct File<'a> {
     events: Pairs<String, Vec<Raw<'a>>>,
     #[serde(default, borrow)]
     entities: Pairs<Raw<'a>, Pairs<String, Raw<'a>>>,
-    #[serde(default)]
-    state: State,
+    /// Its fields depend on `format`, which may come after it.
+    #[serde(default, borrow, deserialize_with = "present")]
+    state: Option<Raw<'a>>,
+}
+
+/// For a field that may be left out, but is written without `Some`.
+fn present<'de, D: Deserializer<'de>>(parser: D) -> Result<Option<Raw<'de>>, D::Error> {
+    Raw::deserialize(parser).map(Some)
+}
+
+fn decode_state(Raw(state): Raw<'_>, format: u32, source: Source<'_>) -> Result<State, SaveError> {
+    let (state, options) = (state.trim_start(), options(source.limits, source.text.1));
+    let decoded = match format {
+        1 => options.from_str::<format_1::State>(state).map(State::from),
+        _ => options.from_str(state),
+    };
+    decoded.map_err(|error| located(error, SaveErrorKind::Damaged, line_of(state, source.text.0)))
 }
 
 fn parse(text: &str, limits: Limits) -> Result<(File<'_>, Extensions), SaveError> {
@@ -150,6 +161,7 @@ pub(super) fn read(
 ) -> Result<(Document<&str, &[u8]>, Extensions), SaveError> {
     let (file, extensions) = parse(text, limits)?;
     let source = Source { text: (text, extensions), limits };
+    let state = file.state.map(|state| decode_state(state, file.format, source)).transpose()?;
     let mut entities = Vec::new();
     for (key, components) in file.entities.0 {
         let line = || Some(line_of(key.0, text));
@@ -194,10 +206,11 @@ pub(super) fn read(
         },
     );
     let document = Document {
+        format: file.format,
         is_partial: file.partial,
         entities: ids,
         sections: sections.collect(),
-        state: file.state,
+        state: state.unwrap_or_default(),
     };
     Ok((document, extensions))
 }
@@ -219,7 +232,7 @@ pub(super) fn write(
         }
     }
 
-    let mut text = alloc::format!("(\n    format: {FORMAT_VERSION},\n");
+    let mut text = alloc::format!("(\n    format: {},\n", document.format);
     if document.is_partial {
         text += "    partial: true,\n";
     }

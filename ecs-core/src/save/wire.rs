@@ -7,10 +7,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::bounded::Bounded;
-use super::codec::{SKIPS_FIELDS, check_ids, component_options, event_options, resource_options};
-use super::inspect::Inspector;
-use super::{Limits, SaveError, SaveErrorKind, binary};
-use crate::component::Owner;
+use super::codec::{component_options, event_options, resource_options};
+use super::encoder::Encoder;
+use super::id_fields::IdFields;
+use super::{Limits, SaveError};
 use crate::stored::{AsComponent, AsEvent, AsResource, Options, Stored};
 use crate::{Component, Entity, Event, Resource, Schema, Stores, StoresEvent, StoresResource};
 
@@ -19,8 +19,7 @@ use crate::{Component, Entity, Event, Resource, Schema, Stores, StoresEvent, Sto
 pub struct WireType<T> {
     options: Options,
     map_ids: fn(&mut T, &mut dyn FnMut(Entity) -> Entity),
-    for_each_id: fn(&T, &mut dyn FnMut(Entity)),
-    for_each_own_entity: fn(&T, &mut dyn FnMut(Entity)),
+    id_fields: IdFields<T>,
 }
 
 impl<T> Clone for WireType<T> {
@@ -36,12 +35,7 @@ impl<T> WireType<T> {
     where
         T: Stored<Role>,
     {
-        Self {
-            options,
-            map_ids: T::map_ids,
-            for_each_id: T::for_each_id,
-            for_each_own_entity: |_, _| {},
-        }
+        Self { options, map_ids: T::map_ids, id_fields: IdFields::of::<Role>() }
     }
 
     /// `T` as a component of `S`.
@@ -50,7 +44,7 @@ impl<T> WireType<T> {
         T: Component,
     {
         Self {
-            for_each_own_entity: T::Owner::for_each_own_entity,
+            id_fields: IdFields::of_component(),
             ..Self::of::<AsComponent>(component_options::<S>(S::INDEX))
         }
     }
@@ -88,24 +82,24 @@ impl<T> WireType<T> {
 
     /// Visits the ids that [`map_entities`](Self::map_entities) remaps.
     pub fn for_each_entity(&self, value: &T, mut visit: impl FnMut(Entity)) {
-        (self.for_each_id)(value, &mut visit);
+        (self.id_fields.mapped)(value, &mut visit);
     }
 }
 
 /// Writes and reads values as postcard, with the checks and limits of a binary save.
 pub struct WireCodec {
-    inspector: Inspector,
+    encoder: Encoder,
     limits: Limits,
 }
 
 impl WireCodec {
     /// A codec with these limits on nesting and empty values.
     pub fn new(limits: Limits) -> Self {
-        Self { inspector: Inspector::new(limits.max_depth), limits }
+        Self { encoder: Encoder::new(limits), limits }
     }
 
-    /// Appends `value`. Fails, naming the type, if it holds an id that would not be remapped, or cannot
-    /// be read back.
+    /// Appends `value`. Fails, naming the type, if it holds an id that would not be remapped, or would not
+    /// be read back as it is.
     pub fn encode<T: Serialize + DeserializeOwned>(
         &mut self,
         of: &WireType<T>,
@@ -113,25 +107,10 @@ impl WireCodec {
         bytes: &mut Vec<u8>,
     ) -> Result<(), SaveError> {
         let start = bytes.len();
-        let mut write = || -> Result<(), SaveError> {
-            self.inspector.inspect(value)?;
-            check_ids(&mut self.inspector, |visit| {
-                (of.for_each_own_entity)(value, visit);
-                (of.for_each_id)(value, visit);
-            })?;
-            if self.inspector.has_skipped {
-                return Err(SaveError::new(SaveErrorKind::Unsaveable, SKIPS_FIELDS));
-            }
-            binary::append(bytes, value)?;
-            // Otherwise every peer would be dropped for bad data. Each new shape is tried.
-            if self.inspector.take_novelty() {
-                T::deserialize(&mut Bounded::new(&bytes[start..], self.limits))?;
-            }
-            Ok(())
-        };
-        write().map_err(|error| {
+        self.encoder.renew_limits(self.limits);
+        self.encoder.binary(value, &of.id_fields, false, bytes).map_err(|error| {
             bytes.truncate(start);
-            self.inspector = Inspector::new(self.limits.max_depth);
+            self.encoder = Encoder::new(self.limits);
             error.in_type(&of.name())
         })
     }

@@ -4,14 +4,20 @@ use alloc::vec::Vec;
 
 use super::codec::Codecs;
 use super::document::{Document, Role, Section, Values};
+use super::ids::Ids;
 use super::inspect::Inspector;
-use super::state::{Ids, State};
-use super::{Format, SaveError, SaveErrorKind, Saveable, binary, text};
+use super::rules::Retired;
+use super::state::State;
+use super::{FORMAT_VERSION, Format, SaveError, SaveErrorKind, Saveable, binary, text};
+use crate::world::WorldExt;
 use crate::{Entity, World, mix};
 
 impl<S: Saveable> World<S> {
     /// The whole world as the bytes of a save: every entity, resource and waiting event, and all that
     /// exact replay needs. `transient` types are left out.
+    ///
+    /// Each value is read back as it is written. The save fails, naming the type and the entity, unless
+    /// a load would give one that serialises the same.
     pub fn save_to_vec(&self, format: Format) -> Result<Vec<u8>, SaveError> {
         self.encode(None, format)
     }
@@ -35,6 +41,10 @@ impl<S: Saveable> World<S> {
     }
 
     fn encode(&self, chosen: Option<Vec<Entity>>, format: Format) -> Result<Vec<u8>, SaveError> {
+        if self.is_midway {
+            let message = "an owner is in the middle of a change, so the world is not whole";
+            return Err(SaveError::new(SaveErrorKind::Unsaveable, message));
+        }
         let (codecs, limits) = (Codecs::<S>::new()?, self.save_limits());
         let mut sections = Vec::new();
         for saved in &codecs.0 {
@@ -44,6 +54,12 @@ impl<S: Saveable> World<S> {
                 && !matches!(&values, Values::Text(texts) if texts.is_empty())
             {
                 let (name, version) = (saved.name.clone(), saved.options.version());
+                if self.extension::<Retired<S>>().is_some_and(|retired| retired.has(&name, version))
+                {
+                    let message = "a load would hand it to the `retire` handler of that name and \
+                                   version: raise its `version`";
+                    return Err(SaveError::new(SaveErrorKind::Unsaveable, message).in_type(&name));
+                }
                 sections.push(Section { role: saved.role, name, version, holders, values });
             }
         }
@@ -52,7 +68,7 @@ impl<S: Saveable> World<S> {
         let entities = chosen.unwrap_or_else(|| self.entities().collect());
         entities.last().map(|&last| limits.check_index(last)).transpose()?;
         state.check(limits)?;
-        let document = Document { is_partial, entities, sections, state };
+        let document = Document { format: FORMAT_VERSION, is_partial, entities, sections, state };
         match format {
             Format::Binary => binary::write(document),
             Format::Ron => text::write(&document, limits),

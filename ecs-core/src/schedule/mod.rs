@@ -135,7 +135,8 @@ impl<S: Schema> Schedule<S> {
     /// Checks the schedule and registers its readers in `world`, as the first run does. From then on,
     /// events wait for them.
     ///
-    /// Fails if a system's parameters conflict, or the order cannot be met.
+    /// Fails if a system's parameters conflict, or the order cannot be met. It compares every pair of
+    /// systems, once after each edit of the schedule, so its time grows with the square of their number.
     pub fn prepare(&mut self, world: &mut World<S>) -> Result<(), ScheduleError> {
         if !self.is_planned {
             order::plan(&mut self.root)?;
@@ -158,12 +159,13 @@ impl<S: Schema> Schedule<S> {
             error.panic();
         }
         // A first run drops no events, so that the readers of schedules yet to run get them too.
-        if core::mem::replace(self.has_run.bind(self.root.first_name(), &mut world.memory), 1) != 0
-        {
-            world.trim_logs();
-        }
+        let has_run = self.has_run.bind(self.root.first_name(), &mut world.memory);
+        let has_run = core::mem::replace(has_run, 1) != 0;
         let Self { root, pending, threading, .. } = self;
         world.reporting(|world| {
+            if has_run {
+                world.trim_logs();
+            }
             pending.scope(world, |pending, world| root.run(world, pending, *threading));
         })
     }
@@ -181,6 +183,7 @@ impl<S: Schema> Default for Schedule<S> {
     }
 }
 
+/// Lists the systems and groups in the order that they run, or, where that cannot be met, as added.
 impl<S: Schema> fmt::Debug for Schedule<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         order::show(&self.root, f)

@@ -10,7 +10,7 @@ use core::mem::needs_drop;
 use super::pages::Pages;
 use super::set::{AnyPacked, Packed};
 use super::ticks::TickData;
-use super::{Ones, PAGE, Presence, Set, TickPage, index_at, locate};
+use super::{Ones, PAGE, Presence, Runs, Set, TickPage, index_at, locate};
 use crate::component::Tracking;
 use crate::entity::Entities;
 use crate::event::{AnyLog, Log};
@@ -24,6 +24,7 @@ pub struct Column {
     pub(super) presence: Presence,
     /// Pages of values, or of `u32` positions in `packed`.
     pub(super) values: Pages,
+    slot_size: usize,
     /// Removes and drops a present value; `None` where clearing the bit is enough.
     drop_value: Option<unsafe fn(&mut Column, u32)>,
     pub(super) tracked: bool,
@@ -61,6 +62,7 @@ impl Column {
         Self {
             presence: Presence::default(),
             values: Pages::new(values),
+            slot_size: values.size() / PAGE,
             drop_value: (needs_drop::<T>() || T::PACKED).then_some(drop_value::<T>),
             tracked: T::Tracking::ON,
             is_plain: !(needs_drop::<T>() || T::PACKED || T::Tracking::ON),
@@ -145,6 +147,23 @@ impl Column {
         })
     }
 
+    pub(crate) fn is_tracked(&self) -> bool {
+        self.tracked
+    }
+
+    /// The values of a page that were written at `tick` or later. The column is tracked, and nothing is
+    /// writing it.
+    pub(crate) fn written_from(&self, page: usize, tick: u64) -> u64 {
+        assert!(self.tracked);
+        match (self.presence.word(page), tick.checked_sub(1)) {
+            (slots @ 0, _) | (slots, None) => slots,
+            // SAFETY: the slots are present, and whoever lets a query write lends out no `&World`.
+            (slots, Some(before)) => unsafe {
+                self.tick_page(page).after(super::Stamp::Changed, slots, before)
+            },
+        }
+    }
+
     /// Whether a value is nothing but its presence bit.
     pub(crate) fn is_only_bits(&self) -> bool {
         self.values.is_zero_sized() && self.is_plain
@@ -167,8 +186,11 @@ impl Column {
 
     pub(crate) fn shrink_to_fit(&mut self) {
         self.presence.shrink_to_fit();
-        self.values.shrink_to_fit();
-        self.ticks.shrink_to_fit();
+        let (presence, size) = (&self.presence, self.slot_size);
+        self.values.shrink_to_fit(|page| {
+            Runs(presence.word(page)).map(|slots| slots.start * size..slots.end * size)
+        });
+        self.ticks.shrink_to_fit(|_| core::iter::once(0..size_of::<TickData>()));
         self.removed.shrink_to_fit();
         self.pool.shrink_to_fit();
         if let Some(packed) = &mut self.packed {

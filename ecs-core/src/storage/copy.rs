@@ -93,7 +93,7 @@ impl<S: Schema> Tables<S> {
     {
         let (to, from) = (self.set_mut::<T>().0, from.set::<T>());
         to.copy_from(from);
-        to.0.removed.copy_from(&from.0.removed);
+        to.0.removed.copy_from(&from.0.removed, false);
     }
 
     /// For a column that is not copied: drops its values, but if `keeps` not those of the entities that
@@ -101,11 +101,11 @@ impl<S: Schema> Tables<S> {
     pub(crate) fn keep_survivors(&mut self, component: usize, from: &Self, keeps: bool) {
         let (column, entities) = (&mut self.0.columns[component], &self.0.entities);
         for page in 0..column.presence.page_limit() {
-            let survives =
-                |&slot: &usize| keeps && from.entities.is_alive(entities.id(index_at(page, slot)));
-            let kept = Ones(column.presence.word(page))
-                .filter(survives)
-                .fold(0, |kept, slot| kept | 1 << slot);
+            let held = column.presence.word(page);
+            if held == 0 {
+                continue;
+            }
+            let kept = if keeps { held & entities.shared_with(&from.entities, page) } else { 0 };
             column.drop_slots(page, !kept);
             if column.tracked && kept != 0 {
                 // SAFETY: the column is tracked and has values in the page, and `self` is exclusive.
@@ -119,15 +119,17 @@ impl<S: Schema> Tables<S> {
                 }
             }
         }
-        column.removed.copy_from(&from.columns()[component].removed);
+        column.removed.copy_from(&from.columns()[component].removed, false);
     }
 
-    /// Call after every column has been copied or thinned.
-    pub(crate) fn copy_entities_from(&mut self, from: &Self) {
-        self.0.entities.copy_from(&from.entities);
+    /// Call after every column has been copied or thinned. `allocated` is how many pages the allocator of
+    /// `from` has.
+    pub(crate) fn copy_entities_from(&mut self, from: &Self, allocated: usize) {
+        let pages = from.entities.pages_to_keep(allocated);
+        self.0.entities.copy_from(&from.entities, pages);
         self.0.tick = from.tick;
-        // What is kept is marked here, and what is copied there. A spare mark does no harm.
-        self.0.page_types.add_all(&from.page_types);
+        // The marks that are here already cover the values that were kept. A spare mark does no harm.
+        self.0.page_types.add_all(&from.page_types, pages);
     }
 
     pub(crate) fn drop_all_values(&mut self) {

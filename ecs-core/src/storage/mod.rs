@@ -51,3 +51,22 @@ impl Iterator for Ones {
         Some(position)
     }
 }
+
+/// The runs of a word's set bits, lowest first.
+pub(crate) struct Runs(pub(crate) u64);
+
+impl Iterator for Runs {
+    type Item = core::ops::Range<usize>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.0 == 0 {
+            return None;
+        }
+        let start = self.0.trailing_zeros() as usize;
+        let len = (self.0 >> start).trailing_ones() as usize;
+        // Adding the lowest bit carries through the run and clears it.
+        self.0 &= self.0.wrapping_add(1 << start);
+        Some(start..start + len)
+    }
+}

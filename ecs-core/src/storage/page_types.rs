@@ -42,12 +42,16 @@ impl PageTypes {
         self.rows[page * self.row_len + component / PAGE] &= !(1 << (component % PAGE));
     }
 
-    pub(super) fn add_all(&mut self, other: &Self) {
-        self.rows.resize(self.rows.len().max(other.rows.len()), 0);
-        self.rows.iter_mut().zip(&other.rows).for_each(|(row, other)| *row |= other);
+    /// Adds the marks of the first `pages` of `other`.
+    pub(super) fn add_all(&mut self, other: &Self, pages: usize) {
+        let marks = &other.rows[..other.rows.len().min(pages * self.row_len)];
+        self.rows.resize(self.rows.len().max(marks.len()), 0);
+        self.rows.iter_mut().zip(marks).for_each(|(row, other)| *row |= other);
     }
 
-    pub(super) fn shrink_to_fit(&mut self) {
+    /// Forgets all but the first `pages`.
+    pub(super) fn shrink_to(&mut self, pages: usize) {
+        self.rows.truncate(pages * self.row_len);
         self.rows.shrink_to_fit();
     }
 }

@@ -4,6 +4,7 @@
 
 use alloc::alloc::{Layout, alloc, dealloc, handle_alloc_error};
 use alloc::vec::Vec;
+use core::ops::Range;
 use core::ptr::{self, NonNull};
 
 const CACHE_LINE: usize = 64;
@@ -98,8 +99,12 @@ impl Pages {
         self.spare.extend((0..pages).rev().map(|page| unsafe { chunk.add(page * size) }));
     }
 
-    /// Moves the open pages into one chunk, in index order, and frees the rest.
-    pub(super) fn shrink_to_fit(&mut self) {
+    /// Moves the open pages into one chunk, in index order, and frees the rest. Of each page, only the
+    /// byte ranges that `in_use` gives are copied: memory that was never written is not yet resident.
+    pub(super) fn shrink_to_fit<I: Iterator<Item = Range<usize>>>(
+        &mut self,
+        in_use: impl Fn(usize) -> I,
+    ) {
         let mut packed = Self::new(self.layout);
         let open = self.table.iter().enumerate().filter(|(_, page)| !page.is_null());
         if let Some((last, _)) = open.clone().next_back() {
@@ -108,8 +113,14 @@ impl Pages {
         }
         for (page, &from) in open {
             packed.open(page);
-            // SAFETY: both pages are open, have this layout and lie in different chunks.
-            unsafe { ptr::copy_nonoverlapping(from, packed.table[page], self.layout.size()) };
+            for Range { start, end } in in_use(page) {
+                assert!(start <= end && end <= self.layout.size());
+                // SAFETY: both pages are open and lie in different chunks, and the range is inside them.
+                unsafe {
+                    from.add(start)
+                        .copy_to_nonoverlapping(packed.table[page].add(start), end - start)
+                };
+            }
         }
         packed.spare.shrink_to_fit();
         *self = packed;

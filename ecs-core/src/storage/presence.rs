@@ -164,22 +164,32 @@ impl Presence {
         self.words.len
     }
 
-    pub(crate) fn indices(&self) -> impl Iterator<Item = u32> {
+    /// The pages that have members, ascending.
+    pub(crate) fn pages(&self) -> impl Iterator<Item = usize> {
         (0..self.summary.len)
             .flat_map(|block| Ones(self.summary(block)).map(move |at| block * PAGE + at))
-            .flat_map(|page| Ones(self.word(page)).map(move |slot| index_at(page, slot)))
+    }
+
+    pub(crate) fn indices(&self) -> impl Iterator<Item = u32> {
+        self.pages().flat_map(|page| Ones(self.word(page)).map(move |slot| index_at(page, slot)))
+    }
+
+    /// One more than the last block that has members.
+    fn blocks_in_use(&self) -> usize {
+        (0..self.summary.len).rfind(|&block| self.summary(block) != 0).map_or(0, |last| last + 1)
     }
 
     /// Makes this set equal to `other`, in the memory that it has.
     pub(crate) fn copy_from(&mut self, other: &Self) {
-        self.resize(other.summary.len);
-        self.words.bits.as_raw_mut_slice().copy_from_slice(other.words.bits.as_raw_slice());
-        self.summary.bits.as_raw_mut_slice().copy_from_slice(other.summary.bits.as_raw_slice());
+        self.resize(other.blocks_in_use());
+        for (to, from) in [(&mut self.words, &other.words), (&mut self.summary, &other.summary)] {
+            let to = to.bits.as_raw_mut_slice();
+            to.copy_from_slice(&from.bits.as_raw_slice()[..to.len()]);
+        }
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {
-        let last = (0..self.summary.len).rfind(|&block| self.summary(block) != 0);
-        self.resize(last.map_or(0, |block| block + 1));
+        self.resize(self.blocks_in_use());
         self.words.bits.shrink_to_fit();
         self.summary.bits.shrink_to_fit();
     }

@@ -23,6 +23,8 @@ pub(crate) struct AnyTables {
     pub(super) page_types: PageTypes,
     /// Pairs of component indices: a type, and a member of its write group.
     pub(crate) write_groups: Vec<(usize, usize)>,
+    /// The label of each component.
+    pub(crate) labels: Box<[u64]>,
     /// The indices of the tracked components.
     pub(crate) tracked: Vec<usize>,
     /// The tick with which direct changes are stamped.
@@ -95,6 +97,7 @@ impl<S: Schema> Tables<S> {
             columns: S::COMPONENTS.iter().map(|info| (info.new_column)()).collect(),
             page_types: PageTypes::new(S::COMPONENTS.len()),
             write_groups: Vec::new(),
+            labels: S::COMPONENTS.iter().map(|info| info.label).collect(),
             tracked: Vec::new(),
             tick: 1,
             extensions: Vec::new(),
@@ -340,9 +343,11 @@ impl<S: Schema> Tables<S> {
         }
     }
 
-    pub(crate) fn shrink_to_fit(&mut self) {
-        self.0.entities.shrink_to_fit();
-        self.0.page_types.shrink_to_fit();
+    /// `allocated` is how many pages the world's allocator has.
+    pub(crate) fn shrink_to_fit(&mut self, allocated: usize) {
+        let pages = self.entities.pages_to_keep(allocated);
+        self.0.entities.shrink_to(pages);
+        self.0.page_types.shrink_to(pages);
         self.0.columns.iter_mut().for_each(Column::shrink_to_fit);
     }
 }

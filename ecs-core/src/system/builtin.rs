@@ -8,16 +8,17 @@
 use super::access::Target;
 use super::param::Sealed;
 use super::{Access, Context, Local, Overview, ParamIn, Res, ResMut, SystemParam};
-use crate::event::LogId;
+use crate::component::Tracking;
+use crate::event::{LogId, RemovedIfTracked};
 use crate::query::{InWorld, QueryData, QueryFilter};
 use crate::{
-    CommandBuffer, Commands, Deferred, Event, EventReader, EventWriter, On, Query, Removed,
-    Resource, Schema, Stores, StoresEvent, StoresResource, Tracked,
+    CommandBuffer, Commands, Component, Deferred, Event, EventReader, EventWriter, On, Query,
+    Removed, Resource, Schema, Stores, StoresEvent, StoresResource, Tracked,
 };
 
 /// Implements `SystemParam` for `$param<'_, ..>`.
 macro_rules! param {
-    ($param:ident<$($name:ident),*> where [$($bounds:tt)*], state: $state:ty, cursors: $cursors:literal) => {
+    ($param:ident<$($name:ident),*> where [$($bounds:tt)*], state: $state:ty, cursors: $cursors:expr) => {
         impl<$($name),*> Sealed for $param<'_, $($name),*> where $($bounds)* {
             type State = $state;
             const CURSORS: usize = $cursors;
@@ -44,6 +45,7 @@ param!(EventReader<E> where [E: Event], state: (), cursors: 1);
 param!(EventWriter<E> where [E: Event], state: (), cursors: 0);
 param!(On<E> where [E: Event], state: (), cursors: 0);
 param!(Removed<T> where [T: Tracked], state: (), cursors: 1);
+param!(RemovedIfTracked<T> where [T: Component], state: (), cursors: T::Tracking::ON as usize);
 
 impl<S, D, F> ParamIn<S> for Query<'_, D, F>
 where
@@ -197,5 +199,20 @@ impl<S: Stores<T>, T: Tracked> ParamIn<S> for Removed<'_, T> {
             let tables = &(*from.world.as_ptr()).tables;
             Removed::new(&tables.columns()[S::INDEX].removed, from.remembered(from.cursors[0]))
         }
+    }
+}
+
+impl<S: Stores<T>, T: Component> ParamIn<S> for RemovedIfTracked<'_, T> {
+    fn declare(access: &mut Access) {
+        access.cursors.extend(T::Tracking::ON.then_some(LogId::Removed(S::INDEX)));
+    }
+
+    #[inline]
+    unsafe fn fetch<'w>(_: &'w mut (), from: Context<'w, S>) -> RemovedIfTracked<'w, T> {
+        // SAFETY: only `&mut World` removes components.
+        RemovedIfTracked::new(T::Tracking::ON.then(|| unsafe {
+            let tables = &(*from.world.as_ptr()).tables;
+            (&tables.columns()[S::INDEX].removed, from.remembered(from.cursors[0]))
+        }))
     }
 }

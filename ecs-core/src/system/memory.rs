@@ -30,7 +30,7 @@ pub(crate) struct Remembered {
     pub(crate) is_awaited: bool,
 }
 
-/// A world's places. They are never removed, so an index stays good.
+/// A world's places. One that a system has claimed never moves, so its index stays good.
 #[derive(Default)]
 pub(crate) struct Memory {
     places: Vec<Place>,
@@ -61,6 +61,24 @@ impl Memory {
             }
         }
         oldest
+    }
+
+    /// The name and cursor of each reader that `log` waits for.
+    pub(crate) fn awaited(&self, log: LogId) -> impl Iterator<Item = (&str, u64)> {
+        let places = self.cursors.get(&log).into_iter().flatten().map(|&at| &self.places[at]);
+        places
+            .filter(|place| place.is_awaited)
+            .map(|place| (&*place.name, place.value.load(Relaxed)))
+    }
+
+    /// Forgets the last places as far as no system has them, so that each load does not add to those
+    /// of the one before.
+    #[cfg(feature = "serde")]
+    pub(crate) fn forget_unclaimed(&mut self) {
+        let kept =
+            self.places.iter().rposition(|place| place.user.is_some()).map_or(0, |at| at + 1);
+        self.places.truncate(kept);
+        self.cursors.values_mut().for_each(|places| places.retain(|&at| at < kept));
     }
 
     pub(crate) fn export(&self, all: &mut Vec<Remembered>) {

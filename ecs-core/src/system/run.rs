@@ -9,9 +9,10 @@ use smallvec::SmallVec;
 
 use super::param::Sealed;
 use super::unit::claim_for;
-use super::{Access, Claim, Context, ParamIn, System};
+use super::{Access, Claim, Context, Memory, ParamIn, System};
 use crate::command::Pending;
 use crate::event::LogId;
+use crate::unwind::on_unwind;
 use crate::{ScheduleError, Schema, World};
 
 type Places = SmallVec<[usize; 4]>;
@@ -21,6 +22,20 @@ struct Checked {
     claim: Option<Claim>,
     logs: SmallVec<[LogId; 2]>,
     busy: Places,
+}
+
+impl Checked {
+    fn of<S: Schema>(
+        name: &'static str,
+        type_id: TypeId,
+        declare: fn(&mut Access),
+    ) -> Result<Self, ScheduleError> {
+        let mut access = Access::default();
+        declare(&mut access);
+        access.check::<S>(name, false)?;
+        let (claim, busy) = (claim_for(type_id, &access), access.busy::<S>().collect());
+        Ok(Self { claim, logs: access.cursors.into(), busy })
+    }
 }
 
 #[derive(Default)]
@@ -33,6 +48,9 @@ impl<S: Schema> World<S> {
     /// closure by its type, so a second run sees only new changes and events. Skipped commands go to
     /// [`take_report`](Self::take_report).
     ///
+    /// So from then on the world keeps events and removals for it. For a system that is not going to run
+    /// again, use [`run_once`](Self::run_once).
+    ///
     /// # Panics
     ///
     /// Where [`try_run`](Self::try_run) fails, with that error's message.
@@ -44,31 +62,65 @@ impl<S: Schema> World<S> {
         }
     }
 
+    /// As [`run`](Self::run), but the world does not remember the system, and so keeps nothing for it.
+    /// It reads all events and removals that are still kept, and everything counts as changed.
+    ///
+    /// # Panics
+    ///
+    /// If two of the system's parameters conflict.
+    #[track_caller]
+    pub fn run_once<M, F: System<S, M>>(&mut self, system: F) -> F::Output {
+        let mut scratch = Memory::default();
+        match Checked::of::<S>(type_name::<F>(), typeid::of::<(F, M)>(), F::Params::declare) {
+            Ok(Checked { claim: Some(mut claim), busy, .. }) => {
+                claim.bind("", &mut scratch);
+                self.run_checked(system, claim.places(), &busy, Some(scratch))
+            }
+            Ok(Checked { claim: None, busy, .. }) => self.run_checked(system, &[], &busy, None),
+            Err(error) => error.panic(),
+        }
+    }
+
     /// As [`run`](Self::run). Fails, without running it, if two of the system's parameters conflict.
-    pub fn try_run<M, F: System<S, M>>(
-        &mut self,
-        mut system: F,
-    ) -> Result<F::Output, ScheduleError> {
+    pub fn try_run<M, F: System<S, M>>(&mut self, system: F) -> Result<F::Output, ScheduleError> {
         let (name, type_id) = (type_name::<F>(), typeid::of::<(F, M)>());
         let (places, busy) = self.claim_for_run(name, type_id, F::Params::declare)?;
-        let mut state = F::Params::new_state();
+        Ok(self.run_checked(system, &places, &busy, None))
+    }
+
+    /// Runs a system that has passed its check. Its `places` are in `scratch` if that is given.
+    fn run_checked<M, F: System<S, M>>(
+        &mut self,
+        mut system: F,
+        places: &[usize],
+        busy: &[usize],
+        scratch: Option<Memory>,
+    ) -> F::Output {
+        let (name, mut state) = (type_name::<F>(), F::Params::new_state());
         #[cfg(feature = "tracing")]
         let _span = super::unit::span(name);
-        Ok(Pending::default().scope(self, |pending, world| {
-            let tick = world.tables.advance_tick(1);
-            let from = Context::new(world, tick, &busy);
-            // SAFETY: this type has passed the check, and the world is exclusive. A system that has
-            // places does not take the whole world.
-            let output = system.call(unsafe {
-                F::Params::fetch(
-                    &mut state,
-                    if places.is_empty() { from } else { from.resume(&places) },
-                )
-            });
+        let exchange = |(world, scratch): &mut (&mut Self, Option<Memory>)| {
+            scratch.iter_mut().for_each(|scratch| core::mem::swap(scratch, &mut world.memory));
+        };
+        Pending::default().scope(self, |pending, world| {
+            let call = |(world, _): &mut (&mut Self, _)| {
+                let tick = world.tables.advance_tick(1);
+                let from = Context::new(world, tick, busy);
+                // SAFETY: this type has passed the check, and the world is exclusive. A system that has
+                // places does not take the whole world.
+                system.call(unsafe {
+                    let from = if places.is_empty() { from } else { from.resume(places) };
+                    F::Params::fetch(&mut state, from)
+                })
+            };
+            let mut lent = (&mut *world, scratch);
+            exchange(&mut lent);
+            let output = on_unwind(&mut lent, call, exchange);
+            exchange(&mut lent);
             F::Params::for_each_buffer(&mut state, &mut |buffer| pending.collect(name, buffer));
             pending.flush(world);
             output
-        }))
+        })
     }
 
     /// Returns the system's places, and the owned components that it writes.
@@ -80,19 +132,13 @@ impl<S: Schema> World<S> {
     ) -> Result<(Places, Places), ScheduleError> {
         let Checked { claim, logs, busy } = match self.run_claims.0.entry(type_id) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => {
-                let mut access = Access::default();
-                declare(&mut access);
-                access.check::<S>(name, false)?;
-                let (claim, busy) = (claim_for(type_id, &access), access.busy::<S>().collect());
-                entry.insert(Checked { claim, logs: access.cursors.into(), busy })
-            }
+            Entry::Vacant(entry) => entry.insert(Checked::of::<S>(name, type_id, declare)?),
         };
         let Some(claim) = claim else { return Ok((Places::new(), busy.clone())) };
         let has_run = *claim.bind(name, &mut self.memory) != 0;
         let found = (claim.places().into(), busy.clone());
         if has_run {
-            logs.clone().into_iter().for_each(|log| self.trim_log(log));
+            logs.clone().into_iter().for_each(|log| _ = self.trim_log(log));
         }
         Ok(found)
     }

@@ -42,6 +42,7 @@ impl<S: Schema> WorldBuilder<S> {
             event_types: S::EVENTS,
             watched: watched.into(),
             shields: Vec::new(),
+            chain_limit: crate::chain::DEFAULT_LIMIT,
             victims: Vec::new(),
             command_source: "",
             report: Report::default(),

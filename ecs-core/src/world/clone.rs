@@ -2,8 +2,8 @@
 
 use alloc::vec::Vec;
 
+use super::unspawn::Mark;
 use crate::component::{BundleView, Owner, PREFAB};
-use crate::shape::Shape;
 use crate::storage::{AnyTables, Ones, PAGE, locate};
 use crate::stored::{AsComponent, AsEvent, AsResource, Entries, Entry, OptedIn, OptedOut, Visit};
 use crate::unwind::on_unwind;
@@ -107,13 +107,13 @@ fn components_of<S: Schema>(tables: &AnyTables, entity: Entity) -> impl Iterator
 }
 
 /// The signature of a bundle with the components of `entity` that `keeps` accepts.
-pub(super) fn signature<S: Schema>(
+pub(crate) fn signature<S: Schema>(
     tables: &AnyTables,
     entity: Entity,
     keeps: impl Fn(usize) -> bool,
 ) -> u64 {
     let kept = components_of::<S>(tables, entity).filter(|&index| keeps(index));
-    kept.fold(0, |sum, index| sum.wrapping_add(Shape::Write(index).signature()))
+    kept.fold(0, |sum, index| sum.wrapping_add(tables.labels[index]))
 }
 
 impl Order {
@@ -173,14 +173,15 @@ impl<S: Schema> World<S> {
         });
         let result = self.gather_originals(order, &mut cloning).and_then(|()| {
             self.batch(Cause::Clone, |world| {
-                let mark = world.mark(order.reserved);
-                let root = world.spawn_copies(order, &mut cloning);
+                let mut mark = world.mark(order.reserved);
+                let root = world.spawn_copies(order, &mut cloning, &mut mark);
                 let copies = cloning.group.iter().filter_map(|&(_, copy)| Entity::from_bits(copy));
-                let undo = |world: &mut Self| world.unspawn(copies.clone().collect(), mark);
+                let mut undo =
+                    |world: &mut Self| world.unspawn(copies.clone().collect(), &mut mark);
                 on_unwind(
                     world,
                     |world| world.midway(true, |world| world.fill_copies(order, &cloning)),
-                    undo,
+                    &mut undo,
                 );
                 // Only now can a link in the overrides be checked beside the copy's own.
                 world.insert(root, overrides).inspect_err(|_| undo(world)).map(|()| root)
@@ -228,11 +229,13 @@ impl<S: Schema> World<S> {
     }
 
     /// Spawns an empty copy of each original, and returns the root's.
-    fn spawn_copies(&mut self, order: Order, cloning: &mut Cloning<S>) -> Entity {
+    fn spawn_copies(&mut self, order: Order, cloning: &mut Cloning<S>, mark: &mut Mark) -> Entity {
         let mut reserved = order.reserved.map(Entity::index);
         for (original, slot) in &mut cloning.group {
-            let index = reserved.take().or_else(|| self.allocator.allocate(*slot));
-            let copy = self.tables.entities_mut().activate(index.expect("enough ids are free"));
+            let copy = match reserved.take() {
+                Some(index) => self.activate(index),
+                None => self.spawn_after(mark, *slot),
+            };
             cloning.copies.insert(*original, copy);
             *slot = copy.to_bits();
         }

@@ -68,7 +68,8 @@ impl<S: Schema> World<S> {
         rest: &mut impl Iterator<Item = B>,
     ) -> Option<impl Iterator<Item = Entity>> {
         const { B::SHAPE.assert_distinct::<S>() };
-        let (page, free) = self.allocator.next_page(const { B::SHAPE.signature() })?;
+        let signature = const { B::SHAPE.signature::<S>() };
+        let (page, free) = self.allocator.next_page(signature, &self.tables.entities)?;
         let fill = |(world, filled): &mut (&mut Self, u64)| {
             // SAFETY: no part is packed or there twice, and each free slot is written at most once.
             let write = unsafe { B::writer(OpenPage(NonNull::from(&mut world.tables), page)) };
@@ -90,7 +91,8 @@ impl<S: Schema> World<S> {
         let occupy = |&mut (ref mut world, filled): &mut (&mut Self, u64)| {
             if filled != 0 {
                 world.allocator.take_slots(page, filled);
-                world.tables.entities_mut().activate_slots(page, filled);
+                let floor = world.allocator.floor_of(page);
+                world.tables.entities_mut().activate_slots(page, filled, floor);
                 // SAFETY: each part's page is open, and these slots have been written.
                 B::for_each_index(&mut |index| unsafe { world.tables.occupy(index, page, filled) });
             }

@@ -1,7 +1,7 @@
 //! Callbacks on the insertion and removal of components.
 
 use alloc::boxed::Box;
-use alloc::collections::VecDeque;
+use alloc::collections::{BTreeSet, VecDeque};
 use alloc::sync::Weak;
 use alloc::vec::Vec;
 use core::any::Any;
@@ -35,7 +35,7 @@ pub enum Cause {
 /// What a hook is told, and what it can do: read the world, and queue commands.
 pub struct Hook<'w, S: Schema> {
     world: &'w World<S>,
-    commands: &'w mut CommandBuffer<S>,
+    queued: &'w mut Queued<S>,
     entity: Entity,
     cause: Cause,
 }
@@ -58,7 +58,7 @@ impl<'w, S: Schema> Hook<'w, S> {
 
     /// Commands that run, in order, before the outermost call on the world returns.
     pub fn commands(&mut self) -> &mut CommandBuffer<S> {
-        self.commands
+        &mut self.queued.commands
     }
 
     /// Whether `entity` is a victim of the despawn that this hook is called for.
@@ -68,7 +68,33 @@ impl<'w, S: Schema> Hook<'w, S> {
 
     /// For [owners](crate::ext::Owner): the same hook, about another entity.
     pub fn about(&mut self, entity: Entity) -> Hook<'_, S> {
-        Hook { world: self.world, commands: self.commands, entity, cause: self.cause }
+        Hook { world: self.world, queued: self.queued, entity, cause: self.cause }
+    }
+
+    /// Calls a user's hook, which the report calls `name` if it is part of an endless chain.
+    #[doc(hidden)]
+    #[inline]
+    pub fn call_as(&mut self, name: &'static str, hook: impl FnOnce(&mut Self)) {
+        let before = self.queued.commands.size();
+        hook(self);
+        if self.queued.commands.size() != before {
+            self.queued.calls += 1;
+            self.queued.last_hook = name;
+        }
+    }
+}
+
+/// The commands of hooks, and where they come from.
+pub(super) struct Queued<S: Schema> {
+    pub(super) commands: CommandBuffer<S>,
+    /// How many calls of a hook have queued some.
+    pub(super) calls: u64,
+    pub(super) last_hook: &'static str,
+}
+
+impl<S: Schema> Default for Queued<S> {
+    fn default() -> Self {
+        Self { commands: CommandBuffer::new(), calls: 0, last_hook: "a hook" }
     }
 }
 
@@ -88,15 +114,47 @@ pub(super) enum Happening<S: Schema> {
     Custom(fn(&mut Hook<'_, S>, Entity), Entity),
 }
 
+type Waiting<S> = VecDeque<(Entity, Cause, Happening<S>)>;
+
+/// An index of the values that wait for their removal hooks: each one's holder, its component, and its
+/// distance from the end of the queue, which stays the same as the queue is worked off.
+struct Removals(BTreeSet<(Entity, usize, usize)>);
+
+impl Removals {
+    fn of<S: Schema>(waiting: &Waiting<S>) -> Self {
+        let removal = |(distance, (entity, _, happening)): (usize, &(Entity, _, _))| match happening
+        {
+            Happening::Removed(component, _) => Some((*entity, *component, distance)),
+            _ => None,
+        };
+        Self(waiting.iter().rev().enumerate().filter_map(removal).collect())
+    }
+
+    /// The first value in `waiting` that `entity` has lost of this component.
+    fn next<'w, S: Schema>(
+        &self,
+        waiting: &'w Waiting<S>,
+        entity: Entity,
+        component: usize,
+    ) -> Option<&'w Box<dyn Any + Send + Sync>> {
+        let mut still_waiting =
+            self.0.range((entity, component, 0)..(entity, component, waiting.len()));
+        match &waiting[waiting.len() - 1 - still_waiting.next_back()?.2].2 {
+            Happening::Removed(_, value) => Some(value),
+            _ => None,
+        }
+    }
+}
+
 /// A world's hooks, and the state of the call that is running them.
 pub(crate) struct Hooks<S: Schema> {
     /// By component index; empty if the world has no hook.
     callbacks: Vec<Callbacks<S>>,
-    pub(super) waiting: VecDeque<(Entity, Cause, Happening<S>)>,
-    pub(super) commands: CommandBuffer<S>,
+    pub(super) waiting: Waiting<S>,
+    pub(super) queued: Queued<S>,
     /// That of the running call.
     pub(super) cause: Cause,
-    /// Lives while an enclosing call is going to apply `commands`. That call holds the token, so it
+    /// Lives while an enclosing call is going to apply what is `queued`. That call holds the token, so it
     /// ends even for a world that was swapped out in the meantime.
     pub(super) enclosing: Weak<()>,
     /// Set if that call is `batch`, where it replaces the cause of each call.
@@ -108,7 +166,7 @@ impl<S: Schema> Hooks<S> {
         Self {
             callbacks: Vec::new(),
             waiting: VecDeque::new(),
-            commands: CommandBuffer::new(),
+            queued: Queued::default(),
             cause: Cause::Insert,
             enclosing: Weak::new(),
             enclosing_cause: None,
@@ -160,10 +218,11 @@ impl<S: Schema> Hooks<S> {
 fn callback<S: Stores<T>, T: Component>(
     hook: impl Fn(&mut Hook<'_, S>, &T) + Send + Sync + 'static,
 ) -> Callback<S> {
+    let name = core::any::type_name_of_val(&hook);
     Box::new(move |context, removed| {
         let removed = removed.and_then(<dyn Any>::downcast_ref);
         if let Some(value) = removed.or_else(|| context.world.get::<T>(context.entity)) {
-            hook(context, value);
+            context.call_as(name, |context| hook(context, value));
         }
     })
 }
@@ -211,9 +270,9 @@ impl<S: Schema> World<S> {
         cause: Cause,
         work: impl FnOnce(&mut Hook<'_, S>),
     ) {
-        let mut commands = core::mem::take(&mut self.hooks.commands);
-        work(&mut Hook { world: self, commands: &mut commands, entity, cause });
-        self.hooks.commands = commands;
+        let mut queued = core::mem::take(&mut self.hooks.queued);
+        work(&mut Hook { world: self, queued: &mut queued, entity, cause });
+        self.hooks.queued = queued;
     }
 
     /// Runs the removal hooks of a component that `entity` may have.
@@ -252,6 +311,7 @@ impl<S: Schema> World<S> {
     }
 
     pub(super) fn run_waiting_hooks(&mut self) {
+        let mut removals = None;
         while let Some((entity, cause, happening)) = self.hooks.waiting.pop_front() {
             self.with_hook(entity, cause, |hook| {
                 let Hooks { callbacks, waiting, .. } = &hook.world.hooks;
@@ -262,14 +322,11 @@ impl<S: Schema> World<S> {
                         // The same call may have taken the value away again.
                         let column = &hook.world.tables.columns()[*index];
                         let is_gone = !column.presence().contains(entity.index());
-                        let mut later = waiting.iter().take_while(|_| is_gone);
-                        let removed = later.find_map(|(of, _, happening)| match happening {
-                            Happening::Removed(at, value) if (at, *of) == (index, entity) => {
-                                Some(value)
-                            }
-                            _ => None,
+                        let removed = is_gone.then(|| {
+                            let removals = removals.get_or_insert_with(|| Removals::of(waiting));
+                            removals.next(waiting, entity, *index)
                         });
-                        (&callbacks[*index].on_insert, removed)
+                        (&callbacks[*index].on_insert, removed.flatten())
                     }
                 };
                 callbacks

@@ -73,11 +73,4 @@ impl<S: Schema> World<S> {
             }
         }
     }
-
-    /// Spawns an empty entity among those with the components that `model` has in `tables`. An id must
-    /// be free.
-    pub(crate) fn spawn_like(&mut self, tables: &Tables<S>, model: Entity) -> Entity {
-        let index = self.allocator.allocate(super::clone::signature::<S>(tables, model, |_| true));
-        self.tables.entities_mut().activate(index.expect("enough ids are free"))
-    }
 }

@@ -11,6 +11,7 @@ mod fill;
 mod hooks;
 #[cfg(feature = "serde")]
 mod loading;
+mod restored;
 mod settle;
 mod slots;
 mod snapshot;
@@ -23,6 +24,8 @@ use core::fmt;
 
 pub use builder::WorldBuilder;
 pub use clone::Cloneable;
+#[cfg(feature = "serde")]
+pub(crate) use clone::signature;
 pub use debug::EntityDebug;
 pub use despawn::Victims;
 pub use edit::Edit;
@@ -30,6 +33,7 @@ pub use extending::{BuilderExt, WorldExt};
 pub use fill::OpenPage;
 pub use hooks::{Cause, Hook};
 use hooks::{Happening, Hooks};
+pub use restored::Restored;
 use slots::OwnerStates;
 pub(crate) use slots::{Events, Resources};
 pub use snapshot::{Restorable, Snapshot};
@@ -64,12 +68,14 @@ pub struct World<S: Schema> {
     pub(crate) observers: Unshared<Observers<S>>,
     pub(crate) run_claims: RunClaims,
     /// `S::COMPONENTS`, kept so that the table is not copied into every function that uses it.
-    components: &'static [ComponentInfo<S>],
+    pub(crate) components: &'static [ComponentInfo<S>],
     pub(crate) event_types: &'static [EventInfo<S>],
     /// One bit per component type that has an owner or a hook.
     watched: Box<[u64]>,
     /// The components whose holders no owner may despawn.
     shields: Vec<usize>,
+    /// How deep or wide a chain of hooks or observers may get.
+    pub(crate) chain_limit: u64,
 
     /// The entities that the running call has yet to despawn.
     victims: Vec<Entity>,
@@ -79,7 +85,7 @@ pub struct World<S: Schema> {
     /// How many times the world has been restored or loaded.
     pub(crate) rewinds: u64,
     /// Set while one owner may see the half-made changes of another.
-    is_midway: bool,
+    pub(crate) is_midway: bool,
 }
 
 impl<S: Schema> World<S> {
@@ -259,7 +265,7 @@ impl<S: Schema> World<S> {
     /// Frees spare pages and list blocks, and lays the rest out in index order. It copies every
     /// value, so call it between levels and not every frame.
     pub fn shrink_to_fit(&mut self) {
-        self.tables.shrink_to_fit();
+        self.tables.shrink_to_fit(self.allocator.page_count());
         self.allocator.shrink_to_fit();
         for owner in self.components.iter().filter_map(|info| info.owner.as_ref()) {
             (owner.shrink)(self);

@@ -2,8 +2,9 @@
 
 use alloc::sync::Arc;
 
+use crate::chain::Chain;
 use crate::unwind::on_unwind;
-use crate::{Cause, Schema, World};
+use crate::{Cause, FailedSystem, Schema, World};
 
 impl<S: Schema> World<S> {
     /// Makes a change, and settles it. `owned` says whether an owner takes part.
@@ -45,7 +46,7 @@ impl<S: Schema> World<S> {
     fn abandon_change(&mut self) {
         self.victims.clear();
         self.hooks.waiting.clear();
-        self.hooks.commands.clear();
+        self.hooks.queued = Default::default();
     }
 
     #[inline(never)]
@@ -58,13 +59,23 @@ impl<S: Schema> World<S> {
         if self.hooks.batch_cause().is_none() {
             self.run_waiting_hooks();
         }
-        if !self.hooks.is_nested() && !self.hooks.commands.is_empty() {
-            // The commands that these cause go to the back, so a chain of hooks costs no stack.
-            self.nested(None, |world| {
-                while !world.hooks.commands.is_empty() {
-                    core::mem::take(&mut world.hooks.commands).apply(world, "a hook");
+        if !self.hooks.is_nested() && !self.hooks.queued.commands.is_empty() {
+            self.nested(None, Self::apply_hook_commands);
+        }
+    }
+
+    /// The commands that these cause go to the back, so a chain of hooks costs no stack.
+    fn apply_hook_commands(&mut self) {
+        let mut chain = Chain::default();
+        while !self.hooks.queued.commands.is_empty() {
+            let mut queued = core::mem::take(&mut self.hooks.queued);
+            match chain.step(queued.calls, self.chain_limit) {
+                Ok(()) => queued.commands.apply(self, "a hook"),
+                Err(runaway) => {
+                    let (system, error) = (queued.last_hook, runaway.into());
+                    self.report.add_error(FailedSystem { system, error });
                 }
-            });
+            }
         }
     }
 

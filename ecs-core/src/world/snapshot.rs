@@ -23,7 +23,7 @@ impl<S: for<'a> Visit<Copier<'a, S>>> Restorable for S {}
 /// All the state of a world at one moment, from [`World::snapshot`].
 #[must_use]
 pub struct Snapshot<S: Schema> {
-    tables: Tables<S>,
+    pub(super) tables: Tables<S>,
     allocator: Allocator,
     resources: Resources<S>,
     events: Events<S>,
@@ -42,15 +42,17 @@ impl<S: Schema> fmt::Debug for Snapshot<S> {
 pub struct Copier<'a, S: Schema> {
     from: (&'a Tables<S>, &'a Resources<S>, &'a Events<S>),
     to: (&'a mut Tables<S>, &'a mut Resources<S>, &'a mut Events<S>),
+    /// Whether `to` is an earlier state of `from`, with no restore or load since.
+    same_history: bool,
 }
 
 impl<S: Schema> Copier<'_, S> {
-    fn run(mut self)
+    fn run(mut self, allocator: &Allocator)
     where
         S: Restorable,
     {
         S::visit(&mut self);
-        self.to.0.copy_entities_from(self.from.0);
+        self.to.0.copy_entities_from(self.from.0, allocator.page_count());
     }
 }
 
@@ -91,7 +93,7 @@ impl<S: StoresEvent<E>, E: Event + MustClone, Saved> Entries<S, Copier<'_, S>>
     for Entry<AsEvent, E, OptedIn, Saved>
 {
     fn visit(copier: &mut Copier<'_, S>) {
-        copier.to.2.get_mut::<E>().copy_from(copier.from.2.get());
+        copier.to.2.get_mut::<E>().copy_from(copier.from.2.get(), copier.same_history);
     }
 }
 
@@ -123,33 +125,36 @@ impl<S: Restorable> World<S> {
 
     /// As [`snapshot`](Self::snapshot), but reuses the memory of an earlier one.
     pub fn snapshot_into(&self, snapshot: &mut Snapshot<S>) {
-        snapshot.set_up = None;
+        let timeline = &self.tables.entities.timeline;
+        let same_history = snapshot.set_up.take().is_some()
+            && timeline.is_on_branch_of(&snapshot.tables.entities.timeline);
         let to = (&mut snapshot.tables, &mut snapshot.resources, &mut snapshot.events);
-        Copier { from: (&self.tables, &self.resources, &self.events), to }.run();
-        snapshot.allocator.clone_from(&self.allocator);
+        let from = (&self.tables, &self.resources, &self.events);
+        Copier { from, to, same_history }.run(&self.allocator);
+        snapshot.allocator.copy_from(&self.allocator);
         self.memory.export(&mut snapshot.memory);
         snapshot.set_up = (!self.is_midway).then(|| self.owner_set_up());
     }
 
     /// Makes the world what `snapshot` was, so that the same further operations give the same
-    /// results. No hook runs.
+    /// results. No hook runs; [`restore_and_report`](Self::restore_and_report) says what has changed.
     ///
     /// A `no_clone` resource is left as it is, and so is a `no_clone` component of an entity that is
-    /// alive both now and then. `no_clone` links and events are dropped. If a `Clone` or `Drop` panics,
+    /// alive both now and then; one that a replay has given the same id is another entity. `no_clone` links and events are dropped. If a `Clone` or `Drop` panics,
     /// the world is left without entities.
     ///
     /// Fails if the snapshot is of a world whose relations were registered differently.
     pub fn restore(&mut self, snapshot: &Snapshot<S>) -> Result<(), WorldError> {
-        if snapshot.set_up != Some(self.owner_set_up()) {
-            return Err(WorldError::UnfitSnapshot);
-        }
+        self.check_fit(snapshot)?;
         self.rewinds += 1;
         let copy = |world: &mut Self| {
             let to = (&mut world.tables, &mut world.resources, &mut world.events);
-            Copier { from: (&snapshot.tables, &snapshot.resources, &snapshot.events), to }.run();
+            let from = (&snapshot.tables, &snapshot.resources, &snapshot.events);
+            Copier { from, to, same_history: false }.run(&snapshot.allocator);
         };
         on_unwind(self, copy, Self::abandon_restore);
-        self.allocator.clone_from(&snapshot.allocator);
+        self.tables.entities_mut().timeline.fork(snapshot.tables.tick);
+        self.allocator.copy_from(&snapshot.allocator);
         self.cancel_reservations(0);
         self.memory.import(&snapshot.memory);
         Ok(())
@@ -157,6 +162,12 @@ impl<S: Restorable> World<S> {
 }
 
 impl<S: Schema> World<S> {
+    pub(super) fn check_fit(&self, snapshot: &Snapshot<S>) -> Result<(), WorldError> {
+        (snapshot.set_up == Some(self.owner_set_up()))
+            .then_some(())
+            .ok_or(WorldError::UnfitSnapshot)
+    }
+
     fn owner_set_up(&self) -> u64 {
         let owners = self.components.iter().filter_map(|info| info.owner.as_ref());
         owners.fold(0, |sum, owner| crate::mix(sum, (owner.fingerprint)(self)))
@@ -164,6 +175,7 @@ impl<S: Schema> World<S> {
 
     #[cold]
     fn abandon_restore(&mut self) {
+        self.tables.entities_mut().timeline.fork(0);
         self.tables.drop_all_values();
         for page in 0..self.tables.entities.page_count() {
             self.free_slots(page, u64::MAX);

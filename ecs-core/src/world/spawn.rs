@@ -3,6 +3,7 @@
 use core::iter::{Fuse, FusedIterator};
 
 use crate::component::BundleView;
+use crate::storage::locate;
 use crate::{Bundle, Cause, Entity, Schema, World, WorldError};
 
 impl<S: Schema> World<S> {
@@ -27,12 +28,19 @@ impl<S: Schema> World<S> {
     #[inline]
     pub fn try_spawn<B: Bundle<S>>(&mut self, bundle: B) -> Result<Entity, WorldError> {
         BundleView::check(self, None, &bundle)?;
-        let Some(index) = self.allocator.allocate(const { B::SHAPE.signature() }) else {
+        let signature = const { B::SHAPE.signature::<S>() };
+        let Some(index) = self.allocator.allocate(signature, &self.tables.entities) else {
             return Err(WorldError::OutOfIds);
         };
-        let entity = self.tables.entities_mut().activate(index);
+        let entity = self.activate(index);
         self.write(entity, bundle, &Cause::Spawn);
         Ok(entity)
+    }
+
+    /// Brings an allocated index to life, with no components.
+    #[inline(always)]
+    pub(super) fn activate(&mut self, index: u32) -> Entity {
+        self.tables.entities_mut().activate(index, || self.allocator.floor_of(locate(index).0))
     }
 
     /// Whether `entity` was handed out by `Commands::spawn`, and is neither alive nor cancelled.
@@ -41,7 +49,7 @@ impl<S: Schema> World<S> {
         let entities = &self.tables.entities;
         !entities.alive.contains(entity.index())
             && self.allocator.is_used(entity.index())
-            && entities.id(entity.index()) == entity
+            && self.allocator.id(entity.index(), entities) == entity
     }
 
     #[inline]
@@ -54,7 +62,7 @@ impl<S: Schema> World<S> {
             return Err(WorldError::Dead(entity));
         }
         BundleView::check(self, None, &bundle)?;
-        self.tables.entities_mut().activate(entity.index());
+        self.activate(entity.index());
         self.write(entity, bundle, &Cause::Spawn);
         Ok(())
     }
@@ -66,7 +74,7 @@ impl<S: Schema> World<S> {
             && let Some(entity) = self.allocator.reserved.pop()
         {
             if self.is_reserved(entity) {
-                self.tables.entities_mut().activate(entity.index());
+                self.activate(entity.index());
                 let reusable = self.tables.entities_mut().deactivate(entity.index());
                 self.allocator.release(entity.index(), reusable);
             }

@@ -18,7 +18,7 @@ pub use guard::LinkMut;
 pub(crate) use index::spread;
 pub use links::Links;
 pub(crate) use links::{Entry, LinkPool};
-pub use remap::{map_link_data, visit_link_data};
+pub use remap::{map_link_data, note_skipped_link_data, visit_link_data};
 pub use show::show_field;
 pub(crate) use show::show_link;
 

@@ -7,13 +7,15 @@ mod starts;
 
 use alloc::vec::Vec;
 
-use ecs_core::ext::{CustomParam, ParamItem};
+use ecs_core::__private::{AddedIfTracked, RemovedIfTracked};
+use ecs_core::ext::{CustomParam, EntitySet, ParamItem};
 use ecs_core::prelude::*;
 use ecs_core::query::{QueryData, QueryFilter};
 use ecs_core::{ComponentMut, Tracked, Writable};
 pub(crate) use serial::propagate_all;
 use starts::Start;
 
+use crate::link::LinkField;
 use crate::{EntityLink, EntityLinks};
 
 pub(crate) type Node<L, Ls, T, D> =
@@ -94,8 +96,9 @@ impl<L: EntityLink, Ls: EntityLinks, T: Writable, D: QueryData> Propagate<'_, L,
 /// system last ran.
 ///
 /// Those are the subtrees of the entities that match the filter `C`, such as `Changed<Offset>`, or
-/// whose link `L`, which must be tracked, was set or removed. It does not notice a parent that gains
-/// or loses `T`, nor a change to a link's far end alone under `OnDelete::Nothing`. Run it whenever its
+/// whose link `L`, which must be tracked, was set or removed. If `T` is tracked too, it also notices
+/// an entity that gains or loses its `T`. It does not notice a change to a link's far end alone under
+/// `OnDelete::Nothing`. Run it whenever its
 /// system runs, since the changes then count as seen.
 pub struct PropagateChanged<
     'w,
@@ -105,23 +108,31 @@ pub struct PropagateChanged<
     D: QueryData,
     C: QueryFilter,
 > {
-    set: ParamSet<'w, (Propagate<'static, L, Ls, T, D>, Query<'static, Entity, Dirty<L, C>>)>,
-    removed: Removed<'w, L>,
+    set: ParamSet<'w, Turns<L, Ls, T, D, C>>,
+    unlinked: Removed<'w, L>,
+    /// The entities that have lost their `T`, whose children are roots now.
+    emptied: RemovedIfTracked<'w, T>,
 }
 
-type Dirty<L, C> = (Or<(C, Changed<L>)>, Unhidden);
+/// Finding where to start reads what computing writes, so they take turns.
+type Turns<L, Ls, T, D, C> = (
+    Propagate<'static, L, Ls, T, D>,
+    (Query<'static, Entity, Dirty<L, T, C>>, Query<'static, &'static Ls>),
+);
+type Dirty<L, T, C> = (Or<(C, Changed<L>, AddedIfTracked<T>)>, Unhidden);
 
 impl<L: EntityLink + Tracked, Ls: EntityLinks, T: Writable, D: QueryData, C: QueryFilter>
     CustomParam for PropagateChanged<'_, L, Ls, T, D, C>
 {
     type Source = (
-        ParamSet<'static, (Propagate<'static, L, Ls, T, D>, Query<'static, Entity, Dirty<L, C>>)>,
+        ParamSet<'static, Turns<L, Ls, T, D, C>>,
         Removed<'static, L>,
+        RemovedIfTracked<'static, T>,
     );
     type Item<'w> = PropagateChanged<'w, L, Ls, T, D, C>;
 
-    fn wrap((set, removed): ParamItem<'_, Self::Source>) -> Self::Item<'_> {
-        PropagateChanged { set, removed }
+    fn wrap((set, unlinked, emptied): ParamItem<'_, Self::Source>) -> Self::Item<'_> {
+        PropagateChanged { set, unlinked, emptied }
     }
 }
 
@@ -129,9 +140,18 @@ impl<L: EntityLink + Tracked, Ls: EntityLinks, T: Writable, D: QueryData, C: Que
     PropagateChanged<'_, L, Ls, T, D, C>
 {
     fn narrowed(&mut self) -> Propagate<'_, L, Ls, T, D> {
-        let is_complete = self.removed.lost() == 0;
-        let mut dirty: Vec<Entity> = self.removed.read().collect();
-        self.set.p1().for_each(|entity| dirty.push(entity));
+        let is_complete = self.unlinked.lost() == 0 && self.emptied.lost() == 0;
+        let mut dirty: Vec<Entity> = self.unlinked.read().collect();
+        {
+            let (mut changed, lists) = self.set.p1();
+            changed.for_each(|entity| dirty.push(entity));
+            let mut seen = EntitySet::new();
+            for parent in self.emptied.read() {
+                if let Some(children) = lists.get(parent).filter(|_| seen.insert(parent)) {
+                    dirty.extend(children.field().view().iter());
+                }
+            }
+        }
         let mut all = self.set.p0();
         all.starts = is_complete.then(|| starts::topmost(&all.nodes, dirty));
         all

@@ -48,8 +48,10 @@ fn a_cut_at_any_byte_and_any_flipped_bit_of_a_binary_file_is_refused() {
             assert_eq!(world.load_from_slice(&file[..len]).unwrap_err().kind(), Damaged, "{len}");
         }
     }
-    for at in 0..crate::fixtures::FILES[0].len() {
-        let mut file = crate::fixtures::FILES[0].to_vec();
+    let binary = [0, 2].map(|at| crate::fixtures::FILES[at]);
+    for (file, at) in binary.into_iter().flat_map(|file| (0..file.len()).map(move |at| (file, at)))
+    {
+        let mut file = file.to_vec();
         file[at] ^= 1 << (at % 8);
         assert!(
             matches!(world.load_from_slice(&file).unwrap_err().kind(), Damaged | NewerFormat),
@@ -62,8 +64,8 @@ fn a_cut_at_any_byte_and_any_flipped_bit_of_a_binary_file_is_refused() {
 #[test]
 fn a_mutated_file_loads_soundly_or_is_refused() {
     let edits = prop::collection::vec((any::<prop::sample::Index>(), any::<u8>(), 0..4), 1..4);
-    check(7, 600, &(any::<bool>(), edits), |(is_binary, edits)| {
-        let mut file = crate::fixtures::FILES[usize::from(!is_binary)].to_vec();
+    check(7, 600, &(0..4usize, edits), |(fixture, edits)| {
+        let (mut file, is_binary) = (crate::fixtures::FILES[fixture].to_vec(), fixture % 2 == 0);
         for (at, byte, kind) in edits {
             let at = 20 + at.index(file.len() - 25);
             // Text mostly gets a digit for a digit, so that it still parses.
@@ -138,8 +140,8 @@ fn each_fault_is_named_with_its_type_entity_and_line() {
 #[test]
 fn a_newer_format_is_refused_as_such() {
     let mut binary = crate::fixtures::FILES[0].to_vec();
-    binary[8] = 2;
-    for file in [&binary[..], b"(format: 2)", b"(planets: [1], format: 2)"] {
+    binary[8] = 3;
+    for file in [&binary[..], b"(format: 3)", b"(planets: [1], format: 3)"] {
         assert_eq!(try_file(file).unwrap_err().kind(), NewerFormat);
     }
 }
@@ -156,6 +158,24 @@ fn huge_numbers_in_the_replay_state_are_refused() {
     ] {
         assert!(try_file(format!("(format: 1, state: ({state}))").as_bytes()).is_err(), "{state}");
     }
+    for runs in
+        ["(0, 4000000000, 2)", "(4294967295, 1, 2)", "(0, 1, 0)", "(4294967290, 3, 2), (9, 9, 2)"]
+    {
+        let file = format!("(format: 2, state: (ids: (free: [{runs}])))");
+        assert!(try_file(file.as_bytes()).is_err(), "{runs}");
+    }
+}
+
+#[test]
+fn runs_of_removals_are_cut_to_the_limit_of_their_log() {
+    let runs = r#"("0v1", 4294967295), "#.repeat(100);
+    let file = format!(
+        r#"(format: 2, state: (tracked: [(name: "Health", ticks: [], removals: 0, removed: [{runs}("7v3", 2)])]))"#
+    );
+    let mut world = builder().removed_limit::<Health>(3).build().unwrap();
+    world.load(file.as_bytes()).unwrap();
+    let removed = world.run(|mut gone: Removed<Health>| Vec::from_iter(gone.read()));
+    assert_eq!(format!("{removed:?}"), "[4294967294v1, 7v3, 8v3]");
 }
 
 #[derive(Component, Serialize, Deserialize)]

@@ -40,7 +40,9 @@ thread_local! {
 struct Spy;
 
 fn take_picture(world: &dyn Any) {
-    let picture = world.downcast_ref::<World<Watched>>().unwrap().snapshot();
+    let world = world.downcast_ref::<World<Watched>>().unwrap();
+    assert!(world.save_to_vec(ecs_core::save::Format::Binary).is_err());
+    let picture = world.snapshot();
     PICTURES.with_borrow_mut(|pictures| pictures.push(picture));
 }
 
@@ -72,7 +74,7 @@ fn new_world() -> World<Watched> {
 }
 
 #[test]
-fn a_snapshot_that_an_owner_takes_in_the_middle_of_a_change_is_refused() {
+fn a_snapshot_or_save_that_an_owner_takes_in_the_middle_of_a_change_is_refused() {
     let mut world = new_world();
     let one_sided = r#"(format: 1, entities: {"0v1": {}, "1v1": {"Parent": ("0v1")}})"#;
     world.load(one_sided.as_bytes()).unwrap_err();

@@ -1,0 +1,48 @@
+//! The ids in fields that are marked `#[entities(skip)]`.
+//!
+//! A save refuses a value with an id that would not be remapped, so it must know which are left alone on
+//! purpose. Such a field need not implement `MapEntities`, so its ids are found by serialising it.
+
+use core::marker::PhantomData;
+
+/// What has been found in the skipped fields of one value.
+#[derive(Default)]
+pub struct SkippedIds {
+    #[cfg(feature = "serde")]
+    pub(crate) ids: alloc::vec::Vec<crate::Entity>,
+    #[cfg(feature = "serde")]
+    pub(crate) inspector: Option<alloc::boxed::Box<crate::save::Inspector>>,
+    pub(crate) has_unknown: bool,
+}
+
+impl SkippedIds {
+    /// Notes a field that cannot be looked into, and so may hold any id.
+    #[inline]
+    pub fn add_unknown(&mut self) {
+        self.has_unknown = true;
+    }
+}
+
+/// `SkipProbe::<T>::note` is the inherent function if `T` is known to be `Serialize`, and otherwise that
+/// of [`NotSerialize`].
+pub struct SkipProbe<T>(PhantomData<T>);
+
+#[cfg(feature = "serde")]
+impl<T: serde::Serialize> SkipProbe<T> {
+    /// Adds the ids in `field`.
+    #[inline]
+    pub fn note(field: &T, skipped: &mut SkippedIds) {
+        skipped.add(field);
+    }
+}
+
+/// The fallback of [`SkipProbe`].
+pub trait NotSerialize<T> {
+    /// Notes that the field may hold any id.
+    #[inline]
+    fn note(_field: &T, skipped: &mut SkippedIds) {
+        skipped.add_unknown();
+    }
+}
+
+impl<T> NotSerialize<T> for SkipProbe<T> {}

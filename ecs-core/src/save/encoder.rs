@@ -1,0 +1,135 @@
+//! Encoding one value, and proving that it can be read back.
+//!
+//! Serde lets a type write what it cannot read, or read it as something else, and whether that happens
+//! can depend on the value. So every value is decoded again, just as a load would, and compared.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use ron::extensions::Extensions;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::bounded::Bounded;
+use super::document::Source;
+use super::id_fields::IdFields;
+use super::inspect::Inspector;
+use super::{Limits, SaveError, SaveErrorKind, binary, text};
+use crate::{Entity, mix};
+
+type Outcome = Result<(), SaveError>;
+
+/// Encodes the values of one type. It must be made anew after an error.
+pub(super) struct Encoder {
+    inspector: Inspector,
+    /// What the values so far have left of the limits.
+    limits: Limits,
+}
+
+#[cold]
+fn unsaveable(message: impl core::fmt::Display) -> SaveError {
+    SaveError::new(SaveErrorKind::Unsaveable, message)
+}
+
+#[cold]
+fn unreadable(error: SaveError) -> SaveError {
+    match error.kind() {
+        SaveErrorKind::BadValue => unsaveable(format_args!(
+            "it could not be read back ({}): see that its `Deserialize` reads all that its \
+             `Serialize` writes, as it does not with a `skip_deserializing` field or, in the binary \
+             form, after a skipped variant",
+            error.message()
+        )),
+        _ => error.without_line(),
+    }
+}
+
+impl Encoder {
+    pub(super) fn new(limits: Limits) -> Self {
+        Self { inspector: Inspector::new(limits.max_depth), limits }
+    }
+
+    /// Starts on values that are read on their own, with limits of their own.
+    pub(super) fn renew_limits(&mut self, limits: Limits) {
+        self.limits = limits;
+    }
+
+    /// The layout marks of all values so far.
+    pub(super) fn layout(&self) -> Vec<u16> {
+        self.inspector.layout.marks()
+    }
+
+    /// Appends `value` as postcard. If it `is_listed`, only a count says that it is there.
+    #[inline]
+    pub(super) fn binary<T: Serialize + DeserializeOwned>(
+        &mut self,
+        value: &T,
+        id_fields: &IdFields<T>,
+        is_listed: bool,
+        bytes: &mut Vec<u8>,
+    ) -> Outcome {
+        let hash = self.inspector.hash_of(value)?;
+        if self.inspector.has_skipped {
+            return Err(unsaveable(
+                "the binary form cannot hold a field with `skip_serializing_if`",
+            ));
+        }
+        let start = bytes.len();
+        binary::append(bytes, value)?;
+        let mut reader = Bounded::new(&bytes[start..], self.limits);
+        let read = |reader: &mut Bounded<'_>| T::deserialize(reader);
+        let copy = if is_listed { reader.element(0, read) } else { read(&mut reader) };
+        let copy = copy.and_then(|copy| reader.finish().map(|()| copy)).map_err(unreadable)?;
+        self.limits.max_empty_values = reader.empty_values_left;
+        self.compare((value, hash), &copy, id_fields)
+    }
+
+    /// `value` as one line of RON.
+    pub(super) fn text<T: Serialize + DeserializeOwned>(
+        &mut self,
+        value: &T,
+        id_fields: &IdFields<T>,
+    ) -> Result<String, SaveError> {
+        let hash = self.inspector.hash_of(value)?;
+        let text = text::encode(value, self.limits)?;
+        let source = Source { text: (&text, Extensions::empty()), limits: self.limits };
+        let copy = text::decode(&text, source).map_err(unreadable)?;
+        self.compare((value, hash), &copy, id_fields).map(|()| text)
+    }
+
+    /// Checks the `copy` that was read back as a load does, and against the original.
+    #[inline]
+    fn compare<T: Serialize>(
+        &mut self,
+        (value, hash): (&T, u64),
+        copy: &T,
+        id_fields: &IdFields<T>,
+    ) -> Outcome {
+        let has_same_order = self.inspector.hash_of(copy)? == hash;
+        id_fields.check(copy, &mut self.inspector)?;
+        // A set comes back in another order, and serde does not say what is a set.
+        let is_same = has_same_order
+            || self.inspector.unordered_hash_of(value)?
+                == self.inspector.unordered_hash_of(copy)?;
+        if !is_same {
+            return Err(unsaveable(
+                "it would be read back as another value: see that its `Deserialize` undoes its \
+                 `Serialize`, as it does not for `untagged` variants that look alike or, in the binary \
+                 form, after a skipped variant, which should be the last",
+            ));
+        }
+        let owned_ids = |of: &T| {
+            let mut hash = 0;
+            id_fields
+                .owned
+                .inspect(|visit| visit(of, &mut |id: Entity| hash = mix(hash, id.to_bits())));
+            hash
+        };
+        match owned_ids(value) == owned_ids(copy) {
+            true => Ok(()),
+            false => {
+                Err(unsaveable("it would be read back with other links: serialise its link field"))
+            }
+        }
+    }
+}
