@@ -1,6 +1,8 @@
 //! Tests of the public API, in one binary so that they link once.
 
+mod backlogs;
 mod bulk;
+mod chains;
 mod code_paths;
 mod commands;
 mod derives;
@@ -13,6 +15,7 @@ mod multi;
 mod panics;
 mod queries;
 mod query_model;
+mod restores;
 mod schedules;
 mod storage_model;
 mod systems;

@@ -202,3 +202,19 @@ fn commands_order_lists_and_edit_subtrees() {
     world.apply(&mut buffer).into_result().unwrap();
     assert!(world.links::<Children>(root).eq([a, b, c]));
 }
+
+#[test]
+fn a_link_hook_that_triggers_itself_is_stopped_and_named() {
+    use crate::family::{Game, Parent, Tree, builder};
+
+    fn adopt(hook: &mut Hook<Game>, child: Entity, _: Entity) {
+        hook.commands().spawn(Parent(child));
+    }
+
+    let mut world =
+        builder().relation(Tree::new()).on_link::<Parent>(adopt).chain_limit(50).build().unwrap();
+    let root = world.spawn(());
+    world.spawn(Parent(root));
+    assert_eq!(world.len(), 52);
+    assert!(world.take_report().errors()[0].system.ends_with("::adopt"));
+}

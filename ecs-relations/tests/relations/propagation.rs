@@ -84,3 +84,48 @@ fn only_changed_subtrees_are_computed_and_each_once() {
     world.remove_link::<Parent>(chain[7]);
     assert_eq!(computed(&mut world), 3);
 }
+
+#[test]
+fn an_entity_that_gains_or_loses_a_tracked_target_is_noticed() {
+    use ecs_core::save::Format;
+    use serde::{Deserialize, Serialize};
+
+    #[derive(EntityLink, Serialize, Deserialize)]
+    #[component(track)]
+    struct Up(Entity);
+    #[derive(EntityLinks, Serialize, Deserialize)]
+    struct Down(Links);
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(track)]
+    struct Step(u32);
+    #[derive(Component)]
+    #[component(track, transient)]
+    struct Place(u32);
+
+    world! { Scene { components: [Up, Down, Step, Place] } }
+
+    fn add_place(hook: &mut Hook<Scene>, _: &Step) {
+        let entity = hook.entity();
+        hook.commands().insert(entity, Place(0));
+    }
+
+    fn place(mut tree: PropagateChanged<Up, Down, Place, &Step, Changed<Step>>) {
+        tree.run(|parent, mut place, step| place.0 = parent.map_or(0, |at| at.0) + step.0);
+    }
+
+    let builder = World::builder().relation(OneToMany::<Up, Down>::new());
+    let mut world = builder.on_insert(add_place).build().unwrap();
+    let ship = world.spawn(Step(10));
+    let mast = world.spawn((Step(2), Up(ship)));
+    let mast_after_placing = |world: &mut World<Scene>| {
+        world.run(place);
+        world.get::<Place>(mast).unwrap().0
+    };
+    assert_eq!(mast_after_placing(&mut world), 12);
+    world.load_from_slice(&world.save_to_vec(Format::Binary).unwrap()).unwrap();
+    assert_eq!(mast_after_placing(&mut world), 12);
+    world.remove::<Place>(ship);
+    assert_eq!(mast_after_placing(&mut world), 2);
+    world.insert(ship, Place(0)).unwrap();
+    assert_eq!(mast_after_placing(&mut world), 12);
+}

@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code)]
 
+mod growth;
+
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
