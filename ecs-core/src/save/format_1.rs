@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use serde::Deserialize;
 
 use super::ids::{self, free_runs};
-use super::state::{self, SystemValue, removal_runs};
+use super::state::{self, SystemValue, before, removal_runs};
 use crate::Entity;
 
 #[derive(Default, Deserialize)]
@@ -48,7 +48,8 @@ impl From<State> for state::State {
         let free = free_runs(free.into_iter(), |_| false);
         let ids = ids::Ids { free, retired, kinds, empty_pages, ..Default::default() };
         let tracked = tracked.into_iter().map(|Tracked { name, ticks, removals, removed }| {
-            state::Tracked { name, ticks, removals, removed: removal_runs(removed.into_iter()) }
+            let ages = ticks.into_iter().map(|ticks| before(tick, ticks)).collect();
+            state::Tracked { name, ages, removals, removed: removal_runs(removed.into_iter()) }
         });
         Self { tick, ids, tracked: tracked.collect(), events, systems }
     }

@@ -34,13 +34,19 @@ pub(super) struct State {
 #[serde(deny_unknown_fields)]
 pub(super) struct Tracked {
     pub(super) name: String,
-    /// The index of each holder, and the ticks at which its value was added and changed.
-    pub(super) ticks: Vec<(u32, u64, u64)>,
+    /// The index of each holder, and how many ticks ago its value was added and changed. Unlike the
+    /// ticks themselves, those numbers stay small in an old world.
+    pub(super) ages: Vec<(u32, u64, u64)>,
     /// How many removals there ever were.
     pub(super) removals: u64,
     /// The last few, which are still kept, as runs: an id, and how many indices from its own on follow
     /// each other with that generation.
     pub(super) removed: Vec<(Entity, u32)>,
+}
+
+/// Turns a holder's two ticks into ages at the tick `now`, or back.
+pub(super) fn before(now: u64, (index, added, changed): (u32, u64, u64)) -> (u32, u64, u64) {
+    (index, now.saturating_sub(added), now.saturating_sub(changed))
 }
 
 /// The runs of [`Tracked::removed`].
@@ -96,7 +102,7 @@ impl State {
                     (column.removed.window.end, removal_runs(column.removed.from(0).copied()));
                 state.tracked.push(Tracked {
                     name,
-                    ticks: column.all_ticks().collect(),
+                    ages: column.all_ticks().map(|ticks| before(state.tick, ticks)).collect(),
                     removals,
                     removed,
                 });
@@ -155,7 +161,10 @@ impl State {
             if let Some(saved) = tracked.get(&index) {
                 let log = world.tables.removed_mut(index);
                 log.replace(saved.last_removed(log.limit), saved.removals, 0);
-                saved.ticks.iter().for_each(|&ticks| world.tables.set_ticks(index, ticks));
+                for &ages in &saved.ages {
+                    let ticks = before(world.tables.tick, ages);
+                    world.tables.set_ticks(index, ticks);
+                }
             }
         }
         let counts = self.events.iter().rev();

@@ -170,7 +170,7 @@ fn huge_numbers_in_the_replay_state_are_refused() {
 fn runs_of_removals_are_cut_to_the_limit_of_their_log() {
     let runs = r#"("0v1", 4294967295), "#.repeat(100);
     let file = format!(
-        r#"(format: 2, state: (tracked: [(name: "Health", ticks: [], removals: 0, removed: [{runs}("7v3", 2)])]))"#
+        r#"(format: 2, state: (tracked: [(name: "Health", ages: [], removals: 0, removed: [{runs}("7v3", 2)])]))"#
     );
     let mut world = builder().removed_limit::<Health>(3).build().unwrap();
     world.load(file.as_bytes()).unwrap();
