@@ -58,6 +58,8 @@ pub struct Client {
     hello: Vec<u8>,
     encoders: Encoders,
     limits: Limits,
+    #[cfg(feature = "renet")]
+    pub(crate) dropped_datagrams: u64,
 }
 
 impl Client {
@@ -114,6 +116,13 @@ impl Client {
             session.outflow.drain(session.id, usize::MAX, &mut self.packets);
         }
         std::mem::take(&mut self.packets)
+    }
+
+    /// How many datagrams a [`UdpClient`](crate::udp::UdpClient) has dropped as malformed, forged or
+    /// repeated, over all connections. A healthy network repeats a few.
+    #[cfg(feature = "renet")]
+    pub fn dropped_datagrams(&self) -> u64 {
+        self.dropped_datagrams
     }
 
     /// The replica of a ghost. A replica's [`GhostId`] component is the reverse.

@@ -66,6 +66,8 @@ pub struct Server {
     encoders: Encoders,
     pub(crate) limits: Limits,
     tick: u64,
+    #[cfg(feature = "renet")]
+    pub(crate) dropped_datagrams: u64,
 }
 
 impl Server {
@@ -141,6 +143,13 @@ impl Server {
     /// The figures of an open connection.
     pub fn statistics(&self, connection: ConnectionId) -> Option<Statistics> {
         self.peers.get(&connection).map(Peer::statistics)
+    }
+
+    /// How many datagrams a [`UdpServer`](crate::udp::UdpServer) has dropped as malformed, forged or
+    /// repeated. A healthy network repeats a few.
+    #[cfg(feature = "renet")]
+    pub fn dropped_datagrams(&self) -> u64 {
+        self.dropped_datagrams
     }
 
     /// A number that grows by one with each tick.

@@ -2,13 +2,17 @@
 
 use std::io;
 use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super::{PROTOCOL_ID, now};
+use super::{PROTOCOL_ID, SOCKET_ID, now};
 use crate::ConnectionId;
 
 /// How long a peer may be silent.
 const TIMEOUT_SECONDS: i32 = 15;
+/// How long a client tries to reach an unauthenticated server, at most.
+const UNAUTHENTICATED_LIFETIME: Duration = Duration::from_secs(300);
 
 /// The secret that a server shares with whatever issues its tokens, and never with a client.
 #[derive(Clone)]
@@ -17,7 +21,7 @@ pub struct PrivateKey([u8; 32]);
 impl PrivateKey {
     /// A new key from the operating system's randomness.
     pub fn generate() -> Self {
-        Self(renet_netcode::generate_random_bytes())
+        Self(renetcode2::generate_random_bytes())
     }
 
     /// A key that was stored.
@@ -41,23 +45,74 @@ pub enum Security {
     Unauthenticated,
 }
 
-/// Lets one client connect to one server, as bytes to hand to that client.
+/// Lets one client connect to one server once, as bytes to hand to that client.
 #[derive(Clone)]
-pub struct ConnectToken(Vec<u8>);
+pub struct ConnectToken {
+    /// A netcode token, then its CRC-32. Only the server can check the sealed part, and it refuses in
+    /// silence, so without the checksum most damage would look like a server that is down.
+    bytes: Vec<u8>,
+    /// Shared among clones. Every connection counts its nonces from zero, so a second one under this
+    /// token's keys would repeat those of the first.
+    is_used: Arc<AtomicBool>,
+}
 
 impl ConnectToken {
     /// A token that has been delivered. [`UdpClient::connect`](super::UdpClient::connect) checks it.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Self {
-        Self(bytes.into())
+        Self { bytes: bytes.into(), is_used: Arc::default() }
     }
 
     /// The bytes to deliver. They hold the session's keys, so keep them secret.
     pub fn as_bytes(&self) -> &[u8] {
-        &self.0
+        &self.bytes
+    }
+
+    /// What an unauthenticated server accepts: a token under the key of all zeros.
+    pub(super) fn unauthenticated(
+        server: SocketAddr,
+        connection: ConnectionId,
+    ) -> io::Result<Self> {
+        issue_token(&PrivateKey([0; 32]), server, connection, UNAUTHENTICATED_LIFETIME)
+    }
+
+    /// The token for netcode, which trusts its fields and panics on some.
+    pub(super) fn open(&self) -> io::Result<renetcode2::ConnectToken> {
+        let damaged = |what: &str| {
+            let text = format!("the connect token is damaged: {what}");
+            io::Error::new(io::ErrorKind::InvalidData, text)
+        };
+        let mut rest = self.as_bytes();
+        let token = renetcode2::ConnectToken::read(&mut rest)
+            .map_err(|error| damaged(&error.to_string()))?;
+        let checksum = crc32fast::hash(&self.bytes[..self.bytes.len() - rest.len()]);
+        if !rest.starts_with(&checksum.to_le_bytes()) {
+            Err(damaged("its checksum does not match"))
+        } else if token.protocol_id != PROTOCOL_ID {
+            Err(damaged("it is for another protocol"))
+        } else if token.server_addresses[0].is_none() {
+            Err(damaged("it names no server"))
+        } else if token.expire_timestamp < token.create_timestamp {
+            Err(damaged("it expires before it was made"))
+        } else if token.timeout_seconds <= 0 {
+            Err(damaged("it has no time-out"))
+        } else if self.is_used.load(Ordering::Relaxed) {
+            let text = "the connect token has been used: ask for a new one";
+            Err(io::Error::new(io::ErrorKind::InvalidInput, text))
+        } else {
+            Ok(token)
+        }
+    }
+
+    /// Takes the right to encrypt with this token's keys. It is granted once.
+    pub(super) fn claim(&self) -> bool {
+        !self.is_used.swap(true, Ordering::Relaxed)
     }
 }
 
-/// A token with which `connection` can join the server at `address` during `valid_for`.
+/// A token with which `connection` can join the server at `address` once, during `valid_for`.
+///
+/// Keep `valid_for` short. A server remembers each used token until it expires, and admits nobody while it
+/// remembers 2,048.
 pub fn issue_token(
     key: &PrivateKey,
     address: SocketAddr,
@@ -65,19 +120,21 @@ pub fn issue_token(
     valid_for: Duration,
 ) -> io::Result<ConnectToken> {
     let seconds = valid_for.as_secs().min(u32::MAX.into());
-    let token = renet_netcode::ConnectToken::generate(
+    let token = renetcode2::ConnectToken::generate(
         now(),
         PROTOCOL_ID,
         seconds,
         connection.0,
         TIMEOUT_SECONDS,
+        SOCKET_ID,
         vec![address],
         None,
         &key.0,
     );
     let mut bytes = Vec::new();
     token.map_err(io::Error::other)?.write(&mut bytes)?;
-    Ok(ConnectToken(bytes))
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    Ok(ConnectToken::from_bytes(bytes))
 }
 
 // Neither secret is shown.

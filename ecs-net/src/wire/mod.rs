@@ -9,7 +9,7 @@ use crate::{DisconnectReason, GhostId};
 
 /// Raised whenever peers of two releases would misread each other.
 pub(crate) const PROTOCOL_VERSION: u64 = 1;
-/// With renet's own headers, this fits the 1,200 bytes that it sends in one piece.
+/// With renet2's own headers, this fits the 1,200 bytes that it sends in one piece.
 pub(crate) const MAX_PACKET: usize = 1150;
 /// The most that a packet's type, session and two numbers take.
 pub(crate) const MAX_HEADER: usize = 25;
