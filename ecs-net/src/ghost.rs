@@ -43,7 +43,7 @@ impl GhostId {
     /// No id is lower.
     pub(crate) const FIRST: Self = Self(Entity::from_bits(1).unwrap());
 
-    /// The id as a number, which no later ghost of that server has.
+    /// The id as a number, which no later ghost of that server has, unless it loads or restores.
     pub fn to_bits(self) -> u64 {
         self.0.to_bits()
     }

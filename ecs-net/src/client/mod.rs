@@ -2,6 +2,7 @@
 
 mod plugin;
 mod replicas;
+mod rewind;
 mod update;
 
 use std::collections::BTreeMap;
@@ -45,7 +46,8 @@ struct Session {
 /// Resource, on a client: its connection. A transport calls [`connect`](Self::connect) and
 /// [`receive`](Self::receive) before a tick, and [`take_packets`](Self::take_packets) after it.
 ///
-/// When the connection ends, every replica is despawned as hidden. Loading a save over replicas ends it.
+/// When the connection ends, every replica is despawned as hidden. Restoring a snapshot ends it, and so does
+/// loading a save over replicas. Nothing is despawned then, and what was a replica has no [`GhostId`].
 #[derive(Resource, Default)]
 #[resource(no_clone, transient)]
 pub struct Client {
@@ -55,6 +57,8 @@ pub struct Client {
     packets: Vec<Packet>,
     #[entities]
     replicas: Replicas,
+    /// The world's count of loads and restores, when it was last looked at.
+    rewinds: u64,
     hello: Vec<u8>,
     encoders: Encoders,
     limits: Limits,
@@ -67,7 +71,6 @@ impl Client {
     pub fn connect(&mut self) {
         self.disconnect("the client connected again");
         self.packets.clear();
-        self.replicas.is_void = false;
         let mut session =
             Session { id: RandomState::new().hash_one(()) as u32, ..Session::default() };
         session.outflow.push(&self.hello);

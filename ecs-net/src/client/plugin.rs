@@ -4,7 +4,7 @@ use ecs_core::ext::{BuilderExt, WireCodec, WorldExt};
 use ecs_core::prelude::*;
 
 use super::update::Update;
-use super::{ACK_REPEATS, Client};
+use super::{ACK_REPEATS, Client, rewind};
 use crate::protocol::{Encoders, hello};
 use crate::wire::{Outcome, Reader, frame};
 use crate::{
@@ -41,7 +41,11 @@ impl<S: HasNet> Plugin<S> for ClientPlugin<S> {
             .named("receive from the server");
         schedule
             .group(groups::SEND)
-            .add(|mut client: ResMut<Client>| client.acknowledge())
+            .add(|world: &mut World<S>| {
+                // After a restore in this tick, a queued message may name the wrong ghost.
+                rewind::notice(world);
+                world.resource_mut::<Client>().acknowledge();
+            })
             .named("send to the server");
         builder
     }
@@ -69,14 +73,13 @@ impl<S: HasNet> Receiver<S> {
             result
         });
         left.into_iter().for_each(|event| world.send(event));
+        // A hook or an observer may have restored or loaded.
+        rewind::notice(world);
         result
     }
 
     fn run(&self, world: &mut World<S>) {
-        let client = world.resource_mut::<Client>();
-        if std::mem::take(&mut client.replicas.is_void) {
-            client.disconnect("the client loaded a save");
-        }
+        rewind::notice(world);
         self.finish_endings(world);
         if let Err(reason) = self.forget_despawned(world).and_then(|()| self.apply(world)) {
             world.resource_mut::<Client>().end(reason);
@@ -93,6 +96,7 @@ impl<S: HasNet> Receiver<S> {
                 *update.replicas = Default::default();
             });
             world.send(Disconnected { connection, reason });
+            rewind::notice(world);
         }
     }
 
@@ -125,6 +129,7 @@ impl<S: HasNet> Receiver<S> {
         for bytes in frames {
             if is_current(world) {
                 self.apply_frame(world, Reader(&bytes))?;
+                rewind::notice(world);
             }
         }
         for bytes in values {

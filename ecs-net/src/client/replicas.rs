@@ -13,7 +13,8 @@ pub(super) struct Part {
     /// The tick of the value.
     pub(super) tick: u64,
     pub(super) len: usize,
-    /// Kept only if it names a ghost, since it is applied again when that comes or goes.
+    /// Kept only if it may be applied again: when a ghost that it names comes or goes, or, for a resource,
+    /// after a load.
     pub(super) bytes: Option<Box<[u8]>>,
     /// Sorted: every id in it, and those that are targets of links.
     pub(super) names: Vec<GhostId>,
@@ -37,6 +38,8 @@ pub(super) struct Replicas {
     pub(super) departed: HashMap<GhostId, Entity>,
     /// Set once a load has replaced the entities.
     pub(super) is_void: bool,
+    /// Set by any load, which is how one is told from a restore.
+    pub(super) was_mapped: bool,
     /// Each id that a part names, with that part.
     referrers: BTreeSet<(GhostId, Key)>,
     pub(super) bytes: usize,
@@ -117,6 +120,7 @@ impl MapEntities for Replicas {
         {
             *self = Self { is_void: true, ..Self::default() };
         }
+        self.was_mapped = true;
     }
 
     fn for_each_entity(&self, visit: &mut dyn FnMut(Entity)) {

@@ -58,8 +58,8 @@ impl<S: HasNet> Update<'_, S> {
                     part.names.sort_unstable();
                     part.names.dedup();
                     part.targets.sort_unstable();
-                    part.bytes =
-                        (kind.link.is_some() || !part.names.is_empty()).then(|| value.into());
+                    let is_kept = kind.link.is_some() || kind.is_resource || !part.names.is_empty();
+                    part.bytes = is_kept.then(|| value.into());
                     Ok((value, part))
                 });
                 changes.push(Change { key: (ghost, at), value: checked.transpose()? });

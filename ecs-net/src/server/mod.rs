@@ -66,6 +66,8 @@ pub struct Server {
     encoders: Encoders,
     pub(crate) limits: Limits,
     tick: u64,
+    /// The world's count of loads and restores, when it was last looked at.
+    rewinds: u64,
     #[cfg(feature = "renet")]
     pub(crate) dropped_datagrams: u64,
 }

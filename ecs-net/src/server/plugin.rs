@@ -122,7 +122,10 @@ impl<S: HasNet> Plugin<S> for ServerPlugin<S> {
             (protocol.clone(), records.clone(), Clock::default());
         schedule
             .group(groups::RECEIVE)
-            .add(move |world: &mut World<S>| receive(world, &for_receiving, &codec))
+            .add(move |world: &mut World<S>| {
+                forget_undone(world);
+                receive(world, &for_receiving, &codec)
+            })
             .named("receive from clients");
         schedule
             .group(groups::RELEVANCY)
@@ -164,6 +167,25 @@ fn with<S: StoresResource<T>, T: Resource + Default, R>(
     let result = work(world, &mut value);
     *world.resource_mut() = value;
     result
+}
+
+/// After a restore, drops the pairs, sectors and follows of the entities that it undid. Their ids will be
+/// given out again, and the new holders must not be shown to the connections that saw the old.
+fn forget_undone<S: HasNet>(world: &mut World<S>) {
+    let rewinds = world.rewinds();
+    if std::mem::replace(&mut world.resource_mut::<Server>().rewinds, rewinds) != rewinds {
+        forget_dead::<S, Relevancy>(world);
+        forget_dead::<S, Sectors>(world);
+    }
+}
+
+fn forget_dead<S: StoresResource<T>, T: Resource + Default + MapEntities>(world: &mut World<S>) {
+    with(world, |world, names: &mut T| {
+        names.map_entities(&mut |entity| match world.is_alive(entity) {
+            true => entity,
+            false => Entity::DANGLING,
+        });
+    });
 }
 
 fn receive<S: HasNet>(world: &mut World<S>, protocol: &Protocol<S>, codec: &WireCodec) {
@@ -229,6 +251,7 @@ struct Chooser<S: Schema> {
 
 impl<S: HasNet> Chooser<S> {
     fn run(&mut self, world: &mut World<S>, records: &mut Records) -> Result<(), WorldError> {
+        forget_undone(world);
         let since = self.clock.advance(world);
         with(world, |world, server: &mut Server| {
             with(world, |world, relevancy: &mut Relevancy| {

@@ -6,6 +6,7 @@ mod hostile;
 mod link;
 mod messages;
 mod relevancy;
+mod rewinds;
 mod scenarios;
 mod set_up;
 mod simulation;

@@ -1,0 +1,42 @@
+//! What a load or a restore does to a client's connection.
+
+use ecs_core::ext::WorldExt;
+use ecs_core::prelude::*;
+
+use super::Client;
+use super::replicas::Replicas;
+use crate::{GhostId, HIDDEN, HasNet};
+
+/// Call before the replicas' ids are used, whenever the game's code may have run. After a load or a restore
+/// they can belong to the client's own entities, and the server is wrong about what the client has.
+pub(super) fn notice<S: HasNet>(world: &mut World<S>) {
+    let rewinds = world.rewinds();
+    let client = world.resource_mut::<Client>();
+    let is_rewound = std::mem::replace(&mut client.rewinds, rewinds) != rewinds;
+    let is_load = std::mem::take(&mut client.replicas.was_mapped);
+    if client.replicas.is_void {
+        let_go(world, "the client loaded a save");
+    } else if is_rewound && is_load && client.replicas.to_local.is_empty() {
+        // With no replica in the way, a load can only have overwritten the server's resources.
+        let Replicas { ghosts, stale, .. } = &mut client.replicas;
+        let resources = ghosts.get(&GhostId::WORLD).into_iter().flatten();
+        stale.extend(resources.map(|&(kind, _)| (GhostId::WORLD, kind)));
+    } else if is_rewound {
+        let_go(world, "the client restored a snapshot");
+    }
+}
+
+/// Ends the connection and forgets its replicas, but despawns nothing.
+fn let_go<S: HasNet>(world: &mut World<S>, why: &str) {
+    let client = world.resource_mut::<Client>();
+    // A connection that the server has not yet answered has put nothing in the world.
+    if client.connection().is_some() {
+        client.disconnect(why);
+    }
+    // A restore leaves the `GhostId` on an entity that is alive both before and after it.
+    let mut former = Vec::from_iter(std::mem::take(&mut client.replicas).to_local.into_values());
+    former.sort_unstable();
+    world.batch(HIDDEN, |world| {
+        former.into_iter().for_each(|entity| _ = world.remove::<GhostId>(entity));
+    });
+}
