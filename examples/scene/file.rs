@@ -4,7 +4,8 @@ use std::path::Path;
 
 use ecs_examples::Outcome;
 use glam::{Affine3A, Mat4, Quat, Vec3};
-use gltf::json;
+
+use crate::document::{self, Document, Index};
 
 pub(crate) struct Node {
     pub(crate) name: Option<String>,
@@ -28,8 +29,8 @@ impl SceneFile {
     pub(crate) fn read(path: &Path) -> Outcome<Self> {
         let bytes =
             std::fs::read(path).map_err(|error| format!("cannot read the file: {error}"))?;
-        let root =
-            parse(&bytes).map_err(|error| format!("damaged, or not a glTF file: {error}"))?;
+        let root = Document::parse(&bytes)
+            .map_err(|error| format!("damaged, or not a glTF file: {error}"))?;
         if root.asset.version.split('.').next() != Some("2") {
             return Err(
                 format!("glTF version {:?} is not supported; use 2", root.asset.version).into()
@@ -47,32 +48,19 @@ impl SceneFile {
     }
 }
 
-fn parse(bytes: &[u8]) -> Outcome<json::Root> {
-    const GLB_HEADER: u32 = 12;
-    // The gltf crate subtracts the header from this length without checking.
-    if let [b'g', b'l', b'T', b'F', _, _, _, _, a, b, c, d, ..] = *bytes
-        && u32::from_le_bytes([a, b, c, d]) < GLB_HEADER
-    {
-        return Err("its length is less than its header's".into());
-    }
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    // Full validation would refuse files for mesh extensions that do not matter here.
-    Ok(gltf::Gltf::from_slice_without_validation(bytes)?.document.into_json())
-}
-
-fn read_node(root: &json::Root, node: &json::Node) -> Outcome<Node> {
+fn read_node(root: &Document, node: &document::Node) -> Outcome<Node> {
     let transform = match node.matrix {
         Some(matrix) => Affine3A::from_mat4(Mat4::from_cols_array(&matrix)),
         None => Affine3A::from_scale_rotation_translation(
             node.scale.map_or(Vec3::ONE, Vec3::from),
-            Quat::from_array(node.rotation.unwrap_or_default().0).normalize(),
+            node.rotation.map_or(Quat::IDENTITY, Quat::from_array).normalize(),
             node.translation.map_or(Vec3::ZERO, Vec3::from),
         ),
     };
     if !transform.is_finite() {
         return Err("its transform has a zero rotation, or a number that is too large".into());
     }
-    let skin = node.skin.map(|skin| skin.value());
+    let skin = node.skin.map(|skin| skin.0);
     if let Some(skin) = skin.filter(|&skin| skin >= root.skins.len()) {
         return Err(format!("its skin {skin} does not exist").into());
     }
@@ -80,12 +68,8 @@ fn read_node(root: &json::Root, node: &json::Node) -> Outcome<Node> {
     Ok(Node { name: node.name.clone(), transform, children, skin })
 }
 
-fn node_list(
-    root: &json::Root,
-    role: &str,
-    list: &[json::Index<json::Node>],
-) -> Outcome<Vec<usize>> {
-    let indices: Vec<usize> = list.iter().map(json::Index::value).collect();
+fn node_list(root: &Document, role: &str, list: &[Index]) -> Outcome<Vec<usize>> {
+    let indices: Vec<usize> = list.iter().map(|index| index.0).collect();
     if let Some(missing) = indices.iter().find(|&&index| index >= root.nodes.len()) {
         return Err(format!("its {role} {missing} does not exist").into());
     }

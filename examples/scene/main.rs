@@ -1,5 +1,6 @@
 //! Loads the nodes of a glTF or GLB file as a hierarchy, and propagates their transforms.
 
+mod document;
 mod file;
 mod stage;
 

@@ -47,6 +47,32 @@ fn positions_are_in_world_space_in_every_form_of_file() {
 }
 
 #[test]
+fn what_the_example_does_not_need_is_not_read() {
+    let unneeded = [
+        r#""scenes": [{"name": "empty"}]"#,
+        r#""animations": [{"channels": [{"sampler": 0, "target": {"path": "pointer"}}]}]"#,
+        r#""extras": 42"#,
+        r#""meshes": [{"primitives": [{"mode": 99}]}]"#,
+    ];
+    for part in unneeded {
+        let file = write("unneeded.gltf", &gltf(&format!("{part}, {ARM}")));
+        assert_eq!(output("scene", &[&file, "--positions"]), ARM_POSITIONS, "{part}");
+    }
+}
+
+#[test]
+fn odd_but_readable_files_give_the_same_positions() {
+    let fractions = ARM.replace("[1]", "[1.0]").replace("[2, 1]", "[2e0, 1]");
+    for bytes in [
+        gltf(&fractions.replace(r#""skin": 0"#, r#""skin": 0.0"#)),
+        gltf(&ARM.replace(r#""name""#, r#""extras": 42, "name""#)),
+        [glb(ARM), b"after the end".to_vec()].concat(),
+    ] {
+        assert_eq!(output("scene", &[&write("odd.gltf", &bytes), "--positions"]), ARM_POSITIONS);
+    }
+}
+
+#[test]
 fn the_tree_shows_nesting_and_skins() {
     let expected = "node 2 at (10.000, 0.000, 0.000), joint of skin 0
   node 1 \"elbow\" at (10.000, 2.000, 0.000), joint of skin 0
@@ -66,7 +92,17 @@ fn copies_are_counted_and_timed() {
 fn a_bad_file_gets_one_line_that_names_the_cause() {
     let mut short_length = glb(ARM);
     short_length[8..12].copy_from_slice(&3u32.to_le_bytes());
+    let altered = |at: usize, byte: u8| {
+        let mut file = glb(ARM);
+        file[at] = byte;
+        file
+    };
     for (bytes, cause) in [
+        (gltf(r#""nodes": [{"children": [0.5]}]"#), "0.5 is not an index"),
+        (gltf(r#""nodes": [{"children": [-1]}]"#), "-1 is not an index"),
+        (altered(4, 1), "GLB version 1"),
+        (altered(15, 1), "JSON chunk is cut short"),
+        (altered(16, b'B'), "first chunk is not JSON"),
         (gltf(r#""nodes": [{"children": [1]}, {"children": [0]}]"#), "cycle"),
         (gltf(r#""nodes": [{"children": [0]}]"#), "cycle"),
         (gltf(r#""nodes": [{"children": [1]}, {"children": [2]}, {"children": [1]}]"#), "cycle"),
