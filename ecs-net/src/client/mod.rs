@@ -201,7 +201,7 @@ impl Client {
 impl Session {
     fn receive(&mut self, bytes: &[u8], limits: &Limits) -> Outcome {
         let (kind, session, rest) = Reader::packet(bytes)?;
-        let limit = limits.max_batch_bytes.max(limits.max_value_bytes + MAX_HEADER);
+        let limit = limits.max_batch_bytes.max(limits.max_value_bytes.saturating_add(MAX_HEADER));
         match kind {
             packet::STREAM | packet::VALUES | packet::BYE if session != self.id => Ok(()),
             packet::STREAM => self.inflow.receive(rest, (limit, "max_batch_bytes"), |frame| {

@@ -81,7 +81,7 @@ impl Peer {
             self.session.get_or_insert(session);
         }
         let limit = match self.is_welcome {
-            true => (limits.max_message_bytes + MAX_HEADER, "max_message_bytes"),
+            true => (limits.max_message_bytes.saturating_add(MAX_HEADER), "max_message_bytes"),
             false => (MAX_GREETING, "the size of a greeting"),
         };
         match kind {
@@ -99,7 +99,7 @@ impl Peer {
                         news.push(News::Connected(Connected { connection }));
                     }
                     (frame::MESSAGE, true)
-                        if bytes.len() <= limits.max_message_bytes + MAX_HEADER =>
+                        if bytes.len() <= limits.max_message_bytes.saturating_add(MAX_HEADER) =>
                     {
                         let allowed = self.messages_allowed.checked_sub(1);
                         self.messages_allowed = allowed

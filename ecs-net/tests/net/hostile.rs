@@ -128,3 +128,14 @@ fn values_from_a_server_that_has_not_greeted_are_not_kept() {
     let acknowledgement = side.world.resource_mut::<Client>().take_packets().remove(0).bytes;
     assert_eq!(acknowledgement[5..], [3]);
 }
+
+#[test]
+fn limits_at_their_highest_overflow_nothing_when_a_packet_arrives() {
+    let mut session = Session::limited(1, |limits| {
+        (limits.max_message_bytes, limits.max_value_bytes) = (usize::MAX, usize::MAX);
+    });
+    let order = Order(Entity::DANGLING, "x".repeat(100));
+    session.client(0).resource_mut::<Client>().send(order).unwrap();
+    session.run(2);
+    assert_eq!(session.server.take::<FromClient<Order>>().len(), 1);
+}

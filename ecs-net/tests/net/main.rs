@@ -1,6 +1,7 @@
-//! Tests of the public API, on an in-process link but for `udp`.
+//! Tests of the public API, on an in-process link but for `datagrams`, `tokens` and `udp`.
 
 mod budgets;
+mod datagrams;
 mod game;
 mod hostile;
 mod link;
@@ -10,4 +11,6 @@ mod rewinds;
 mod scenarios;
 mod set_up;
 mod simulation;
+mod tap;
+mod tokens;
 mod udp;
