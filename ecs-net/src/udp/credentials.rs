@@ -47,24 +47,27 @@ pub enum Security {
 
 /// Lets one client connect to one server once, as bytes to hand to that client.
 #[derive(Clone)]
-pub struct ConnectToken {
+pub struct ConnectToken(Arc<Shared>);
+
+/// What the clones of a token have in common.
+struct Shared {
     /// A netcode token, then its CRC-32. Only the server can check the sealed part, and it refuses in
     /// silence, so without the checksum most damage would look like a server that is down.
     bytes: Vec<u8>,
-    /// Shared among clones. Every connection counts its nonces from zero, so a second one under this
-    /// token's keys would repeat those of the first.
-    is_used: Arc<AtomicBool>,
+    /// Every connection counts its nonces from zero, so a second one under this token's keys would repeat
+    /// those of the first.
+    is_used: AtomicBool,
 }
 
 impl ConnectToken {
     /// A token that has been delivered. [`UdpClient::connect`](super::UdpClient::connect) checks it.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Self {
-        Self { bytes: bytes.into(), is_used: Arc::default() }
+        Self(Arc::new(Shared { bytes: bytes.into(), is_used: AtomicBool::new(false) }))
     }
 
     /// The bytes to deliver. They hold the session's keys, so keep them secret.
     pub fn as_bytes(&self) -> &[u8] {
-        &self.bytes
+        &self.0.bytes
     }
 
     /// What an unauthenticated server accepts: a token under the key of all zeros.
@@ -84,7 +87,7 @@ impl ConnectToken {
         let mut rest = self.as_bytes();
         let token = renetcode2::ConnectToken::read(&mut rest)
             .map_err(|error| damaged(&error.to_string()))?;
-        let checksum = crc32fast::hash(&self.bytes[..self.bytes.len() - rest.len()]);
+        let checksum = crc32fast::hash(&self.0.bytes[..self.0.bytes.len() - rest.len()]);
         if !rest.starts_with(&checksum.to_le_bytes()) {
             Err(damaged("its checksum does not match"))
         } else if token.protocol_id != PROTOCOL_ID {
@@ -95,7 +98,7 @@ impl ConnectToken {
             Err(damaged("it expires before it was made"))
         } else if token.timeout_seconds <= 0 {
             Err(damaged("it has no time-out"))
-        } else if self.is_used.load(Ordering::Relaxed) {
+        } else if self.0.is_used.load(Ordering::Relaxed) {
             let text = "the connect token has been used: ask for a new one";
             Err(io::Error::new(io::ErrorKind::InvalidInput, text))
         } else {
@@ -105,7 +108,7 @@ impl ConnectToken {
 
     /// Takes the right to encrypt with this token's keys. It is granted once.
     pub(super) fn claim(&self) -> bool {
-        !self.is_used.swap(true, Ordering::Relaxed)
+        !self.0.is_used.swap(true, Ordering::Relaxed)
     }
 }
 
