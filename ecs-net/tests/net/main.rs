@@ -10,6 +10,7 @@ mod relevancy;
 mod rewinds;
 mod scenarios;
 mod set_up;
+mod shapes;
 mod simulation;
 mod tap;
 mod tokens;
