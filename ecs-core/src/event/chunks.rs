@@ -118,9 +118,10 @@ impl<'a, T> Iterator for Iter<'a, T> {
     #[inline]
     fn next(&mut self) -> Option<&'a T> {
         self.current.next().or_else(|| {
-            let next =
-                self.later.next().map_or_else(|| core::mem::take(&mut self.tail), |full| full);
-            self.current = next.iter();
+            self.current = match self.later.next() {
+                Some(full) => full.iter(),
+                None => core::mem::take(&mut self.tail).iter(),
+            };
             self.current.next()
         })
     }
