@@ -60,9 +60,15 @@ pub(super) fn append<T: Serialize + ?Sized>(
             Ok(())
         }
 
-        #[inline]
+        #[inline(always)]
         fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
-            self.0.extend_from_slice(bytes);
+            // Most are numbers, for which a call to copy memory would cost more than the copy.
+            match *bytes {
+                [only] => self.0.push(only),
+                [a, b] => self.0.extend([a, b]),
+                [a, b, c] => self.0.extend([a, b, c]),
+                _ => self.0.extend_from_slice(bytes),
+            }
             Ok(())
         }
 

@@ -22,7 +22,7 @@ fn malformed(error: postcard::Error) -> SaveError {
 }
 
 impl<'de> Bounded<'de> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(bytes: &'de [u8], limits: Limits) -> Self {
         Self {
             rest: bytes,
@@ -31,14 +31,14 @@ impl<'de> Bounded<'de> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn take<T: Deserialize<'de>>(&mut self) -> Result<T, SaveError> {
         let (value, rest) = postcard::take_from_bytes(self.rest).map_err(malformed)?;
         self.rest = rest;
         Ok(value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn inside<T>(
         &mut self,
         read: impl FnOnce(&mut Self) -> Result<T, SaveError>,
@@ -53,7 +53,7 @@ impl<'de> Bounded<'de> {
     }
 
     /// Reads one element of a list that claims `later` more.
-    #[inline]
+    #[inline(always)]
     pub(super) fn element<T>(
         &mut self,
         later: usize,
@@ -71,7 +71,7 @@ impl<'de> Bounded<'de> {
         Ok(value)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn finish(&self) -> Result<(), SaveError> {
         match self.rest.is_empty() {
             true => Ok(()),
@@ -81,7 +81,7 @@ impl<'de> Bounded<'de> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn fields<V: Visitor<'de>>(&mut self, left: usize, visitor: V) -> Result<V::Value, SaveError> {
         self.inside(|from| visitor.visit_seq(Elements::<false> { from, left }))
     }
@@ -96,7 +96,7 @@ struct Elements<'a, 'de, const CLAIMED: bool> {
 impl<'de, const CLAIMED: bool> de::SeqAccess<'de> for Elements<'_, 'de, CLAIMED> {
     type Error = SaveError;
 
-    #[inline]
+    #[inline(always)]
     fn next_element_seed<T: DeserializeSeed<'de>>(
         &mut self,
         seed: T,
@@ -131,7 +131,7 @@ impl<'de> de::MapAccess<'de> for Elements<'_, 'de, true> {
 
 macro_rules! leaves {
     ($($method:ident $visit:ident)*) => {$(
-        #[inline]
+        #[inline(always)]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SaveError> {
             visitor.$visit(self.take()?)
         }
@@ -179,7 +179,7 @@ impl<'de> Deserializer<'de> for &mut Bounded<'de> {
         visitor.visit_unit()
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
         _: &'static str,
@@ -198,7 +198,7 @@ impl<'de> Deserializer<'de> for &mut Bounded<'de> {
         self.inside(|from| visitor.visit_map(Elements::<true> { from, left }))
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_tuple<V: Visitor<'de>>(
         self,
         len: usize,
@@ -207,7 +207,7 @@ impl<'de> Deserializer<'de> for &mut Bounded<'de> {
         self.fields(len, visitor)
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_tuple_struct<V: Visitor<'de>>(
         self,
         _: &'static str,
@@ -217,7 +217,7 @@ impl<'de> Deserializer<'de> for &mut Bounded<'de> {
         self.fields(len, visitor)
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         _: &'static str,

@@ -14,6 +14,7 @@ pub(super) const ENTITY: &str = "$ecs::Entity";
 
 /// As text, `"12v1"` or `"DANGLING"`; otherwise the index, then the generation.
 impl Serialize for Entity {
+    #[inline(always)]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if serializer.is_human_readable() {
             return serializer.collect_str(self);
@@ -43,6 +44,7 @@ impl<'de> Visitor<'de> for EntityVisitor {
             .ok_or_else(|| E::invalid_value(Unexpected::Str(text), &self))
     }
 
+    #[inline]
     fn visit_seq<A: SeqAccess<'de>>(self, mut parts: A) -> Result<Entity, A::Error> {
         let mut next =
             |at| parts.next_element::<u32>()?.ok_or_else(|| de::Error::invalid_length(at, &self));
@@ -54,6 +56,7 @@ impl<'de> Visitor<'de> for EntityVisitor {
 }
 
 impl<'de> Deserialize<'de> for Entity {
+    #[inline]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match deserializer.is_human_readable() {
             true => deserializer.deserialize_str(EntityVisitor),

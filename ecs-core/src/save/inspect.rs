@@ -62,7 +62,7 @@ impl Inspector {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn inspect<T: Serialize + ?Sized>(&mut self, value: &T) -> Outcome {
         (self.place, self.has_skipped) = (0, false);
         self.ids.clear();
@@ -70,7 +70,7 @@ impl Inspector {
     }
 
     /// Inspects `value`, and returns the hash of it alone.
-    #[inline]
+    #[inline(always)]
     pub(super) fn hash_of<T: Serialize>(&mut self, value: &T) -> Result<u64, SaveError> {
         self.hash = 0;
         self.inspect(value).map(|()| self.hash)
@@ -88,7 +88,7 @@ impl Inspector {
         self.hash = hash_bytes(self.hash, name.as_bytes());
     }
 
-    #[inline]
+    #[inline(always)]
     fn leaf(&mut self, kind: u64, value: u64) -> Outcome {
         let mark = mix(self.place, kind) as u16;
         let word = &mut self.layout.0[usize::from(mark / 64)];
@@ -100,13 +100,13 @@ impl Inspector {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn variant(&mut self, index: u32, name: &str) -> Outcome {
         self.place = hash_bytes(index.into(), name.as_bytes());
         self.leaf(20, index.into())
     }
 
-    #[inline]
+    #[inline(always)]
     fn open(&mut self, form: Form) -> Result<Compound<'_>, SaveError> {
         let too_deep = || {
             SaveError::new(SaveErrorKind::OverLimit, "a value is nested deeper than `max_depth`")
@@ -122,7 +122,7 @@ impl Inspector {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn wrapped<T: Serialize + ?Sized>(&mut self, value: &T) -> Outcome {
         let mut compound = self.open(Form::Fields)?;
         compound.add(compound.place, value)?;
@@ -151,14 +151,14 @@ pub(crate) struct Compound<'a> {
 }
 
 impl Compound<'_> {
-    #[inline]
+    #[inline(always)]
     fn add<T: Serialize + ?Sized>(&mut self, place: u64, value: &T) -> Outcome {
         self.inspector.place = place;
         self.count += 1;
         value.serialize(&mut *self.inspector)
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_numbered<T: Serialize + ?Sized>(&mut self, value: &T) -> Outcome {
         self.add(mix(self.place, self.count + 2), value)?;
         self.sum = self.sum << 32 | self.inspector.last_number;
@@ -166,12 +166,12 @@ impl Compound<'_> {
     }
 
     /// A name says enough by itself, and leaving the outer place out keeps a recursive type's set small.
-    #[inline]
+    #[inline(always)]
     fn add_named<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> Outcome {
         self.add(hash_bytes(!self.count, name.as_bytes()), value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn close(self) -> Outcome {
         let inspector = self.inspector;
         inspector.depth_left += 1;
@@ -187,7 +187,7 @@ impl Compound<'_> {
 
 macro_rules! leaves {
     ($($method:ident($value:ident: $type:ty) $kind:literal $bits:expr;)*) => {$(
-        #[inline]
+        #[inline(always)]
         fn $method(self, $value: $type) -> Outcome {
             let bits = $bits;
             self.leaf($kind, bits)
@@ -239,7 +239,7 @@ impl<'a> ser::Serializer for &'a mut Inspector {
         self.wrapped(value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(
         self,
         _: &'static str,
@@ -273,12 +273,12 @@ impl<'a> ser::Serializer for &'a mut Inspector {
         self.open(Form::Unordered)
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_tuple(self, _: usize) -> Result<Compound<'a>, SaveError> {
         self.open(Form::Fields)
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_tuple_struct(
         self,
         name: &'static str,
@@ -287,7 +287,7 @@ impl<'a> ser::Serializer for &'a mut Inspector {
         self.open(if name == ENTITY { Form::Entity } else { Form::Fields })
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_struct(self, _: &'static str, _: usize) -> Result<Compound<'a>, SaveError> {
         self.open(Form::Fields)
     }
@@ -331,7 +331,7 @@ macro_rules! compounds {
 
             $($methods)*
 
-            #[inline]
+            #[inline(always)]
             fn end(self) -> Outcome {
                 self.close()
             }
@@ -341,7 +341,7 @@ macro_rules! compounds {
 
 macro_rules! numbered {
     ($method:ident) => {
-        #[inline]
+        #[inline(always)]
         fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Outcome {
             self.add_numbered(value)
         }
@@ -350,7 +350,7 @@ macro_rules! numbered {
 
 macro_rules! named {
     () => {
-        #[inline]
+        #[inline(always)]
         fn serialize_field<T: Serialize + ?Sized>(
             &mut self,
             name: &'static str,
