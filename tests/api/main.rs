@@ -1,70 +1,67 @@
-//! Fails if the public API differs from the listings beside this file. `--update` rewrites them.
+//! Fails if the public API differs from the listings beside this file, or lacks a line of a release's.
+
+mod listing;
 
 use std::collections::BTreeSet;
 use std::error::Error;
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 use std::{env, fs};
 
-const LIBRARIES: [&str; 4] = ["ecs-derive", "ecs-core", "ecs-relations", "ecs-net"];
-/// Auto traits that follow from private fields, and that no program should count on.
-const UNLISTED: [&str; 5] =
-    ["::Freeze", "::Unpin", "::UnsafeUnpin", "::UnwindSafe", "::RefUnwindSafe"];
+use listing::PublicPaths;
 
-fn listing(here: &Path, library: &str) -> Result<String, Box<dyn Error>> {
-    let target = here.join("../../target/api");
-    let status = Command::new(env!("CARGO"))
-        .current_dir(here)
-        // Rustdoc's JSON is not stable yet.
-        .env("RUSTC_BOOTSTRAP", "1")
-        .args([
-            "rustdoc",
-            "--quiet",
-            "--lib",
-            "--all-features",
-            "--package",
-            library,
-            "--target-dir",
-        ])
-        .arg(&target)
-        .args(["--", "-Zunstable-options", "--output-format=json"])
-        .status()?;
-    if !status.success() {
-        return Err(format!("rustdoc failed on {library}").into());
-    }
-    let json = target.join(format!("doc/{}.json", library.replace('-', "_")));
-    let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build()?;
-    let is_listed =
-        |line: &String| !UNLISTED.iter().any(|name| line.contains(&format!("{name} for ")));
-    // An item that is exported twice has its impls listed twice.
-    let mut seen = BTreeSet::new();
-    let lines = api.items().map(|item| format!("{item}\n")).filter(is_listed);
-    Ok(lines.filter(|line| seen.insert(line.clone())).collect())
+/// Each after those that it depends on.
+const LIBRARIES: [&str; 4] = ["ecs-derive", "ecs-core", "ecs-relations", "ecs-net"];
+const USAGE: &str = "usage: ecs-api [--update | --release CHECKOUT]";
+
+type Fallible<T = ()> = Result<T, Box<dyn Error>>;
+
+fn here() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-fn check(update: bool) -> Result<(), Box<dyn Error>> {
-    let (here, mut is_same) = (Path::new(env!("CARGO_MANIFEST_DIR")), true);
-    for library in LIBRARIES {
-        let (path, new) = (here.join(format!("{library}.txt")), listing(here, library)?);
-        if update {
-            fs::write(path, new)?;
-            continue;
-        }
-        let old = fs::read_to_string(path)?;
-        let [old, new] = [&old, &new].map(|text| BTreeSet::from_iter(text.lines()));
-        old.difference(&new).for_each(|line| println!("- {line}"));
-        new.difference(&old).for_each(|line| println!("+ {line}"));
-        is_same &= old == new;
+/// The name of each listing's file, with what it should hold for the workspace at `root`.
+fn listings(root: &Path) -> Fallible<Vec<(String, String)>> {
+    let mut paths = PublicPaths::default();
+    let list = |library| Ok((format!("{library}.txt"), listing::list(root, library, &mut paths)?));
+    LIBRARIES.into_iter().map(list).collect()
+}
+
+fn write(root: &Path, folder: &Path) -> Fallible {
+    fs::create_dir_all(folder)?;
+    listings(root)?.iter().try_for_each(|(file, text)| Ok(fs::write(folder.join(file), text)?))
+}
+
+/// Prints the lines that only `ours` has, and returns how many there are.
+fn report(prefix: &str, ours: &str, theirs: &str) -> usize {
+    let theirs = BTreeSet::from_iter(theirs.lines());
+    let only_ours = ours.lines().filter(|line| !theirs.contains(line));
+    only_ours.inspect(|line| println!("{prefix} {line}")).count()
+}
+
+fn check() -> Fallible {
+    let corrected = fs::read_to_string(here().join("released/corrected.txt"))?;
+    let (mut changes, mut breaks) = (0, 0);
+    for (file, now) in listings(&here().join("../.."))? {
+        let listed = fs::read_to_string(here().join(&file))?;
+        changes += report("-", &listed, &now) + report("+", &now, &listed);
+        let released = fs::read_to_string(here().join("released").join(&file))?;
+        breaks += report("released:", &released, &(now + &corrected));
     }
-    let advice = "the public API has changed: if that breaks no program, run `cargo run -p ecs-api -- --update`";
-    if is_same { Ok(()) } else { Err(advice.into()) }
+    match (breaks, changes) {
+        (0, 0) => Ok(()),
+        (0, _) => Err("the API has grown: run `cargo run -p ecs-api -- --update`".into()),
+        _ => Err("a released item is missing or has changed: put it back".into()),
+    }
 }
 
 fn main() -> ExitCode {
-    let result = match &env::args().skip(1).collect::<Vec<_>>()[..] {
-        [] => check(false),
-        [flag] if flag == "--update" => check(true),
-        _ => Err("the only option is --update".into()),
+    let arguments: Vec<_> = env::args().skip(1).collect();
+    let result = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [] => check(),
+        ["--update"] => write(&here().join("../.."), here()),
+        ["--release", checkout] => write(Path::new(checkout), &here().join("released")),
+        _ => Err(USAGE.into()),
     };
     result
         .inspect_err(|error| eprintln!("error: {error}"))
