@@ -5,7 +5,7 @@ use quote::quote;
 use syn::{Data, DeriveInput, Error, Result, parse_quote};
 
 use crate::attributes::{core_path, only_on_type, parse_options, thread_safe};
-use crate::nest;
+use crate::tuples::nest;
 
 pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     only_on_type(input, "bundle")?;

@@ -12,7 +12,7 @@ use crate::stored::Stored;
 
 /// The options of `#[component(..)]`.
 #[derive(Default)]
-pub(crate) struct Options {
+pub(crate) struct ComponentOptions {
     packed: bool,
     track: bool,
     write_groups: Vec<Type>,
@@ -21,7 +21,7 @@ pub(crate) struct Options {
     pub(crate) crate_path: Option<Path>,
 }
 
-impl Options {
+impl ComponentOptions {
     pub(crate) fn parse(input: &DeriveInput, known: &[&str]) -> Result<Self> {
         let mut options = Self::default();
         options.crate_path =
@@ -76,7 +76,7 @@ pub(crate) fn tracking(core: &impl ToTokens, on: bool) -> TokenStream {
 
 pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     only_on_type(input, "component")?;
-    let options = Options::parse(input, &["packed", "track", "write_group", "owner"])?;
+    let options = ComponentOptions::parse(input, &["packed", "track", "write_group", "owner"])?;
     let core = options.crate_path.clone().unwrap_or_else(core_path);
     let owner =
         (options.owner.as_ref()).map_or_else(|| quote!(#core::ext::NoOwner), Type::to_token_stream);

@@ -8,7 +8,13 @@ use syn::{
 };
 
 use crate::attributes::{core_path, named, not_on_parameters, parse_options};
-use crate::link::Arity;
+
+/// How many links a link field holds.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Arity {
+    One,
+    Many,
+}
 
 struct IdField<'a> {
     member: Member,

@@ -14,6 +14,7 @@ mod library;
 mod link;
 mod markers;
 mod stored;
+mod tuples;
 mod world;
 
 use proc_macro::TokenStream;
@@ -24,14 +25,6 @@ fn expand<T: Parse>(
     expand: impl FnOnce(T) -> syn::Result<proc_macro2::TokenStream>,
 ) -> TokenStream {
     syn::parse(input).and_then(expand).unwrap_or_else(syn::Error::into_compile_error).into()
-}
-
-/// Nests `parts` into tuples of at most twelve, the most for which traits are implemented.
-fn nest(parts: &[proc_macro2::TokenStream]) -> proc_macro2::TokenStream {
-    if parts.len() <= 12 {
-        return quote::quote!((#(#parts,)*));
-    }
-    nest(&parts.chunks(12).map(nest).collect::<Vec<_>>())
 }
 
 /// Makes a struct or enum a component. One with no size is a tag, and is stored as bits only.
@@ -111,7 +104,7 @@ pub fn derive_map_entities(input: TokenStream) -> TokenStream {
 /// `Component` but `owner`, and `#[component(crate = path)]` says where `ecs_relations` is.
 #[proc_macro_derive(EntityLink, attributes(component, entities))]
 pub fn derive_entity_link(input: TokenStream) -> TokenStream {
-    expand(input, |input| link::derive(&input, link::Arity::One))
+    expand(input, |input| link::derive(&input, entities::Arity::One))
 }
 
 /// Makes a struct with a `Links` field a component that holds a list of links.
@@ -119,7 +112,7 @@ pub fn derive_entity_link(input: TokenStream) -> TokenStream {
 /// Fields and options are as for [`macro@EntityLink`].
 #[proc_macro_derive(EntityLinks, attributes(component, entities))]
 pub fn derive_entity_links(input: TokenStream) -> TokenStream {
-    expand(input, |input| link::derive(&input, link::Arity::Many))
+    expand(input, |input| link::derive(&input, entities::Arity::Many))
 }
 
 /// Lets a link struct mark its link field with `#[link]`, a name that rustc keeps from derives.

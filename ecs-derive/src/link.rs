@@ -9,14 +9,8 @@ use syn::{
 };
 
 use crate::attributes::{named, not_on_parameters, thread_safe};
-use crate::component::Options;
-use crate::entities::IdFields;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Arity {
-    One,
-    Many,
-}
+use crate::component::ComponentOptions;
+use crate::entities::{Arity, IdFields};
 
 /// Turns `#[link]` into `#[component(link)]`.
 pub(crate) fn rewrite_marks(arguments: TokenStream, mut input: DeriveInput) -> Result<TokenStream> {
@@ -79,7 +73,7 @@ pub(crate) fn derive(input: &DeriveInput, arity: Arity) -> Result<TokenStream> {
         return Err(Error::new_spanned(&input.ident, "only a struct can hold links"));
     };
     not_on_parameters(&input.generics, "component")?;
-    let options = Options::parse(input, &["packed", "track", "write_group"])?;
+    let options = ComponentOptions::parse(input, &["packed", "track", "write_group"])?;
     let relations = options.crate_path.clone().unwrap_or_else(|| parse_quote!(::ecs_relations));
     let private = quote!(#relations::__private);
     let core = quote!(#private::core);

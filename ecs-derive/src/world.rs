@@ -10,8 +10,8 @@ use syn::spanned::Spanned;
 use syn::{Attribute, Error, Ident, LitStr, Result};
 
 use crate::declaration::{Declaration, Entry, Role};
-use crate::nest;
 use crate::stored::{Stored, choice};
+use crate::tuples::nest;
 
 /// A declaration, then `[#[option] role "name" ..]` for each include that has answered.
 pub(crate) struct Input {
