@@ -4,8 +4,9 @@ use ecs_core::ext::BuilderExt;
 use ecs_core::{Entity, Hook, Schema, Stores, WorldBuilder};
 
 use crate::hooks::{Callbacks, LINK, UNLINK};
+use crate::kinds::Relation;
+use crate::link::Link;
 use crate::sealed::IsBuilder;
-use crate::{Link, Relation};
 
 /// Adds relations to [`WorldBuilder`]. Sealed.
 pub trait BuilderRelations<S: Schema>: IsBuilder<S> + Sized {

@@ -6,11 +6,13 @@ use core::cmp::Ordering;
 use ecs_core::ext::WorldExt;
 use ecs_core::{Cause, Entity, Schema, Stores, World};
 
-use crate::link::{FieldMut, LinkField};
+use crate::dot::Dot;
+use crate::error::{BrokenRelation, LinkError};
+use crate::link::{EntityLink, EntityLinks, FieldMut, KEY, Link, LinkData, LinkField};
 use crate::order::{arrange, check_position, permute};
+use crate::read::{links_of, live_links, side};
+use crate::registry::Registry;
 use crate::sealed::IsWorld;
-use crate::upkeep::{KEY, Registry, links_of, side};
-use crate::{BrokenRelation, Dot, EntityLink, EntityLinks, Link, LinkData, LinkError};
 
 /// Adds the link calls to [`World`]. Sealed.
 ///
@@ -128,17 +130,6 @@ pub trait WorldLinks<S: Schema>: IsWorld<S> {
 
     /// Shows every relation as a Graphviz graph, for debugging.
     fn dot(&self) -> Dot<'_, S>;
-}
-
-/// The live targets of `holder`.
-#[inline(always)]
-pub(crate) fn live_links<S: Stores<T>, T: Link>(
-    world: &World<S>,
-    holder: Entity,
-) -> impl DoubleEndedIterator<Item = Entity> {
-    let all_alive = side::<S, T>(world).rules.is_backed();
-    let is_alive = move |target| all_alive || world.is_alive(target);
-    links_of::<S, T>(world, holder).iter_in_world(is_alive).filter(move |&target| is_alive(target))
 }
 
 /// A field with these links. `Entity` takes the last.

@@ -5,8 +5,10 @@ use core::cmp::Ordering;
 use ecs_core::ext::List;
 use ecs_core::{Bundle, CommandBuffer, Entity, Schema, Stores, World};
 
+use crate::calls::WorldLinks;
+use crate::link::{EntityLink, EntityLinks, Link, LinkData};
 use crate::sealed::IsBuffer;
-use crate::{EntityLink, EntityLinks, Link, LinkData, WorldLinks, WorldWalks};
+use crate::walk::WorldWalks;
 
 /// Keeps the targets of a command until it is applied.
 fn keep(targets: impl IntoIterator<Item = Entity>) -> List<Entity, 2> {

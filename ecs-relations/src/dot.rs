@@ -8,12 +8,7 @@ use core::fmt::{self, Write};
 use ecs_core::ext::WorldExt;
 use ecs_core::{Component, Entity, Schema, Stores, World};
 
-use crate::Link;
-use crate::calls::live_links;
-use crate::upkeep::{Registry, holders, links_of, same_type, side};
-
-/// One arrow: from a holder to a target, and whether it also runs back as the same type.
-pub(crate) type Arrow<'a> = dyn FnMut(Entity, Entity, &'static str, bool) -> fmt::Result + 'a;
+use crate::registry::Registry;
 
 /// Every relation of a world in the DOT language, from [`WorldLinks::dot`](crate::WorldLinks::dot).
 ///
@@ -38,23 +33,6 @@ impl<'w, S: Schema> Dot<'w, S> {
         let world = self.world;
         Self { world, label: Box::new(move |entity| Some(label(world.get(entity)?).to_string())) }
     }
-}
-
-pub(crate) fn arrows<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
-    world: &World<S>,
-    arrow: &mut Arrow<'_>,
-) -> fmt::Result {
-    let rules = side::<S, Near>(world).rules;
-    for holder in holders::<S, Near>(world) {
-        for target in live_links::<S, Near>(world, holder) {
-            let runs_back = rules.two_way && links_of::<S, Far>(world, target).contains(holder);
-            let is_mutual = runs_back && same_type::<Near, Far>();
-            if if is_mutual { holder <= target } else { rules.first || !runs_back } {
-                arrow(holder, target, world.component_name::<Near>(), is_mutual)?;
-            }
-        }
-    }
-    Ok(())
 }
 
 /// Text inside the quotes of a label.

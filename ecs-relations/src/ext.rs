@@ -5,10 +5,9 @@ use alloc::vec::Vec;
 use ecs_core::ext::WorldExt;
 use ecs_core::{Cause, Entity, Stores, World, WorldError};
 
-use crate::Link;
-use crate::link::{FieldMut, LinkField};
+use crate::link::{FieldMut, KEY, Link, LinkField};
 use crate::order::{arrange, permute};
-use crate::upkeep::{KEY, links_of, side};
+use crate::read::{links_of, side};
 
 /// Whether `T` holds a list, and not one link.
 pub const fn is_list<T: Link>() -> bool {

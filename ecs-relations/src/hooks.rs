@@ -7,8 +7,7 @@ use core::marker::PhantomData;
 use ecs_core::ext::WorldExt;
 use ecs_core::{Cause, Entity, Hook, Schema, World};
 
-use crate::Link;
-use crate::upkeep::Edit;
+use crate::link::{Edit, Link};
 
 /// What `on_insert` and `on_remove` are told when the library adds or removes a link component to
 /// keep the far end of a link in step.

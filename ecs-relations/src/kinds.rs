@@ -7,63 +7,13 @@ use core::marker::PhantomData;
 use ecs_core::ext::BuilderExt;
 use ecs_core::{Schema, Stores, WorldBuilder};
 
-use crate::link::{Entry, LinkField};
+use crate::link::{EntityLink, EntityLinks, Entry, Link, LinkData, LinkField};
+use crate::registry::install;
+use crate::rules::{OnClone, OnDelete, Rules};
 use crate::sealed::IsRelation;
-use crate::upkeep::{Rules, install};
-use crate::{EntityLink, EntityLinks, Link, LinkData};
-
-/// What happens at the far end when a link is deleted from one side.
-///
-/// | | the link is removed or replaced | its holder is despawned |
-/// |---|---|---|
-/// | `Unlink` | the back-reference goes | the back-reference goes |
-/// | `Cascade` | the back-reference goes | the far entity is despawned |
-/// | `Despawn` | the back-reference goes, then the far entity is despawned | the far entity is despawned |
-/// | `Nothing` | the back-reference stays | the back-reference stays |
-///
-/// Removing a back-reference is upkeep, and fires no strategy.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum OnDelete {
-    /// The far entity lives on, unlinked.
-    #[default]
-    Unlink,
-    /// The far entity dies with the holder.
-    Cascade,
-    /// The far entity dies with the holder, or with the link.
-    Despawn,
-    /// The far entity keeps its back-reference.
-    Nothing,
-}
-
-/// What a clone does with one side's links.
-///
-/// This decides what is copied, and what becomes of links that lead outside the copies. A link between
-/// two copied entities always joins their copies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum OnClone {
-    /// The target is copied too. The default for a side that is `Cascade` or `Despawn`.
-    Deep,
-    /// The copy has no such link. The default for other sides whose opposite is a single link.
-    Skip,
-    /// The copy links to the same target, which gains a back-reference. The default for the rest.
-    /// Refused where the opposite is a single link, which the copy would take from the original.
-    Share,
-}
-
-impl OnClone {
-    fn by_default(strategy: OnDelete, opposite_is_single: bool) -> Self {
-        match strategy {
-            OnDelete::Cascade | OnDelete::Despawn => Self::Deep,
-            _ if opposite_is_single => Self::Skip,
-            _ => Self::Share,
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Options {
+struct RelationOptions {
     clone_left: Option<OnClone>,
     clone_right: Option<OnClone>,
     on_clone: Option<OnClone>,
@@ -78,7 +28,7 @@ struct Options {
 /// The most memory for a new list. Rounded up to a block, it is still a valid size on 32-bit targets.
 const MAX_FIRST_BLOCK: usize = 1 << 30;
 
-impl Options {
+impl RelationOptions {
     /// An option that was given but does not apply, and why.
     fn misfit(
         self,
@@ -187,12 +137,12 @@ macro_rules! kind {
     ) => {
         $(#[$doc])*
         #[must_use = "pass it to `WorldBuilder::relation`"]
-        pub struct $kind<$($side),*>(Options, PhantomData<($($side,)*)>);
+        pub struct $kind<$($side),*>(RelationOptions, PhantomData<($($side,)*)>);
 
         impl<$($side: $bound),*> $kind<$($side),*> {
             /// The relation with every option at its default.
             pub fn new() -> Self {
-                Self(Options::default(), PhantomData)
+                Self(RelationOptions::default(), PhantomData)
             }
 
             /// The strategy of the first type, in a pair of two types.

@@ -42,6 +42,10 @@ mod link;
 mod order;
 mod propagate;
 mod query;
+mod read;
+mod registry;
+mod rules;
+mod sealed;
 mod upkeep;
 mod walk;
 
@@ -52,10 +56,11 @@ pub use dot::Dot;
 pub use ecs_derive::{EntityLink, EntityLinks, relation};
 pub use error::{BrokenRelation, LinkError};
 pub use hooks::UPKEEP;
-pub use kinds::{ManyToMany, OnClone, OnDelete, OneToMany, OneToOne, Relation, ToMany, ToOne};
+pub use kinds::{ManyToMany, OneToMany, OneToOne, Relation, ToMany, ToOne};
 pub use link::{EntityLink, EntityLinks, Link, LinkData, LinkMut, Links};
 pub use propagate::{Propagate, PropagateChanged};
 pub use query::{Linked, WithAncestor, WithDescendant, WithLink, WithLinksAll, WithLinksAny};
+pub use rules::{OnClone, OnDelete};
 pub use walk::{Walk, WorldWalks};
 
 /// The names that most programs need, those of `ecs_core::prelude` included.
@@ -76,22 +81,7 @@ pub mod __private {
     pub use ecs_core as core;
 
     pub use crate::link::{
-        LinkField, ManyLinks, OneLink, map_link_data, note_skipped_link_data, show_field,
-        visit_link_data,
+        LinkField, ManyLinks, OneLink, Relations, map_link_data, note_skipped_link_data,
+        show_field, visit_link_data,
     };
-    pub use crate::upkeep::Relations;
-}
-
-/// A seal for each extension trait, so that none can be implemented for another's type.
-mod sealed {
-    use ecs_core::{CommandBuffer, Schema, World, WorldBuilder};
-
-    pub trait IsWorld<S> {}
-    pub trait IsBuilder<S> {}
-    pub trait IsBuffer<S> {}
-    pub trait IsRelation<S> {}
-
-    impl<S: Schema> IsWorld<S> for World<S> {}
-    impl<S: Schema> IsBuilder<S> for WorldBuilder<S> {}
-    impl<S: Schema> IsBuffer<S> for CommandBuffer<S> {}
 }

@@ -4,9 +4,9 @@ use alloc::vec::Vec;
 
 use ecs_core::{Entity, Stores, World};
 
-use crate::link::{Entry, LinkField};
-use crate::upkeep::{Edit, sweep};
-use crate::{Link, LinkData, LinkError};
+use crate::error::LinkError;
+use crate::link::{Edit, Entry, Link, LinkData, LinkField};
+use crate::upkeep::sweep;
 
 pub(crate) fn check_position<S: Stores<T>, T: Link>(
     world: &World<S>,

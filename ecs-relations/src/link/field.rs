@@ -4,8 +4,7 @@ use core::slice;
 
 use ecs_core::Entity;
 
-use super::Links;
-use super::links::Entry;
+use super::{Entry, Links};
 
 /// `Entity` or `Links<D>`. Sealed: its methods use types that cannot be named outside.
 pub trait LinkField: Sized + Send + Sync + 'static {

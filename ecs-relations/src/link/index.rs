@@ -2,12 +2,13 @@
 
 use alloc::vec::Vec;
 use core::hash::BuildHasher;
-use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::Relaxed;
 
 use ecs_core::Entity;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use super::links::Entry;
+use super::Entry;
 
 /// A direct table is made for targets that span at most this many indices each, and kept up to four
 /// times that.

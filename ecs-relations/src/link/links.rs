@@ -6,7 +6,8 @@ use core::fmt;
 use ecs_core::Entity;
 use ecs_core::ext::{List, Pool};
 
-use super::index::{Index, spread};
+use super::index::Index;
+use super::spread;
 
 /// A link, or the hole that one left. `Entity`'s niche makes the hole free.
 pub(crate) type Entry<D> = Option<(Entity, D)>;

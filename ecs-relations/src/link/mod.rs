@@ -9,6 +9,7 @@ mod remap;
 mod serde_impls;
 mod show;
 
+use core::any::TypeId;
 use core::fmt;
 
 use ecs_core::Component;
@@ -21,8 +22,6 @@ pub(crate) use links::{Entry, LinkPool};
 pub use remap::{map_link_data, note_skipped_link_data, visit_link_data};
 pub use show::show_field;
 pub(crate) use show::show_link;
-
-use crate::upkeep::Relations;
 
 type DebugFn<T> = fn(&T, &mut fmt::Formatter<'_>) -> fmt::Result;
 
@@ -75,3 +74,16 @@ pub trait EntityLink: Link<Field: OneLink> {}
     note = "this needs a type that derives `EntityLinks`; single links use `link`, `set_link` and `remove_link`"
 )]
 pub trait EntityLinks: Link<Field: ManyLinks> {}
+
+/// The owner of every link component. Only this crate can make a value of it, which is the key to
+/// changing one.
+pub struct Relations(());
+
+pub(crate) const KEY: Relations = Relations(());
+
+pub(crate) type Edit<'w, S> = ecs_core::ext::Edit<'w, S, Relations>;
+
+#[inline(always)]
+pub(crate) fn same_type<A: Link, B: Link>() -> bool {
+    TypeId::of::<A>() == TypeId::of::<B>()
+}

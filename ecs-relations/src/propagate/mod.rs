@@ -15,8 +15,7 @@ use ecs_core::{ComponentMut, Tracked, Writable};
 pub(crate) use serial::propagate_all;
 use starts::Start;
 
-use crate::link::LinkField;
-use crate::{EntityLink, EntityLinks};
+use crate::link::{EntityLink, EntityLinks, LinkField};
 
 pub(crate) type Node<L, Ls, T, D> =
     (Entity, &'static mut T, Option<D>, Option<&'static L>, Option<&'static Ls>);

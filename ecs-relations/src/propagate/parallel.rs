@@ -8,8 +8,7 @@ use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use super::Node;
 use super::starts::Start;
-use crate::Link;
-use crate::link::LinkSet;
+use crate::link::{Link, LinkSet};
 
 /// Enough subtrees that uneven ones even out.
 const SUBTREES_PER_THREAD: usize = 32;

@@ -7,8 +7,7 @@ use ecs_core::{ComponentMut, Query, Writable};
 
 use super::Node;
 use super::starts::{Start, roots};
-use crate::Link;
-use crate::link::LinkSet;
+use crate::link::{Link, LinkSet};
 
 pub(crate) fn propagate_all<L: Link, Ls: Link, T: Writable, D: QueryData, F: QueryFilter, S>(
     nodes: &mut Query<'_, Node<L, Ls, T, D>, F, S>,

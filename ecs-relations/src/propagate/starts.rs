@@ -7,8 +7,7 @@ use ecs_core::query::{QueryData, QueryFilter};
 use ecs_core::{Entity, Query, Writable};
 
 use super::Node;
-use crate::Link;
-use crate::link::LinkSet;
+use crate::link::{Link, LinkSet};
 
 /// An entity to compute with all below it, and its parent unless it is a root.
 pub(crate) type Start = (Entity, Option<Entity>);

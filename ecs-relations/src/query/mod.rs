@@ -5,17 +5,14 @@
 //! filters: a target can be any entity, the holder included.
 
 mod near;
-mod sources;
 mod transitive;
 
 use core::marker::PhantomData;
 
 use ecs_core::ext::{Derived, EntityData, Lookup, Reaching};
 use ecs_core::query::ReadOnlyData;
-pub(crate) use sources::Traits;
 
-use crate::EntityLink;
-use crate::link::LinkField;
+use crate::link::{EntityLink, LinkField};
 
 /// Filter: the entity's link `L` has a live target that matches the filter `F`.
 ///

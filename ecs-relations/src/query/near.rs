@@ -5,10 +5,8 @@ use core::marker::PhantomData;
 use ecs_core::ext::{EntitySet, Reach, ReachFilter};
 use ecs_core::query::QueryFilter;
 
-use super::Traits;
-use super::sources::Search;
-use crate::Link;
-use crate::link::LinkField;
+use crate::link::{Link, LinkField};
+use crate::read::{RelationInfo, Search};
 
 /// Matches by any of the targets of `T`, or by `ALL` of them.
 pub struct Near<T, F, const ALL: bool>(PhantomData<(T, F)>);
@@ -17,7 +15,7 @@ impl<T: Link, F: QueryFilter, const ALL: bool> ReachFilter for Near<T, F, ALL> {
     type Own = &'static T;
     type Other = ();
     type Target = F;
-    type Extension = Traits<T>;
+    type Extension = RelationInfo<T>;
     const FINDS_EXTRAS: bool = ALL;
 
     #[inline(always)]

@@ -7,11 +7,8 @@ use ecs_core::Entity;
 use ecs_core::ext::{EntitySet, Reach, ReachFilter};
 use ecs_core::query::QueryFilter;
 
-use super::Traits;
-use super::sources::{Search, spread};
-use crate::link::{LinkField, LinkSet};
-use crate::walk::{DepthFirst, Graph};
-use crate::{Link, LinkData};
+use crate::link::{Link, LinkData, LinkField, LinkSet};
+use crate::read::{DepthFirst, Graph, RelationInfo, Search, spread};
 
 /// Matches by whatever one or more `T` links lead to.
 pub struct Transitive<T, F>(PhantomData<(T, F)>);
@@ -37,7 +34,7 @@ impl<T: Link, F: QueryFilter> ReachFilter for Transitive<T, F> {
     type Own = &'static T;
     type Other = &'static T;
     type Target = F;
-    type Extension = Traits<T>;
+    type Extension = RelationInfo<T>;
 
     fn matches(link: &T, reach: Reach<'_, Self>, work: &mut usize) -> bool {
         let reached = DepthFirst::<_, T>::including(&reach, link.field().view());

@@ -5,16 +5,11 @@ use alloc::vec::Vec;
 use ecs_core::ext::EntitySet;
 use ecs_core::prelude::*;
 
-use super::{links_of, side};
-use crate::error::Fault;
-use crate::link::LinkField;
-use crate::{BrokenRelation, Link};
+use crate::error::{BrokenRelation, Fault};
+use crate::link::{Link, LinkField};
+use crate::read::{holders, links_of, side};
 
-pub(crate) fn holders<S: Stores<T>, T: Link>(world: &World<S>) -> impl Iterator<Item = Entity> {
-    world.query::<Entity>().matching::<(With<T>, IncludeDisabled, IncludePrefab)>().into_iter()
-}
-
-pub(super) fn audit<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
+pub(crate) fn audit<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     world: &World<S>,
 ) -> Result<(), BrokenRelation> {
     let rules = side::<S, Near>(world).rules;
@@ -93,8 +88,8 @@ mod tests {
 
     use alloc::string::ToString;
 
+    use crate::link::KEY;
     use crate::prelude::*;
-    use crate::upkeep::KEY;
 
     #[derive(EntityLink)]
     #[component(crate = crate)]

@@ -2,13 +2,10 @@
 
 use ecs_core::{Entity, Stores, World};
 
-use super::end::links_of;
-use super::pair::same_type;
-use super::{Rules, side};
-use crate::calls::live_links;
-use crate::link::{LinkField, LinkSet};
-use crate::walk::DepthFirst;
-use crate::{Link, LinkData, LinkError, OnDelete};
+use crate::error::LinkError;
+use crate::link::{Link, LinkData, LinkField, LinkSet, same_type};
+use crate::read::{DepthFirst, links_of, live_links, side};
+use crate::rules::{OnDelete, Rules};
 
 /// Checks that `holder` may gain the links `near` and `far` at once. It is `None` in a spawn.
 #[inline(always)]

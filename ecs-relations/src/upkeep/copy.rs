@@ -8,12 +8,13 @@ use alloc::collections::BTreeMap;
 use ecs_core::{Cause, Entity, EntityMap, Stores, World};
 
 use super::check::{has_room, note_link};
-use super::end::{NewEnd, links_of};
+use super::end::NewEnd;
 use super::pair::Pair;
-use super::{Edit, side};
-use crate::hooks::{self, LINK};
-use crate::link::{FieldMut, LinkField};
-use crate::{Link, LinkError, OnClone, UPKEEP};
+use crate::error::LinkError;
+use crate::hooks::{self, LINK, UPKEEP};
+use crate::link::{Edit, FieldMut, Link, LinkField};
+use crate::read::{links_of, side};
+use crate::rules::OnClone;
 
 /// Refuses a clone that would take a shared target's list past its limit.
 pub(super) fn check_copies<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(

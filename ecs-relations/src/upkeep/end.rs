@@ -7,18 +7,10 @@ use alloc::vec::Vec;
 
 use ecs_core::{Cause, Entity, Schema, Stores, World};
 
-use super::{Edit, Side, side};
-use crate::link::{FieldMut, LinkField, LinkSet};
-use crate::{Link, LinkData, UPKEEP};
-
-/// The `T` links of `holder`.
-#[inline(always)]
-pub(crate) fn links_of<S: Stores<T>, T: Link>(
-    world: &World<S>,
-    holder: Entity,
-) -> LinkSet<'_, LinkData<T>> {
-    LinkSet::of(world.get::<T>(holder))
-}
+use super::Side;
+use crate::hooks::UPKEEP;
+use crate::link::{Edit, FieldMut, Link, LinkData, LinkField, LinkSet};
+use crate::read::{links_of, side};
 
 /// An end that is ready to be written without running user code.
 pub(super) struct NewEnd<T: Link> {

@@ -13,9 +13,8 @@ use ecs_core::ext::WorldExt;
 use ecs_core::{Entity, Schema, Stores, World};
 use hashbrown::HashMap;
 
-use super::{holders, links_of};
-use crate::Link;
-use crate::calls::live_links;
+use crate::link::Link;
+use crate::read::{holders, links_of, live_links};
 
 /// Searches may take this many steps, or as many as there are entities, before levels are worth making.
 const FREE_STEPS: usize = 1024;

@@ -3,17 +3,14 @@
 
 use alloc::vec::Vec;
 
-use ecs_core::ext::Loading;
-use ecs_core::ext::WorldExt;
+use ecs_core::ext::{Loading, WorldExt};
 use ecs_core::{Entity, Stores};
 
-use super::end::{NewEnd, cut, links_of};
+use super::end::{NewEnd, cut};
 use super::pair::Pair;
-use super::{Edit, holders, side};
-use crate::calls::live_links;
-use crate::hooks::{self, LINK};
-use crate::link::LinkField;
-use crate::{Link, UPKEEP};
+use crate::hooks::{self, LINK, UPKEEP};
+use crate::link::{Edit, Link, LinkField};
+use crate::read::{holders, links_of, live_links, side};
 
 pub(super) fn mend<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     edit: &mut Edit<'_, S>,

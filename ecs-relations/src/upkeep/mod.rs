@@ -9,32 +9,21 @@ mod levels;
 mod loaded;
 mod owner;
 mod pair;
-mod rules;
 
-use alloc::vec::Vec;
 use core::any::TypeId;
-use core::fmt;
 use core::marker::PhantomData;
 
-pub(crate) use audit::holders;
-use ecs_core::ext::BuilderExt;
-use ecs_core::ext::WorldExt;
+pub(crate) use audit::audit;
 use ecs_core::ext::{BundleView, Loading};
-use ecs_core::{Entity, EntityMap, Hook, Schema, Stores, World, WorldBuilder};
-pub(crate) use end::{links_of, sweep};
+use ecs_core::{Entity, EntityMap, Hook, Schema, Stores, World};
+pub(crate) use end::sweep;
 use levels::Order;
-pub(crate) use owner::KEY;
-pub use owner::Relations;
 use pair::Pair;
-pub(crate) use pair::same_type;
-pub(crate) use rules::Rules;
 use spin::mutex::SpinMutex;
 
-use crate::link::LinkPool;
-use crate::query::Traits;
-use crate::{BrokenRelation, Link, LinkData, LinkError, dot};
-
-pub(crate) type Edit<'w, S> = ecs_core::ext::Edit<'w, S, Relations>;
+use crate::error::{BrokenRelation, LinkError};
+use crate::link::{Edit, Link, LinkData, LinkPool};
+use crate::rules::Rules;
 
 /// The operations on `T` that also need its opposite, which only the registration knows.
 pub(crate) trait Upkeep<S: Schema, T: Link>: Sync {
@@ -100,47 +89,21 @@ pub struct Side<S: Schema, T: Link> {
     order: SpinMutex<Order>,
 }
 
-#[inline(always)]
-pub(crate) fn side<S: Stores<T>, T: Link>(world: &World<S>) -> &Side<S, T> {
-    world.owner_state::<T>(&KEY)
-}
-
-/// What the calls that name no type do with one side.
-pub(crate) struct Registered<S: Schema> {
-    pub(crate) audit: fn(&World<S>) -> Result<(), BrokenRelation>,
-    pub(crate) arrows: fn(&World<S>, &mut dot::Arrow<'_>) -> fmt::Result,
-}
-
-pub(crate) struct Registry<S: Schema>(pub(crate) Vec<Registered<S>>);
-
-impl<S: Schema> Default for Registry<S> {
-    fn default() -> Self {
-        Self(Vec::new())
+impl<S: Stores<Near>, Near: Link> Side<S, Near> {
+    /// The side of `Near`, whose opposite is `Far`.
+    pub(crate) fn new<Far: Link>(rules: Rules) -> Self
+    where
+        S: Stores<Far>,
+    {
+        Self {
+            rules,
+            upkeep: &Pair::<Near, Far>(PhantomData),
+            is_forest: rules.is_forest::<Near, Far>(),
+            is_plain: rules.is_plain(),
+            opposite: core::any::type_name::<Far>(),
+            opposite_id: TypeId::of::<Far>(),
+            pool: LinkPool::default(),
+            order: SpinMutex::default(),
+        }
     }
-}
-
-/// Registers `Near`, whose opposite is `Far`.
-pub(crate) fn install<S, Near: Link, Far: Link>(
-    builder: WorldBuilder<S>,
-    rules: Rules,
-) -> WorldBuilder<S>
-where
-    S: Stores<Near> + Stores<Far>,
-{
-    let side = Side {
-        rules,
-        upkeep: &Pair::<Near, Far>(PhantomData),
-        is_forest: rules.is_forest::<Near, Far>(),
-        is_plain: rules.is_plain(),
-        opposite: core::any::type_name::<Far>(),
-        opposite_id: TypeId::of::<Far>(),
-        pool: LinkPool::default(),
-        order: SpinMutex::default(),
-    };
-    let registered =
-        Registered { audit: audit::audit::<S, Near, Far>, arrows: dot::arrows::<S, Near, Far> };
-    builder
-        .install::<Near>(&KEY, side)
-        .extension(|registry: &mut Registry<S>| registry.0.push(registered))
-        .extension(|traits| *traits = Traits::<Near>::new::<Far>(rules))
 }

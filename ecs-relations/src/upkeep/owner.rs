@@ -11,15 +11,10 @@ use core::ops::DerefMut;
 use ecs_core::ext::{BundleView, Loading, Owner, Show, Victims};
 use ecs_core::{Entity, EntityMap, Hook, Schema, Stores, World, WorldError};
 
-use super::{Edit, Side, links_of, side};
-use crate::link::{LinkField, show_link};
-use crate::{Link, LinkMut, OnClone, OnDelete};
-
-/// The owner of every link component. Only this crate can make a value of it, which is the key to
-/// changing one.
-pub struct Relations(());
-
-pub(crate) const KEY: Relations = Relations(());
+use super::Side;
+use crate::link::{Edit, Link, LinkField, LinkMut, Relations, show_link};
+use crate::read::{links_of, side};
+use crate::rules::{OnClone, OnDelete};
 
 /// A bundle may be free of cycles only because this link replaces an old one. So if a `Default` panics
 /// before the new link is made, the old one goes all the same.

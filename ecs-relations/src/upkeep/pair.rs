@@ -1,6 +1,5 @@
 //! Changes to both ends of a link, and the strategies that they fire.
 
-use core::any::TypeId;
 use core::marker::PhantomData;
 
 use ecs_core::ext::{BundleView, Loading};
@@ -8,21 +7,17 @@ use ecs_core::{Cause, Entity, EntityMap, Hook, Stores, World};
 
 use super::check::{check, is_clearly_allowed, note_link};
 use super::end::{
-    Leftovers, NewEnd, cut, drop_leftovers, links_of, recycle, sweep_in_turn, take_field, trim,
+    Leftovers, NewEnd, cut, drop_leftovers, recycle, sweep_in_turn, take_field, trim,
 };
-use super::{Edit, Rules, Upkeep, audit, copy, loaded, side};
-use crate::calls::live_links;
-use crate::hooks::{self, LINK, UNLINK};
-use crate::link::{FieldMut, LinkField, LinkSet};
-use crate::{BrokenRelation, Link, LinkData, LinkError, OnDelete, UPKEEP};
+use super::{Upkeep, audit, copy, loaded};
+use crate::error::{BrokenRelation, LinkError};
+use crate::hooks::{self, LINK, UNLINK, UPKEEP};
+use crate::link::{Edit, FieldMut, Link, LinkData, LinkField, LinkSet, same_type};
+use crate::read::{links_of, live_links, side};
+use crate::rules::{OnDelete, Rules};
 
 /// A side and its opposite. They are one type in symmetric and one-way relations.
 pub(super) struct Pair<Near, Far>(pub(super) PhantomData<fn(Near, Far)>);
-
-#[inline(always)]
-pub(crate) fn same_type<A: Link, B: Link>() -> bool {
-    TypeId::of::<A>() == TypeId::of::<B>()
-}
 
 impl<Near: Link, Far: Link> Pair<Near, Far> {
     /// Whether the two ends of a link count as one for hooks.

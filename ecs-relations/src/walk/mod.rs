@@ -1,23 +1,17 @@
 //! Following links over any distance.
 
-mod breadth_first;
-mod depth_first;
-mod graph;
 mod param;
 
 use alloc::vec::Vec;
 
-use breadth_first::breadth_first;
-pub(crate) use depth_first::DepthFirst;
 use ecs_core::query::{InWorld, QueryData};
 use ecs_core::{Bundle, ComponentMut, Entity, Schema, Stores, World, Writable};
-pub(crate) use graph::Graph;
 pub use param::Walk;
 
-use crate::link::LinkSet;
+use crate::link::{EntityLink, EntityLinks, Link, LinkSet};
 use crate::propagate::{Node, Unhidden, Unlinked, as_starts, propagate_all};
+use crate::read::{DepthFirst, breadth_first};
 use crate::sealed::IsWorld;
-use crate::{EntityLink, EntityLinks, Link};
 
 /// Adds walks along links to [`World`]. Sealed.
 ///

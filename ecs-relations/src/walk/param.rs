@@ -4,10 +4,8 @@ use ecs_core::ext::{CustomParam, ParamItem};
 use ecs_core::system::Overview;
 use ecs_core::{Entity, Query};
 
-use super::{DepthFirst, Graph, breadth_first};
-use crate::link::LinkSet;
-use crate::query::Traits;
-use crate::{EntityLink, Link, LinkData};
+use crate::link::{EntityLink, Link, LinkData, LinkSet};
+use crate::read::{DepthFirst, Graph, RelationInfo, breadth_first};
 
 /// System parameter: reads and [walks](crate::WorldWalks) the `T` links of any entity.
 ///
@@ -34,7 +32,8 @@ impl<T: Link> CustomParam for Walk<'_, T> {
     type Item<'w> = Walk<'w, T>;
 
     fn wrap((links, overview): ParamItem<'_, Self::Source>) -> Self::Item<'_> {
-        let is_forest = overview.extension::<Traits<T>>().is_some_and(|shape| shape.is_forest);
+        let is_forest =
+            overview.extension::<RelationInfo<T>>().is_some_and(|shape| shape.is_forest);
         Walk { links, overview, is_forest }
     }
 }

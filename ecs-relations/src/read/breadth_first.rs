@@ -4,11 +4,12 @@ use alloc::collections::VecDeque;
 
 use ecs_core::Entity;
 
-use super::graph::{Graph, Visited};
-use crate::Link;
+use super::Graph;
+use super::graph::Visited;
+use crate::link::Link;
 
 /// Walks all that `start` leads to, but not `start`.
-pub(super) fn breadth_first<G: Graph<T>, T: Link>(
+pub(crate) fn breadth_first<G: Graph<T>, T: Link>(
     graph: &G,
     start: Entity,
 ) -> impl Iterator<Item = Entity> {

@@ -4,9 +4,9 @@ use alloc::vec::Vec;
 
 use ecs_core::Entity;
 
-use super::graph::{Graph, Visited};
-use crate::link::{LinkSet, Targets};
-use crate::{Link, LinkData};
+use super::Graph;
+use super::graph::Visited;
+use crate::link::{Link, LinkData, LinkSet, Targets};
 
 pub(crate) struct DepthFirst<'g, G, T: Link> {
     graph: &'g G,

@@ -1,7 +1,56 @@
-//! A relation's options, as one of its sides sees them.
+//! A relation's strategies and limits, as one of its sides sees them.
 
-use crate::link::LinkField;
-use crate::{Link, OnClone, OnDelete};
+use crate::link::{Link, LinkField};
+
+/// What happens at the far end when a link is deleted from one side.
+///
+/// | | the link is removed or replaced | its holder is despawned |
+/// |---|---|---|
+/// | `Unlink` | the back-reference goes | the back-reference goes |
+/// | `Cascade` | the back-reference goes | the far entity is despawned |
+/// | `Despawn` | the back-reference goes, then the far entity is despawned | the far entity is despawned |
+/// | `Nothing` | the back-reference stays | the back-reference stays |
+///
+/// Removing a back-reference is upkeep, and fires no strategy.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OnDelete {
+    /// The far entity lives on, unlinked.
+    #[default]
+    Unlink,
+    /// The far entity dies with the holder.
+    Cascade,
+    /// The far entity dies with the holder, or with the link.
+    Despawn,
+    /// The far entity keeps its back-reference.
+    Nothing,
+}
+
+/// What a clone does with one side's links.
+///
+/// This decides what is copied, and what becomes of links that lead outside the copies. A link between
+/// two copied entities always joins their copies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OnClone {
+    /// The target is copied too. The default for a side that is `Cascade` or `Despawn`.
+    Deep,
+    /// The copy has no such link. The default for other sides whose opposite is a single link.
+    Skip,
+    /// The copy links to the same target, which gains a back-reference. The default for the rest.
+    /// Refused where the opposite is a single link, which the copy would take from the original.
+    Share,
+}
+
+impl OnClone {
+    pub(crate) fn by_default(strategy: OnDelete, opposite_is_single: bool) -> Self {
+        match strategy {
+            OnDelete::Cascade | OnDelete::Despawn => Self::Deep,
+            _ if opposite_is_single => Self::Skip,
+            _ => Self::Share,
+        }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Rules {

@@ -6,33 +6,32 @@ use core::marker::PhantomData;
 use ecs_core::Entity;
 use ecs_core::ext::{EntitySet, Targets};
 
-use crate::Link;
-use crate::link::LinkSet;
-use crate::upkeep::Rules;
+use crate::link::{Link, LinkSet};
+use crate::rules::Rules;
 
 #[derive(Clone, Copy)]
-pub(super) struct Search {
+pub(crate) struct Search {
     /// How many entities it may look at.
-    pub(super) budget: usize,
-    pub(super) is_transitive: bool,
+    pub(crate) budget: usize,
+    pub(crate) is_transitive: bool,
 }
 
 /// What queries and systems, which do not name their world, know of the relation of `T`.
-pub struct Traits<T> {
+pub struct RelationInfo<T> {
     /// Whether a walk along these links can never meet an entity twice.
     pub(crate) is_forest: bool,
     /// Set if every link has a back-reference and no other exists.
-    pub(super) follow_back: Option<fn(Targets<'_>, Search) -> Option<EntitySet>>,
+    pub(crate) follow_back: Option<fn(Targets<'_>, Search) -> Option<EntitySet>>,
     link: PhantomData<T>,
 }
 
-impl<T> Default for Traits<T> {
+impl<T> Default for RelationInfo<T> {
     fn default() -> Self {
         Self { is_forest: false, follow_back: None, link: PhantomData }
     }
 }
 
-impl<Near: Link> Traits<Near> {
+impl<Near: Link> RelationInfo<Near> {
     pub(crate) fn new<Far: Link>(rules: Rules) -> Self {
         let follow_back = rules.is_mirrored().then_some(follow_back::<Far> as _);
         Self { is_forest: rules.is_forest::<Near, Far>(), follow_back, link: PhantomData }
@@ -65,7 +64,7 @@ fn follow_back<Far: Link>(targets: Targets<'_>, search: Search) -> Option<Entity
 }
 
 /// The holders of links to `targets`, and their holders in turn.
-pub(super) fn spread<Holders: Iterator<Item = Entity>>(
+pub(crate) fn spread<Holders: Iterator<Item = Entity>>(
     mut targets: impl Iterator<Item = Entity>,
     holders_of: impl Fn(Entity) -> Holders,
     mut budget: usize,

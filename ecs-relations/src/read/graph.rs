@@ -2,9 +2,8 @@
 
 use ecs_core::{Entity, Stores, World};
 
-use crate::link::{LinkSet, Targets};
-use crate::upkeep::{links_of, side};
-use crate::{Link, LinkData, Links};
+use super::{links_of, side};
+use crate::link::{Link, LinkData, LinkSet, Links, Targets};
 
 /// The `T` links of a world.
 pub(crate) trait Graph<T: Link> {

@@ -1,0 +1,12 @@
+//! A seal for each extension trait, so that none can be implemented for another's type.
+
+use ecs_core::{CommandBuffer, Schema, World, WorldBuilder};
+
+pub trait IsWorld<S> {}
+pub trait IsBuilder<S> {}
+pub trait IsBuffer<S> {}
+pub trait IsRelation<S> {}
+
+impl<S: Schema> IsWorld<S> for World<S> {}
+impl<S: Schema> IsBuilder<S> for WorldBuilder<S> {}
+impl<S: Schema> IsBuffer<S> for CommandBuffer<S> {}
