@@ -1,8 +1,7 @@
 //! Stopping hooks and observers that would trigger each other for ever.
 
-use core::fmt;
-
-use crate::{Schema, WorldBuilder};
+use crate::schema::Schema;
+use crate::world::WorldBuilder;
 
 pub(crate) const DEFAULT_LIMIT: u64 = 1 << 21;
 /// A chain may grow as wide as it likes in this many steps, as when one hook fills a world.
@@ -25,23 +24,14 @@ impl Chain {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error(
+    "it is in a chain of hooks or observers that grew over {limit} deep or wide, and was stopped: see \
+     that it does not trigger itself, or raise `chain_limit`"
+)]
 pub(crate) struct Runaway {
     limit: u64,
 }
-
-impl fmt::Display for Runaway {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "it is in a chain of hooks or observers that grew over {} deep or wide, and was stopped: \
-             see that it does not trigger itself, or raise `chain_limit`",
-            self.limit
-        )
-    }
-}
-
-impl core::error::Error for Runaway {}
 
 impl<S: Schema> WorldBuilder<S> {
     /// Stops a chain of hooks or observers, each triggered by the one before, once it is `limit` deep.

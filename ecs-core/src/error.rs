@@ -1,26 +1,33 @@
-//! The errors of building and changing a world.
+//! The errors of building a world, of changing it, and of planning systems.
 
 use alloc::boxed::Box;
 use alloc::string::String;
+use alloc::vec::Vec;
 use core::error::Error;
-use core::fmt;
 
-use crate::{Entity, ScheduleError};
+use crate::entity::Entity;
 
 /// Why a call on a world failed. The call changed nothing.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum WorldError {
     /// The entity is not alive.
+    #[error("entity {0} is not alive")]
     Dead(Entity),
     /// Every entity index that the world may use is taken or retired.
+    #[error("the world is out of entity ids: despawn some entities or raise `entity_limit`")]
     OutOfIds,
     /// The owner of a component refused it; see [`WorldError::refusal`].
+    #[error("{0}")]
     Refused(Box<dyn Error + Send + Sync>),
     /// A [`QueryDesc`](crate::query::QueryDesc) names this type, which the world does not declare.
+    #[error("the world has no component `{0}`: add it to `components` in `world!`")]
     UnknownComponent(&'static str),
     /// The snapshot is of a world that was set up differently, or a panic left it half taken, or an
     /// owner took it in the middle of a change.
+    #[error(
+        "the snapshot is incomplete, or is of a world whose relations were registered differently"
+    )]
     UnfitSnapshot,
 }
 
@@ -34,38 +41,19 @@ impl WorldError {
     }
 }
 
-impl fmt::Display for WorldError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Dead(entity) => write!(f, "entity {entity} is not alive"),
-            Self::OutOfIds => f.write_str(
-                "the world is out of entity ids: despawn some entities or raise `entity_limit`",
-            ),
-            Self::Refused(reason) => reason.fmt(f),
-            Self::UnfitSnapshot => f.write_str(
-                "the snapshot is incomplete, or is of a world whose relations were registered \
-                 differently",
-            ),
-            Self::UnknownComponent(name) => {
-                write!(f, "the world has no component `{name}`: add it to `components` in `world!`")
-            }
-        }
-    }
-}
-
-impl Error for WorldError {}
-
 /// Why [`WorldBuilder::build`](crate::WorldBuilder::build) failed.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum BuildError {
     /// A declared resource was given no value.
+    #[error("resource `{resource}` has no value: pass one to `.resource(..)`")]
     #[non_exhaustive]
     MissingResource {
         /// The resource, as `world!` names it.
         resource: &'static str,
     },
     /// A component that has an owner, such as a link, was not registered.
+    #[error("`{component}` is not registered: {hint}")]
     #[non_exhaustive]
     NotRegistered {
         /// The component, as `world!` names it.
@@ -74,12 +62,14 @@ pub enum BuildError {
         hint: &'static str,
     },
     /// A component that has an owner was registered more than once.
+    #[error("`{component}` is registered twice: keep one registration")]
     #[non_exhaustive]
     RegisteredTwice {
         /// The component, as `world!` names it.
         component: &'static str,
     },
     /// A component was registered with options that its owner rejects.
+    #[error("cannot register `{component}`: {reason}")]
     #[non_exhaustive]
     InvalidOption {
         /// The component, as `world!` names it.
@@ -88,27 +78,74 @@ pub enum BuildError {
         reason: String,
     },
     /// A system cannot be an observer.
+    #[error("{0}")]
     InvalidObserver(ScheduleError),
 }
 
-impl fmt::Display for BuildError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::MissingResource { resource } => {
-                write!(f, "resource `{resource}` has no value: pass one to `.resource(..)`")
-            }
-            Self::NotRegistered { component, hint } => {
-                write!(f, "`{component}` is not registered: {hint}")
-            }
-            Self::RegisteredTwice { component } => {
-                write!(f, "`{component}` is registered twice: keep one registration")
-            }
-            Self::InvalidOption { component, reason } => {
-                write!(f, "cannot register `{component}`: {reason}")
-            }
-            Self::InvalidObserver(error) => error.fmt(f),
-        }
-    }
+/// A mistake in a system or a schedule, found before anything has run.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ScheduleError {
+    /// Two parameters of a system use one thing, and at least one writes it.
+    #[error(
+        "two parameters of system `{system}` use `{name}`, and one writes it: keep one, put both in a \
+         `ParamSet`, or separate two queries with `With` and `Without`"
+    )]
+    #[non_exhaustive]
+    Conflict {
+        /// The system.
+        system: &'static str,
+        /// The component, resource or event, or `Commands`.
+        name: &'static str,
+    },
+    /// `before` or `after` names nothing else in the schedule.
+    #[error(
+        "`{system}` is ordered against `{label}`, which is no other system or group of the schedule: \
+         add it, or drop the `before` or `after`"
+    )]
+    #[non_exhaustive]
+    UnknownLabel {
+        /// The system or group that was being ordered.
+        system: &'static str,
+        /// What it names.
+        label: &'static str,
+    },
+    /// `before` and `after` contradict each other, or order a group against its own member.
+    #[error("the schedule's order has a cycle: `{}` before `{}`; drop a `before` or `after`", systems.join("` before `"), systems[0])]
+    #[non_exhaustive]
+    Cycle {
+        /// Systems and groups that must each run before the next, and the last before the first.
+        systems: Vec<&'static str>,
+    },
+    /// A fixed step is zero.
+    #[error("the fixed step of group `{group}` is zero: give it a length")]
+    #[non_exhaustive]
+    ZeroStep {
+        /// The group.
+        group: &'static str,
+    },
+    /// A system that takes `On` was not added as an observer.
+    #[error(
+        "system `{system}` takes `On`: add it with `WorldBuilder::observer`, or take an `EventReader`"
+    )]
+    #[non_exhaustive]
+    MisplacedObserver {
+        /// The system.
+        system: &'static str,
+    },
+    /// An observer does not take exactly one `On`.
+    #[error("observer `{system}` must take exactly one `On<E>`, to name its event")]
+    #[non_exhaustive]
+    NotAnObserver {
+        /// The system.
+        system: &'static str,
+    },
 }
 
-impl Error for BuildError {}
+impl ScheduleError {
+    #[cold]
+    #[track_caller]
+    pub(crate) fn panic(self) -> ! {
+        panic!("{self}")
+    }
+}

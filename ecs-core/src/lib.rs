@@ -33,8 +33,9 @@ extern crate alloc;
 extern crate std;
 
 #[macro_use]
-mod tuples;
+mod support;
 
+mod bits;
 mod chain;
 mod command;
 mod component;
@@ -42,6 +43,7 @@ mod entity;
 mod error;
 mod event;
 mod list;
+mod log;
 mod names;
 mod opaque;
 pub mod query;
@@ -55,37 +57,26 @@ mod shape;
 mod storage;
 mod stored;
 pub mod system;
-mod unshared;
-mod unwind;
 mod world;
 
 pub use command::{CommandBuffer, Commands, Deferred};
 pub use component::{
-    Bundle, Component, ComponentMut, Disabled, Mut, Prefab, Tick, Tracked, Writable,
+    Bundle, Component, ComponentMut, Disabled, Element, Multi, MultiIntoIter, Mut, Prefab, Tick,
+    Tracked, Writable,
 };
 pub use ecs_derive::{Bundle, Component, Element, Event, MapEntities, Resource, library, world};
 pub use entity::Entity;
-use entity::EntitySet;
-pub use error::{BuildError, WorldError};
+pub use error::{BuildError, ScheduleError, WorldError};
 pub use event::{Event, EventBuffer, EventReader, EventWriter, On, Removed};
-pub use list::{Element, Multi, MultiIntoIter};
 pub use query::{CodePath, Query};
 pub use remap::{EntityMap, MapEntities};
 pub use report::{Backlog, FailedSystem, Report, SkippedCommand};
-pub use schedule::{Plugin, Schedule, ScheduleError};
+pub use schedule::{Plugin, Schedule};
 pub use schema::{Resource, Schema, Stores, StoresEvent, StoresResource};
 pub use world::{
     Cause, Cloneable, EntityDebug, Hook, Restorable, Restored, Snapshot, SpawnBatch, World,
     WorldBuilder,
 };
-
-/// Folds `value` into a hash. It is the same on every machine, and saves depend on it.
-#[inline]
-const fn mix(hash: u64, value: u64) -> u64 {
-    let product =
-        (hash ^ value).wrapping_add(0x2545_F491_4F6C_DD1D).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    product ^ (product >> 32)
-}
 
 /// The names that most programs need.
 pub mod prelude {

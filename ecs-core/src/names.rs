@@ -1,7 +1,7 @@
 //! The stable names of types, under which they are saved and replicated, and which decide ids.
 
-use crate::mix;
 use crate::stored::Options;
+use crate::support::mix;
 
 /// `text` from its first `<` on.
 const fn arguments(text: &str) -> &str {

@@ -2,20 +2,22 @@
 
 use core::fmt;
 
+use crate::command::{Commands, Deferred};
+use crate::component::{Bundle, BundleView, Element, MultiIntoIter, Show, Tracked};
+use crate::event::{Event, EventBuffer, EventReader, EventWriter, On, Removed};
+use crate::list::{List, Pool};
 #[cfg(feature = "parallel")]
-use crate::ext::WriteOnce;
-use crate::ext::{
-    BundleView, Edit, List, Lookup, Pool, Reach, ReachFilter, Readable, Show, Targets, Victims,
+use crate::query::WriteOnce;
+use crate::query::{
+    Iter, IterMut, Lookup, Query, QueryData, QueryFilter, Reach, ReachFilter, ReadOnlyData,
+    Readable, Rest, Targets,
 };
 #[cfg(feature = "serde")]
-use crate::ext::{WireCodec, WireType};
-use crate::query::{Iter, IterMut, QueryData, QueryFilter, ReadOnlyData, Rest};
+use crate::save::{WireCodec, WireType};
 use crate::schedule::{Group, Scheduled};
+use crate::schema::Schema;
 use crate::system::{Members, Overview, ParamSet};
-use crate::{
-    Bundle, Commands, Deferred, Element, Event, EventBuffer, EventReader, EventWriter, Hook,
-    MultiIntoIter, On, Query, Removed, Schema, SpawnBatch, Tracked, WorldBuilder,
-};
+use crate::world::{Edit, Hook, SpawnBatch, Victims, WorldBuilder};
 
 macro_rules! by_name {
     ($($(#[$only:meta])* [$($parameters:tt)*] $name:ident $(<$($argument:tt),*>)?;)*) => {$(

@@ -6,7 +6,10 @@ use alloc::vec::Vec;
 use core::error::Error;
 use core::fmt;
 
-use crate::{Schema, World, WorldError};
+use crate::error::WorldError;
+use crate::schema::Schema;
+use crate::support::on_unwind;
+use crate::world::World;
 
 /// How many entries a world keeps for [`World::take_report`].
 const KEPT_BY_THE_WORLD: usize = 1024;
@@ -168,7 +171,7 @@ impl<S: Schema> World<S> {
         let put_back = |(outer, world): &mut (Report, &mut Self)| {
             core::mem::swap(outer, &mut world.report);
         };
-        crate::unwind::on_unwind(&mut state, |(_, world)| work(world), put_back);
+        on_unwind(&mut state, |(_, world)| work(world), put_back);
         put_back(&mut state);
         state.0
     }

@@ -7,12 +7,15 @@ use core::any::TypeId;
 use core::error::Error;
 use core::fmt;
 
-use crate::component::{DebugFn, Loading, Owner, Show};
-use crate::event::{AnyLog, Window};
+use crate::component::{Component, DebugFn, Loading, Owner, Show};
+use crate::entity::Entity;
+use crate::error::WorldError;
+use crate::event::Event;
+use crate::log::{AnyLog, Window};
+use crate::remap::EntityMap;
 use crate::storage::Column;
 use crate::stored::{AsComponent, AsEvent, AsResource, Options, Stored};
-use crate::world::{Edit, Events, Victims};
-use crate::{Component, Entity, EntityMap, Event, Hook, World, WorldError};
+use crate::world::{Edit, Events, Hook, Victims, World};
 
 /// The set of types that a [`World`] holds. Declare one with [`world!`](crate::world!).
 ///

@@ -1,6 +1,6 @@
 //! A compile-time description of a query or bundle, and the checks made on it.
 
-use crate::Schema;
+use crate::schema::Schema;
 
 /// What a query or bundle does with each component, which is named by its index in the world.
 #[derive(Clone, Copy, Debug)]

@@ -3,8 +3,9 @@
 
 use core::marker::PhantomData;
 
-use crate::remap::SkippedIds;
-use crate::{Entity, MapEntities, Resource, Schema};
+use crate::entity::Entity;
+use crate::remap::{MapEntities, SkippedIds};
+use crate::schema::{Resource, Schema};
 
 /// The roles in which a world holds a type.
 pub enum AsComponent {}

@@ -1,6 +1,5 @@
 //! Why a connection ended, and why a message was not sent.
 
-use std::error::Error;
 use std::fmt;
 
 use ecs_core::Entity;
@@ -9,20 +8,26 @@ use ecs_core::save::SaveError;
 use crate::ConnectionId;
 
 /// Why a connection ended. The peer is told too, where it can still be reached.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum DisconnectReason {
     /// The game closed it, at either end, with this explanation.
+    #[error("closed: {0}")]
     Closed(String),
     /// The transport lost it, as described: the peer fell silent, or left without a word.
+    #[error("the connection was lost: {0}")]
     Lost(String),
     /// The peers differ in protocol version or in what they replicate, as described.
+    #[error("the client and server differ: {0}")]
     Mismatch(String),
     /// A peer sent bytes that are not valid, as described.
+    #[error("bad data: {0}")]
     Malformed(String),
     /// One of the [`Limits`](crate::Limits) was passed, as described.
+    #[error("over a limit: {0}")]
     OverLimit(String),
     /// The client has not finished its handshake, or acknowledged anything, for too long.
+    #[error("the client stopped answering")]
     TimedOut,
 }
 
@@ -36,34 +41,24 @@ impl DisconnectReason {
     }
 }
 
-impl fmt::Display for DisconnectReason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Closed(why) => write!(f, "closed: {why}"),
-            Self::Lost(why) => write!(f, "the connection was lost: {why}"),
-            Self::Mismatch(what) => write!(f, "the client and server differ: {what}"),
-            Self::Malformed(what) => write!(f, "bad data: {what}"),
-            Self::OverLimit(what) => write!(f, "over a limit: {what}"),
-            Self::TimedOut => f.write_str("the client stopped answering"),
-        }
-    }
-}
-
-impl Error for DisconnectReason {}
-
 /// Why a message, or a replicated value, was not sent.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum SendError {
     /// This type is not a message in this direction.
+    #[error("`{0}` is not a message in this direction: add it to the `Protocol`")]
     NotRegistered(&'static str),
     /// The client is not connected.
+    #[error("the client is not connected")]
     NotConnected,
     /// The server has no such connection.
+    #[error("the server has no {0}")]
     UnknownConnection(ConnectionId),
     /// A client's message names this entity, which is no replica.
+    #[error("entity {0} is no replica, so the server cannot know it")]
     NotAReplica(Entity),
     /// The value is larger than its limit.
+    #[error("a `{name}` of {size} bytes is too large to send: the limit is {limit}")]
     #[non_exhaustive]
     TooLarge {
         /// The type.
@@ -74,31 +69,9 @@ pub enum SendError {
         limit: usize,
     },
     /// More than `max_queued_bytes` of messages are waiting.
+    #[error("too many messages are waiting: send fewer, or raise `max_queued_bytes`")]
     QueueFull,
     /// The value could not be encoded.
+    #[error("{0}")]
     Encoding(SaveError),
 }
-
-impl fmt::Display for SendError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotRegistered(name) => {
-                write!(f, "`{name}` is not a message in this direction: add it to the `Protocol`")
-            }
-            Self::NotConnected => f.write_str("the client is not connected"),
-            Self::UnknownConnection(id) => write!(f, "the server has no {id}"),
-            Self::NotAReplica(entity) => {
-                write!(f, "entity {entity} is no replica, so the server cannot know it")
-            }
-            Self::TooLarge { name, size, limit } => {
-                write!(f, "a `{name}` of {size} bytes is too large to send: the limit is {limit}")
-            }
-            Self::QueueFull => f.write_str(
-                "too many messages are waiting: send fewer, or raise `max_queued_bytes`",
-            ),
-            Self::Encoding(error) => error.fmt(f),
-        }
-    }
-}
-
-impl Error for SendError {}

@@ -1,7 +1,6 @@
 //! Why a link was refused, and what an audit found.
 
 use alloc::boxed::Box;
-use core::error::Error;
 use core::fmt;
 
 use ecs_core::{Entity, WorldError};
@@ -10,12 +9,15 @@ use ecs_core::{Entity, WorldError};
 ///
 /// When `insert` or `try_spawn` refuses a link, this is its [`WorldError::refusal`], except that a
 /// dead target is [`WorldError::Dead`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LinkError {
     /// The holder or a target is not alive.
+    #[error("{}", WorldError::Dead(*.0))]
     Dead(Entity),
     /// The link would close a cycle in a relation that refuses them.
+    #[error("this `{link}` link of {} would close a cycle: unlink part of it first, or register the \
+         relation with `.acyclic(false)`", Holder(*holder))]
     #[non_exhaustive]
     Cycle {
         /// The link component.
@@ -24,6 +26,7 @@ pub enum LinkError {
         holder: Option<Entity>,
     },
     /// A list would pass its relation's limit.
+    #[error("the `{link}` list of {} would pass its limit of {limit}: remove a link first", Holder(*holder))]
     #[non_exhaustive]
     Full {
         /// The list component.
@@ -34,6 +37,7 @@ pub enum LinkError {
         limit: usize,
     },
     /// A position is past the end of a list.
+    #[error("position {position} is outside the `{link}` list: use 0 to {last}")]
     #[non_exhaustive]
     OutOfRange {
         /// The list component.
@@ -44,6 +48,7 @@ pub enum LinkError {
         last: usize,
     },
     /// The link to move is not in the list.
+    #[error("entity {target} is not in the `{link}` list of entity {holder}")]
     #[non_exhaustive]
     NotLinked {
         /// The list component.
@@ -66,33 +71,6 @@ impl fmt::Display for Holder {
     }
 }
 
-impl fmt::Display for LinkError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Dead(entity) => WorldError::Dead(entity).fmt(f),
-            Self::Cycle { link, holder } => write!(
-                f,
-                "this `{link}` link of {} would close a cycle: unlink part of it first, or register \
-                 the relation with `.acyclic(false)`",
-                Holder(holder)
-            ),
-            Self::Full { link, holder, limit } => write!(
-                f,
-                "the `{link}` list of {} would pass its limit of {limit}: remove a link first",
-                Holder(holder)
-            ),
-            Self::OutOfRange { link, position, last } => {
-                write!(f, "position {position} is outside the `{link}` list: use 0 to {last}")
-            }
-            Self::NotLinked { link, holder, target } => {
-                write!(f, "entity {target} is not in the `{link}` list of entity {holder}")
-            }
-        }
-    }
-}
-
-impl Error for LinkError {}
-
 impl From<LinkError> for WorldError {
     fn from(error: LinkError) -> Self {
         match error {
@@ -103,37 +81,26 @@ impl From<LinkError> for WorldError {
 }
 
 /// An invariant that [`check_relations`](crate::WorldLinks::check_relations) found broken, or that a file breaks.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the `{link}` of entity {holder} {fault}")]
 pub struct BrokenRelation {
     pub(crate) link: &'static str,
     pub(crate) holder: Entity,
     pub(crate) fault: Fault,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Fault {
+    #[error("links to {0}, which is dead or missing")]
     DeadTarget(Entity),
+    #[error("links to {0}, which does not link back")]
     NoBackReference(Entity),
+    #[error("lists {0} twice, or cannot find it")]
     Repeated(Entity),
+    #[error("is an empty list")]
     Empty,
+    #[error("is past its limit")]
     OverLimit,
+    #[error("is part of a cycle")]
     Cycle,
 }
-
-impl fmt::Display for BrokenRelation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the `{}` of entity {} ", self.link, self.holder)?;
-        match self.fault {
-            Fault::DeadTarget(target) => write!(f, "links to {target}, which is dead or missing"),
-            Fault::NoBackReference(target) => {
-                write!(f, "links to {target}, which does not link back")
-            }
-            Fault::Repeated(target) => write!(f, "lists {target} twice, or cannot find it"),
-            Fault::Empty => f.write_str("is an empty list"),
-            Fault::OverLimit => f.write_str("is past its limit"),
-            Fault::Cycle => f.write_str("is part of a cycle"),
-        }
-    }
-}
-
-impl Error for BrokenRelation {}

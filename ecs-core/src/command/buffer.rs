@@ -3,9 +3,14 @@
 use core::fmt;
 
 use super::queue::Queue;
+use crate::component::Bundle;
+use crate::entity::Entity;
+use crate::error::WorldError;
+use crate::event::Event;
 use crate::query::{InWorld, QueryFilter};
 use crate::report::SkippedCommand;
-use crate::{Bundle, Entity, Event, Schema, StoresEvent, World, WorldError};
+use crate::schema::{Schema, StoresEvent};
+use crate::world::World;
 
 /// Changes to make to a world later, in order. [`Commands`](crate::Commands) and
 /// [`Deferred`](crate::Deferred) deref to one; apply your own with [`World::apply`].

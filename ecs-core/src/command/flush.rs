@@ -3,8 +3,10 @@
 use alloc::vec::Vec;
 
 use super::CommandBuffer;
-use crate::unwind::on_unwind;
-use crate::{Report, Schema, World};
+use crate::report::Report;
+use crate::schema::Schema;
+use crate::support::on_unwind;
+use crate::world::World;
 
 /// The buffers that wait for the next flush, in system order.
 pub(crate) struct Pending<S: Schema> {

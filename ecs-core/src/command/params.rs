@@ -3,9 +3,12 @@
 use core::ops::{Deref, DerefMut};
 
 use super::CommandBuffer;
-use crate::entity::Allocator;
+use crate::component::Bundle;
+use crate::entity::{Allocator, Entity};
+use crate::error::WorldError;
+use crate::schema::Schema;
 use crate::storage::AnyTables;
-use crate::{Bundle, Entity, Schema, World, WorldError};
+use crate::world::World;
 
 /// System parameter: a [`CommandBuffer`] that is applied at the next flush. It returns no ids, and
 /// conflicts with nothing.

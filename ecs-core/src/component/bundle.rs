@@ -4,11 +4,13 @@
 
 use core::any::Any;
 
-use super::Owner;
+use super::{Component, Owner};
+use crate::entity::Entity;
+use crate::error::WorldError;
+use crate::schema::{Schema, Stores};
 use crate::shape::Shape;
-use crate::unwind::run_to_end;
-use crate::world::{Edit, OpenPage};
-use crate::{Component, Entity, Schema, Stores, World, WorldError};
+use crate::support::run_to_end;
+use crate::world::{Edit, OpenPage, World};
 
 /// Components of the world `S` that are inserted together: one component, a tuple of up to twelve
 /// bundles, or a struct that [derives it](macro@crate::Bundle).

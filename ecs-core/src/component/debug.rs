@@ -3,7 +3,7 @@
 use core::fmt;
 use core::marker::PhantomData;
 
-use crate::Entity;
+use crate::entity::Entity;
 
 pub(crate) type Label<'a> = dyn Fn(Entity, &mut fmt::Formatter<'_>) -> fmt::Result + 'a;
 

@@ -2,6 +2,7 @@
 
 mod bundle;
 mod debug;
+mod multi;
 mod owner;
 mod tracking;
 
@@ -9,6 +10,7 @@ use core::any::TypeId;
 
 pub use bundle::{Bundle, BundleForm, BundleParts, BundleView, BundleWriter};
 pub use debug::{DebugFn, DebugProbe, NoDebug, Show};
+pub use multi::{Element, Multi, MultiIntoIter};
 pub use owner::{Loading, NoOwner, Owner};
 pub(crate) use tracking::Tracking;
 pub use tracking::{Mut, Tick, Tracked, TrackingOff, TrackingOn};

@@ -5,9 +5,12 @@ use core::error::Error;
 use core::fmt;
 use core::ops::DerefMut;
 
-use super::{BundleView, Show};
-use crate::world::{Edit, Victims};
-use crate::{Component, Entity, EntityMap, Hook, Schema, Stores, World, WorldError};
+use super::{BundleView, Component, Show};
+use crate::entity::Entity;
+use crate::error::WorldError;
+use crate::remap::EntityMap;
+use crate::schema::{Schema, Stores};
+use crate::world::{Edit, Hook, Victims, World};
 
 /// Takes over every change to the component `T`, which names it with `#[component(owner = ..)]`.
 ///

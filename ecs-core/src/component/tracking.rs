@@ -3,7 +3,7 @@
 use core::fmt;
 use core::ops::{Deref, DerefMut};
 
-use crate::Component;
+use super::Component;
 
 /// A point in a world's history, from [`World::checkpoint`](crate::World::checkpoint).
 /// The default is before every change.

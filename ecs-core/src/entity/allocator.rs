@@ -5,9 +5,8 @@ use core::num::NonZeroU32;
 
 use super::kinds::Kinds;
 use super::sharing::{SHARED, Sharing};
-use super::{Entities, SMALL_WORLD};
-use crate::Entity;
-use crate::storage::{PAGE, Presence, index_at, locate};
+use super::{Entities, Entity, SMALL_WORLD};
+use crate::bits::{PAGE, Presence, index_at, locate};
 
 #[derive(Clone, Copy)]
 pub(super) struct Page {

@@ -2,9 +2,9 @@
 
 use alloc::vec::Vec;
 
-use super::allocator::{Allocator, Page};
-use super::{Entities, SMALL_WORLD, Sharing};
-use crate::storage::{Ones, PAGE, index_at, locate};
+use super::allocator::Page;
+use super::{Allocator, Entities, SMALL_WORLD, Sharing};
+use crate::bits::{PAGE, indices_in, locate};
 
 pub(crate) struct PageLists {
     /// By ascending signature: the full pages, and the open ones in order.
@@ -34,8 +34,7 @@ impl PageLists {
 impl Allocator {
     pub(crate) fn lists(&self) -> PageLists {
         let retired = self.pages.iter().enumerate().flat_map(|(number, page)| {
-            Ones(self.slots_of(number) & !page.free & !page.used)
-                .map(move |slot| index_at(number, slot))
+            indices_in(number, self.slots_of(number) & !page.free & !page.used)
         });
         PageLists {
             kinds: self.kinds.lists(&self.pages),
@@ -70,8 +69,8 @@ impl Allocator {
 
         // Lists are used from the back, so each is built back to front: the listed pages come before
         // those that a person's edit has left unlisted, and a page counts where it is first met.
-        let mut is_placed = alloc::vec![false; count];
-        let mut place = |number: usize| !core::mem::replace(&mut is_placed[number], true);
+        let mut is_placed = bitvec::bitvec![0; count];
+        let mut place = |number: usize| !is_placed.replace(number, true);
         let listed: Vec<_> = lists.labelled().map(|(page, label)| (page, Some(label))).collect();
         let mut in_use: Vec<(u64, usize)> = (listed.into_iter().rev())
             .chain((0..count).map(|number| (number, None)))

@@ -5,10 +5,9 @@
 
 use alloc::vec::Vec;
 
-use super::allocator::Allocator;
-use super::{Entities, SMALL_WORLD};
-use crate::mix;
-use crate::storage::PAGE;
+use super::{Allocator, Entities, SMALL_WORLD};
+use crate::bits::PAGE;
+use crate::support::mix;
 
 /// The signature of the pages that rare kinds share.
 pub(super) const SHARED: u64 = u64::MAX;

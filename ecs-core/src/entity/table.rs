@@ -4,10 +4,9 @@ use alloc::borrow::ToOwned;
 use alloc::vec::Vec;
 use core::num::NonZeroU32;
 
-use super::SMALL_WORLD;
 use super::timeline::Timeline;
-use crate::Entity;
-use crate::storage::{Ones, PAGE, Presence, locate};
+use super::{Entity, SMALL_WORLD};
+use crate::bits::{Ones, PAGE, Presence, indices_in, locate};
 
 /// The floor rises no higher, so that one much-used slot cannot use up the generations of all others.
 const HIGHEST_FLOOR: NonZeroU32 = NonZeroU32::new(1 << 31).unwrap();
@@ -60,6 +59,12 @@ impl Entities {
     pub(crate) fn id(&self, index: u32) -> Entity {
         let generation = self.generations.as_flattened().get(index as usize);
         Entity::new(index, *generation.unwrap_or(&self.first_generation))
+    }
+
+    /// The ids of some slots of a page.
+    #[inline]
+    pub(crate) fn ids_in(&self, page: usize, slots: u64) -> impl Iterator<Item = Entity> {
+        indices_in(page, slots).map(|index| self.id(index))
     }
 
     /// Whether `entity` has its slot's generation. Only live entities have components, so this is
@@ -256,9 +261,9 @@ impl Entities {
     /// The next id of each dead index in the first `pages`, unless it is that of an unused index.
     pub(crate) fn used_free_ids(&self, pages: usize) -> impl Iterator<Item = Entity> {
         (0..pages).flat_map(move |page| {
-            let (dead, lowest) = (Ones(!self.alive.word(page)), self.lowest_to_come(page));
-            let ids = dead.map(move |slot| self.id(crate::storage::index_at(page, slot)));
-            ids.filter(move |id| id.generation() > lowest.get())
+            let lowest = self.lowest_to_come(page);
+            self.ids_in(page, !self.alive.word(page))
+                .filter(move |id| id.generation() > lowest.get())
         })
     }
 

@@ -5,9 +5,10 @@
 
 use alloc::borrow::ToOwned;
 use alloc::vec::Vec;
-use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::Relaxed;
 
-use crate::storage::{Ones, PAGE};
+use crate::bits::{Ones, PAGE};
 
 /// How many earlier branches are remembered. Two states that part before them seem to share no change.
 const REMEMBERED: usize = 64;

@@ -1,16 +1,17 @@
 //! Events: values that are sent once, and that each reader and observer sees once.
 
-mod chunks;
-mod log;
 mod observer;
 mod params;
 
-pub(crate) use log::{AnyLog, Log, LogId, Window};
 pub(crate) use observer::Observers;
 pub use params::{EventBuffer, EventReader, EventWriter, On, Removed, RemovedIfTracked};
 
+use crate::component::Tracked;
+use crate::log::{AnyLog, LogId, Window};
+use crate::report::{Backlog, Report};
+use crate::schema::{Schema, Stores, StoresEvent};
 use crate::stored::{AsEvent, Stored};
-use crate::{Backlog, Report, Schema, Stores, StoresEvent, Tracked, World, WorldBuilder};
+use crate::world::{World, WorldBuilder};
 
 /// A reader that has this many items unread is named in the report.
 const LONG_BACKLOG: u64 = 1 << 14;
@@ -49,7 +50,7 @@ impl<S: Schema> World<S> {
         if window.first == window.end {
             return window;
         }
-        let needed = self.memory.oldest_needed(log, window.first);
+        let needed = self.cursors.oldest_needed(log, window.first);
         let log = self.log_mut(log);
         log.drop_before(needed);
         *log.window()
@@ -74,7 +75,7 @@ impl<S: Schema> World<S> {
             LogId::Event(index) => (self.event_types[index].options.written, false),
             LogId::Removed(index) => (self.components[index].name, true),
         };
-        for (reader, cursor) in self.memory.awaited(log) {
+        for (reader, cursor) in self.cursors.awaited(log) {
             let unread = end.saturating_sub(cursor.max(first));
             if unread >= LONG_BACKLOG {
                 let reader = reader.into();

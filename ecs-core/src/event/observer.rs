@@ -3,12 +3,15 @@
 use alloc::sync::{Arc, Weak};
 use alloc::vec::Vec;
 
-use super::{LogId, Window};
 use crate::chain::{Chain, Runaway};
 use crate::command::Pending;
+use crate::error::{BuildError, ScheduleError};
+use crate::log::{LogId, Window};
+use crate::report::FailedSystem;
+use crate::schema::Schema;
+use crate::support::on_unwind;
 use crate::system::{Outcome, System, SystemOutput, Unit};
-use crate::unwind::on_unwind;
-use crate::{BuildError, FailedSystem, ScheduleError, Schema, World, WorldBuilder};
+use crate::world::{World, WorldBuilder};
 
 /// The observers of one event type, in the order they were added.
 struct Watchers<S: Schema> {

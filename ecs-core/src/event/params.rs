@@ -3,10 +3,13 @@
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 use core::ops::Deref;
-use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
 
-use super::{Event, Log};
-use crate::{Component, Entity, Tracked};
+use super::Event;
+use crate::component::{Component, Tracked};
+use crate::entity::Entity;
+use crate::log::Log;
 
 /// One reader's place in a log.
 struct Cursor<'w, T> {

@@ -1,11 +1,10 @@
 //! Lists that own their memory, and the pools that recycle it.
 
-mod multi;
 mod pool;
 mod pooled;
 mod shared;
 
-pub use multi::{Element, Multi, MultiIntoIter};
 pub use pool::Pool;
 pub use pooled::List;
-pub(crate) use shared::PoolSlot;
+pub(crate) use pooled::{grow, take_block};
+pub(crate) use shared::{PoolSlot, SharedPool};

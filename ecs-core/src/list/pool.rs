@@ -39,7 +39,7 @@ impl<T> Pool<T> {
     }
 
     /// Keeps or frees an empty block.
-    pub(super) fn give(&mut self, block: Vec<T>) {
+    pub(crate) fn give(&mut self, block: Vec<T>) {
         debug_assert!(block.is_empty());
         if block.capacity().is_power_of_two()
             && let Some(class) = self.classes.get_mut(block.capacity().ilog2() as usize)

@@ -1,7 +1,5 @@
 //! A list that is inline while short, and draws its blocks from a pool when it has one.
 
-#![allow(unsafe_code)]
-
 use alloc::vec::Vec;
 use core::ops::{Deref, DerefMut};
 
@@ -14,31 +12,21 @@ const FIRST_BLOCK: usize = 8;
 
 /// Grows `list`, which has no room for `additional` more values, into a block from `pool`.
 #[cold]
-pub(super) fn grow<A: smallvec::Array>(
+pub(crate) fn grow<A: smallvec::Array>(
     list: &mut SmallVec<A>,
     additional: usize,
     pool: &mut Pool<A::Item>,
 ) {
     let needed = list.len().checked_add(additional).expect("capacity overflow");
     let mut block = pool.take(needed.max(FIRST_BLOCK));
-    let len = list.len();
-    // SAFETY: the block is empty and has room for `len` values, which move to it.
-    unsafe {
-        list.set_len(0);
-        block.as_mut_ptr().copy_from_nonoverlapping(list.as_ptr(), len);
-    }
-    if let Some(old) = take_block(list) {
-        pool.give(old);
-    }
-    let (start, _, capacity) = block.into_raw_parts();
-    assert!(capacity > A::size());
-    // SAFETY: the parts are those of a `Vec`, too large to be inline. The old list owns nothing.
-    unsafe { core::ptr::write(list, SmallVec::from_raw_parts(start, len, capacity)) };
+    block.extend(list.drain(..));
+    let mut old = core::mem::replace(list, SmallVec::from_vec(block));
+    take_block(&mut old).into_iter().for_each(|old| pool.give(old));
 }
 
 /// Moves the values out with their block, unless they are inline.
 #[inline]
-pub(super) fn take_block<A: smallvec::Array>(list: &mut SmallVec<A>) -> Option<Vec<A::Item>> {
+pub(crate) fn take_block<A: smallvec::Array>(list: &mut SmallVec<A>) -> Option<Vec<A::Item>> {
     list.spilled().then(|| core::mem::take(list).into_vec())
 }
 

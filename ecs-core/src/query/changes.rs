@@ -4,12 +4,13 @@
 
 use core::marker::PhantomData;
 
+use super::InWorld;
 use super::filter::IsFilter;
-use super::term::{Binding, InWorld, Term, requires_component};
-use crate::component::Tracking;
+use super::term::{Binding, Term, requires_component};
+use crate::component::{Component, Tracked, Tracking};
+use crate::schema::Stores;
 use crate::shape::Shape;
 use crate::storage::{SetView, Stamp};
-use crate::{Component, Stores, Tracked};
 
 /// Filter: the entity gained `T` since the system last ran, or [since a tick](super::Query::since).
 /// Replacing a value does not count.

@@ -7,11 +7,13 @@ use core::marker::PhantomData;
 use super::data::{OnlyReads, item_is_ref};
 use super::filter::IsFilter;
 use super::lookup::find;
-use super::term::{Binding, InWorld, Revealed, Term, Unbound, matches};
-use super::{QueryData, ReadOnlyData};
+use super::term::{Binding, Revealed, Term, Unbound, matches};
+use super::{InWorld, QueryData, ReadOnlyData};
+use crate::bits::Ones;
+use crate::entity::Entity;
+use crate::schema::Schema;
 use crate::shape::Shape;
-use crate::storage::{AnyTables, Ones};
-use crate::{Entity, Schema};
+use crate::storage::AnyTables;
 
 /// A test on one entity, used in a query as [`Where<Self>`].
 ///

@@ -7,12 +7,14 @@ use core::mem::MaybeUninit;
 use core::num::NonZeroU32;
 use core::ptr::NonNull;
 
-use super::With;
-use super::term::{Binding, InWorld, Term, Unbound, matches, requires_component};
-use crate::entity::Entities;
+use super::term::{Binding, Term, Unbound, matches, requires_component};
+use super::{InWorld, With};
+use crate::bits::index_at;
+use crate::component::{Component, ComponentMut};
+use crate::entity::{Entities, Entity};
+use crate::schema::{Schema, Stores};
 use crate::shape::Shape;
-use crate::storage::{PageRef, SetView, index_at};
-use crate::{Component, ComponentMut, Entity, Schema, Stores};
+use crate::storage::{PageRef, SetView};
 
 /// What a query fetches: `Entity`, `&T`, `&mut T`, `Option<_>`, [`Has<T>`], or a tuple of up to
 /// twelve of these, nested at will. Sealed; other crates add data with

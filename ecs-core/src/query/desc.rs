@@ -6,10 +6,13 @@ use core::any::{TypeId, type_name};
 use core::fmt;
 
 use super::plan::Plan;
-use crate::component::{DISABLED, PREFAB};
+use crate::component::{Component, DISABLED, PREFAB};
+use crate::entity::Entity;
+use crate::error::WorldError;
+use crate::schema::Schema;
 use crate::shape::Shape;
-use crate::storage::{AnyTables, Ones, index_at};
-use crate::{Component, Entity, Schema, World, WorldError};
+use crate::storage::AnyTables;
+use crate::world::World;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Type(TypeId, &'static str);
@@ -144,9 +147,7 @@ impl<S: Schema> World<S> {
             |&Type(id, name): &Type| tables.index_of(id).ok_or(WorldError::UnknownComponent(name));
         let mut plan = desc.clone().into_plan().rename(&index)?;
         plan.apply_write_groups(tables);
-        Ok((0..tables.entities.page_count()).flat_map(move |page| {
-            Ones(plan.slots_in(tables, page))
-                .map(move |slot| tables.entities.id(index_at(page, slot)))
-        }))
+        let pages = tables.entities.alive.pages();
+        Ok(pages.flat_map(move |page| tables.entities.ids_in(page, plan.slots_in(tables, page))))
     }
 }

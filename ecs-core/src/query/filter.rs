@@ -5,11 +5,12 @@
 use core::any::TypeId;
 use core::marker::PhantomData;
 
-use super::term::{Binding, InWorld, Revealed, Term, matches, requires_component};
-use crate::component::{DISABLED, PREFAB};
+use super::InWorld;
+use super::term::{Binding, Revealed, Term, matches, requires_component};
+use crate::component::{Component, DISABLED, Disabled, PREFAB, Prefab};
+use crate::schema::{Schema, Stores};
 use crate::shape::Shape;
 use crate::storage::SetView;
-use crate::{Component, Disabled, Prefab, Schema, Stores};
 
 /// What narrows a query without fetching anything. A tuple of filters requires all of them.
 /// Sealed; other crates add filters with [`EntityFilter`](crate::ext::EntityFilter).

@@ -7,14 +7,13 @@ use core::iter::FusedIterator;
 use core::mem::MaybeUninit;
 
 use super::{Query, QueryData, QueryFilter};
-use crate::storage::{Ones, PAGE};
+use crate::bits::{Ones, PageWalk};
 
 /// A position in a query. It yields each matching slot once, and matches a page only before
 /// yielding any of its slots.
 struct Cursor<'a, D: QueryData, F: QueryFilter> {
     query: Query<'a, D, F>,
-    next_block: usize,
-    pages: Ones,
+    pages: PageWalk,
     slots: Ones,
     /// Initialised while `slots` has members.
     page: MaybeUninit<D::Page>,
@@ -23,7 +22,8 @@ struct Cursor<'a, D: QueryData, F: QueryFilter> {
 impl<'a, D: QueryData, F: QueryFilter> Cursor<'a, D, F> {
     #[inline]
     fn new(query: Query<'a, D, F>) -> Self {
-        Self { query, next_block: 0, pages: Ones(0), slots: Ones(0), page: MaybeUninit::uninit() }
+        let pages = PageWalk::new(query.all_pages());
+        Self { query, pages, slots: Ones(0), page: MaybeUninit::uninit() }
     }
 
     #[inline(always)]
@@ -33,7 +33,7 @@ impl<'a, D: QueryData, F: QueryFilter> Cursor<'a, D, F> {
                 // SAFETY: `slots` had a member.
                 return Some((unsafe { self.page.assume_init() }, slot));
             }
-            let page = self.next_page()?;
+            let page = self.pages.next(|block| self.query.pages_in(block))?;
             // SAFETY: no item of this page has been made, and the slots that are fetched match.
             unsafe {
                 let slots = self.query.slots_in(page);
@@ -42,20 +42,6 @@ impl<'a, D: QueryData, F: QueryFilter> Cursor<'a, D, F> {
                     self.slots = Ones(slots);
                 }
             }
-        }
-    }
-
-    #[inline(always)]
-    fn next_page(&mut self) -> Option<usize> {
-        loop {
-            if let Some(at) = self.pages.next() {
-                return Some((self.next_block - 1) * PAGE + at);
-            }
-            if self.next_block * PAGE >= self.query.tables.entities.page_count() {
-                return None;
-            }
-            self.pages = self.query.pages_in(self.next_block);
-            self.next_block += 1;
         }
     }
 

@@ -2,13 +2,13 @@
 
 #![allow(unsafe_code)]
 
-use core::fmt;
 use core::mem::MaybeUninit;
 
 use super::term::{Term, matches};
 use super::{Query, QueryData, QueryFilter};
-use crate::Entity;
-use crate::storage::{AnyTables, locate};
+use crate::bits::locate;
+use crate::entity::Entity;
+use crate::storage::AnyTables;
 
 /// The page and slot of `entity`, if it is alive and matches `T`.
 ///
@@ -154,17 +154,10 @@ fn only<T>(mut items: impl Iterator<Item = T>) -> Result<T, SingleError> {
 }
 
 /// [`Query::single`] found no match, or several.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the query should match one entity, but matches {count}")]
 #[non_exhaustive]
 pub struct SingleError {
     /// How many entities matched.
     pub count: usize,
 }
-
-impl fmt::Display for SingleError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the query should match one entity, but matches {}", self.count)
-    }
-}
-
-impl core::error::Error for SingleError {}

@@ -25,15 +25,19 @@ mod write_groups;
 pub(crate) mod write_once;
 
 pub use changes::{Added, Changed};
+pub(crate) use custom::Lookup;
 pub use data::{Has, QueryData, ReadOnlyData};
 pub use desc::QueryDesc;
 pub use filter::{IncludeDisabled, IncludePrefab, Not, Or, QueryFilter, With, Without};
 pub use iter::{Iter, IterMut};
 pub use lookup::{Rest, SingleError};
 pub use page_loop::CodePath;
+pub(crate) use reach::{Reach, ReachFilter, Readable, Targets};
 #[cfg(feature = "parallel")]
 pub use sink::Sink;
 pub use slices::{EntityRun, SliceData};
 pub use term::InWorld;
 pub use view::{AnyWorld, Query};
 pub use write_groups::FilterWriteGroup;
+#[cfg(feature = "parallel")]
+pub(crate) use write_once::WriteOnce;

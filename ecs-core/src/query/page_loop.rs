@@ -7,7 +7,7 @@ use core::marker::PhantomData;
 use core::ops::Range;
 
 use super::{Query, QueryData, QueryFilter, ReadOnlyData};
-use crate::storage::{Ones, PAGE};
+use crate::bits::{Ones, PAGE, PageWalk};
 
 /// Which build of the query loops a world runs. Both give the same results, but for NaN payloads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,26 +126,24 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
     #[inline(always)]
     unsafe fn page_loop(&self, pages: Range<usize>, mut visitor: impl Visit<D>) {
         let state = &self.state.0;
-        let mut start = pages.start;
-        while start < pages.end {
-            let (block, skipped) = (start / PAGE, start % PAGE);
-            let taken = (PAGE - skipped).min(pages.end - start);
-            let in_range = u64::MAX >> (PAGE - taken) << skipped;
-            let hiding = self.hiding_in(block);
-            for at in Ones(self.pages_in(block).0 & in_range) {
-                let page = block * PAGE + at;
-                // SAFETY: each page is matched once, before any of its items is made.
-                unsafe {
-                    let mut slots = self.slots_with_hidden(page);
-                    if hiding >> at & 1 != 0 {
-                        slots = self.without_hidden(page, slots);
-                    }
-                    if slots != 0 {
-                        visitor.visit(state, D::page(state, page, slots, true), slots);
-                    }
+        let (mut walk, mut hiding) = (PageWalk::new(pages), 0);
+        while let Some(page) = walk.next(
+            #[inline(always)]
+            |block| {
+                hiding = self.hiding_in(block);
+                self.pages_in(block)
+            },
+        ) {
+            // SAFETY: each page is matched once, before any of its items is made.
+            unsafe {
+                let mut slots = self.slots_with_hidden(page);
+                if hiding >> (page % PAGE) & 1 != 0 {
+                    slots = self.without_hidden(page, slots);
+                }
+                if slots != 0 {
+                    visitor.visit(state, D::page(state, page, slots, true), slots);
                 }
             }
-            start += taken;
         }
     }
 }

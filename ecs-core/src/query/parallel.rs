@@ -8,10 +8,10 @@ use core::ops::Range;
 use std::sync::OnceLock;
 
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
+use sync_wrapper::SyncWrapper;
 
 use super::page_loop::EachItem;
 use super::{Query, QueryData, QueryFilter, Sink};
-use crate::unshared::Unshared;
 
 /// More parts than threads, so that one slow part does not leave the others idle.
 const PARTS_PER_THREAD: usize = 8;
@@ -89,17 +89,17 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
         f: impl Fn(D::Item<'a>, &mut K::Part) + Sync,
     ) {
         let parts = self.parts();
-        let emitted: Vec<OnceLock<Unshared<K::Part>>> =
+        let emitted: Vec<OnceLock<SyncWrapper<K::Part>>> =
             (0..parts.len()).map(|_| OnceLock::new()).collect();
         parts.run(&|part| {
-            let mut own = Unshared::default();
+            let mut own = SyncWrapper::default();
             let visitor = EachItem(|item| f(item, own.get_mut()), PhantomData);
             // SAFETY: as in `par_for_each`.
             unsafe { self.visit_pages(parts.get(part), visitor) };
             emitted[part].get_or_init(|| own);
         });
-        for mut part in emitted.into_iter().filter_map(OnceLock::into_inner) {
-            sink.merge(core::mem::take(part.get_mut()));
+        for part in emitted.into_iter().filter_map(OnceLock::into_inner) {
+            sink.merge(part.into_inner());
         }
     }
 }

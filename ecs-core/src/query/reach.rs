@@ -9,21 +9,19 @@ use core::marker::PhantomData;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicU64, AtomicUsize};
 
-use super::custom::{Lookup, Sources};
+use super::custom::Sources;
 use super::filter::IsFilter;
 use super::lookup::find;
-use super::term::{Binding, InWorld, Term, Unbound, matches};
-use super::{QueryData, QueryFilter, ReadOnlyData};
-use crate::component::Owner;
+use super::term::{Binding, Term, Unbound, matches};
+use super::{InWorld, Lookup, QueryData, QueryFilter, ReadOnlyData};
+use crate::bits::{Ones, PAGE, Presence, pages_of};
+use crate::component::{Component, Owner};
+use crate::entity::{Entity, EntitySet};
+use crate::schema::Schema;
 use crate::shape::Shape;
-use crate::storage::{AnyTables, Ones, PAGE, Presence, Set, index_at};
+use crate::storage::{AnyTables, Set};
+use crate::support::Once;
 use crate::system::Overview;
-use crate::{Component, Entity, EntitySet, Schema};
-
-#[cfg(feature = "std")]
-type Once<T> = std::sync::OnceLock<T>;
-#[cfg(not(feature = "std"))]
-type Once<T> = spin::Once<T>;
 
 /// A test on the entities that an entity leads to, used in a query as [`Reaching<Self>`].
 ///
@@ -74,13 +72,6 @@ struct Memo {
 struct Answers {
     tested: AtomicU64,
     passed: AtomicU64,
-}
-
-fn set_once<T>(cell: &Once<T>, value: impl FnOnce() -> T) {
-    #[cfg(feature = "std")]
-    cell.get_or_init(value);
-    #[cfg(not(feature = "std"))]
-    cell.call_once(value);
 }
 
 pub struct State<Own: Term, Other: Term, Target: Term, X> {
@@ -187,14 +178,8 @@ pub struct Targets<'a> {
 impl<'a> Targets<'a> {
     fn among(self, among: &'a Presence) -> impl Iterator<Item = Entity> {
         let (entities, filter) = (&self.tables.entities, self.filter);
-        (0..entities.page_count().div_ceil(PAGE))
-            .flat_map(move |block| {
-                Ones(among.summary(block) & filter.summary(block)).map(move |at| block * PAGE + at)
-            })
-            .flat_map(move |page| {
-                Ones(filter.matches(page, among.word(page)))
-                    .map(move |slot| entities.id(index_at(page, slot)))
-            })
+        pages_of(among.page_limit(), move |block| among.summary(block) & filter.summary(block))
+            .flat_map(move |page| entities.ids_in(page, filter.matches(page, among.word(page))))
     }
 
     /// Every target, in index order.
@@ -250,12 +235,12 @@ impl<T: ReachFilter> Reaching<T> {
         memo.next_offer.store(work.saturating_mul(2), Relaxed);
         if let Some(found) = T::find_all(Reach(state), work.saturating_mul(BUDGET_FACTOR)) {
             memo.next_offer.store(usize::MAX, Relaxed);
-            set_once(&memo.found, || found);
+            memo.found.get_or_init(|| found);
         }
         let is_settled = memo.found.get().is_some() && !T::FINDS_EXTRAS;
         if let Some(answers) = memo.answers.as_ref().filter(|_| !is_settled) {
             let pages = 0..state.sources.tables.entities.page_count();
-            set_once(answers, || pages.map(|_| Answers::default()).collect());
+            answers.get_or_init(|| pages.map(|_| Answers::default()).collect());
         }
     }
 

@@ -2,7 +2,9 @@
 
 use alloc::vec::Vec;
 
-use crate::{CommandBuffer, Commands, Deferred, Event, EventBuffer, EventWriter, Schema};
+use crate::command::{CommandBuffer, Commands, Deferred};
+use crate::event::{Event, EventBuffer, EventWriter};
+use crate::schema::Schema;
 
 pub trait Sealed {}
 

@@ -9,8 +9,9 @@ use core::slice;
 
 use super::page_loop::Visit;
 use super::{Has, Query, QueryData, QueryFilter};
-use crate::storage::{Ones, PAGE, index_at};
-use crate::{Component, Entity, Writable};
+use crate::bits::{Ones, PAGE, index_at};
+use crate::component::{Component, Writable};
+use crate::entity::Entity;
 
 /// Query data that [`Query::for_each_slice`] can fetch: all but `&mut` of an owned component, such as
 /// a link, and [derived](crate::ext::Derived) data. Sealed.

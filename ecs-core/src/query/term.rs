@@ -6,9 +6,10 @@ use core::any::TypeId;
 use core::ops::{BitOr, Deref};
 use core::ptr::NonNull;
 
+use crate::component::{Component, Disabled, Prefab};
+use crate::schema::{Schema, Stores};
 use crate::shape::Shape;
 use crate::storage::{AnyTables, Set, SetView};
-use crate::{Component, Disabled, Prefab, Schema, Stores};
 
 /// A part of a query. It cannot be named outside this crate, which seals the query traits.
 ///

@@ -4,12 +4,14 @@
 
 use core::marker::PhantomData;
 
-use super::term::{Binding, InWorld, Term, matches};
-use super::{QueryData, QueryDesc, QueryFilter, ReadOnlyData};
-use crate::component::{DISABLED, PREFAB};
+use super::term::{Binding, Term, matches};
+use super::{InWorld, QueryData, QueryDesc, QueryFilter, ReadOnlyData};
+use crate::bits::pages_of;
+use crate::component::{DISABLED, PREFAB, Tick};
+use crate::schema::Schema;
 use crate::shape::Shape;
-use crate::storage::{AnyTables, Ones, PAGE};
-use crate::{Schema, Tick, World};
+use crate::storage::AnyTables;
+use crate::world::World;
 
 /// The last parameter of a [`Query`] that does not name its world, as in a system.
 pub enum AnyWorld {}
@@ -135,8 +137,8 @@ impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
 
     /// The pages of `block` that may have matches.
     #[inline(always)]
-    pub(super) fn pages_in(&self, block: usize) -> Ones {
-        Ones(self.tables.entities.alive.summary(block) & <(D, F)>::summary(&self.state, block))
+    pub(super) fn pages_in(&self, block: usize) -> u64 {
+        self.tables.entities.alive.summary(block) & <(D, F)>::summary(&self.state, block)
     }
 
     /// The slots of `page` that match and are not hidden.
@@ -188,8 +190,7 @@ impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
 
     /// The pages that may have matches.
     pub(super) fn candidate_pages(&self) -> impl Iterator<Item = usize> {
-        (0..self.tables.entities.page_count().div_ceil(PAGE))
-            .flat_map(|block| self.pages_in(block).map(move |at| block * PAGE + at))
+        pages_of(self.tables.entities.page_count(), |block| self.pages_in(block))
     }
 
     /// Each page that has matches, with those slots.

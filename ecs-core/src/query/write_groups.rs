@@ -6,10 +6,11 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::ptr;
 
+use super::InWorld;
 use super::filter::IsFilter;
 use super::plan::Plan;
-use super::term::{Binding, InWorld, Term, Unbound};
-use crate::Schema;
+use super::term::{Binding, Term, Unbound};
+use crate::schema::Schema;
 use crate::shape::Shape;
 use crate::storage::{AnyTables, Column};
 

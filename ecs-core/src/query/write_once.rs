@@ -7,8 +7,8 @@ use core::sync::atomic::AtomicU8;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::{Query, QueryData, QueryFilter};
-use crate::Entity;
-use crate::storage::PAGE;
+use crate::bits::PAGE;
+use crate::entity::Entity;
 
 const UNTOUCHED: u8 = 0;
 const WRITING: u8 = 1;

@@ -7,7 +7,8 @@ use alloc::vec::Vec;
 use core::marker::PhantomData;
 
 use super::{MapEntities, SkippedIds};
-use crate::{Element, Entity, Multi};
+use crate::component::{Element, Multi};
+use crate::entity::Entity;
 
 impl MapEntities for Entity {
     #[inline]

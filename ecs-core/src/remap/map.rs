@@ -4,7 +4,7 @@ use core::fmt;
 
 use hashbrown::HashTable;
 
-use crate::Entity;
+use crate::entity::Entity;
 
 /// Which new entity stands for each old one, as after a clone or a merge.
 #[derive(Clone, Default)]

@@ -7,7 +7,7 @@ mod skipped;
 pub use map::EntityMap;
 pub use skipped::{NotSerialize, SkipProbe, SkippedIds};
 
-use crate::Entity;
+use crate::entity::Entity;
 
 /// A value that may hold entity ids. [Derive it](macro@crate::MapEntities) for a type that is nested
 /// in a component; the derives of components, elements, resources and events need no help.

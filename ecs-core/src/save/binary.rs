@@ -10,7 +10,7 @@ use super::bounded::Bounded;
 use super::document::{Document, Role, Section, Values, check_version};
 use super::state::State;
 use super::{Limits, SaveError, SaveErrorKind, format_1};
-use crate::Entity;
+use crate::entity::Entity;
 
 /// Its first byte is not UTF-8, so no text starts like it.
 pub(super) const MAGIC: [u8; 8] = *b"\x89ECSSAVE";

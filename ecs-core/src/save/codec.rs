@@ -12,18 +12,19 @@ use serde::de::DeserializeOwned;
 use super::document::{Role, Section, Source, Values};
 use super::encoder::Encoder;
 use super::id_fields::IdFields;
-use super::inspect::Inspector;
 use super::load::Staging;
 use super::rules::Migrations;
-use super::{Format, Limits, SaveError, SaveErrorKind};
+use super::{Format, Inspector, Limits, SaveError, SaveErrorKind};
+use crate::component::Component;
+use crate::entity::Entity;
+use crate::event::Event;
+use crate::remap::EntityMap;
+use crate::schema::{Resource, Schema, Stores, StoresEvent, StoresResource};
 use crate::stored::{
     AsComponent, AsEvent, AsResource, Entries, Entry, OptedIn, OptedOut, Options, Stored, Visit,
 };
-use crate::world::WorldExt;
-use crate::{
-    Component, Entity, EntityMap, Event, Resource, Schema, Stores, StoresEvent, StoresResource,
-    World,
-};
+use crate::support::mix;
+use crate::world::{World, WorldExt};
 
 /// A world whose components, resources and events all implement `Serialize` and `Deserialize`, or are
 /// marked `transient`. Sealed.
@@ -212,7 +213,7 @@ impl<S: Schema, P: Place<S>> Codec<S> for P {
         let mut any = false;
         P::each(world, None, |holder, value| {
             any = true;
-            inspector.hash = crate::mix(inspector.hash, holder.map_or(0, Entity::to_bits));
+            inspector.hash = mix(inspector.hash, holder.map_or(0, Entity::to_bits));
             inspector.inspect(value).map_err(|error| error.at_entity(holder))
         })?;
         Ok(any)

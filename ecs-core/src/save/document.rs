@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::bounded::Bounded;
 use super::state::State;
 use super::{FORMAT_VERSION, Limits, SaveError, SaveErrorKind, text};
-use crate::Entity;
+use crate::entity::Entity;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Role {

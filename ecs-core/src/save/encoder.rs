@@ -13,9 +13,9 @@ use serde::de::DeserializeOwned;
 use super::bounded::Bounded;
 use super::document::Source;
 use super::id_fields::IdFields;
-use super::inspect::Inspector;
-use super::{Limits, SaveError, SaveErrorKind, binary, text};
-use crate::{Entity, mix};
+use super::{Inspector, Limits, SaveError, SaveErrorKind, binary, text};
+use crate::entity::Entity;
+use crate::support::mix;
 
 type Outcome = Result<(), SaveError>;
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::ids::{self, free_runs};
 use super::state::{self, SystemValue, before, removal_runs};
-use crate::Entity;
+use crate::entity::Entity;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

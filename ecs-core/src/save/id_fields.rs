@@ -2,12 +2,11 @@
 
 use serde::Serialize;
 
-use super::inspect::Inspector;
-use super::{Limits, SaveError, SaveErrorKind};
-use crate::component::Owner;
+use super::{Inspector, Limits, SaveError, SaveErrorKind};
+use crate::component::{Component, Owner};
+use crate::entity::Entity;
 use crate::remap::SkippedIds;
 use crate::stored::{AsComponent, Stored};
-use crate::{Component, Entity};
 
 type Visit<T> = fn(&T, &mut dyn FnMut(Entity));
 

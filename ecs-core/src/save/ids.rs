@@ -6,10 +6,11 @@ use core::num::NonZeroU32;
 use serde::{Deserialize, Serialize};
 
 use super::{Limits, SaveError};
-use crate::entity::{Allocator, Entities, PageLists, Sharing};
-use crate::storage::{Ones, PAGE, Tables, index_at};
-use crate::world::signature;
-use crate::{Entity, Schema, World};
+use crate::bits::PAGE;
+use crate::entity::{Allocator, Entities, Entity, PageLists, Sharing};
+use crate::schema::Schema;
+use crate::storage::Tables;
+use crate::world::{World, signature};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -48,9 +49,8 @@ pub(super) fn free_runs(
 
 /// The signature that most entities of a page have.
 fn commonest_signature<S: Schema>(tables: &Tables<S>, page: usize) -> u64 {
-    let entities = &tables.entities;
-    let of_slot = |slot| signature::<S>(tables, entities.id(index_at(page, slot)), |_| true);
-    let mut all: Vec<u64> = Ones(entities.alive.word(page)).map(of_slot).collect();
+    let entities = tables.entities.ids_in(page, tables.entities.alive.word(page));
+    let mut all: Vec<u64> = entities.map(|id| signature::<S>(tables, id, |_| true)).collect();
     all.sort_unstable();
     all.chunk_by(u64::eq).max_by_key(|same| same.len()).map_or(0, |same| same[0])
 }

@@ -7,7 +7,8 @@ use core::num::NonZeroU32;
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Unexpected, Visitor};
 use serde::ser::{Serialize, SerializeTupleStruct, Serializer};
 
-use crate::{Element, Entity, Multi};
+use crate::component::{Element, Multi};
+use crate::entity::Entity;
 
 /// The name by which a serialiser can tell an id. No Rust type can have it.
 pub(super) const ENTITY: &str = "$ecs::Entity";

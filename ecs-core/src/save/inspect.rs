@@ -7,7 +7,9 @@ use serde::ser::{self, Serialize};
 
 use super::impls::ENTITY;
 use super::{SaveError, SaveErrorKind};
-use crate::{Entity, mix};
+use crate::bits::Ones;
+use crate::entity::Entity;
+use crate::support::mix;
 
 type Outcome = Result<(), SaveError>;
 
@@ -18,11 +20,7 @@ pub(super) struct Layout([u64; 1024]);
 impl Layout {
     pub(super) fn marks(&self) -> Vec<u16> {
         let marks = self.0.iter().enumerate();
-        marks
-            .flat_map(|(at, &word)| {
-                crate::storage::Ones(word).map(move |bit| (at * 64 + bit) as u16)
-            })
-            .collect()
+        marks.flat_map(|(at, &word)| Ones(word).map(move |bit| (at * 64 + bit) as u16)).collect()
     }
 }
 

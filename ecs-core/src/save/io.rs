@@ -1,14 +1,15 @@
 //! Saving and loading over readers, writers and paths.
 
 use alloc::boxed::Box;
-use alloc::format;
 use alloc::vec::Vec;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::{Format, SaveError, SaveErrorKind, Saveable};
-use crate::{Entity, EntityMap, World};
+use crate::entity::Entity;
+use crate::remap::EntityMap;
+use crate::world::World;
 
 fn failed(what: impl core::fmt::Display) -> impl FnOnce(io::Error) -> SaveError {
     move |error| {
@@ -27,18 +28,6 @@ fn read_all(mut reader: impl Read) -> Result<Vec<u8>, SaveError> {
     Ok(bytes)
 }
 
-/// A new file beside `path`, so that renaming it stays on one file system.
-fn create_beside(path: &Path) -> io::Result<(PathBuf, File)> {
-    let mut attempt = 0u32;
-    loop {
-        let temporary = path.with_file_name(format!(".save-{attempt}.tmp"));
-        match File::create_new(&temporary) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => attempt += 1,
-            file => return Ok((temporary, file?)),
-        }
-    }
-}
-
 fn replace_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // Through a symbolic link, it is the target that is replaced.
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
@@ -46,15 +35,15 @@ fn replace_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         return Err(io::Error::other("it is not a regular file"));
     }
-    let (temporary, mut file) = create_beside(&path)?;
-    let written = old.map_or(Ok(()), |old| file.set_permissions(old.permissions()));
-    let written = written.and_then(|()| file.write_all(bytes)).and_then(|()| file.sync_all());
-    drop(file);
-    written
-        .and_then(|()| fs::rename(&temporary, &path))
-        .inspect_err(|_| _ = fs::remove_file(&temporary))?;
+    let folder = path.parent().unwrap_or(&path);
+    // A new save gets the permissions of any new file, and not the private ones of a temporary file.
+    let mut new = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    old.map_or(Ok(()), |old| new.as_file().set_permissions(old.permissions()))?;
+    new.write_all(bytes)?;
+    new.as_file().sync_all()?;
+    new.persist(&path)?;
     // This makes the rename last through a power cut. Not every system can do it.
-    _ = path.parent().map(|folder| File::open(folder)?.sync_all());
+    _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())
 }
 

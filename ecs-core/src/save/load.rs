@@ -14,10 +14,12 @@ use super::document::{Document, Role, Section, Source};
 use super::rules::{Farewell, Retired};
 use super::{SaveError, SaveErrorKind, Saveable, binary, text};
 use crate::component::Loading;
+use crate::entity::Entity;
+use crate::remap::EntityMap;
+use crate::schema::Schema;
 use crate::storage::Tables;
-use crate::unwind::on_unwind;
-use crate::world::{Events, Resources, WorldExt, signature};
-use crate::{Cause, Entity, EntityMap, Schema, World};
+use crate::support::on_unwind;
+use crate::world::{Cause, Events, Resources, World, WorldExt, signature};
 
 /// The contents of a file, under its own ids.
 pub(super) struct Staging<S: Schema> {

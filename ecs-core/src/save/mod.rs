@@ -47,6 +47,7 @@ pub use codec::Saveable;
 pub use error::{SaveError, SaveErrorKind};
 pub(crate) use inspect::Inspector;
 pub use rules::Limits;
+pub(crate) use wire::{WireCodec, WireType};
 
 /// The form of a save. Loading tells them apart by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

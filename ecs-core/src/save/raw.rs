@@ -7,7 +7,8 @@ use serde::de::{self, Deserialize, Deserializer, Visitor};
 /// As `&RawValue`, which parses its text a second time and with a fixed limit on nesting.
 pub(super) struct Raw<'a>(pub(super) &'a str);
 
-/// Notes the name by which `RawValue` asks the parser for text.
+/// Notes the name by which `RawValue` asks the parser for text. ron keeps that name private, and does not
+/// promise to go on asking this way, so the test below fails if a new version stops.
 struct Listener<'a>(&'a mut &'static str);
 
 impl<'de> Deserializer<'de> for Listener<'_> {
@@ -52,4 +53,10 @@ impl<'de: 'a, 'a> Deserialize<'de> for Raw<'a> {
         _ = <&RawValue>::deserialize(Listener(&mut name));
         parser.deserialize_newtype_struct(name, Text)
     }
+}
+
+#[test]
+fn ron_hands_over_the_text_of_a_value_as_it_is() {
+    let (first, second): (Raw<'_>, Raw<'_>) = ron::from_str("(Ship( /* ) */ x: 1),[])").unwrap();
+    assert_eq!([first.0, second.0], ["Ship( /* ) */ x: 1)", "[]"]);
 }

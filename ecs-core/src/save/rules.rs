@@ -9,11 +9,12 @@ use serde::de::DeserializeOwned;
 
 use super::document::Encoded;
 use super::{SaveError, SaveErrorKind};
-use crate::world::{BuilderExt, WorldExt};
-use crate::{
-    Component, Entity, Event, MapEntities, Resource, Schema, Stores, StoresEvent, StoresResource,
-    World, WorldBuilder,
-};
+use crate::component::Component;
+use crate::entity::Entity;
+use crate::event::Event;
+use crate::remap::MapEntities;
+use crate::schema::{Resource, Schema, Stores, StoresEvent, StoresResource};
+use crate::world::{BuilderExt, World, WorldBuilder, WorldExt};
 
 /// Bounds on what a save may claim, so that a small file cannot take much memory or stack. Saving
 /// checks them too, and so never writes what the same world would refuse.

@@ -11,10 +11,11 @@ use super::codec::Codecs;
 use super::document::Role;
 use super::ids::Ids;
 use super::{Limits, SaveError, SaveErrorKind};
-use crate::event::LogId;
+use crate::entity::Entity;
+use crate::log::{LogId, SavedCursor};
+use crate::schema::Schema;
 use crate::storage::Tables;
-use crate::system::Remembered;
-use crate::{Entity, Schema, World};
+use crate::world::World;
 
 /// Far past any real count, and far enough from overflow.
 const MAX_COUNT: u64 = 1 << 62;
@@ -109,9 +110,9 @@ impl State {
             }
         }
         let mut memory = Vec::new();
-        world.memory.export(&mut memory);
+        world.cursors.export(&mut memory);
         let values =
-            memory.into_iter().filter_map(|Remembered { name, log, value, is_awaited }| {
+            memory.into_iter().filter_map(|SavedCursor { name, log, value, is_awaited }| {
                 let name_of = |role, index| {
                     codecs.0.iter().find(|saved| (saved.role, saved.index) == (role, index))
                 };
@@ -187,7 +188,7 @@ impl State {
                 };
                 // A cursor past the end would miss the next events.
                 let value = log.map_or(*value, |log| world.log_mut(log).window().end.min(*value));
-                Some(Remembered {
+                Some(SavedCursor {
                     name: system.as_str().into(),
                     log,
                     value,
@@ -195,7 +196,7 @@ impl State {
                 })
             });
         let memory: Vec<_> = memory.collect();
-        world.memory.forget_unclaimed();
-        world.memory.import(&memory);
+        world.cursors.forget_unclaimed();
+        world.cursors.import(&memory);
     }
 }

@@ -15,7 +15,7 @@ use super::document::{Document, Role, Section, Source, Values, check_version};
 use super::raw::Raw;
 use super::state::State;
 use super::{Limits, SaveError, SaveErrorKind, format_1, strict};
-use crate::Entity;
+use crate::entity::Entity;
 
 /// ron counts up to three levels for one of a value, and the file adds its own.
 fn options(limits: Limits, extensions: Extensions) -> ron::Options {

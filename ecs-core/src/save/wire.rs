@@ -11,8 +11,11 @@ use super::codec::{component_options, event_options, resource_options};
 use super::encoder::Encoder;
 use super::id_fields::IdFields;
 use super::{Limits, SaveError};
+use crate::component::Component;
+use crate::entity::Entity;
+use crate::event::Event;
+use crate::schema::{Resource, Schema, Stores, StoresEvent, StoresResource};
 use crate::stored::{AsComponent, AsEvent, AsResource, Options, Stored};
-use crate::{Component, Entity, Event, Resource, Schema, Stores, StoresEvent, StoresResource};
 
 /// A component, resource or event type as other worlds know it: its stable name and version, and how
 /// the ids in it are found.

@@ -5,12 +5,12 @@ use alloc::vec::Vec;
 use super::codec::Codecs;
 use super::document::{Document, Role, Section, Values};
 use super::ids::Ids;
-use super::inspect::Inspector;
 use super::rules::Retired;
 use super::state::State;
-use super::{FORMAT_VERSION, Format, SaveError, SaveErrorKind, Saveable, binary, text};
-use crate::world::WorldExt;
-use crate::{Entity, World, mix};
+use super::{FORMAT_VERSION, Format, Inspector, SaveError, SaveErrorKind, Saveable, binary, text};
+use crate::entity::Entity;
+use crate::support::mix;
+use crate::world::{World, WorldExt};
 
 impl<S: Saveable> World<S> {
     /// The whole world as the bytes of a save: every entity, resource and waiting event, and all that

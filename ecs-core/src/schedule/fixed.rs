@@ -3,8 +3,10 @@
 use core::time::Duration;
 
 use crate::command::Pending;
-use crate::system::{Claim, Unit};
-use crate::{Schema, World};
+use crate::log::Claim;
+use crate::schema::Schema;
+use crate::system::Unit;
+use crate::world::World;
 
 pub(super) struct FixedStep<S: Schema> {
     pub(super) step: Duration,
@@ -24,7 +26,7 @@ impl<S: Schema> FixedStep<S> {
 
     pub(super) fn bind(&mut self, group: &str, world: &mut World<S>) {
         self.elapsed.bind(world);
-        self.saved.bind(group, &mut world.memory);
+        self.saved.bind(group, &mut world.cursors);
     }
 
     /// Adds the time that has passed, and takes out the steps that are due.
@@ -35,7 +37,7 @@ impl<S: Schema> FixedStep<S> {
         pending: &mut Pending<S>,
     ) -> u64 {
         let elapsed = nanoseconds(self.elapsed.run_alone(world, pending));
-        let saved = self.saved.bind(group, &mut world.memory);
+        let saved = self.saved.bind(group, &mut world.cursors);
         let step = nanoseconds(self.step);
         // A save may hold any number, or what a longer step left over.
         let total = (*saved).min(step - 1).saturating_add(elapsed);
@@ -44,6 +46,6 @@ impl<S: Schema> FixedStep<S> {
     }
 
     pub(super) fn overstep(&self, group: &str, world: &World<S>) -> Duration {
-        Duration::from_nanos(self.saved.peek(group, &world.memory).unwrap_or(0))
+        Duration::from_nanos(self.saved.peek(group, &world.cursors).unwrap_or(0))
     }
 }

@@ -4,13 +4,14 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::time::Duration;
 
-use super::Threading;
 use super::fixed::FixedStep;
-use super::label::{Label, Reference};
+use super::label::Reference;
 use super::stage::Stage;
+use super::{Label, Threading};
 use crate::command::Pending;
+use crate::schema::Schema;
 use crate::system::{Outcome, System, SystemOutput, Unit};
-use crate::{Schema, World};
+use crate::world::World;
 
 /// When a system or group runs.
 pub(super) struct Timing<S: Schema> {

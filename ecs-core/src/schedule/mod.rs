@@ -1,6 +1,5 @@
 //! Running many systems, in parallel where they allow it, with the result of running them in order.
 
-mod error;
 mod fixed;
 mod group;
 mod label;
@@ -14,15 +13,18 @@ mod tuple;
 use core::fmt;
 use core::time::Duration;
 
-pub use error::ScheduleError;
+pub use crate::error::ScheduleError;
 pub use group::{Group, Scheduled};
 pub use label::Label;
 pub use plugin::Plugin;
 pub use tuple::Systems;
 
 use crate::command::Pending;
-use crate::system::{Claim, System, SystemOutput};
-use crate::{Report, Schema, World};
+use crate::log::Claim;
+use crate::report::Report;
+use crate::schema::Schema;
+use crate::system::{System, SystemOutput};
+use crate::world::World;
 
 /// When a schedule uses more than the calling thread. The result is the same either way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -159,7 +161,7 @@ impl<S: Schema> Schedule<S> {
             error.panic();
         }
         // A first run drops no events, so that the readers of schedules yet to run get them too.
-        let has_run = self.has_run.bind(self.root.first_name(), &mut world.memory);
+        let has_run = self.has_run.bind(self.root.first_name(), &mut world.cursors);
         let has_run = core::mem::replace(has_run, 1) != 0;
         let Self { root, pending, threading, .. } = self;
         world.reporting(|world| {

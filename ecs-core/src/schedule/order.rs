@@ -6,10 +6,12 @@ use alloc::vec::Vec;
 use core::cmp::Reverse;
 use core::fmt;
 
-use super::group::{Entry, Group, Step, Timing};
+use super::Group;
+use super::group::{Entry, Step, Timing};
 use super::label::Reference;
 use super::stage::Stage;
-use crate::{ScheduleError, Schema};
+use crate::error::ScheduleError;
+use crate::schema::Schema;
 
 /// An entry anywhere in the tree, with its position in each group on the way down.
 struct Located<'a, S: Schema> {
@@ -178,7 +180,7 @@ fn plan_group<S: Schema>(
     let mut steps = Vec::new();
     // For each system, how many flushes came before it.
     let (mut flushes, mut flushes_before) = (0, vec![0; group.entries.len()]);
-    let mut is_leader = vec![false; group.entries.len()];
+    let mut is_leader = bitvec::bitvec![0; group.entries.len()];
     for at in order {
         let is_due = |edge: &&Edge| edge.flushes && flushes_before[edge.first] == flushes;
         if matches!(group.entries[at], Entry::Flush) || incoming[at].iter().any(is_due) {
@@ -192,7 +194,7 @@ fn plan_group<S: Schema>(
                 steps.push(Step::Group(at));
             }
             Entry::System(_) => {
-                incoming[at].iter().for_each(|edge| is_leader[edge.first] = true);
+                incoming[at].iter().for_each(|edge| is_leader.set(edge.first, true));
                 let follows = |other: usize| is_leader[other];
                 let joined = match steps.last_mut() {
                     Some(Step::Stage(stage)) => stage.try_add(&group.entries, at, follows),
@@ -201,7 +203,7 @@ fn plan_group<S: Schema>(
                 if !joined {
                     steps.push(Step::Stage(Stage::new(at, group.entries[at].system_mut())));
                 }
-                incoming[at].iter().for_each(|edge| is_leader[edge.first] = false);
+                incoming[at].iter().for_each(|edge| is_leader.set(edge.first, false));
                 flushes_before[at] = flushes;
             }
         }

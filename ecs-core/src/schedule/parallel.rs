@@ -8,10 +8,10 @@ use core::sync::atomic::{AtomicU64, AtomicUsize};
 use core::time::Duration;
 use std::sync::Mutex;
 
-use super::Threading;
-use super::group::{Entry, Scheduled};
+use super::group::Entry;
 use super::stage::{Member, Stage};
-use crate::Schema;
+use super::{Scheduled, Threading};
+use crate::schema::Schema;
 use crate::system::Context;
 
 /// Below this much work in a stage, waking threads and waiting for them costs more than it saves.

@@ -1,6 +1,8 @@
 //! A library's set-up in one call.
 
-use crate::{Schedule, Schema, WorldBuilder};
+use super::Schedule;
+use crate::schema::Schema;
+use crate::world::WorldBuilder;
 
 /// Registers a library's relations, hooks, observers, default resources and systems.
 ///

@@ -5,12 +5,13 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::Threading;
-use super::group::{Entry, Scheduled};
+use super::group::Entry;
+use super::{Scheduled, Threading};
 use crate::command::Pending;
+use crate::schema::Schema;
+use crate::support::on_unwind;
 use crate::system::{Access, Context};
-use crate::unwind::on_unwind;
-use crate::{Schema, World};
+use crate::world::World;
 
 pub(super) struct Member {
     /// Its position among the group's entries.

@@ -1,7 +1,7 @@
 //! Adding several systems in one call.
 
 use super::Group;
-use crate::Schema;
+use crate::schema::Schema;
 use crate::system::{System, SystemOutput};
 
 pub trait AddsItself<S: Schema, M> {

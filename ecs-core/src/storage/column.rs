@@ -10,13 +10,13 @@ use core::mem::needs_drop;
 use super::pages::Pages;
 use super::set::{AnyPacked, Packed};
 use super::ticks::TickData;
-use super::{Ones, PAGE, Presence, Runs, Set, TickPage, index_at, locate};
-use crate::component::Tracking;
-use crate::entity::Entities;
-use crate::event::{AnyLog, Log};
+use super::{Set, TickPage};
+use crate::bits::{Ones, PAGE, Presence, Runs, index_at, locate};
+use crate::component::{Component, Tracking};
+use crate::entity::{Entities, Entity};
 use crate::list::PoolSlot;
-use crate::unwind::run_to_end;
-use crate::{Component, Entity};
+use crate::log::{AnyLog, Log};
+use crate::support::run_to_end;
 
 /// A paged sparse set. A page is open in `values` and `ticks` exactly while its presence word is
 /// not zero, and a slot is initialised exactly while its bit is set.

@@ -4,18 +4,10 @@
 
 use core::mem::{MaybeUninit, needs_drop};
 
-use super::{Column, Ones, PAGE, Set, Stamp, Tables, index_at};
-use crate::component::{Owner, Tracking};
-use crate::{Component, Schema, Stores};
-
-/// The pages in which either column has values.
-fn pages_of_either(
-    to: &Column,
-    from: &Column,
-    block: usize,
-) -> impl Iterator<Item = usize> + use<> {
-    Ones(to.presence.summary(block) | from.presence.summary(block)).map(move |at| block * PAGE + at)
-}
+use super::{Set, Stamp, Tables};
+use crate::bits::{Ones, PAGE, PageWalk, indices_in};
+use crate::component::{Component, Owner, Tracking};
+use crate::schema::{Schema, Stores};
 
 /// As references the pages are known not to overlap, so plain data becomes one `memcpy`. Inlining
 /// would lose that knowledge.
@@ -30,16 +22,17 @@ fn clone_whole_page<T: Component + Clone>(from: &[T; PAGE], to: &mut [MaybeUnini
 
 impl<T: Component + Clone> Set<T> {
     fn copy_from(&mut self, from: &Self) {
-        let pages = self.0.presence.page_limit().max(from.0.presence.page_limit());
-        for block in 0..pages / PAGE {
-            for page in pages_of_either(&self.0, &from.0, block) {
-                let (had, slots) = (self.0.presence.word(page), from.0.presence.word(page));
-                if had & !slots != 0 {
-                    self.0.drop_slots(page, had & !slots);
-                }
-                if slots != 0 {
-                    self.copy_page(from, page, slots);
-                }
+        let limit = self.0.presence.page_limit().max(from.0.presence.page_limit());
+        let mut walk = PageWalk::new(0..limit);
+        while let Some(page) =
+            walk.next(|block| self.0.presence.summary(block) | from.0.presence.summary(block))
+        {
+            let (had, slots) = (self.0.presence.word(page), from.0.presence.word(page));
+            if had & !slots != 0 {
+                self.0.drop_slots(page, had & !slots);
+            }
+            if slots != 0 {
+                self.copy_page(from, page, slots);
             }
         }
     }
@@ -48,7 +41,7 @@ impl<T: Component + Clone> Set<T> {
     #[inline(always)]
     fn copy_page(&mut self, from: &Self, page: usize, slots: u64) {
         if needs_drop::<T>() || T::PACKED {
-            for index in Ones(slots).map(|slot| index_at(page, slot)) {
+            for index in indices_in(page, slots) {
                 let value = from.get(index).expect("the slot is present");
                 match self.get_mut(index, 0) {
                     Some(old) if T::Owner::IS_NONE.0 => old.clone_from(value),

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::PAGE;
+use crate::bits::PAGE;
 
 /// A row of bits per page, one bit per component type. A bit is set while the page has a value of
 /// that type, and may stay set until the next despawn there.

@@ -7,9 +7,9 @@ use core::cell::UnsafeCell;
 use core::marker::PhantomData;
 use core::ptr::{self, NonNull};
 
-use super::{Column, Stamp, TickPage, locate};
-use crate::Component;
-use crate::component::{ComponentMut, Owner, Tracking};
+use super::{Column, Stamp, TickPage};
+use crate::bits::locate;
+use crate::component::{Component, ComponentMut, Owner, Tracking};
 
 /// The values of a `packed` component, with the entity index of each.
 pub(super) struct Packed<T> {

@@ -8,13 +8,16 @@ use core::any::{Any, TypeId};
 use core::marker::PhantomData;
 use core::ops::Deref;
 
-use super::{Column, Ones, PAGE, PageRef, PageTypes, Set, locate};
-use crate::component::Tracking;
-use crate::entity::Entities;
-use crate::event::Log;
+use super::page_types::PageTypes;
+use super::{Column, PageRef, Set};
+use crate::bits::{Ones, PAGE, locate};
+use crate::component::{Component, ComponentMut, Tracking};
+use crate::entity::{Entities, Entity};
 use crate::list::PoolSlot;
-use crate::unwind::run_to_end;
-use crate::{CodePath, Component, ComponentMut, Entity, Schema, Stores};
+use crate::log::Log;
+use crate::query::CodePath;
+use crate::schema::{Schema, Stores};
+use crate::support::run_to_end;
 
 /// The tables of a world, whichever its declaration.
 pub(crate) struct AnyTables {
@@ -246,7 +249,7 @@ impl<S: Schema> Tables<S> {
             for bit in Ones(types) {
                 // SAFETY: only the indices of columns are ever set in `page_types`.
                 let column = unsafe { self.0.columns.get_unchecked_mut(at * PAGE + bit) };
-                if !(column.is_plain && column.presence.try_thin(page, 1 << slot)) {
+                if !(column.is_plain && column.presence.remove_unless_last(page, 1 << slot)) {
                     return self.erase_rest(entity);
                 }
             }

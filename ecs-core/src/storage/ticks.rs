@@ -3,9 +3,10 @@
 #![allow(unsafe_code)]
 
 use core::ptr::NonNull;
-use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
 
-use super::{Ones, PAGE};
+use crate::bits::{Ones, PAGE};
 
 /// Which of a value's two ticks is meant.
 #[derive(Clone, Copy)]

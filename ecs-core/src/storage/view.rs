@@ -5,15 +5,14 @@
 use core::ops::Deref;
 use core::ptr::NonNull;
 
-use super::presence::read_word;
 use super::{PageRef, Set};
-use crate::Component;
+use crate::component::Component;
 
 /// A borrowed [`Set`], with copies of the pointers that every page needs. A loop can keep those in
 /// registers, while it would have to read the set's own again after each write to a value.
 pub struct SetView<T> {
     set: NonNull<Set<T>>,
-    words: NonNull<usize>,
+    words: NonNull<u64>,
     page_limit: usize,
     table: NonNull<*mut u8>,
 }
@@ -39,7 +38,7 @@ impl<T: Component> SetView<T> {
         let column = set.column();
         Self {
             set: NonNull::from(set),
-            words: NonNull::from(column.presence.raw_words()).cast(),
+            words: NonNull::from(column.presence.words()).cast(),
             page_limit: column.presence.page_limit(),
             table: NonNull::from(column.values.table()).cast(),
         }
@@ -49,7 +48,7 @@ impl<T: Component> SetView<T> {
     #[inline(always)]
     pub(crate) fn word(&self, page: usize) -> u64 {
         // SAFETY: there is a word for each page below the limit, and none changes during the borrow.
-        if page < self.page_limit { unsafe { read_word(self.words.as_ptr(), page) } } else { 0 }
+        if page < self.page_limit { unsafe { self.words.add(page).read() } } else { 0 }
     }
 
     /// # Safety

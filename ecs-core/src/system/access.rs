@@ -2,9 +2,10 @@
 
 use alloc::vec::Vec;
 
-use crate::event::LogId;
+use crate::error::ScheduleError;
+use crate::log::LogId;
+use crate::schema::Schema;
 use crate::shape::Shape;
-use crate::{ScheduleError, Schema};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Target {

@@ -8,13 +8,12 @@
 use super::access::Target;
 use super::param::Sealed;
 use super::{Access, Context, Local, Overview, ParamIn, Res, ResMut, SystemParam};
-use crate::component::Tracking;
-use crate::event::{LogId, RemovedIfTracked};
-use crate::query::{InWorld, QueryData, QueryFilter};
-use crate::{
-    CommandBuffer, Commands, Component, Deferred, Event, EventReader, EventWriter, On, Query,
-    Removed, Resource, Schema, Stores, StoresEvent, StoresResource, Tracked,
-};
+use crate::command::{CommandBuffer, Commands, Deferred};
+use crate::component::{Component, Tracked, Tracking};
+use crate::event::{Event, EventReader, EventWriter, On, Removed, RemovedIfTracked};
+use crate::log::LogId;
+use crate::query::{InWorld, Query, QueryData, QueryFilter};
+use crate::schema::{Resource, Schema, Stores, StoresEvent, StoresResource};
 
 /// Implements `SystemParam` for `$param<'_, ..>`.
 macro_rules! param {

@@ -4,7 +4,8 @@
 
 use super::param::Sealed;
 use super::{Access, Context, ParamIn, SystemParam};
-use crate::{CommandBuffer, Schema};
+use crate::command::CommandBuffer;
+use crate::schema::Schema;
 
 /// The parameter `P`, borrowing from a world for `'w`.
 pub type ParamItem<'w, P> = <P as SystemParam>::Item<'w>;

@@ -8,7 +8,8 @@ use core::marker::PhantomData;
 
 use super::param::Sealed;
 use super::{Access, Context, ParamIn, SystemParam};
-use crate::{Schema, World};
+use crate::schema::Schema;
+use crate::world::World;
 
 /// A function or closure over up to twelve [parameters](super), or over `&mut World<S>` alone.
 /// Sealed. `M` is inferred, and tells the forms apart. Its associated type `Output` is what it returns.

@@ -7,7 +7,9 @@ use core::ptr::NonNull;
 use core::sync::atomic::AtomicU64;
 
 use super::Access;
-use crate::{CommandBuffer, Schema, World};
+use crate::command::CommandBuffer;
+use crate::schema::Schema;
+use crate::world::World;
 
 pub trait Sealed {
     /// What a system keeps for this parameter between runs.
@@ -106,7 +108,7 @@ impl<'w, S: Schema> Context<'w, S> {
     #[inline]
     pub(super) unsafe fn remembered(self, place: usize) -> &'w AtomicU64 {
         // SAFETY: only `&mut World` changes the table.
-        unsafe { &(*self.world.as_ptr()).memory }.value(place)
+        unsafe { &(*self.world.as_ptr()).cursors }.value(place)
     }
 }
 

@@ -9,11 +9,13 @@ use smallvec::SmallVec;
 
 use super::param::Sealed;
 use super::unit::claim_for;
-use super::{Access, Claim, Context, Memory, ParamIn, System};
+use super::{Access, Context, ParamIn, System};
 use crate::command::Pending;
-use crate::event::LogId;
-use crate::unwind::on_unwind;
-use crate::{ScheduleError, Schema, World};
+use crate::error::ScheduleError;
+use crate::log::{Claim, LogId, SystemCursors};
+use crate::schema::Schema;
+use crate::support::on_unwind;
+use crate::world::World;
 
 type Places = SmallVec<[usize; 4]>;
 
@@ -70,7 +72,7 @@ impl<S: Schema> World<S> {
     /// If two of the system's parameters conflict.
     #[track_caller]
     pub fn run_once<M, F: System<S, M>>(&mut self, system: F) -> F::Output {
-        let mut scratch = Memory::default();
+        let mut scratch = SystemCursors::default();
         match Checked::of::<S>(type_name::<F>(), typeid::of::<(F, M)>(), F::Params::declare) {
             Ok(Checked { claim: Some(mut claim), busy, .. }) => {
                 claim.bind("", &mut scratch);
@@ -94,13 +96,13 @@ impl<S: Schema> World<S> {
         mut system: F,
         places: &[usize],
         busy: &[usize],
-        scratch: Option<Memory>,
+        scratch: Option<SystemCursors>,
     ) -> F::Output {
         let (name, mut state) = (type_name::<F>(), F::Params::new_state());
         #[cfg(feature = "tracing")]
         let _span = super::unit::span(name);
-        let exchange = |(world, scratch): &mut (&mut Self, Option<Memory>)| {
-            scratch.iter_mut().for_each(|scratch| core::mem::swap(scratch, &mut world.memory));
+        let exchange = |(world, scratch): &mut (&mut Self, Option<SystemCursors>)| {
+            scratch.iter_mut().for_each(|scratch| core::mem::swap(scratch, &mut world.cursors));
         };
         Pending::default().scope(self, |pending, world| {
             let call = |(world, _): &mut (&mut Self, _)| {
@@ -135,7 +137,7 @@ impl<S: Schema> World<S> {
             Entry::Vacant(entry) => entry.insert(Checked::of::<S>(name, type_id, declare)?),
         };
         let Some(claim) = claim else { return Ok((Places::new(), busy.clone())) };
-        let has_run = *claim.bind(name, &mut self.memory) != 0;
+        let has_run = *claim.bind(name, &mut self.cursors) != 0;
         let found = (claim.places().into(), busy.clone());
         if has_run {
             logs.clone().into_iter().for_each(|log| _ = self.trim_log(log));

@@ -7,7 +7,8 @@ use core::ptr::NonNull;
 
 use super::param::Sealed;
 use super::{Access, Context, ParamIn, SystemParam};
-use crate::{CommandBuffer, Schema};
+use crate::command::CommandBuffer;
+use crate::schema::Schema;
 
 /// System parameter: a tuple of up to eight parameters that may conflict with each other. `p0()`,
 /// `p1()` and so on lend out one at a time.

@@ -10,11 +10,14 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use super::function::IntoOutcome;
 use super::param::Sealed;
-use super::{Access, Claim, Context, Outcome, ParamIn, System, SystemOutput};
-use crate::command::Pending;
+use super::{Access, Context, Outcome, ParamIn, System, SystemOutput};
+use crate::command::{CommandBuffer, Pending};
+use crate::error::ScheduleError;
+use crate::log::Claim;
 use crate::report::FailedSystem;
-use crate::unwind::on_unwind;
-use crate::{CommandBuffer, ScheduleError, Schema, World};
+use crate::schema::Schema;
+use crate::support::on_unwind;
+use crate::world::World;
 
 trait Body<S: Schema, Out>: Send {
     /// # Safety
@@ -111,7 +114,7 @@ impl<S: Schema, Out: 'static> Unit<S, Out> {
     #[inline]
     pub(crate) fn bind(&mut self, world: &mut World<S>) {
         if let Some(claim) = &mut self.claim {
-            claim.bind(self.name, &mut world.memory);
+            claim.bind(self.name, &mut world.cursors);
         }
     }
 

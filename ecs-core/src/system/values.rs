@@ -4,8 +4,9 @@ use core::any::Any;
 use core::fmt;
 use core::ops::{Deref, DerefMut};
 
+use crate::entity::Entity;
+use crate::schema::Resource;
 use crate::storage::AnyTables;
-use crate::{Entity, Resource};
 
 /// System parameter: the resource `T`.
 pub struct Res<'w, T: Resource>(pub(super) &'w T);

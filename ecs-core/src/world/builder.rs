@@ -5,11 +5,15 @@ use alloc::vec::Vec;
 use core::num::NonZeroU32;
 
 use super::hooks::Hooks;
-use super::slots::{Events, OwnerStates, Resources};
+use super::slots::OwnerStates;
+use super::{Events, Resources, World};
+use crate::bits::PAGE;
 use crate::entity::Allocator;
-use crate::storage::{PAGE, Tables};
-use crate::system::Memory;
-use crate::{BuildError, Report, Resource, Schema, StoresResource, World};
+use crate::error::BuildError;
+use crate::log::SystemCursors;
+use crate::report::Report;
+use crate::schema::{Resource, Schema, StoresResource};
+use crate::storage::Tables;
 
 /// A world that is being set up, from [`World::builder`]. Mistakes are reported by
 /// [`build`](Self::build).
@@ -32,7 +36,7 @@ impl<S: Schema> WorldBuilder<S> {
             allocator: Allocator::new(),
             resources: Resources::new(),
             events: Events::new(),
-            memory: Memory::default(),
+            cursors: SystemCursors::default(),
             owner_states: OwnerStates::new(),
             cloning: Default::default(),
             hooks: Hooks::new(),

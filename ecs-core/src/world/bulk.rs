@@ -2,11 +2,13 @@
 
 use alloc::vec::Vec;
 
-use crate::component::BundleWriter;
+use super::{Cause, World};
+use crate::bits::{Ones, index_at, locate};
+use crate::component::{Bundle, BundleWriter};
+use crate::entity::Entity;
 use crate::query::{InWorld, QueryFilter};
-use crate::storage::{Ones, index_at, locate};
-use crate::unwind::run_to_end;
-use crate::{Bundle, Cause, Entity, Schema, World};
+use crate::schema::Schema;
+use crate::support::run_to_end;
 
 /// Live entities, as the slots of each page that has some.
 type Selection = Vec<(usize, u64)>;
@@ -143,8 +145,7 @@ impl<S: Schema> World<S> {
     /// Despawns every entity, as one call. Resources and events stay, and old ids stay dead.
     pub fn clear(&mut self) {
         let alive = &self.tables.entities.alive;
-        let pages = (0..alive.page_limit()).map(|page| (page, alive.word(page)));
-        self.despawn_selected(&pages.filter(|&(_, slots)| slots != 0).collect());
+        self.despawn_selected(&alive.pages().map(|page| (page, alive.word(page))).collect());
     }
 
     fn despawn_selected(&mut self, selection: &Selection) -> usize {

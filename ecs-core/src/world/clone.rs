@@ -2,16 +2,19 @@
 
 use alloc::vec::Vec;
 
+use super::hooks::Happening;
 use super::unspawn::Mark;
-use crate::component::{BundleView, Owner, PREFAB};
-use crate::storage::{AnyTables, Ones, PAGE, locate};
+use super::{Cause, Edit, World, WorldExt};
+use crate::bits::{Ones, PAGE, locate};
+use crate::command::{CommandBuffer, Commands};
+use crate::component::{Bundle, BundleView, Component, Owner, PREFAB};
+use crate::entity::Entity;
+use crate::error::WorldError;
+use crate::remap::EntityMap;
+use crate::schema::{Schema, Stores};
+use crate::storage::AnyTables;
 use crate::stored::{AsComponent, AsEvent, AsResource, Entries, Entry, OptedIn, OptedOut, Visit};
-use crate::unwind::on_unwind;
-use crate::world::{Edit, Happening, WorldExt};
-use crate::{
-    Bundle, Cause, CommandBuffer, Commands, Component, Entity, EntityMap, Schema, Stores, World,
-    WorldError,
-};
+use crate::support::on_unwind;
 
 /// A world whose components are all `Clone`, or marked `no_clone`. Sealed.
 pub trait Cloneable: Visit<Cloners<Self>> {}

@@ -3,8 +3,10 @@
 use alloc::boxed::Box;
 use core::fmt;
 
-use crate::component::Show;
-use crate::{Component, Entity, Schema, Stores, World};
+use super::World;
+use crate::component::{Component, Show};
+use crate::entity::Entity;
+use crate::schema::{Schema, Stores};
 
 type Label<'w> = dyn Fn(Entity, &mut fmt::Formatter<'_>) -> Option<fmt::Result> + 'w;
 

@@ -2,9 +2,12 @@
 
 use alloc::vec::Vec;
 
-use crate::storage::{Ones, PAGE, Tables, locate};
-use crate::unwind::{on_unwind, run_to_end};
-use crate::{Cause, Entity, Schema, World};
+use super::{Cause, World};
+use crate::bits::{Ones, PAGE, locate};
+use crate::entity::Entity;
+use crate::schema::Schema;
+use crate::storage::Tables;
+use crate::support::{on_unwind, run_to_end};
 
 /// The entities that a despawn is going to end.
 pub struct Victims<'a>(&'a mut Vec<Entity>);

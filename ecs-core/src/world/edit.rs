@@ -5,9 +5,11 @@ use core::marker::PhantomData;
 
 use super::hooks::Happening;
 use super::slots::State;
-use crate::component::Owner;
-use crate::unwind::run_to_end;
-use crate::{Cause, Component, Entity, Hook, Schema, Stores, World};
+use super::{Cause, Hook, World};
+use crate::component::{Component, Owner};
+use crate::entity::Entity;
+use crate::schema::{Schema, Stores};
+use crate::support::run_to_end;
 
 /// Unguarded access to the components that `O` owns. Only a holder of `O`'s key, or `O`'s own
 /// [`Owner`](crate::ext::Owner) methods, can get one.

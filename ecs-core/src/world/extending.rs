@@ -4,9 +4,12 @@ use alloc::boxed::Box;
 use alloc::string::String;
 use core::any::Any;
 
-use super::Edit;
 use super::slots::State;
-use crate::{BuildError, Cause, Component, Entity, Schema, Stores, World, WorldBuilder};
+use super::{Cause, Edit, World, WorldBuilder};
+use crate::component::Component;
+use crate::entity::Entity;
+use crate::error::BuildError;
+use crate::schema::{Schema, Stores};
 
 pub trait IsWorld<S> {}
 pub trait IsBuilder<S> {}

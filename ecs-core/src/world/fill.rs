@@ -4,9 +4,13 @@
 
 use core::ptr::NonNull;
 
-use crate::storage::{Ones, PAGE, Tables, index_at};
-use crate::unwind::on_unwind;
-use crate::{Bundle, Component, Entity, Schema, Stores, World};
+use super::World;
+use crate::bits::{Ones, PAGE, index_at};
+use crate::component::{Bundle, Component};
+use crate::entity::Entity;
+use crate::schema::{Schema, Stores};
+use crate::storage::Tables;
+use crate::support::on_unwind;
 
 /// A page of a world's tables whose slots are being filled.
 pub struct OpenPage<S>(NonNull<Tables<S>>, usize);

@@ -6,9 +6,13 @@ use alloc::sync::Weak;
 use alloc::vec::Vec;
 use core::any::Any;
 
+use super::{World, WorldBuilder};
+use crate::bits::PAGE;
+use crate::command::CommandBuffer;
+use crate::component::Component;
+use crate::entity::Entity;
+use crate::schema::{Schema, Stores};
 use crate::shape::Shape;
-use crate::storage::PAGE;
-use crate::{CommandBuffer, Component, Entity, Schema, Stores, World, WorldBuilder};
 
 /// Why a hook is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,11 +4,13 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::error::Error;
 
-use super::{Happening, Hooks};
+use super::World;
+use super::hooks::{Happening, Hooks};
 use crate::component::Loading;
+use crate::entity::Entity;
+use crate::schema::Schema;
 use crate::storage::Tables;
-use crate::unwind::on_unwind;
-use crate::{Entity, Schema, World};
+use crate::support::on_unwind;
 
 /// The index of a component, its holder, and why its owner refuses it.
 type Refusal = (usize, Entity, Box<dyn Error + Send + Sync>);

@@ -31,25 +31,25 @@ pub use despawn::Victims;
 pub use edit::Edit;
 pub use extending::{BuilderExt, WorldExt};
 pub use fill::OpenPage;
+use hooks::Hooks;
 pub use hooks::{Cause, Hook};
-use hooks::{Happening, Hooks};
 pub use restored::Restored;
 use slots::OwnerStates;
 pub(crate) use slots::{Events, Resources};
 pub use snapshot::{Restorable, Snapshot};
 pub use spawn::SpawnBatch;
+use sync_wrapper::SyncWrapper;
 
-use crate::component::{BundleView, BundleWriter, Owner};
-use crate::entity::Allocator;
-use crate::event::{LogId, Observers};
-use crate::schema::{ComponentInfo, EventInfo};
+use crate::component::{Bundle, BundleView, BundleWriter, Component, ComponentMut, Owner, Tick};
+use crate::entity::{Allocator, Entity};
+use crate::error::WorldError;
+use crate::event::Observers;
+use crate::log::{LogId, SystemCursors};
+use crate::query::CodePath;
+use crate::report::Report;
+use crate::schema::{ComponentInfo, EventInfo, Resource, Schema, Stores, StoresResource};
 use crate::storage::Tables;
-use crate::system::{Memory, RunClaims};
-use crate::unshared::Unshared;
-use crate::{
-    Bundle, CodePath, Component, ComponentMut, Entity, Report, Resource, Schema, Stores,
-    StoresResource, Tick, WorldError,
-};
+use crate::system::RunClaims;
 
 /// The entities, components and resources of the types that `S` declares.
 ///
@@ -60,12 +60,12 @@ pub struct World<S: Schema> {
     pub(crate) allocator: Allocator,
     pub(crate) resources: Resources<S>,
     pub(crate) events: Events<S>,
-    pub(crate) memory: Memory,
+    pub(crate) cursors: SystemCursors,
     owner_states: OwnerStates<S>,
 
     cloning: clone::Cloning<S>,
     hooks: Hooks<S>,
-    pub(crate) observers: Unshared<Observers<S>>,
+    pub(crate) observers: SyncWrapper<Observers<S>>,
     pub(crate) run_claims: RunClaims,
     /// `S::COMPONENTS`, kept so that the table is not copied into every function that uses it.
     pub(crate) components: &'static [ComponentInfo<S>],

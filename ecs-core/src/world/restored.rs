@@ -4,8 +4,13 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::marker::PhantomData;
 
-use crate::storage::{AnyTables, Ones, Presence, index_at};
-use crate::{Component, Entity, Restorable, Schema, Snapshot, Stores, Tracked, World, WorldError};
+use super::{Restorable, Snapshot, World};
+use crate::bits::Presence;
+use crate::component::{Component, Tracked};
+use crate::entity::Entity;
+use crate::error::WorldError;
+use crate::schema::{Schema, Stores};
+use crate::storage::AnyTables;
 
 /// How a world differs after [`World::restore_and_report`]. Each list is in index order.
 ///
@@ -81,10 +86,6 @@ struct Comparison<'a> {
     shared: Vec<u64>,
 }
 
-fn ids(tables: &AnyTables, page: usize, slots: u64) -> impl Iterator<Item = Entity> {
-    Ones(slots).map(move |slot| tables.entities.id(index_at(page, slot)))
-}
-
 impl<'a> Comparison<'a> {
     fn new(now: &'a AnyTables, then: &'a AnyTables) -> Self {
         let pages = 0..now.entities.page_count().max(then.entities.page_count());
@@ -94,9 +95,9 @@ impl<'a> Comparison<'a> {
 
     /// From the members of `before` to those of `after`.
     fn difference(&self, before: &Presence, after: &Presence) -> Difference {
-        let only_in = |ours: &Presence, theirs: &Presence, tables| {
+        let only_in = |ours: &Presence, theirs: &Presence, tables: &AnyTables| {
             let only = |page| ours.word(page) & !(theirs.word(page) & self.shared[page]);
-            ours.pages().flat_map(|page| ids(tables, page, only(page))).collect()
+            ours.pages().flat_map(|page| tables.entities.ids_in(page, only(page))).collect()
         };
         let (gone, come) = (only_in(before, after, self.now), only_in(after, before, self.then));
         Difference { gone, come, changed: Vec::new() }
@@ -109,7 +110,7 @@ impl<'a> Comparison<'a> {
             let kept = before.presence().word(page) & self.shared[page];
             let written = [before, after].map(|column| column.written_from(page, parting_tick));
             let slots = after.presence().word(page) & (!kept | written[0] | written[1]);
-            difference.changed.extend(ids(self.then, page, slots));
+            difference.changed.extend(self.then.entities.ids_in(page, slots));
         }
         difference
     }

@@ -2,9 +2,11 @@
 
 use alloc::sync::Arc;
 
+use super::{Cause, World};
 use crate::chain::Chain;
-use crate::unwind::on_unwind;
-use crate::{Cause, FailedSystem, Schema, World};
+use crate::report::FailedSystem;
+use crate::schema::Schema;
+use crate::support::on_unwind;
 
 impl<S: Schema> World<S> {
     /// Makes a change, and settles it. `owned` says whether an owner takes part.

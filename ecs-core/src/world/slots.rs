@@ -8,9 +8,10 @@ use core::any::Any;
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
-use crate::component::Owner;
-use crate::event::Log;
-use crate::{Component, Event, Resource, Schema, Stores, StoresEvent, StoresResource};
+use crate::component::{Component, Owner};
+use crate::event::Event;
+use crate::log::Log;
+use crate::schema::{Resource, Schema, Stores, StoresEvent, StoresResource};
 
 /// Boxed values of different types, each of which may be missing.
 pub(crate) struct Slots(Box<[Slot]>);

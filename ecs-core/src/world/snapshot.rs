@@ -4,16 +4,16 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use super::clone::MustClone;
-use super::slots::{Events, Resources};
-use crate::component::Owner;
+use super::{Events, Resources, World};
+use crate::component::{Component, Owner};
 use crate::entity::Allocator;
+use crate::error::WorldError;
+use crate::event::Event;
+use crate::log::SavedCursor;
+use crate::schema::{Resource, Schema, Stores, StoresEvent, StoresResource};
 use crate::storage::Tables;
 use crate::stored::{AsComponent, AsEvent, AsResource, Entries, Entry, OptedIn, OptedOut, Visit};
-use crate::system::Remembered;
-use crate::unwind::on_unwind;
-use crate::{
-    Component, Event, Resource, Schema, Stores, StoresEvent, StoresResource, World, WorldError,
-};
+use crate::support::{mix, on_unwind};
 
 /// A world whose components, resources and events are all `Clone`, or marked `no_clone`. Sealed.
 pub trait Restorable: for<'a> Visit<Copier<'a, Self>> {}
@@ -27,7 +27,7 @@ pub struct Snapshot<S: Schema> {
     allocator: Allocator,
     resources: Resources<S>,
     events: Events<S>,
-    memory: Vec<Remembered>,
+    cursors: Vec<SavedCursor>,
     /// How the world's owners were set up; `None` if the snapshot is half taken, or of a half-made change.
     set_up: Option<u64>,
 }
@@ -114,7 +114,7 @@ impl<S: Restorable> World<S> {
             allocator: Allocator::new(),
             resources: Resources::new(),
             events: Events::new(),
-            memory: Vec::new(),
+            cursors: Vec::new(),
             set_up: None,
         };
         // So that the copies keep the observers' place in each log.
@@ -132,7 +132,7 @@ impl<S: Restorable> World<S> {
         let from = (&self.tables, &self.resources, &self.events);
         Copier { from, to, same_history }.run(&self.allocator);
         snapshot.allocator.copy_from(&self.allocator);
-        self.memory.export(&mut snapshot.memory);
+        self.cursors.export(&mut snapshot.cursors);
         snapshot.set_up = (!self.is_midway).then(|| self.owner_set_up());
     }
 
@@ -156,7 +156,7 @@ impl<S: Restorable> World<S> {
         self.tables.entities_mut().timeline.fork(snapshot.tables.tick);
         self.allocator.copy_from(&snapshot.allocator);
         self.cancel_reservations(0);
-        self.memory.import(&snapshot.memory);
+        self.cursors.import(&snapshot.cursors);
         Ok(())
     }
 }
@@ -170,7 +170,7 @@ impl<S: Schema> World<S> {
 
     fn owner_set_up(&self) -> u64 {
         let owners = self.components.iter().filter_map(|info| info.owner.as_ref());
-        owners.fold(0, |sum, owner| crate::mix(sum, (owner.fingerprint)(self)))
+        owners.fold(0, |sum, owner| mix(sum, (owner.fingerprint)(self)))
     }
 
     #[cold]

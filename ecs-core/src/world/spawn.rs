@@ -2,9 +2,12 @@
 
 use core::iter::{Fuse, FusedIterator};
 
-use crate::component::BundleView;
-use crate::storage::locate;
-use crate::{Bundle, Cause, Entity, Schema, World, WorldError};
+use super::{Cause, World};
+use crate::bits::locate;
+use crate::component::{Bundle, BundleView};
+use crate::entity::Entity;
+use crate::error::WorldError;
+use crate::schema::Schema;
 
 impl<S: Schema> World<S> {
     /// Makes an entity with the components of `bundle`.

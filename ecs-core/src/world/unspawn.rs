@@ -2,11 +2,12 @@
 
 use alloc::vec::Vec;
 
-use crate::entity::Undo;
-use crate::event::Log;
-use crate::storage::locate;
-use crate::unwind::run_to_end;
-use crate::{Entity, Schema, World};
+use super::World;
+use crate::bits::locate;
+use crate::entity::{Entity, Undo};
+use crate::log::Log;
+use crate::schema::Schema;
+use crate::support::run_to_end;
 
 /// How a world stood before some spawns.
 pub(crate) struct Mark {

@@ -1,13 +1,17 @@
-//! The numbers that systems keep in a world, so that saves and rollback include them: last-run
-//! ticks, reader cursors and step accumulators.
+//! How far each system has got: the tick of its last run, the next item that it will read of each log, and
+//! the time that a fixed step has left over.
+//!
+//! These numbers are kept in the world and not in the system, so that saves and rollback include them. Each
+//! has a *place* in the world's [`SystemCursors`], which a system finds through its [`Claim`].
 
 use alloc::collections::BTreeMap;
 use alloc::sync::{Arc, Weak};
 use alloc::vec::Vec;
 use core::any::TypeId;
-use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
 
-use crate::event::LogId;
+use super::LogId;
 
 struct Place {
     /// With `log`, the key. It is a name, so that it means the same in another process.
@@ -23,7 +27,7 @@ struct Place {
 
 /// A place as a snapshot or a save has it.
 #[derive(Clone)]
-pub(crate) struct Remembered {
+pub(crate) struct SavedCursor {
     pub(crate) name: Arc<str>,
     pub(crate) log: Option<LogId>,
     pub(crate) value: u64,
@@ -32,14 +36,15 @@ pub(crate) struct Remembered {
 
 /// A world's places. One that a system has claimed never moves, so its index stays good.
 #[derive(Default)]
-pub(crate) struct Memory {
+pub(crate) struct SystemCursors {
     places: Vec<Place>,
-    cursors: BTreeMap<LogId, Vec<usize>>,
+    /// The places that are cursors of each log.
+    readers: BTreeMap<LogId, Vec<usize>>,
     /// Tells claims which world they were made in.
     identity: Arc<()>,
 }
 
-impl Memory {
+impl SystemCursors {
     #[inline]
     pub(crate) fn value(&self, place: usize) -> &AtomicU64 {
         &self.places[place].value
@@ -48,7 +53,7 @@ impl Memory {
     /// The lowest cursor of `log`, whose oldest item is `first`.
     pub(crate) fn oldest_needed(&mut self, log: LogId, first: u64) -> u64 {
         let mut oldest = u64::MAX;
-        for &at in self.cursors.get(&log).into_iter().flatten() {
+        for &at in self.readers.get(&log).into_iter().flatten() {
             let place = &mut self.places[at];
             let cursor = *place.value.get_mut();
             place.is_awaited &= match &place.user {
@@ -65,7 +70,7 @@ impl Memory {
 
     /// The name and cursor of each reader that `log` waits for.
     pub(crate) fn awaited(&self, log: LogId) -> impl Iterator<Item = (&str, u64)> {
-        let places = self.cursors.get(&log).into_iter().flatten().map(|&at| &self.places[at]);
+        let places = self.readers.get(&log).into_iter().flatten().map(|&at| &self.places[at]);
         places
             .filter(|place| place.is_awaited)
             .map(|place| (&*place.name, place.value.load(Relaxed)))
@@ -78,21 +83,21 @@ impl Memory {
         let kept =
             self.places.iter().rposition(|place| place.user.is_some()).map_or(0, |at| at + 1);
         self.places.truncate(kept);
-        self.cursors.values_mut().for_each(|places| places.retain(|&at| at < kept));
+        self.readers.values_mut().for_each(|places| places.retain(|&at| at < kept));
     }
 
-    pub(crate) fn export(&self, all: &mut Vec<Remembered>) {
+    pub(crate) fn export(&self, all: &mut Vec<SavedCursor>) {
         all.clear();
         all.extend(self.places.iter().map(|Place { name, log, value, is_awaited, user }| {
             let is_dropped = user.as_ref().is_some_and(|(_, token)| token.strong_count() == 0);
             let (name, value) = (name.clone(), value.load(Relaxed));
-            Remembered { name, log: *log, value, is_awaited: *is_awaited && !is_dropped }
+            SavedCursor { name, log: *log, value, is_awaited: *is_awaited && !is_dropped }
         }));
     }
 
     /// Gives the first place of each key the first value of that key, and so on. Other places start anew.
-    pub(crate) fn import(&mut self, all: &[Remembered]) {
-        let is_same = |(place, saved): &(&Place, &Remembered)| {
+    pub(crate) fn import(&mut self, all: &[SavedCursor]) {
+        let is_same = |(place, saved): &(&Place, &SavedCursor)| {
             place.log == saved.log && place.name == saved.name
         };
         let shared = self.places.iter().zip(all).take_while(is_same).count();
@@ -120,7 +125,7 @@ impl Memory {
         let at = self.places.len();
         self.places.push(Place { name, log, value: 0.into(), is_awaited: false, user: None });
         if let Some(log) = log {
-            self.cursors.entry(log).or_default().push(at);
+            self.readers.entry(log).or_default().push(at);
         }
         at
     }
@@ -164,16 +169,16 @@ impl Claim {
 
     /// The number that is not a cursor.
     #[inline]
-    pub(crate) fn bind<'m>(&mut self, name: &str, memory: &'m mut Memory) -> &'m mut u64 {
-        if self.world.as_ptr() != Arc::as_ptr(&memory.identity) {
-            self.find_places(name, memory);
+    pub(crate) fn bind<'m>(&mut self, name: &str, all: &'m mut SystemCursors) -> &'m mut u64 {
+        if self.world.as_ptr() != Arc::as_ptr(&all.identity) {
+            self.find_places(name, all);
         }
-        memory.places[self.places[0]].value.get_mut()
+        all.places[self.places[0]].value.get_mut()
     }
 
     /// Finds the number without claiming it.
-    pub(crate) fn peek(&self, name: &str, memory: &Memory) -> Option<u64> {
-        Some(memory.value(self.find(name, None, memory, &[])?).load(Relaxed))
+    pub(crate) fn peek(&self, name: &str, all: &SystemCursors) -> Option<u64> {
+        Some(all.value(self.find(name, None, all, &[])?).load(Relaxed))
     }
 
     /// Our own place, or else the first that a system like ours has left.
@@ -181,10 +186,10 @@ impl Claim {
         &self,
         name: &str,
         log: Option<LogId>,
-        memory: &Memory,
+        all: &SystemCursors,
         taken: &[usize],
     ) -> Option<usize> {
-        let places = memory.places.iter().enumerate();
+        let places = all.places.iter().enumerate();
         let mut candidates = places
             .filter(|(at, place)| {
                 place.log == log
@@ -201,16 +206,16 @@ impl Claim {
     }
 
     #[cold]
-    fn find_places(&mut self, name: &str, memory: &mut Memory) {
+    fn find_places(&mut self, name: &str, all: &mut SystemCursors) {
         let mut places = Vec::new();
         for &log in &self.logs {
-            let found = self.find(name, log, memory, &places);
-            let at = found.unwrap_or_else(|| memory.add([self.prefix, name].concat().into(), log));
-            memory.places[at].user = Some((self.system, Arc::downgrade(&self.token)));
-            memory.places[at].is_awaited = true;
+            let found = self.find(name, log, all, &places);
+            let at = found.unwrap_or_else(|| all.add([self.prefix, name].concat().into(), log));
+            all.places[at].user = Some((self.system, Arc::downgrade(&self.token)));
+            all.places[at].is_awaited = true;
             places.push(at);
         }
         self.places = places;
-        self.world = Arc::downgrade(&memory.identity);
+        self.world = Arc::downgrade(&all.identity);
     }
 }

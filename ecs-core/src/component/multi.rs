@@ -9,13 +9,11 @@ use core::{fmt, slice};
 
 use smallvec::SmallVec;
 
-use super::PoolSlot;
-use super::pooled::{grow, take_block};
-use super::shared::SharedPool;
-use crate::component::{NoOwner, Tracking, TrackingOff};
-use crate::remap::SkippedIds;
+use super::{Component, NoOwner, Tracking, TrackingOff};
+use crate::entity::Entity;
+use crate::list::{PoolSlot, SharedPool, grow, take_block};
+use crate::remap::{MapEntities, SkippedIds};
 use crate::stored::{AsComponent, AsElement, Naming, OptedIn, Stored};
-use crate::{Component, Entity, MapEntities};
 
 /// A type that can be listed in a [`Multi`]. Only [the derive](macro@crate::Element) may implement it.
 #[diagnostic::on_unimplemented(

@@ -1,7 +1,12 @@
-//! The numbered queue behind events and removals.
+//! The numbered queue behind events and removals, and where each reader stands in it.
 
-use super::chunks::{Chunks, Iter};
-use crate::unwind::on_unwind;
+mod chunks;
+mod cursors;
+
+use chunks::{Chunks, Iter};
+pub(crate) use cursors::{Claim, SavedCursor, SystemCursors};
+
+use crate::support::on_unwind;
 
 const DEFAULT_LIMIT: usize = 1 << 20;
 

@@ -1,0 +1,127 @@
+//! A two-level bitset of entity indices: a word per page, and a summary bit per word.
+
+use alloc::borrow::ToOwned;
+use alloc::vec::Vec;
+
+use super::{PAGE, indices_in, locate, pages_of};
+
+/// A set of entity indices.
+#[derive(Default)]
+pub(crate) struct Presence {
+    /// By page. There are 64 for each summary.
+    words: Vec<u64>,
+    /// By block.
+    summaries: Vec<u64>,
+}
+
+impl Presence {
+    /// The members in a page.
+    #[inline(always)]
+    pub(crate) fn word(&self, page: usize) -> u64 {
+        self.words.get(page).copied().unwrap_or(0)
+    }
+
+    /// The members of each page that can have any.
+    #[inline(always)]
+    pub(crate) fn words(&self) -> &[u64] {
+        &self.words
+    }
+
+    /// The pages of a block that have members.
+    #[inline(always)]
+    pub(crate) fn summary(&self, block: usize) -> u64 {
+        self.summaries.get(block).copied().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    pub(crate) fn contains(&self, index: u32) -> bool {
+        let (page, slot) = locate(index);
+        self.words.get(page).is_some_and(|word| word >> slot & 1 != 0)
+    }
+
+    /// Adds `slots`, which is not zero.
+    #[inline(always)]
+    pub(crate) fn insert(&mut self, page: usize, slots: u64) {
+        match self.words.get_mut(page) {
+            Some(word) if *word != 0 => *word |= slots,
+            _ => self.insert_first(page, slots),
+        }
+    }
+
+    #[cold]
+    fn insert_first(&mut self, page: usize, slots: u64) {
+        self.insert_often_first(page, slots);
+    }
+
+    /// As `insert`, for a page that is likely to be empty.
+    #[inline(always)]
+    pub(crate) fn insert_often_first(&mut self, page: usize, slots: u64) {
+        if page >= self.words.len() {
+            self.resize(page / PAGE + 1);
+        }
+        self.words[page] |= slots;
+        self.summaries[page / PAGE] |= 1 << (page % PAGE);
+    }
+
+    /// Removes `slots`, and returns whether that emptied the page.
+    #[inline(always)]
+    pub(crate) fn remove(&mut self, page: usize, slots: u64) -> bool {
+        !self.remove_unless_last(page, slots) && self.remove_page(page)
+    }
+
+    /// Removes `slots` if that leaves the page with members, and returns whether it did.
+    #[inline(always)]
+    pub(crate) fn remove_unless_last(&mut self, page: usize, slots: u64) -> bool {
+        let word = self.words.get_mut(page).filter(|word| **word & !slots != 0);
+        word.map(|word| *word &= !slots).is_some()
+    }
+
+    /// Empties a page, and returns whether it had members.
+    #[inline]
+    fn remove_page(&mut self, page: usize) -> bool {
+        let had_members = self.word(page) != 0;
+        if had_members {
+            self.words[page] = 0;
+            self.summaries[page / PAGE] &= !(1 << (page % PAGE));
+        }
+        had_members
+    }
+
+    fn resize(&mut self, blocks: usize) {
+        self.words.resize(blocks * PAGE, 0);
+        self.summaries.resize(blocks, 0);
+    }
+
+    /// One more than the last page that can have members.
+    #[inline(always)]
+    pub(crate) fn page_limit(&self) -> usize {
+        self.words.len()
+    }
+
+    /// The pages that have members, ascending.
+    pub(crate) fn pages(&self) -> impl Iterator<Item = usize> {
+        pages_of(self.page_limit(), |block| self.summary(block))
+    }
+
+    pub(crate) fn indices(&self) -> impl Iterator<Item = u32> {
+        self.pages().flat_map(|page| indices_in(page, self.word(page)))
+    }
+
+    /// One more than the last block that has members.
+    fn blocks_in_use(&self) -> usize {
+        self.summaries.iter().rposition(|&pages| pages != 0).map_or(0, |last| last + 1)
+    }
+
+    /// Makes this set equal to `other`, in the memory that it has.
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        let blocks = other.blocks_in_use();
+        other.words[..blocks * PAGE].clone_into(&mut self.words);
+        other.summaries[..blocks].clone_into(&mut self.summaries);
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.resize(self.blocks_in_use());
+        self.words.shrink_to_fit();
+        self.summaries.shrink_to_fit();
+    }
+}

@@ -1,0 +1,17 @@
+//! Small tools that know nothing of entities.
+
+mod sync;
+#[macro_use]
+mod tuples;
+mod unwind;
+
+pub(crate) use sync::{Lock, Once};
+pub(crate) use unwind::{on_unwind, run_to_end};
+
+/// Folds `value` into a hash. It is the same on every machine, and saves depend on it.
+#[inline]
+pub(crate) const fn mix(hash: u64, value: u64) -> u64 {
+    let product =
+        (hash ^ value).wrapping_add(0x2545_F491_4F6C_DD1D).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    product ^ (product >> 32)
+}
