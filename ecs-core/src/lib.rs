@@ -33,46 +33,64 @@ extern crate alloc;
 extern crate std;
 
 #[macro_use]
+#[forbid(unsafe_code)]
 mod support;
 
+#[forbid(unsafe_code)]
 mod bits;
-mod chain;
+#[forbid(unsafe_code)]
 mod command;
+#[forbid(unsafe_code)]
 mod component;
+#[forbid(unsafe_code)]
 mod entity;
+#[forbid(unsafe_code)]
 mod error;
+#[forbid(unsafe_code)]
 mod event;
+#[forbid(unsafe_code)]
 mod list;
+#[forbid(unsafe_code)]
 mod log;
-mod names;
+#[forbid(unsafe_code)]
+mod matching;
+#[forbid(unsafe_code)]
 mod opaque;
+#[forbid(unsafe_code)]
 pub mod query;
+mod raw;
+#[forbid(unsafe_code)]
+mod references;
+mod registry;
+#[forbid(unsafe_code)]
 mod remap;
+#[forbid(unsafe_code)]
 mod report;
 #[cfg(feature = "serde")]
+#[forbid(unsafe_code)]
 pub mod save;
+#[forbid(unsafe_code)]
 pub mod schedule;
-mod schema;
-mod shape;
-mod storage;
-mod stored;
+#[forbid(unsafe_code)]
 pub mod system;
+#[forbid(unsafe_code)]
 mod world;
 
 pub use command::{CommandBuffer, Commands, Deferred};
 pub use component::{
-    Bundle, Component, ComponentMut, Disabled, Element, Multi, MultiIntoIter, Mut, Prefab, Tick,
-    Tracked, Writable,
+    Component, ComponentMut, Disabled, Element, Event, Multi, MultiIntoIter, Mut, Prefab, Resource,
+    Tick, Tracked, Writable,
 };
 pub use ecs_derive::{Bundle, Component, Element, Event, MapEntities, Resource, library, world};
 pub use entity::Entity;
 pub use error::{BuildError, ScheduleError, WorldError};
-pub use event::{Event, EventBuffer, EventReader, EventWriter, On, Removed};
+pub use event::{EventBuffer, EventReader, EventWriter, On, Removed};
 pub use query::{CodePath, Query};
+pub use raw::bundle::Bundle;
+pub use registry::{Schema, Stores, StoresEvent, StoresResource};
 pub use remap::{EntityMap, MapEntities};
 pub use report::{Backlog, FailedSystem, Report, SkippedCommand};
 pub use schedule::{Plugin, Schedule};
-pub use schema::{Resource, Schema, Stores, StoresEvent, StoresResource};
 pub use world::{
     Cause, Cloneable, EntityDebug, Hook, Restorable, Restored, Snapshot, SpawnBatch, World,
     WorldBuilder,
@@ -89,41 +107,43 @@ pub mod prelude {
         Bundle, Cause, CommandBuffer, Commands, Component, Deferred, Disabled, Element, Entity,
         Event, EventReader, EventWriter, Hook, MapEntities, Multi, On, Plugin, Prefab, Removed,
         Resource, Schedule, Schema, Stores, StoresEvent, StoresResource, World, WorldBuilder,
-        library, world,
     };
+    pub use ecs_derive::{library, world};
 }
 
 /// Extension points, for crates that keep invariants between components or add to queries.
 pub mod ext {
-    pub use crate::component::{BundleView, Loading, NoOwner, Owner, Show};
+    pub use crate::component::{Loading, NoOwner, Owner, Show};
     pub use crate::entity::EntitySet;
     pub use crate::list::{List, Pool};
-    pub use crate::query::changes::MayHaveChanged;
-    pub use crate::query::custom::{Derived, EntityData, EntityFilter, Lookup, Where};
-    pub use crate::query::reach::{Reach, ReachFilter, Reaching, Readable, Targets};
+    pub use crate::raw::access::{CustomParam, ParamItem};
+    pub use crate::raw::bundle::BundleView;
     #[cfg(feature = "parallel")]
-    pub use crate::query::write_once::WriteOnce;
+    pub use crate::raw::fetch::WriteOnce;
+    pub use crate::raw::fetch::{
+        Derived, EntityData, EntityFilter, Lookup, MayHaveChanged, Reach, ReachFilter, Reaching,
+        Readable, Targets, Where,
+    };
     #[cfg(feature = "serde")]
     pub use crate::save::wire::{WireCodec, WireType};
-    pub use crate::system::custom::{CustomParam, ParamItem};
     pub use crate::world::{BuilderExt, Edit, Victims, WorldExt};
 }
 
 /// What macro expansions and the other crates of this release refer to. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
+    pub use alloc::vec::Vec;
+
     pub use crate::component::{
-        BundleForm, BundleParts, BundleWriter, DebugFn, DebugProbe, NoDebug, TrackingOff,
-        TrackingOn,
+        AsComponent, AsElement, AsEvent, AsResource, DebugFn, DebugProbe, IdProbe, Naming, NoDebug,
+        NoMapEntities, OptedIn, OptedOut, Stored, TrackingOff, TrackingOn, component_id,
     };
     pub use crate::event::RemovedIfTracked;
-    pub use crate::query::changes::AddedIfTracked;
-    pub use crate::remap::{NotSerialize, SkipProbe, SkippedIds};
-    pub use crate::schema::{At, ComponentInfo, EventInfo, component_id};
-    pub use crate::shape::Shape;
-    pub use crate::stored::{
-        AsComponent, AsElement, AsEvent, AsResource, Declared, Entries, IdProbe, Naming,
-        NoMapEntities, OptedIn, OptedOut, Options, Stored, Visit,
+    pub use crate::raw::bundle::{BundleForm, BundleParts, BundleWriter, OpenPage};
+    pub use crate::raw::fetch::AddedIfTracked;
+    pub use crate::raw::shape::Shape;
+    pub use crate::registry::{
+        At, Declared, Description, Registry, Role, TypeFacets, TypeInfo, WorldEntry, WorldFacets,
     };
-    pub use crate::world::OpenPage;
+    pub use crate::remap::{NotSerialize, SkipProbe, SkippedIds};
 }

@@ -3,20 +3,22 @@
 use core::fmt;
 
 use crate::command::{Commands, Deferred};
-use crate::component::{Bundle, BundleView, Element, MultiIntoIter, Show, Tracked};
-use crate::event::{Event, EventBuffer, EventReader, EventWriter, On, Removed};
+use crate::component::{Element, Event, MultiIntoIter, Show, Tracked};
+use crate::event::{EventBuffer, EventReader, EventWriter, On, Removed};
 use crate::list::{List, Pool};
+use crate::raw::access::{Members, ParamSet};
+use crate::raw::bundle::{Bundle, BundleView};
 #[cfg(feature = "parallel")]
-use crate::query::WriteOnce;
-use crate::query::{
+use crate::raw::fetch::WriteOnce;
+use crate::raw::fetch::{
     Iter, IterMut, Lookup, Query, QueryData, QueryFilter, Reach, ReachFilter, ReadOnlyData,
     Readable, Rest, Targets,
 };
+use crate::raw::tables::Overview;
+use crate::registry::Schema;
 #[cfg(feature = "serde")]
-use crate::save::{WireCodec, WireType};
+use crate::save::wire::{WireCodec, WireType};
 use crate::schedule::{Group, Scheduled};
-use crate::schema::Schema;
-use crate::system::{Members, Overview, ParamSet};
 use crate::world::{Edit, Hook, SpawnBatch, Victims, WorldBuilder};
 
 macro_rules! by_name {

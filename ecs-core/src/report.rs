@@ -7,11 +7,8 @@ use core::error::Error;
 use core::fmt;
 
 use crate::error::WorldError;
-use crate::schema::Schema;
-use crate::support::on_unwind;
-use crate::world::World;
 
-/// How many entries a world keeps for [`World::take_report`].
+/// How many entries a world keeps for [`World::take_report`](crate::World::take_report).
 const KEPT_BY_THE_WORLD: usize = 1024;
 
 /// The systems that returned an error and the commands that were skipped, each in order.
@@ -77,6 +74,11 @@ impl fmt::Display for Backlog {
 }
 
 impl Report {
+    /// One that a caller is sure to take.
+    pub(crate) fn awaited() -> Self {
+        Self { awaited: true, ..Self::default() }
+    }
+
     /// Whether nothing went wrong. A [backlog](Self::backlogs) is only a warning, and does not count.
     pub fn is_ok(&self) -> bool {
         self.errors.is_empty() && self.skipped.is_empty()
@@ -97,7 +99,7 @@ impl Report {
         &self.skipped
     }
 
-    /// The readers that were far behind when the schedule began its run, or at [`World::end_frame`].
+    /// The readers that were far behind when the schedule began its run, or at [`World::end_frame`](crate::World::end_frame).
     pub fn backlogs(&self) -> &[Backlog] {
         &self.backlogs
     }
@@ -106,7 +108,7 @@ impl Report {
         self.backlogs.push(backlog);
     }
 
-    /// How many entries were left out. Only [`World::take_report`] leaves any out.
+    /// How many entries were left out. Only [`World::take_report`](crate::World::take_report) leaves any out.
     pub fn omitted(&self) -> usize {
         self.omitted
     }
@@ -156,23 +158,3 @@ impl fmt::Display for Report {
 }
 
 impl Error for Report {}
-
-impl<S: Schema> World<S> {
-    /// What has gone wrong outside a schedule since the last call: in [`run`](Self::run), and in the
-    /// hooks and observers of direct calls. The world keeps the first 1,024 entries.
-    pub fn take_report(&mut self) -> Report {
-        core::mem::take(&mut self.report)
-    }
-
-    /// Runs `work`, and returns what went wrong during it.
-    pub(crate) fn reporting(&mut self, work: impl FnOnce(&mut Self)) -> Report {
-        let awaited = Report { awaited: true, ..Report::default() };
-        let mut state = (core::mem::replace(&mut self.report, awaited), self);
-        let put_back = |(outer, world): &mut (Report, &mut Self)| {
-            core::mem::swap(outer, &mut world.report);
-        };
-        on_unwind(&mut state, |(_, world)| work(world), put_back);
-        put_back(&mut state);
-        state.0
-    }
-}

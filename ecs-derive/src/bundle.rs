@@ -62,8 +62,8 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
             }
 
             #[inline]
-            unsafe fn writer(__page: #core::__private::OpenPage<__S>) -> impl ::core::ops::Fn(Self, ::core::primitive::usize) {
-                let __write = unsafe { <#tuple as #bundle>::writer(__page) };
+            fn writer(__page: #core::__private::OpenPage<__S>) -> impl ::core::ops::Fn(Self, ::core::primitive::usize) {
+                let __write = <#tuple as #bundle>::writer(__page);
                 move |__this: Self, __slot| __write(#own_values, __slot)
             }
 

@@ -80,32 +80,33 @@ pub(crate) fn expand(Input { tokens, declaration, answered }: Input) -> Result<T
         })
     });
     let private = quote!(#core::__private);
-    let options = |Entry { name, stored, .. }: &Entry| {
-        let (naming, Stored { no_clone, transient, .. }) = (stored.naming(core, false), stored);
-        let bare = without_paths(name);
-        quote!(#private::Options::new((#name, #bare), (#no_clone, #transient), #naming))
+    let infos = |role| {
+        let infos = of_role(role).map(|Entry { ty, name, stored, .. }| {
+            let (naming, Stored { no_clone, transient, .. }) = (stored.naming(core, false), stored);
+            let bare = without_paths(name);
+            let entry = quote!(#private::WorldEntry {
+                written: #name, bare: #bare, no_clone: #no_clone, transient: #transient, naming: #naming,
+            });
+            let (describe, debug) = match role {
+                Role::Component => ("component", Some(quote!(&<#private::DebugProbe<#ty>>::FORMAT))),
+                Role::Resource => ("resource", None),
+                Role::Event => ("event", None),
+            };
+            let describe = Ident::new(describe, ty.span());
+            let describe = quote_spanned!(ty.span()=> #private::TypeInfo::#describe::<#ty>);
+            quote!(#describe(#entry, #debug))
+        });
+        quote!(&[#(#infos),*])
     };
-    let components = of_role(Role::Component).map(|entry @ Entry { ty, .. }| {
-        let (info, options) =
-            (quote_spanned!(ty.span()=> #private::ComponentInfo::of::<#ty>), options(entry));
-        quote!(#info(#options, &<#private::DebugProbe<#ty>>::FORMAT))
-    });
-    let resources = of_role(Role::Resource).map(|entry @ Entry { ty, .. }| {
-        let options = options(entry);
-        quote_spanned!(ty.span()=> #options.with_resource::<#ty>())
-    });
-    let events = of_role(Role::Event).map(|entry @ Entry { ty, .. }| {
-        let options = options(entry);
-        quote_spanned!(ty.span()=> #private::EventInfo::of::<#ty>(#options))
-    });
-    let visited =
+    let [components, resources, events] = Role::ALL.map(infos);
+    let declared =
         Role::ALL.into_iter().flat_map(of_role).map(|Entry { role, ty, stored, .. }| {
             let role = role.marker(core);
             let (cloned, saved) = (choice(stored.no_clone), choice(stored.transient));
             quote!(#private::Declared<#role, #ty, #private::#cloned, #private::#saved>)
         });
     // One bound on a tree of tuples, since a bound per type would make builds quadratic.
-    let visited = nest(&visited.collect::<Vec<_>>());
+    let declared = nest(&declared.collect::<Vec<_>>());
     let marker = declaration.marker();
     Ok(quote! {
         #marker
@@ -114,20 +115,26 @@ pub(crate) fn expand(Input { tokens, declaration, answered }: Input) -> Result<T
 
         #[automatically_derived]
         unsafe impl #core::Schema for #world {
-            const COMPONENTS: &'static [#core::__private::ComponentInfo<Self>] = {
+            const COMPONENTS: &'static [#private::TypeInfo<Self>] = {
                 #[allow(unused_imports)]
-                use #core::__private::NoDebug as _;
-                &[#(#components),*]
+                use #private::NoDebug as _;
+                #components
             };
-            const RESOURCES: &'static [#private::Options] = &[#(#resources),*];
-            const EVENTS: &'static [#core::__private::EventInfo<Self>] = &[#(#events),*];
+            const RESOURCES: &'static [#private::TypeInfo<Self>] = #resources;
+            const EVENTS: &'static [#private::TypeInfo<Self>] = #events;
+
+            #[inline]
+            fn registry() -> &'static #private::Registry<Self> {
+                static __REGISTRY: #private::Registry<#world> = #private::Registry::new();
+                &__REGISTRY
+            }
         }
 
         #[automatically_derived]
         #[allow(private_bounds)]
-        impl<__V> #private::Visit<__V> for #world where #visited: #private::Entries<#world, __V> {
-            fn visit(__visitor: &mut __V) {
-                <#visited as #private::Entries<#world, __V>>::visit(__visitor);
+        impl<__F> #private::WorldFacets<__F> for #world where #declared: #private::TypeFacets<#world, __F> {
+            fn push_to(__facets: &mut #private::Vec<__F>) {
+                <#declared as #private::TypeFacets<#world, __F>>::push_to(__facets);
             }
         }
     })

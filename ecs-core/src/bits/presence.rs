@@ -3,7 +3,8 @@
 use alloc::borrow::ToOwned;
 use alloc::vec::Vec;
 
-use super::{PAGE, indices_in, locate, pages_of};
+use super::walk::{indices_in, pages_of};
+use super::{PAGE, locate};
 
 /// A set of entity indices.
 #[derive(Default)]

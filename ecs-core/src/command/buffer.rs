@@ -2,14 +2,14 @@
 
 use core::fmt;
 
-use super::queue::Queue;
-use crate::component::Bundle;
+use crate::component::Event;
 use crate::entity::Entity;
 use crate::error::WorldError;
-use crate::event::Event;
-use crate::query::{InWorld, QueryFilter};
+use crate::raw::bundle::Bundle;
+use crate::raw::fetch::{InWorld, QueryFilter};
+use crate::raw::storage::Queue;
+use crate::registry::{Schema, StoresEvent};
 use crate::report::SkippedCommand;
-use crate::schema::{Schema, StoresEvent};
 use crate::world::World;
 
 /// Changes to make to a world later, in order. [`Commands`](crate::Commands) and

@@ -2,9 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::CommandBuffer;
-use crate::report::Report;
-use crate::schema::Schema;
+use super::buffer::CommandBuffer;
+use crate::registry::Schema;
 use crate::support::on_unwind;
 use crate::world::World;
 
@@ -61,12 +60,5 @@ impl<S: Schema> Pending<S> {
         }
         world.cancel_reservations(self.outer_reservations);
         world.run_observers();
-    }
-}
-
-impl<S: Schema> World<S> {
-    /// Applies the commands of `buffer` in order, and leaves it empty.
-    pub fn apply(&mut self, buffer: &mut CommandBuffer<S>) -> Report {
-        self.reporting(|world| buffer.apply(world, "a buffer"))
     }
 }

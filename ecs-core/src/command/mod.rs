@@ -3,7 +3,6 @@
 mod buffer;
 mod flush;
 mod params;
-mod queue;
 
 pub use buffer::CommandBuffer;
 pub(crate) use flush::Pending;

@@ -2,12 +2,12 @@
 
 use core::ops::{Deref, DerefMut};
 
-use super::CommandBuffer;
-use crate::component::Bundle;
+use super::buffer::CommandBuffer;
 use crate::entity::{Allocator, Entity};
 use crate::error::WorldError;
-use crate::schema::Schema;
-use crate::storage::AnyTables;
+use crate::raw::bundle::Bundle;
+use crate::raw::tables::AnyTables;
+use crate::registry::Schema;
 use crate::world::World;
 
 /// System parameter: a [`CommandBuffer`] that is applied at the next flush. It returns no ids, and

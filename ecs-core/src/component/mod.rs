@@ -1,22 +1,26 @@
-//! What a component is, and the ways in which component types differ.
+//! What a component, a resource and an event are, and the ways in which component types differ.
 
-mod bundle;
 mod debug;
 mod multi;
 mod owner;
+mod stored;
 mod tracking;
 
 use core::any::TypeId;
 
-pub use bundle::{Bundle, BundleForm, BundleParts, BundleView, BundleWriter};
 pub use debug::{DebugFn, DebugProbe, NoDebug, Show};
 pub use multi::{Element, Multi, MultiIntoIter};
+pub(crate) use owner::OwnerCalls;
 pub use owner::{Loading, NoOwner, Owner};
+pub(crate) use stored::Choice;
+pub use stored::{
+    AsComponent, AsElement, AsEvent, AsResource, IdProbe, Naming, NoMapEntities, OptedIn, OptedOut,
+    Stored,
+};
 pub(crate) use tracking::Tracking;
 pub use tracking::{Mut, Tick, Tracked, TrackingOff, TrackingOn};
 
 use crate::list::PoolSlot;
-use crate::stored::{AsComponent, Stored};
 
 /// A type of which an entity can have one value. Only [the derive](macro@crate::Component) may implement it.
 #[diagnostic::on_unimplemented(
@@ -59,6 +63,20 @@ pub trait Writable: Component<Owner = NoOwner> {}
 
 impl<T: Component<Owner = NoOwner>> Writable for T {}
 
+/// A value of which a world holds exactly one. Only [the derive](macro@crate::Resource) may implement it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a resource",
+    note = "add `#[derive(Resource)]` to `{Self}`"
+)]
+pub trait Resource: Stored<AsResource> {}
+
+/// A message from one system to others. Only [the derive](macro@crate::Event) may implement it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an event",
+    note = "add `#[derive(Event)]` to `{Self}`"
+)]
+pub trait Event: Stored<AsEvent> {}
+
 /// A tag that hides its entity from queries that lack `IncludeDisabled` or `With<Disabled>`.
 /// Every world has it.
 #[derive(crate::Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -76,3 +94,8 @@ pub struct Prefab;
 /// Where `world!` puts the two tags.
 pub(crate) const DISABLED: usize = 0;
 pub(crate) const PREFAB: usize = 1;
+
+/// The id of `T`, which must be a component.
+pub fn component_id<T: Component>() -> TypeId {
+    TypeId::of::<T>()
+}

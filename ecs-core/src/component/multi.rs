@@ -9,11 +9,13 @@ use core::{fmt, slice};
 
 use smallvec::SmallVec;
 
-use super::{Component, NoOwner, Tracking, TrackingOff};
+use super::Component;
+use super::owner::NoOwner;
+use super::stored::{AsComponent, AsElement, Naming, OptedIn, Stored};
+use super::tracking::{Tracking, TrackingOff};
 use crate::entity::Entity;
 use crate::list::{PoolSlot, SharedPool, grow, take_block};
 use crate::remap::{MapEntities, SkippedIds};
-use crate::stored::{AsComponent, AsElement, Naming, OptedIn, Stored};
 
 /// A type that can be listed in a [`Multi`]. Only [the derive](macro@crate::Element) may implement it.
 #[diagnostic::on_unimplemented(
@@ -324,5 +326,19 @@ impl<'a, T: Element> IntoIterator for &'a mut Multi<T> {
 
     fn into_iter(self) -> Self::IntoIter {
         self.iter_mut()
+    }
+}
+
+impl<T: Element + MapEntities> MapEntities for Multi<T> {
+    fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        self[..].map_entities(map);
+    }
+
+    fn for_each_entity(&self, visit: &mut dyn FnMut(Entity)) {
+        self[..].for_each_entity(visit);
+    }
+
+    fn __note_skipped_ids(&self, skipped: &mut SkippedIds) {
+        self[..].__note_skipped_ids(skipped);
     }
 }

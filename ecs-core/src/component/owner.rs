@@ -5,11 +5,13 @@ use core::error::Error;
 use core::fmt;
 use core::ops::DerefMut;
 
-use super::{BundleView, Component, Show};
+use super::Component;
+use super::debug::Show;
 use crate::entity::Entity;
 use crate::error::WorldError;
+use crate::raw::bundle::BundleView;
+use crate::registry::{Schema, Stores};
 use crate::remap::EntityMap;
-use crate::schema::{Schema, Stores};
 use crate::world::{Edit, Hook, Victims, World};
 
 /// Takes over every change to the component `T`, which names it with `#[component(owner = ..)]`.
@@ -214,5 +216,48 @@ impl<T> Owner<T> for NoOwner {
     #[inline(always)]
     fn guard<R: DerefMut<Target = T>>(value: R) -> R {
         value
+    }
+}
+
+/// The methods of an [`Owner`] that a world calls without knowing the type.
+#[cfg_attr(not(feature = "serde"), expect(dead_code))]
+pub(crate) struct OwnerCalls<S: Schema> {
+    pub(crate) hint: &'static str,
+    pub(crate) merges: bool,
+    pub(crate) add_victims: fn(&World<S>, Entity, &mut Victims<'_>),
+    pub(crate) before_despawn: fn(&mut Hook<'_, S>),
+    pub(crate) release: fn(&mut World<S>, Entity),
+    pub(crate) add_originals: fn(&World<S>, Entity, &mut dyn FnMut(Entity)),
+    pub(crate) check_copies: fn(&World<S>, &EntityMap, Option<Entity>) -> Result<(), WorldError>,
+    pub(crate) fingerprint: fn(&World<S>) -> u64,
+    pub(crate) mend_loaded: fn(&mut World<S>, Loading),
+    pub(crate) check_loaded: fn(&World<S>) -> Result<(), (Entity, Box<dyn Error + Send + Sync>)>,
+    pub(crate) after_load: fn(&mut World<S>, Entity),
+    pub(crate) shrink: fn(&mut World<S>),
+}
+
+impl<S: Schema> OwnerCalls<S> {
+    /// Those of the owner of `T`, if it has one.
+    pub(crate) const fn of<T: Component>() -> Option<Self>
+    where
+        S: Stores<T>,
+    {
+        if T::Owner::IS_NONE.0 {
+            return None;
+        }
+        Some(Self {
+            hint: T::Owner::HINT,
+            merges: T::Owner::MERGES,
+            add_victims: T::Owner::add_victims,
+            before_despawn: T::Owner::before_despawn,
+            release: |world, entity| T::Owner::release(&mut Edit::new(world), entity),
+            add_originals: T::Owner::add_originals,
+            check_copies: T::Owner::check_copies,
+            fingerprint: T::Owner::fingerprint,
+            mend_loaded: |world, loading| T::Owner::mend_loaded(&mut Edit::new(world), loading),
+            check_loaded: T::Owner::check_loaded,
+            after_load: |world, entity| T::Owner::after_load(&mut Edit::new(world), entity),
+            shrink: |world| T::Owner::shrink_to_fit(&mut Edit::new(world)),
+        })
     }
 }

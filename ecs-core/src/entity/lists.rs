@@ -2,8 +2,10 @@
 
 use alloc::vec::Vec;
 
-use super::allocator::Page;
-use super::{Allocator, Entities, SMALL_WORLD, Sharing};
+use super::SMALL_WORLD;
+use super::allocator::{Allocator, Page};
+use super::sharing::Sharing;
+use super::table::Entities;
 use crate::bits::{PAGE, indices_in, locate};
 
 pub(crate) struct PageLists {

@@ -2,7 +2,7 @@
 
 use bitvec::vec::BitVec;
 
-use super::Entity;
+use super::id::Entity;
 use crate::bits::PAGE;
 
 /// A compact set of entities. It ignores generations, so it is for entities of one world

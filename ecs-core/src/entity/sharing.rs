@@ -5,7 +5,9 @@
 
 use alloc::vec::Vec;
 
-use super::{Allocator, Entities, SMALL_WORLD};
+use super::SMALL_WORLD;
+use super::allocator::Allocator;
+use super::table::Entities;
 use crate::bits::PAGE;
 use crate::support::mix;
 

@@ -47,14 +47,14 @@ impl<T> Chunks<T> {
 
     /// The items from position `start` on.
     #[inline]
-    pub(super) fn iter_from(&self, start: usize) -> Iter<'_, T> {
+    pub(super) fn iter_from(&self, start: usize) -> ChunksIter<'_, T> {
         let (chunk, offset) = ((start + self.passed) / CHUNK, (start + self.passed) % CHUNK);
         let mut later = self.full.range(chunk..);
         let (current, tail) = match later.next() {
             Some(first) => (&first[offset..], &self.tail[..]),
             None => (&self.tail[offset..], &[][..]),
         };
-        Iter { current: current.iter(), later, tail }
+        ChunksIter { current: current.iter(), later, tail }
     }
 
     /// Removes the first `count` items, all of them even if one panics as it drops.
@@ -106,13 +106,13 @@ fn recycle<T>(mut chunk: Chunk<T>, spare: &mut Vec<Chunk<T>>) {
     }
 }
 
-pub(crate) struct Iter<'a, T> {
+pub(crate) struct ChunksIter<'a, T> {
     current: slice::Iter<'a, T>,
     later: vec_deque::Iter<'a, Chunk<T>>,
     tail: &'a [T],
 }
 
-impl<'a, T> Iterator for Iter<'a, T> {
+impl<'a, T> Iterator for ChunksIter<'a, T> {
     type Item = &'a T;
 
     #[inline]
@@ -133,4 +133,4 @@ impl<'a, T> Iterator for Iter<'a, T> {
     }
 }
 
-impl<T> ExactSizeIterator for Iter<'_, T> {}
+impl<T> ExactSizeIterator for ChunksIter<'_, T> {}

@@ -3,7 +3,7 @@
 mod chunks;
 mod cursors;
 
-use chunks::{Chunks, Iter};
+use chunks::{Chunks, ChunksIter};
 pub(crate) use cursors::{Claim, SavedCursor, SystemCursors};
 
 use crate::support::on_unwind;
@@ -56,7 +56,7 @@ impl<T> Log<T> {
 
     /// The items that are kept, from `number` on.
     #[inline]
-    pub(crate) fn from(&self, number: u64) -> Iter<'_, T> {
+    pub(crate) fn from(&self, number: u64) -> ChunksIter<'_, T> {
         let Window { first, end, .. } = self.window;
         self.items.iter_from((number.clamp(first, end) - first) as usize)
     }
@@ -104,7 +104,8 @@ impl<T> Log<T> {
 
 /// A [`Log`] of any type.
 pub(crate) trait AnyLog {
-    fn window(&mut self) -> &mut Window;
+    fn window(&self) -> Window;
+    fn window_mut(&mut self) -> &mut Window;
     /// Drops the items before `number`, and any past the limit.
     fn drop_before(&mut self, number: u64);
     /// Numbers the items, if it `keeps` them, as in [`Log::replace`].
@@ -113,7 +114,11 @@ pub(crate) trait AnyLog {
 }
 
 impl<T> AnyLog for Log<T> {
-    fn window(&mut self) -> &mut Window {
+    fn window(&self) -> Window {
+        self.window
+    }
+
+    fn window_mut(&mut self) -> &mut Window {
         &mut self.window
     }
 

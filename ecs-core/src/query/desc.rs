@@ -5,14 +5,12 @@ use alloc::vec::Vec;
 use core::any::{TypeId, type_name};
 use core::fmt;
 
-use super::plan::Plan;
 use crate::component::{Component, DISABLED, PREFAB};
 use crate::entity::Entity;
 use crate::error::WorldError;
-use crate::schema::Schema;
-use crate::shape::Shape;
-use crate::storage::AnyTables;
-use crate::world::World;
+use crate::matching::Plan;
+use crate::raw::fetch::{Query, QueryData, QueryFilter};
+use crate::raw::tables::AnyTables;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Type(TypeId, &'static str);
@@ -29,8 +27,8 @@ impl fmt::Debug for Type {
     }
 }
 
-/// The matching of a [`Query`](super::Query) as a value that can be built and stored at run time.
-/// It is tied to no world; [`World::entities_matching`] lists its matches.
+/// The matching of a [`Query`] as a value that can be built and stored at run time.
+/// It is tied to no world; [`World::entities_matching`](crate::World::entities_matching) lists its matches.
 ///
 /// ```
 /// use ecs_core::prelude::*;
@@ -67,9 +65,17 @@ impl QueryDesc {
         Self::new().and(Plan::Any(descs.into_iter().map(Self::into_plan).collect()))
     }
 
-    pub(super) fn of(shape: &Shape, tables: &AnyTables) -> Self {
-        let columns = tables.columns();
-        Self::new().and(Plan::of(shape, &|at| Type(columns[at].type_id, columns[at].type_name)))
+    /// The entities that match, in index order.
+    pub(crate) fn matches_in<'w>(
+        &self,
+        tables: &'w AnyTables,
+    ) -> Result<impl Iterator<Item = Entity> + use<'w>, WorldError> {
+        let index =
+            |&Type(id, name): &Type| tables.index_of(id).ok_or(WorldError::UnknownComponent(name));
+        let mut plan = self.clone().into_plan().rename(&index)?;
+        plan.apply_write_groups(tables);
+        let pages = tables.entities.alive.pages();
+        Ok(pages.flat_map(move |page| tables.entities.ids_in(page, plan.slots_in(tables, page))))
     }
 
     fn and(mut self, part: Plan<Type>) -> Self {
@@ -136,18 +142,12 @@ impl QueryDesc {
     }
 }
 
-impl<S: Schema> World<S> {
-    /// The entities that match `desc`, in index order. Fails if it names a type that this world lacks.
-    pub fn entities_matching<'w>(
-        &'w self,
-        desc: &QueryDesc,
-    ) -> Result<impl Iterator<Item = Entity> + use<'w, S>, WorldError> {
-        let tables: &AnyTables = &self.tables;
-        let index =
-            |&Type(id, name): &Type| tables.index_of(id).ok_or(WorldError::UnknownComponent(name));
-        let mut plan = desc.clone().into_plan().rename(&index)?;
-        plan.apply_write_groups(tables);
-        let pages = tables.entities.alive.pages();
-        Ok(pages.flat_map(move |page| tables.entities.ids_in(page, plan.slots_in(tables, page))))
+impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
+    /// The query as a run-time value. That has no per-entity tests, such as `Changed`, so it matches
+    /// every entity that could pass them.
+    pub fn desc(&self) -> QueryDesc {
+        let (shape, columns) = self.description();
+        let name = |at: usize| Type(columns[at].type_id, columns[at].type_name);
+        QueryDesc::new().and(Plan::of(shape, &name))
     }
 }

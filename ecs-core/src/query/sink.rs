@@ -3,12 +3,14 @@
 use alloc::vec::Vec;
 
 use crate::command::{CommandBuffer, Commands, Deferred};
-use crate::event::{Event, EventBuffer, EventWriter};
-use crate::schema::Schema;
+use crate::component::Event;
+use crate::event::{EventBuffer, EventWriter};
+use crate::raw::fetch::{Query, QueryData, QueryFilter};
+use crate::registry::Schema;
 
 pub trait Sealed {}
 
-/// What [`Query::par_for_each_with`](super::Query::par_for_each_with) can emit into. Sealed.
+/// What [`Query::par_for_each_with`] can emit into. Sealed.
 ///
 /// | pass | the closure gets `&mut` of |
 /// |---|---|
@@ -22,6 +24,39 @@ pub trait Sink: Sealed {
 
     #[doc(hidden)]
     fn merge(&mut self, part: Self::Part);
+}
+
+impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
+    /// As [`par_for_each`](Self::par_for_each), but `f` can emit commands, events or values. They
+    /// reach `sink` in index order, whatever the number of threads.
+    ///
+    /// ```
+    /// use ecs_core::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Fuse(u32);
+    /// #[derive(Event)]
+    /// struct Blast(Entity);
+    ///
+    /// world! { Game { components: [Fuse], events: [Blast] } }
+    ///
+    /// fn burn(mut bombs: Query<(Entity, &mut Fuse)>, mut later: Deferred<Game>, mut blasts: EventWriter<Blast>) {
+    ///     bombs.par_for_each_with((&mut later, &mut blasts), |(bomb, fuse), (later, blasts)| {
+    ///         fuse.0 -= 1;
+    ///         if fuse.0 == 0 {
+    ///             blasts.send(Blast(bomb));
+    ///             later.despawn(bomb);
+    ///         }
+    ///     });
+    /// }
+    /// ```
+    pub fn par_for_each_with<'a, K: Sink>(
+        &'a mut self,
+        mut sink: K,
+        f: impl Fn(D::Item<'a>, &mut K::Part) + Sync,
+    ) {
+        self.par_collect(f).for_each(|part| sink.merge(part));
+    }
 }
 
 macro_rules! sink {

@@ -6,8 +6,8 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 
-use super::{MapEntities, SkippedIds};
-use crate::component::{Element, Multi};
+use super::MapEntities;
+use super::skipped::SkippedIds;
 use crate::entity::Entity;
 
 impl MapEntities for Entity {
@@ -59,7 +59,7 @@ macro_rules! sequences {
 }
 
 sequences!(
-    [] [T], [, const N: usize] [T; N], [] Option<T>, [] Vec<T>, [] VecDeque<T>, [+ Element] Multi<T>
+    [] [T], [, const N: usize] [T; N], [] Option<T>, [] Vec<T>, [] VecDeque<T>
 );
 
 /// For collections whose ids decide where an item goes.

@@ -9,9 +9,10 @@ use core::marker::PhantomData;
 #[derive(Default)]
 pub struct SkippedIds {
     #[cfg(feature = "serde")]
-    pub(crate) ids: alloc::vec::Vec<crate::Entity>,
+    pub(crate) ids: alloc::vec::Vec<crate::entity::Entity>,
+    /// What the save code finds ids with, kept from one field to the next.
     #[cfg(feature = "serde")]
-    pub(crate) inspector: Option<alloc::boxed::Box<crate::save::Inspector>>,
+    pub(crate) finder: Option<alloc::boxed::Box<dyn core::any::Any>>,
     pub(crate) has_unknown: bool,
 }
 
@@ -26,15 +27,6 @@ impl SkippedIds {
 /// `SkipProbe::<T>::note` is the inherent function if `T` is known to be `Serialize`, and otherwise that
 /// of [`NotSerialize`].
 pub struct SkipProbe<T>(PhantomData<T>);
-
-#[cfg(feature = "serde")]
-impl<T: serde::Serialize> SkipProbe<T> {
-    /// Adds the ids in `field`.
-    #[inline]
-    pub fn note(field: &T, skipped: &mut SkippedIds) {
-        skipped.add(field);
-    }
-}
 
 /// The fallback of [`SkipProbe`].
 pub trait NotSerialize<T> {

@@ -9,28 +9,29 @@ use core::marker::PhantomData;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::document::{Role, Section, Source, Values};
-use super::encoder::Encoder;
-use super::id_fields::IdFields;
-use super::load::Staging;
+use super::error::{SaveError, SaveErrorKind};
+use super::format::{Format, Section, Values};
+use super::limits::Limits;
 use super::rules::Migrations;
-use super::{Format, Inspector, Limits, SaveError, SaveErrorKind};
-use crate::component::Component;
-use crate::entity::Entity;
-use crate::event::Event;
-use crate::remap::EntityMap;
-use crate::schema::{Resource, Schema, Stores, StoresEvent, StoresResource};
-use crate::stored::{
-    AsComponent, AsEvent, AsResource, Entries, Entry, OptedIn, OptedOut, Options, Stored, Visit,
+use super::staging::Staging;
+use super::value::{Encoder, Fingerprinter, IdFields, Source};
+use crate::component::{
+    AsComponent, AsEvent, AsResource, Component, Event, OptedIn, OptedOut, Resource,
 };
+use crate::entity::Entity;
+use crate::registry::{
+    Description, Facet, FacetKind, Named, Resolved, Role, Schema, Stores, StoresEvent,
+    StoresResource, TypeFacets, WorldFacets,
+};
+use crate::remap::EntityMap;
 use crate::support::mix;
 use crate::world::{World, WorldExt};
 
 /// A world whose components, resources and events all implement `Serialize` and `Deserialize`, or are
 /// marked `transient`. Sealed.
-pub trait Saveable: Visit<Codecs<Self>> {}
+pub trait Saveable: WorldFacets<Saver<Self>> {}
 
-impl<S: Visit<Codecs<S>>> Saveable for S {}
+impl<S: WorldFacets<Saver<S>>> Saveable for S {}
 
 /// The serde traits, with an error that says how to opt out.
 #[diagnostic::on_unimplemented(
@@ -42,10 +43,8 @@ pub trait MustSave: Serialize + DeserializeOwned + Send + Sync + 'static {}
 #[diagnostic::do_not_recommend]
 impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> MustSave for T {}
 
-type Outcome = Result<(), SaveError>;
-
 /// Where the values of one type are in a world.
-trait Place<S: Schema>: 'static {
+trait Place<S: Schema>: Send + Sync + 'static {
     type Value: MustSave;
     const ID_FIELDS: IdFields<Self::Value>;
 
@@ -53,8 +52,8 @@ trait Place<S: Schema>: 'static {
     fn each(
         world: &World<S>,
         chosen: Option<&[Entity]>,
-        visit: impl FnMut(Option<Entity>, &Self::Value) -> Outcome,
-    ) -> Outcome;
+        visit: impl FnMut(Option<Entity>, &Self::Value) -> Result<(), SaveError>,
+    ) -> Result<(), SaveError>;
     /// Returns whether the place was free.
     fn stage(staging: &mut Staging<S>, holder: Option<Entity>, value: Self::Value) -> bool;
     /// Moves what was staged into the world in a load, or with `copies` in a merge.
@@ -70,8 +69,8 @@ impl<S: Stores<T>, T: Component + MustSave> Place<S> for Of<AsComponent, T> {
     fn each(
         world: &World<S>,
         chosen: Option<&[Entity]>,
-        mut visit: impl FnMut(Option<Entity>, &T) -> Outcome,
-    ) -> Outcome {
+        mut visit: impl FnMut(Option<Entity>, &T) -> Result<(), SaveError>,
+    ) -> Result<(), SaveError> {
         let visit = |entity| world.get(entity).map_or(Ok(()), |value| visit(Some(entity), value));
         match chosen {
             Some(chosen) => chosen.iter().copied().try_for_each(visit),
@@ -105,20 +104,20 @@ impl<S: StoresResource<T>, T: Resource + MustSave> Place<S> for Of<AsResource, T
     fn each(
         world: &World<S>,
         chosen: Option<&[Entity]>,
-        mut visit: impl FnMut(Option<Entity>, &T) -> Outcome,
-    ) -> Outcome {
+        mut visit: impl FnMut(Option<Entity>, &T) -> Result<(), SaveError>,
+    ) -> Result<(), SaveError> {
         if chosen.is_none() { visit(None, world.resource()) } else { Ok(()) }
     }
 
     fn stage(staging: &mut Staging<S>, _: Option<Entity>, mut value: T) -> bool {
         value.map_ids(&mut |entity| staging.checked(entity));
-        let was_free = !staging.resources.has::<T>();
+        let was_free = !staging.resources.has(S::INDEX);
         staging.resources.set(value);
         was_free
     }
 
     fn commit(staging: &mut Staging<S>, world: &mut World<S>, _: Option<&EntityMap>) {
-        if staging.resources.has::<T>() {
+        if staging.resources.has(S::INDEX) {
             core::mem::swap(staging.resources.get_mut::<T>(), world.resource_mut());
         } else {
             forget_ids::<S, T>(world);
@@ -133,8 +132,8 @@ impl<S: StoresEvent<E>, E: Event + MustSave> Place<S> for Of<AsEvent, E> {
     fn each(
         world: &World<S>,
         chosen: Option<&[Entity]>,
-        mut visit: impl FnMut(Option<Entity>, &E) -> Outcome,
-    ) -> Outcome {
+        mut visit: impl FnMut(Option<Entity>, &E) -> Result<(), SaveError>,
+    ) -> Result<(), SaveError> {
         world
             .events
             .get::<E>()
@@ -156,7 +155,7 @@ impl<S: StoresEvent<E>, E: Event + MustSave> Place<S> for Of<AsEvent, E> {
     }
 }
 
-pub(super) trait Codec<S: Schema> {
+pub(super) trait Codec<S: Schema>: Send + Sync {
     fn write(
         &self,
         world: &World<S>,
@@ -165,7 +164,7 @@ pub(super) trait Codec<S: Schema> {
         limits: Limits,
     ) -> Result<(Vec<Entity>, Values<String, Vec<u8>>), SaveError>;
     /// Returns whether there were any values.
-    fn hash(&self, world: &World<S>, inspector: &mut Inspector) -> Result<bool, SaveError>;
+    fn hash(&self, world: &World<S>, fingerprinter: &mut Fingerprinter) -> Result<bool, SaveError>;
     fn read(
         &self,
         world: &World<S>,
@@ -173,7 +172,7 @@ pub(super) trait Codec<S: Schema> {
         version: u32,
         source: Source<'_>,
         staging: &mut Staging<S>,
-    ) -> Outcome;
+    ) -> Result<(), SaveError>;
     fn commit(&self, staging: &mut Staging<S>, world: &mut World<S>, copies: Option<&EntityMap>);
 }
 
@@ -209,12 +208,12 @@ impl<S: Schema, P: Place<S>> Codec<S> for P {
         ))
     }
 
-    fn hash(&self, world: &World<S>, inspector: &mut Inspector) -> Result<bool, SaveError> {
+    fn hash(&self, world: &World<S>, fingerprinter: &mut Fingerprinter) -> Result<bool, SaveError> {
         let mut any = false;
         P::each(world, None, |holder, value| {
             any = true;
-            inspector.hash = mix(inspector.hash, holder.map_or(0, Entity::to_bits));
-            inspector.inspect(value).map_err(|error| error.at_entity(holder))
+            fingerprinter.hash = mix(fingerprinter.hash, holder.map_or(0, Entity::to_bits));
+            fingerprinter.inspect(value).map_err(|error| error.at_entity(holder))
         })?;
         Ok(any)
     }
@@ -226,7 +225,7 @@ impl<S: Schema, P: Place<S>> Codec<S> for P {
         version: u32,
         source: Source<'_>,
         staging: &mut Staging<S>,
-    ) -> Outcome {
+    ) -> Result<(), SaveError> {
         let migrations =
             world.extension::<Migrations<P::Value>>().into_iter().flat_map(|all| &all.0);
         let migration = migrations
@@ -248,14 +247,14 @@ impl<S: Schema, P: Place<S>> Codec<S> for P {
             Values::Binary { layout, .. } if migration.is_none() => Some(layout),
             _ => None,
         };
-        let mut inspector = Inspector::new(source.limits.max_depth);
+        let mut fingerprinter = Fingerprinter::new(source.limits.max_depth);
         let read = section.for_each_value(source, |holder, encoded| {
             let value = match migration {
                 Some((_, migrate)) => migrate(encoded)?,
                 None => encoded.decode::<P::Value>()?,
             };
-            inspector.inspect(&value)?;
-            P::ID_FIELDS.check(&value, &mut inspector)?;
+            fingerprinter.inspect(&value)?;
+            P::ID_FIELDS.check(&value, &mut fingerprinter)?;
             match P::stage(staging, holder, value) {
                 true => Ok(()),
                 false => Err(SaveError::new(SaveErrorKind::Repeated, "it is there twice")),
@@ -264,7 +263,7 @@ impl<S: Schema, P: Place<S>> Codec<S> for P {
         let Some(layout) = layout else { return read };
         // The file's checksum was right, so a value that does not fit was written by another layout.
         let is_same =
-            || inspector.layout.marks().iter().all(|mark| layout.binary_search(mark).is_ok());
+            || fingerprinter.layout.marks().iter().all(|mark| layout.binary_search(mark).is_ok());
         match read {
             Ok(()) if is_same() => Ok(()),
             Err(error) if error.kind() != SaveErrorKind::BadValue => Err(error),
@@ -281,103 +280,102 @@ impl<S: Schema, P: Place<S>> Codec<S> for P {
     }
 }
 
-/// A type that is saved.
-pub(super) struct Saved<S: Schema> {
-    pub(super) role: Role,
-    pub(super) index: usize,
-    pub(super) name: String,
-    pub(super) options: Options,
-    pub(super) codec: Box<dyn Codec<S>>,
+/// The facet that saves and loads one type.
+pub struct Saver<S: Schema> {
+    /// `None` if the type is `transient`.
+    codec: Option<Box<dyn Codec<S>>>,
+    /// What a load does to a `transient` resource.
+    reset: Option<fn(&mut World<S>)>,
 }
 
-/// The types that a world saves, by role and name, and what a load does to each `transient` resource.
-pub struct Codecs<S: Schema>(pub(super) Vec<Saved<S>>, pub(super) Vec<fn(&mut World<S>)>);
+impl<S: Schema> Facet for Saver<S> {
+    const KIND: FacetKind = FacetKind::Save;
+}
 
 /// For a resource that a load keeps, whose ids would name whatever the file has in their places.
 fn forget_ids<S: StoresResource<T>, T: Resource>(world: &mut World<S>) {
     world.resource_mut::<T>().map_ids(&mut |_| Entity::DANGLING);
 }
 
-impl<S: Schema> Codecs<S> {
-    pub(super) fn new() -> Result<Self, SaveError>
-    where
-        S: Saveable,
-    {
-        let mut all = Self(Vec::new(), Vec::new());
-        S::visit(&mut all);
-        all.0.sort_by(|a, b| (&a.name, a.role).cmp(&(&b.name, b.role)));
-        // A RON file gives each name one version, whatever its role.
-        let clash = |[a, b]: &&[Saved<S>; 2]| {
-            a.name == b.name && (a.role == b.role || a.options.version() != b.options.version())
-        };
-        if let Some([a, b]) = all.0.array_windows().find(clash) {
-            let message = format!(
-                "`{}` and `{}` are both saved under this name: give one a `name`",
-                a.options.written, b.options.written
-            );
-            return Err(SaveError::new(SaveErrorKind::Unsaveable, message).in_type(&a.name));
+macro_rules! savers {
+    ($($marker:ident $role:ident $stores:ident, $reset:expr;)*) => {$(
+        impl<S: $stores<T>, T: $role + MustSave, Cloned> TypeFacets<S, Saver<S>> for Resolved<$marker, T, Cloned, OptedIn> {
+            fn push_to(savers: &mut Vec<Saver<S>>) {
+                savers.push(Saver { codec: Some(Box::new(Of::<$marker, T>(PhantomData))), reset: None });
+            }
         }
-        all.0.sort_by_key(|saved| saved.role);
-        Ok(all)
-    }
 
-    /// The type with this name, or else with this alias.
-    pub(super) fn find(&self, role: Role, name: &str) -> Option<&Saved<S>> {
-        let mut of_role = self.0.iter().filter(|saved| saved.role == role);
-        let named = of_role.clone().find(|saved| saved.name == name);
-        named.or_else(|| of_role.find(|saved| saved.options.aliases().any(|alias| alias == name)))
-    }
-
-    fn add(&mut self, role: Role, index: usize, options: Options, codec: Box<dyn Codec<S>>) {
-        self.0.push(Saved { role, index, name: options.stable_name(), options, codec });
-    }
-}
-
-macro_rules! saved_entries {
-    ($($marker:ident $role:ident $stores:ident |$index:ident| $options:expr;)*) => {$(
-        impl<S: $stores<T>, T: $role + Stored<$marker> + MustSave, Cloned> Entries<S, Codecs<S>> for Entry<$marker, T, Cloned, OptedIn> {
-            fn visit(codecs: &mut Codecs<S>) {
-                let $index = S::INDEX;
-                codecs.add(Role::$role, $index, $options, Box::new(Of::<$marker, T>(PhantomData)));
+        impl<S: $stores<T>, T: $role, Cloned> TypeFacets<S, Saver<S>> for Resolved<$marker, T, Cloned, OptedOut> {
+            fn push_to(savers: &mut Vec<Saver<S>>) {
+                savers.push(Saver { codec: None, reset: $reset });
             }
         }
     )*};
 }
 
-saved_entries! {
-    AsComponent Component Stores |index| component_options::<S>(index);
-    AsResource Resource StoresResource |index| resource_options::<S>(index);
-    AsEvent Event StoresEvent |index| event_options::<S>(index);
+savers! {
+    AsComponent Component Stores, None;
+    AsResource Resource StoresResource, Some(forget_ids::<S, T>);
+    AsEvent Event StoresEvent, None;
 }
 
-// Not generic over the type, so that a world's tables are not copied once for each.
-#[inline(never)]
-pub(super) fn component_options<S: Schema>(index: usize) -> Options {
-    S::COMPONENTS[index].options
+/// A type that is saved.
+pub(super) struct SavedType<S: Schema> {
+    pub(super) role: Role,
+    pub(super) index: usize,
+    pub(super) name: &'static str,
+    pub(super) about: &'static Description,
+    pub(super) codec: &'static dyn Codec<S>,
 }
 
-#[inline(never)]
-pub(super) fn resource_options<S: Schema>(index: usize) -> Options {
-    S::RESOURCES[index]
-}
+/// The registry, as far as its types are saved. No two of them have a name that a file could confuse.
+pub(super) struct SavedTypes<S: Schema>(&'static [Saver<S>]);
 
-#[inline(never)]
-pub(super) fn event_options<S: Schema>(index: usize) -> Options {
-    S::EVENTS[index].options
-}
-
-impl<S: Schema, T, Cloned> Entries<S, Codecs<S>> for Entry<AsComponent, T, Cloned, OptedOut> {
-    fn visit(_: &mut Codecs<S>) {}
-}
-
-impl<S: StoresResource<T>, T: Resource, Cloned> Entries<S, Codecs<S>>
-    for Entry<AsResource, T, Cloned, OptedOut>
-{
-    fn visit(codecs: &mut Codecs<S>) {
-        codecs.1.push(forget_ids::<S, T>);
+impl<S: Schema> SavedTypes<S> {
+    pub(super) fn new() -> Result<Self, SaveError>
+    where
+        S: Saveable,
+    {
+        let all = Self(S::registry().facets());
+        // A RON file gives each name one version, whatever its role.
+        let clash = |(a, b): &(SavedType<S>, SavedType<S>)| {
+            a.name == b.name && (a.role == b.role || a.about.version() != b.about.version())
+        };
+        let Some((a, b)) = all.by_name().zip(all.by_name().skip(1)).find(clash) else {
+            return Ok(all);
+        };
+        let message = format!(
+            "`{}` and `{}` are both saved under this name: give one a `name`",
+            a.about.written, b.about.written
+        );
+        Err(SaveError::new(SaveErrorKind::Unsaveable, message).in_type(a.name))
     }
-}
 
-impl<S: Schema, T, Cloned> Entries<S, Codecs<S>> for Entry<AsEvent, T, Cloned, OptedOut> {
-    fn visit(_: &mut Codecs<S>) {}
+    fn get(
+        &self,
+        Named { name, info, index, position }: &'static Named<S>,
+    ) -> Option<SavedType<S>> {
+        let (about, codec) = (&info.about, self.0[*position].codec.as_deref()?);
+        Some(SavedType { role: about.role, index: *index, name, about, codec })
+    }
+
+    fn by_name(&self) -> impl Iterator<Item = SavedType<S>> {
+        S::registry().by_name().iter().filter_map(|named| self.get(named))
+    }
+
+    /// In the order of a file: by role, and then by name.
+    pub(super) fn iter(&self) -> impl Iterator<Item = SavedType<S>> {
+        Role::ALL
+            .into_iter()
+            .flat_map(|role| self.by_name().filter(move |saved| saved.role == role))
+    }
+
+    /// The type with this name, or else with this alias.
+    pub(super) fn find(&self, role: Role, name: &str) -> Option<SavedType<S>> {
+        S::registry().find(role, name).find_map(|named| self.get(named))
+    }
+
+    pub(super) fn reset_transient_resources(&self, world: &mut World<S>) {
+        self.0.iter().filter_map(|saver| saver.reset).for_each(|reset| reset(world));
+    }
 }

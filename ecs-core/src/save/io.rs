@@ -6,7 +6,9 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use super::{Format, SaveError, SaveErrorKind, Saveable};
+use super::codec::Saveable;
+use super::error::{SaveError, SaveErrorKind};
+use super::format::Format;
 use crate::entity::Entity;
 use crate::remap::EntityMap;
 use crate::world::World;

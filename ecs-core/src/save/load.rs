@@ -9,37 +9,20 @@ use core::num::NonZeroU32;
 
 use ron::extensions::Extensions;
 
-use super::codec::Codecs;
-use super::document::{Document, Role, Section, Source};
-use super::rules::{Farewell, Retired};
-use super::{SaveError, SaveErrorKind, Saveable, binary, text};
+use super::codec::{Saveable, SavedTypes};
+use super::error::{SaveError, SaveErrorKind};
+use super::format::{Document, Section, binary, text};
+use super::rules::Retired;
+use super::staging::{Staging, checked};
+use super::value::Source;
 use crate::component::Loading;
 use crate::entity::Entity;
+use crate::error::WorldError;
+use crate::raw::tables::{Events, Resources, Tables};
+use crate::registry::Role;
 use crate::remap::EntityMap;
-use crate::schema::Schema;
-use crate::storage::Tables;
 use crate::support::on_unwind;
-use crate::world::{Cause, Events, Resources, World, WorldExt, signature};
-
-/// The contents of a file, under its own ids.
-pub(super) struct Staging<S: Schema> {
-    pub(super) tables: Tables<S>,
-    pub(super) resources: Resources<S>,
-    pub(super) events: Events<S>,
-    farewells: Vec<Farewell<S>>,
-}
-
-/// `entity`, unless a later spawn could be given that id.
-fn checked<S: Schema>(tables: &Tables<S>, entity: Entity) -> Entity {
-    if tables.entities.has_lived(entity) { entity } else { Entity::DANGLING }
-}
-
-impl<S: Schema> Staging<S> {
-    #[inline]
-    pub(super) fn checked(&self, entity: Entity) -> Entity {
-        checked(&self.tables, entity)
-    }
-}
+use crate::world::{Cause, World, WorldExt};
 
 /// The text of a RON file, with whatever an editor may have added taken out.
 fn as_text(file: &[u8]) -> Result<Cow<'_, str>, SaveError> {
@@ -65,14 +48,14 @@ impl<S: Saveable> World<S> {
     /// [`Entity::DANGLING`]. Hooks are told [`Cause::Load`], first for what goes and then for what comes.
     /// If it fails, nothing has changed.
     pub fn load_from_slice(&mut self, file: &[u8]) -> Result<(), SaveError> {
-        self.stage(file, false, |world, document, codecs, mut staging| {
+        self.stage(file, false, |world, document, types, mut staging| {
             if world.has_hooks() {
                 world.batch(Cause::Load, World::clear);
             }
             world.rewinds += 1;
             // A page's signature comes from the names that its types had when it was saved.
             let has_same_name = |section: &Section<_, _>| {
-                codecs
+                types
                     .find(section.role, &section.name)
                     .is_some_and(|saved| saved.name == section.name)
             };
@@ -82,13 +65,13 @@ impl<S: Saveable> World<S> {
             let (ids, limit) = (&document.state.ids, world.allocator.limit);
             world.allocator = ids.allocator(&staging.tables, limit, trusts_signatures);
             world.tables.swap_contents(&mut staging.tables);
-            codecs.0.iter().for_each(|saved| saved.codec.commit(&mut staging, world, None));
-            codecs.1.iter().for_each(|forget_ids| forget_ids(world));
-            document.state.finish(world, codecs);
+            types.iter().for_each(|saved| saved.codec.commit(&mut staging, world, None));
+            types.reset_transient_resources(world);
+            document.state.finish(world, types);
             world.batch(Cause::Load, |world| {
                 world.announce_load();
                 let map = |world: &Self, entity| checked(&world.tables, entity);
-                staging.farewells.drain(..).for_each(|farewell| farewell(world, &map));
+                staging.retired_handlers.drain(..).for_each(|handler| handler(world, &map));
             });
             Ok(())
         })
@@ -100,19 +83,19 @@ impl<S: Saveable> World<S> {
     /// file need give only one side of a relation. Its resources and events are ignored. If it fails,
     /// nothing has changed.
     pub fn merge_from_slice(&mut self, file: &[u8]) -> Result<EntityMap, SaveError> {
-        self.stage(file, true, |world, document, codecs, mut staging| {
+        self.stage(file, true, |world, document, types, mut staging| {
             if world.allocator.available() < document.entities.len() {
-                return Err(SaveError::new(SaveErrorKind::OverLimit, crate::WorldError::OutOfIds));
+                return Err(SaveError::new(SaveErrorKind::OverLimit, WorldError::OutOfIds));
             }
             let mut copies = EntityMap::new();
             world.batch(Cause::Load, |world| {
                 let mut mark = world.mark(None);
                 for &entity in &document.entities {
-                    let signature = signature::<S>(&staging.tables, entity, |_| true);
+                    let signature = staging.tables.signature::<S>(entity, |_| true);
                     copies.insert(entity, world.spawn_after(&mut mark, signature));
                 }
                 let fill = |world: &mut Self| {
-                    for saved in codecs.0.iter().filter(|saved| saved.role == Role::Component) {
+                    for saved in types.iter().filter(|saved| saved.role == Role::Component) {
                         saved.codec.commit(&mut staging, world, Some(&copies));
                     }
                 };
@@ -123,7 +106,7 @@ impl<S: Saveable> World<S> {
                     |world| world.unspawn(spawned.collect(), &mut mark),
                 );
                 let map = |_: &Self, entity| copies.get(entity).unwrap_or(Entity::DANGLING);
-                staging.farewells.drain(..).for_each(|farewell| farewell(world, &map));
+                staging.retired_handlers.drain(..).for_each(|handler| handler(world, &map));
             });
             Ok(copies)
         })
@@ -134,9 +117,9 @@ impl<S: Saveable> World<S> {
         &mut self,
         file: &[u8],
         is_merge: bool,
-        commit: impl FnOnce(&mut Self, &Parsed<'_>, &Codecs<S>, Staging<S>) -> Result<R, SaveError>,
+        commit: impl FnOnce(&mut Self, &Parsed<'_>, &SavedTypes<S>, Staging<S>) -> Result<R, SaveError>,
     ) -> Result<R, SaveError> {
-        let (codecs, mut limits) = (Codecs::<S>::new()?, self.save_limits());
+        let (types, mut limits) = (SavedTypes::<S>::new()?, self.save_limits());
         if is_merge {
             // The file's ids are not kept, so the world's own limit on them does not apply.
             limits = self.extension().copied().unwrap_or_default();
@@ -145,18 +128,18 @@ impl<S: Saveable> World<S> {
         let text = if is_binary { Cow::Owned(String::new()) } else { as_text(file)? };
         let (document, extensions) = match is_binary {
             true => {
-                (binary::read(file, limits, self.known_sections(&codecs) + 1)?, Extensions::empty())
+                (binary::read(file, limits, self.known_sections(&types) + 1)?, Extensions::empty())
             }
             false => text::read(&text, limits)?,
         };
         document.state.check(limits)?;
-        let source = Source { text: (&text, extensions), limits };
+        let source = Source { text: &text, extensions, limits };
 
         let mut staging = Staging {
             tables: Tables::new(),
             resources: Resources::new(),
             events: Events::new(),
-            farewells: Vec::new(),
+            retired_handlers: Vec::new(),
         };
         for &entity in &document.entities {
             staging.tables.entities_mut().set_next_id(entity);
@@ -166,14 +149,14 @@ impl<S: Saveable> World<S> {
         for section in
             document.sections.iter().filter(|section| !is_merge || section.role == Role::Component)
         {
-            let read = self.read_section(section, &codecs, source, &mut staging);
+            let read = self.read_section(section, &types, source, &mut staging);
             read.map_err(|error| error.in_type(&section.name).at_line(section.line(None, source)))?;
         }
 
         let loading = Loading { is_merge, is_partial: document.is_partial };
         if let Err((index, holder, reason)) = self.show_to_owners(&mut staging.tables, loading) {
             let is_its = |section: &&Section<_, _>| {
-                codecs
+                types
                     .find(section.role, &section.name)
                     .is_some_and(|saved| (saved.role, saved.index) == (Role::Component, index))
             };
@@ -182,25 +165,24 @@ impl<S: Saveable> World<S> {
                 .iter()
                 .find(is_its)
                 .and_then(|section| section.line(Some(holder), source));
-            let name = super::codec::component_options::<S>(index).stable_name();
+            let name = self.components[index].about.stable_name();
             let error = SaveError::new(SaveErrorKind::Refused, &reason).caused_by(reason);
             return Err(error.in_type(&name).at_entity(Some(holder)).at_line(line));
         }
-        commit(self, &document, &codecs, staging)
+        commit(self, &document, &types, staging)
     }
 
     /// With more distinct sections than this, one of the first few is unknown and ends the load.
-    fn known_sections(&self, codecs: &Codecs<S>) -> usize {
+    fn known_sections(&self, types: &SavedTypes<S>) -> usize {
         const ROLES: usize = 3;
         let retired = self.extension::<Retired<S>>().map_or(0, |retired| retired.0.len());
-        codecs.0.iter().map(|saved| 1 + saved.options.aliases().count()).sum::<usize>()
-            + ROLES * retired
+        types.iter().map(|saved| 1 + saved.about.aliases().count()).sum::<usize>() + ROLES * retired
     }
 
     fn read_section(
         &self,
         section: &Section<&str, &[u8]>,
-        codecs: &Codecs<S>,
+        types: &SavedTypes<S>,
         source: Source<'_>,
         staging: &mut Staging<S>,
     ) -> Result<(), SaveError> {
@@ -210,11 +192,11 @@ impl<S: Saveable> World<S> {
             rules.clone().flatten().find(|(version, _)| *version == section.version)
         {
             return section.for_each_value(source, |holder, value| {
-                read(holder, value).map(|farewell| staging.farewells.push(farewell))
+                read(holder, value).map(|handler| staging.retired_handlers.push(handler))
             });
         }
-        if let Some(saved) = codecs.find(section.role, &section.name) {
-            return saved.codec.read(self, section, saved.options.version(), source, staging);
+        if let Some(saved) = types.find(section.role, &section.name) {
+            return saved.codec.read(self, section, saved.about.version(), source, staging);
         }
         if rules.clone().any(Option::is_none) {
             return Ok(());

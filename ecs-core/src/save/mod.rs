@@ -21,43 +21,21 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod binary;
-mod bounded;
 mod codec;
-mod document;
-mod encoder;
 mod error;
-mod format_1;
-mod id_fields;
-mod ids;
-mod impls;
-mod inspect;
+mod format;
 #[cfg(feature = "std")]
 mod io;
+mod limits;
 mod load;
-mod raw;
+mod replay;
 mod rules;
-mod state;
-mod strict;
-mod text;
+mod staging;
+mod value;
 pub(crate) mod wire;
 mod write;
 
 pub use codec::Saveable;
 pub use error::{SaveError, SaveErrorKind};
-pub(crate) use inspect::Inspector;
-pub use rules::Limits;
-pub(crate) use wire::{WireCodec, WireType};
-
-/// The form of a save. Loading tells them apart by itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Format {
-    /// Compact, with a checksum.
-    Binary,
-    /// RON text, for people to read and edit.
-    Ron,
-}
-
-/// The version that both forms are written in. Every earlier one is read too.
-const FORMAT_VERSION: u32 = 2;
+pub use format::Format;
+pub use limits::Limits;

@@ -1,55 +1,19 @@
 //! What a game tells its world about old and untrusted saves.
 
 use alloc::boxed::Box;
-use alloc::format;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use serde::de::DeserializeOwned;
 
-use super::document::Encoded;
-use super::{SaveError, SaveErrorKind};
-use crate::component::Component;
+use super::error::SaveError;
+use super::limits::Limits;
+use super::value::Encoded;
+use crate::component::{Component, Event, Resource};
 use crate::entity::Entity;
-use crate::event::Event;
+use crate::registry::{Schema, Stores, StoresEvent, StoresResource};
 use crate::remap::MapEntities;
-use crate::schema::{Resource, Schema, Stores, StoresEvent, StoresResource};
 use crate::world::{BuilderExt, World, WorldBuilder, WorldExt};
-
-/// Bounds on what a save may claim, so that a small file cannot take much memory or stack. Saving
-/// checks them too, and so never writes what the same world would refuse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Limits {
-    /// Entity indices must be below this; 33,554,432 by default. A load takes about 5 bytes for each
-    /// index up to the highest in the file, and at worst room for 64 values for each that it holds.
-    pub max_entity_index: u32,
-    /// How deep a value may nest; 128 by default.
-    pub max_depth: usize,
-    /// How many list elements that take no bytes, such as `()`, one type may have; 4,194,304 by default.
-    pub max_empty_values: usize,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self { max_entity_index: 1 << 25, max_depth: 128, max_empty_values: 1 << 22 }
-    }
-}
-
-impl Limits {
-    /// Returns the index of `entity`.
-    #[inline]
-    pub(super) fn check_index(self, entity: Entity) -> Result<u32, SaveError> {
-        if entity.index() < self.max_entity_index {
-            return Ok(entity.index());
-        }
-        let message = format!(
-            "its index is not below {}: raise `max_entity_index` in `save_limits`, and any `entity_limit`",
-            self.max_entity_index
-        );
-        Err(SaveError::new(SaveErrorKind::OverLimit, message).at_entity(Some(entity)))
-    }
-}
 
 type Migration<T> = Box<dyn Fn(Encoded<'_, '_>) -> Result<T, SaveError> + Send + Sync>;
 
@@ -63,9 +27,11 @@ impl<T> Default for Migrations<T> {
 }
 
 /// Hands a retired value to its handler, given how ids are mapped.
-pub(super) type Farewell<S> = Box<dyn FnOnce(&mut World<S>, &dyn Fn(&World<S>, Entity) -> Entity)>;
-type Reader<S> =
-    Arc<dyn Fn(Option<Entity>, Encoded<'_, '_>) -> Result<Farewell<S>, SaveError> + Send + Sync>;
+pub(super) type RetiredHandler<S> =
+    Box<dyn FnOnce(&mut World<S>, &dyn Fn(&World<S>, Entity) -> Entity)>;
+type Reader<S> = Arc<
+    dyn Fn(Option<Entity>, Encoded<'_, '_>) -> Result<RetiredHandler<S>, SaveError> + Send + Sync,
+>;
 
 /// The types that the game no longer has: by name, a version with its reader, or `None` to skip all.
 pub(super) struct Retired<S: Schema>(pub(super) Vec<(&'static str, Option<(u32, Reader<S>)>)>);

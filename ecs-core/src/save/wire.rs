@@ -6,21 +6,17 @@ use alloc::vec::Vec;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::bounded::Bounded;
-use super::codec::{component_options, event_options, resource_options};
-use super::encoder::Encoder;
-use super::id_fields::IdFields;
-use super::{Limits, SaveError};
-use crate::component::Component;
+use super::error::SaveError;
+use super::limits::Limits;
+use super::value::{Bounded, Encoder, IdFields};
+use crate::component::{AsComponent, AsEvent, AsResource, Component, Event, Resource, Stored};
 use crate::entity::Entity;
-use crate::event::Event;
-use crate::schema::{Resource, Schema, Stores, StoresEvent, StoresResource};
-use crate::stored::{AsComponent, AsEvent, AsResource, Options, Stored};
+use crate::registry::{Description, Role, Schema, Stores, StoresEvent, StoresResource};
 
 /// A component, resource or event type as other worlds know it: its stable name and version, and how
 /// the ids in it are found.
 pub struct WireType<T> {
-    options: Options,
+    about: &'static Description,
     map_ids: fn(&mut T, &mut dyn FnMut(Entity) -> Entity),
     id_fields: IdFields<T>,
 }
@@ -34,11 +30,12 @@ impl<T> Clone for WireType<T> {
 impl<T> Copy for WireType<T> {}
 
 impl<T> WireType<T> {
-    fn of<Role>(options: Options) -> Self
+    fn of<S: Schema, As>(role: Role, index: usize) -> Self
     where
-        T: Stored<Role>,
+        T: Stored<As>,
     {
-        Self { options, map_ids: T::map_ids, id_fields: IdFields::of::<Role>() }
+        let about = &S::registry().types(role)[index].about;
+        Self { about, map_ids: T::map_ids, id_fields: IdFields::of::<As>() }
     }
 
     /// `T` as a component of `S`.
@@ -48,7 +45,7 @@ impl<T> WireType<T> {
     {
         Self {
             id_fields: IdFields::of_component(),
-            ..Self::of::<AsComponent>(component_options::<S>(S::INDEX))
+            ..Self::of::<S, AsComponent>(Role::Component, S::INDEX)
         }
     }
 
@@ -57,7 +54,7 @@ impl<T> WireType<T> {
     where
         T: Resource,
     {
-        Self::of::<AsResource>(resource_options::<S>(S::INDEX))
+        Self::of::<S, AsResource>(Role::Resource, S::INDEX)
     }
 
     /// `T` as an event of `S`.
@@ -65,17 +62,23 @@ impl<T> WireType<T> {
     where
         T: Event,
     {
-        Self::of::<AsEvent>(event_options::<S>(S::INDEX))
+        Self::of::<S, AsEvent>(Role::Event, S::INDEX)
+    }
+
+    /// Its entry in the registry.
+    #[doc(hidden)]
+    pub fn description(&self) -> &'static Description {
+        self.about
     }
 
     /// The name under which it is saved.
     pub fn name(&self) -> String {
-        self.options.stable_name()
+        self.about.stable_name()
     }
 
     /// The version of its layout.
     pub fn version(&self) -> u32 {
-        self.options.version()
+        self.about.version()
     }
 
     /// Remaps the ids in `value`, but for those that its owner keeps, such as link targets.

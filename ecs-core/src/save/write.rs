@@ -1,14 +1,15 @@
 //! Saving a world, and its checksum.
 
+use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::codec::Codecs;
-use super::document::{Document, Role, Section, Values};
-use super::ids::Ids;
+use super::codec::{Saveable, SavedTypes};
+use super::error::{SaveError, SaveErrorKind};
+use super::format::{Document, FORMAT_VERSION, Format, Ids, Section, State, Values, binary, text};
 use super::rules::Retired;
-use super::state::State;
-use super::{FORMAT_VERSION, Format, Inspector, SaveError, SaveErrorKind, Saveable, binary, text};
+use super::value::Fingerprinter;
 use crate::entity::Entity;
+use crate::registry::Role;
 use crate::support::mix;
 use crate::world::{World, WorldExt};
 
@@ -45,15 +46,15 @@ impl<S: Saveable> World<S> {
             let message = "an owner is in the middle of a change, so the world is not whole";
             return Err(SaveError::new(SaveErrorKind::Unsaveable, message));
         }
-        let (codecs, limits) = (Codecs::<S>::new()?, self.save_limits());
+        let (types, limits) = (SavedTypes::<S>::new()?, self.save_limits());
         let mut sections = Vec::new();
-        for saved in &codecs.0 {
+        for saved in types.iter() {
             let written = saved.codec.write(self, chosen.as_deref(), format, limits);
-            let (holders, values) = written.map_err(|error| error.in_type(&saved.name))?;
+            let (holders, values) = written.map_err(|error| error.in_type(saved.name))?;
             if !matches!(&values, Values::Binary { count: 0, .. })
                 && !matches!(&values, Values::Text(texts) if texts.is_empty())
             {
-                let (name, version) = (saved.name.clone(), saved.options.version());
+                let (name, version) = (String::from(saved.name), saved.about.version());
                 if self.extension::<Retired<S>>().is_some_and(|retired| retired.has(&name, version))
                 {
                     let message = "a load would hand it to the `retire` handler of that name and \
@@ -64,7 +65,7 @@ impl<S: Saveable> World<S> {
             }
         }
         let is_partial = chosen.is_some();
-        let state = if is_partial { State::default() } else { State::of(self, &codecs) };
+        let state = if is_partial { State::default() } else { State::of(self, &types) };
         let entities = chosen.unwrap_or_else(|| self.entities().collect());
         entities.last().map(|&last| limits.check_index(last)).transpose()?;
         state.check(limits)?;
@@ -96,24 +97,25 @@ impl<S: Saveable> World<S> {
 
     /// As [`checksum`](Self::checksum). Fails if two types share a name, or a value cannot be serialised.
     pub fn try_checksum(&self) -> Result<u64, SaveError> {
-        let mut inspector = Inspector::new(self.save_limits().max_depth.max(4));
-        inspector.hash = self.entities().fold(0, |hash, entity| mix(hash, entity.to_bits()));
-        inspector.inspect(&Ids::of(self))?;
-        for saved in &Codecs::<S>::new()?.0 {
+        let mut fingerprinter = Fingerprinter::new(self.save_limits().max_depth.max(4));
+        fingerprinter.hash = self.entities().fold(0, |hash, entity| mix(hash, entity.to_bits()));
+        fingerprinter.inspect(&Ids::of(self))?;
+        for saved in SavedTypes::<S>::new()?.iter() {
             let is_used = if saved.role == Role::Event {
-                let sent = (self.event_types[saved.index].window)(&self.events).end;
-                inspector.hash = if sent == 0 { inspector.hash } else { mix(inspector.hash, sent) };
+                let sent = self.events.window(saved.index).end;
+                fingerprinter.hash =
+                    if sent == 0 { fingerprinter.hash } else { mix(fingerprinter.hash, sent) };
                 sent != 0
             } else {
                 saved
                     .codec
-                    .hash(self, &mut inspector)
-                    .map_err(|error| error.in_type(&saved.name))?
+                    .hash(self, &mut fingerprinter)
+                    .map_err(|error| error.in_type(saved.name))?
             };
             if is_used {
-                inspector.add_name(&saved.name);
+                fingerprinter.add_name(saved.name);
             }
         }
-        Ok(inspector.hash)
+        Ok(fingerprinter.hash)
     }
 }

@@ -4,13 +4,13 @@ use core::time::Duration;
 
 use crate::command::Pending;
 use crate::log::Claim;
-use crate::schema::Schema;
-use crate::system::Unit;
+use crate::registry::Schema;
+use crate::system::BoxedSystem;
 use crate::world::World;
 
 pub(super) struct FixedStep<S: Schema> {
     pub(super) step: Duration,
-    pub(super) elapsed: Unit<S, Duration>,
+    pub(super) elapsed: BoxedSystem<S, Duration>,
     /// The nanoseconds that are left over.
     saved: Claim,
 }
@@ -20,7 +20,7 @@ fn nanoseconds(duration: Duration) -> u64 {
 }
 
 impl<S: Schema> FixedStep<S> {
-    pub(super) fn new(step: Duration, elapsed: Unit<S, Duration>) -> Self {
+    pub(super) fn new(step: Duration, elapsed: BoxedSystem<S, Duration>) -> Self {
         Self { step, elapsed, saved: Claim::other::<Self>("step of ") }
     }
 

@@ -4,20 +4,20 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::time::Duration;
 
+use super::Threading;
 use super::fixed::FixedStep;
-use super::label::Reference;
+use super::label::{Label, Reference};
 use super::stage::Stage;
-use super::{Label, Threading};
 use crate::command::Pending;
-use crate::schema::Schema;
-use crate::system::{Outcome, System, SystemOutput, Unit};
+use crate::registry::Schema;
+use crate::system::{BoxedSystem, Failure, System, SystemOutput};
 use crate::world::World;
 
 /// When a system or group runs.
 pub(super) struct Timing<S: Schema> {
     pub(super) before: Vec<Reference>,
     pub(super) after: Vec<Reference>,
-    pub(super) conditions: Vec<Unit<S, bool>>,
+    pub(super) conditions: Vec<BoxedSystem<S, bool>>,
 }
 
 impl<S: Schema> Timing<S> {
@@ -28,10 +28,10 @@ impl<S: Schema> Timing<S> {
 
 /// A system in a schedule, from [`Schedule::add`](super::Schedule::add).
 pub struct Scheduled<S: Schema> {
-    pub(super) system: Unit<S, Outcome>,
+    pub(super) system: BoxedSystem<S, Failure>,
     pub(super) timing: Timing<S>,
     /// Held from the system's run until the end of its stage.
-    pub(super) outcome: Outcome,
+    pub(super) failure: Failure,
 }
 
 /// A named run of systems and further groups, which ends with a flush. Nothing outside it runs at the
@@ -42,12 +42,12 @@ pub struct Group<S: Schema> {
     pub(super) fixed: Option<FixedStep<S>>,
     max_steps: u64,
     /// As added.
-    pub(super) entries: Vec<Entry<S>>,
+    pub(super) children: Vec<Child<S>>,
     /// As run.
     pub(super) steps: Vec<Step>,
 }
 
-pub(super) enum Entry<S: Schema> {
+pub(super) enum Child<S: Schema> {
     System(Box<Scheduled<S>>),
     Group(Box<Group<S>>),
     Flush,
@@ -55,7 +55,7 @@ pub(super) enum Entry<S: Schema> {
 
 pub(super) enum Step {
     Stage(Stage),
-    /// The position of the group among the entries.
+    /// The position of the group among the children.
     Group(usize),
     Flush,
 }
@@ -80,7 +80,7 @@ macro_rules! timing_methods {
             &mut self,
             condition: impl System<S, M, Output = bool> + Send + 'static,
         ) -> &mut Self {
-            self.timing.conditions.push(Unit::new(condition, |holds| holds));
+            self.timing.conditions.push(BoxedSystem::new(condition, |holds| holds));
             self
         }
     };
@@ -105,8 +105,8 @@ impl<S: Schema> Scheduled<S> {
 
 impl<S: Schema> Group<S> {
     pub(super) fn new(name: &'static str) -> Self {
-        let (entries, steps) = (Vec::new(), Vec::new());
-        Self { name, timing: Timing::new(), fixed: None, max_steps: u64::MAX, entries, steps }
+        let (children, steps) = (Vec::new(), Vec::new());
+        Self { name, timing: Timing::new(), fixed: None, max_steps: u64::MAX, children, steps }
     }
 
     /// Adds a system at the end of the group.
@@ -114,7 +114,7 @@ impl<S: Schema> Group<S> {
         &mut self,
         system: impl System<S, M, Output: SystemOutput> + Send + 'static,
     ) -> &mut Scheduled<S> {
-        self.push(Unit::with_outcome(system))
+        self.push(BoxedSystem::fallible(system))
     }
 
     /// Adds each of a tuple of systems at the end of the group, in order.
@@ -123,24 +123,24 @@ impl<S: Schema> Group<S> {
         self
     }
 
-    fn push(&mut self, system: Unit<S, Outcome>) -> &mut Scheduled<S> {
-        let scheduled = Scheduled { system, timing: Timing::new(), outcome: None };
-        self.entries.push_mut(Entry::System(Box::new(scheduled))).system_mut()
+    fn push(&mut self, system: BoxedSystem<S, Failure>) -> &mut Scheduled<S> {
+        let scheduled = Scheduled { system, timing: Timing::new(), failure: None };
+        self.children.push_mut(Child::System(Box::new(scheduled))).system_mut()
     }
 
     /// The group of this name inside this one, which is added at the end if there is none.
     pub fn group(&mut self, name: &'static str) -> &mut Self {
-        let is_it = |entry: &Entry<S>| matches!(entry, Entry::Group(group) if group.name == name);
-        let at = self.entries.iter().position(is_it).unwrap_or_else(|| {
-            self.entries.push(Entry::Group(Box::new(Self::new(name))));
-            self.entries.len() - 1
+        let is_it = |child: &Child<S>| matches!(child, Child::Group(group) if group.name == name);
+        let at = self.children.iter().position(is_it).unwrap_or_else(|| {
+            self.children.push(Child::Group(Box::new(Self::new(name))));
+            self.children.len() - 1
         });
-        self.entries[at].group_mut()
+        self.children[at].group_mut()
     }
 
     /// Adds a flush at the end of the group.
     pub fn flush(&mut self) -> &mut Self {
-        self.entries.push(Entry::Flush);
+        self.children.push(Child::Flush);
         self
     }
 
@@ -154,7 +154,7 @@ impl<S: Schema> Group<S> {
         step: Duration,
         elapsed: impl System<S, M, Output = Duration> + Send + 'static,
     ) -> &mut Self {
-        self.fixed = Some(FixedStep::new(step, Unit::new(elapsed, |elapsed| elapsed)));
+        self.fixed = Some(FixedStep::new(step, BoxedSystem::new(elapsed, |elapsed| elapsed)));
         self
     }
 
@@ -166,7 +166,7 @@ impl<S: Schema> Group<S> {
     }
 
     pub(super) fn first_name(&self) -> &'static str {
-        self.entries.first().map_or("", Entry::name)
+        self.children.first().map_or("", Child::name)
     }
 
     /// Claims places in the order of adding, so that systems of one name always get the same ones.
@@ -175,11 +175,11 @@ impl<S: Schema> Group<S> {
         if let Some(fixed) = &mut self.fixed {
             fixed.bind(self.name, world);
         }
-        for entry in &mut self.entries {
-            match entry {
-                Entry::System(scheduled) => scheduled.bind(world),
-                Entry::Group(group) => group.bind(world),
-                Entry::Flush => {}
+        for child in &mut self.children {
+            match child {
+                Child::System(scheduled) => scheduled.bind(world),
+                Child::Group(group) => group.bind(world),
+                Child::Flush => {}
             }
         }
     }
@@ -197,8 +197,10 @@ impl<S: Schema> Group<S> {
         for _ in 0..due.map_or(1, |steps| steps.min(self.max_steps)) {
             for step in &mut self.steps {
                 match step {
-                    Step::Stage(stage) => stage.run(&mut self.entries, world, pending, threading),
-                    Step::Group(at) => self.entries[*at].group_mut().run(world, pending, threading),
+                    Step::Stage(stage) => stage.run(&mut self.children, world, pending, threading),
+                    Step::Group(at) => {
+                        self.children[*at].group_mut().run(world, pending, threading)
+                    }
                     Step::Flush => pending.flush(world),
                 }
             }
@@ -209,15 +211,15 @@ impl<S: Schema> Group<S> {
     pub(super) fn overstep(&self, name: &str, world: &World<S>) -> Option<Duration> {
         let own = self.fixed.as_ref().filter(|_| self.name == name);
         own.map(|fixed| fixed.overstep(name, world)).or_else(|| {
-            self.entries.iter().find_map(|entry| match entry {
-                Entry::Group(group) => group.overstep(name, world),
+            self.children.iter().find_map(|child| match child {
+                Child::Group(group) => group.overstep(name, world),
                 _ => None,
             })
         })
     }
 }
 
-impl<S: Schema> Entry<S> {
+impl<S: Schema> Child<S> {
     pub(super) fn name(&self) -> &'static str {
         match self {
             Self::System(scheduled) => scheduled.system.name,
@@ -228,12 +230,12 @@ impl<S: Schema> Entry<S> {
 
     #[inline]
     pub(super) fn system_mut(&mut self) -> &mut Scheduled<S> {
-        let Self::System(scheduled) = self else { unreachable!("the entry is a system") };
+        let Self::System(scheduled) = self else { unreachable!("the child is a system") };
         scheduled
     }
 
     fn group_mut(&mut self) -> &mut Group<S> {
-        let Self::Group(group) = self else { unreachable!("the entry is a group") };
+        let Self::Group(group) = self else { unreachable!("the child is a group") };
         group
     }
 }

@@ -2,7 +2,7 @@
 
 use core::any::{TypeId, type_name};
 
-use crate::schema::Schema;
+use crate::registry::Schema;
 use crate::system::System;
 
 #[derive(Clone, Copy)]

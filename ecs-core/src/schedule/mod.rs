@@ -21,8 +21,8 @@ pub use tuple::Systems;
 
 use crate::command::Pending;
 use crate::log::Claim;
+use crate::registry::Schema;
 use crate::report::Report;
-use crate::schema::Schema;
 use crate::system::{System, SystemOutput};
 use crate::world::World;
 

@@ -6,20 +6,19 @@ use alloc::vec::Vec;
 use core::cmp::Reverse;
 use core::fmt;
 
-use super::Group;
-use super::group::{Entry, Step, Timing};
+use super::group::{Child, Group, Step, Timing};
 use super::label::Reference;
 use super::stage::Stage;
 use crate::error::ScheduleError;
-use crate::schema::Schema;
+use crate::registry::Schema;
 
-/// An entry anywhere in the tree, with its position in each group on the way down.
+/// A child anywhere in the tree, with its position in each group on the way down.
 struct Located<'a, S: Schema> {
     path: Vec<usize>,
-    entry: &'a Entry<S>,
+    child: &'a Child<S>,
 }
 
-/// Two entries of one group, the first of which must run earlier.
+/// Two children of one group, the first of which must run earlier.
 struct Edge {
     group: Vec<usize>,
     first: usize,
@@ -35,7 +34,7 @@ pub(super) fn plan<S: Schema>(root: &mut Group<S>) -> Result<(), ScheduleError> 
     plan_group(root, &[], &edges)
 }
 
-/// Writes the entries as nested lists, in running order as far as there is one.
+/// Writes the children as nested lists, in running order as far as there is one.
 pub(super) fn show<S: Schema>(root: &Group<S>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     show_group(root, &[], &check_and_resolve(root).unwrap_or_default(), f)
 }
@@ -48,14 +47,14 @@ fn show_group<S: Schema>(
 ) -> fmt::Result {
     let order = sort(&incoming(group, path, edges));
     let mut list = f.debug_list();
-    for at in order.unwrap_or_else(|_| (0..group.entries.len()).collect()) {
-        match &group.entries[at] {
-            Entry::Group(inner) => {
-                let entries =
+    for at in order.unwrap_or_else(|_| (0..group.children.len()).collect()) {
+        match &group.children[at] {
+            Child::Group(inner) => {
+                let children =
                     fmt::from_fn(|f| show_group(inner, &[path, &[at]].concat(), edges, f));
-                list.entry(&fmt::from_fn(|f| f.debug_map().entry(&inner.name, &entries).finish()))
+                list.entry(&fmt::from_fn(|f| f.debug_map().entry(&inner.name, &children).finish()))
             }
-            entry => list.entry(&entry.name()),
+            child => list.entry(&child.name()),
         };
     }
     list.finish()
@@ -66,7 +65,7 @@ fn check_and_resolve<S: Schema>(root: &Group<S>) -> Result<Vec<Edge>, ScheduleEr
     locate(root, &[], &mut all);
     let mut edges = Vec::new();
     for asker in &all {
-        let Some(timing) = asker.entry.check()? else { continue };
+        let Some(timing) = asker.child.check()? else { continue };
         for (references, is_before) in [(&timing.before, true), (&timing.after, false)] {
             for &reference in references {
                 resolve(&all, asker, reference, is_before, &mut edges)?;
@@ -76,13 +75,13 @@ fn check_and_resolve<S: Schema>(root: &Group<S>) -> Result<Vec<Edge>, ScheduleEr
     Ok(edges)
 }
 
-/// For each entry of the group at `path`, the edges that lead to it.
+/// For each child of the group at `path`, the edges that lead to it.
 fn incoming<'e, S: Schema>(
     group: &Group<S>,
     path: &[usize],
     all: &'e [Edge],
 ) -> Vec<Vec<&'e Edge>> {
-    let mut incoming = vec![Vec::new(); group.entries.len()];
+    let mut incoming = vec![Vec::new(); group.children.len()];
     for edge in all.iter().filter(|edge| edge.group == path) {
         incoming[edge.second].push(edge);
     }
@@ -90,17 +89,17 @@ fn incoming<'e, S: Schema>(
 }
 
 fn locate<'a, S: Schema>(group: &'a Group<S>, path: &[usize], all: &mut Vec<Located<'a, S>>) {
-    for (at, entry) in group.entries.iter().enumerate() {
+    for (at, child) in group.children.iter().enumerate() {
         let path = [path, &[at]].concat();
-        if let Entry::Group(group) = entry {
+        if let Child::Group(group) = child {
             locate(group, &path, all);
         }
-        all.push(Located { path, entry });
+        all.push(Located { path, child });
     }
 }
 
-impl<S: Schema> Entry<S> {
-    /// Checks the entry's own systems, and returns its timing.
+impl<S: Schema> Child<S> {
+    /// Checks the child's own systems, and returns its timing.
     fn check(&self) -> Result<Option<&Timing<S>>, ScheduleError> {
         let timing = match self {
             Self::System(scheduled) => {
@@ -130,7 +129,7 @@ impl<S: Schema> Entry<S> {
         }
     }
 
-    /// Whether the entry can leave work for a flush. A group has one of its own.
+    /// Whether the child can leave work for a flush. A group has one of its own.
     fn defers(&self) -> bool {
         matches!(self, Self::System(scheduled) if scheduled.accesses().any(|access| access.defers))
     }
@@ -145,10 +144,10 @@ fn resolve<S: Schema>(
     edges: &mut Vec<Edge>,
 ) -> Result<(), ScheduleError> {
     let known = edges.len();
-    for other in all.iter().filter(|other| other.entry.is(reference) && other.path != asker.path) {
+    for other in all.iter().filter(|other| other.child.is(reference) && other.path != asker.path) {
         let (first, second) = if is_before { (asker, other) } else { (other, asker) };
         let Some(depth) = first.path.iter().zip(&second.path).position(|(a, b)| a != b) else {
-            let systems = vec![first.entry.name(), second.entry.name()];
+            let systems = vec![first.child.name(), second.child.name()];
             return Err(ScheduleError::Cycle { systems });
         };
         edges.push(Edge {
@@ -156,13 +155,13 @@ fn resolve<S: Schema>(
             first: first.path[depth],
             second: second.path[depth],
             first_asked: is_before,
-            flushes: first.path.len() == depth + 1 && first.entry.defers(),
+            flushes: first.path.len() == depth + 1 && first.child.defers(),
         });
     }
     match edges.len() > known {
         true => Ok(()),
         false => {
-            Err(ScheduleError::UnknownLabel { system: asker.entry.name(), label: reference.name })
+            Err(ScheduleError::UnknownLabel { system: asker.child.name(), label: reference.name })
         }
     }
 }
@@ -174,34 +173,36 @@ fn plan_group<S: Schema>(
 ) -> Result<(), ScheduleError> {
     let incoming = incoming(group, path, all_edges);
     let order = sort(&incoming).map_err(|cycle| ScheduleError::Cycle {
-        systems: cycle.into_iter().map(|at| group.entries[at].name()).collect(),
+        systems: cycle.into_iter().map(|at| group.children[at].name()).collect(),
     })?;
 
     let mut steps = Vec::new();
     // For each system, how many flushes came before it.
-    let (mut flushes, mut flushes_before) = (0, vec![0; group.entries.len()]);
-    let mut is_leader = bitvec::bitvec![0; group.entries.len()];
+    let (mut flushes, mut flushes_before) = (0, vec![0; group.children.len()]);
+    let mut is_leader = bitvec::bitvec![0; group.children.len()];
     for at in order {
         let is_due = |edge: &&Edge| edge.flushes && flushes_before[edge.first] == flushes;
-        if matches!(group.entries[at], Entry::Flush) || incoming[at].iter().any(is_due) {
+        if matches!(group.children[at], Child::Flush) || incoming[at].iter().any(is_due) {
             steps.push(Step::Flush);
             flushes += 1;
         }
-        match &mut group.entries[at] {
-            Entry::Flush => {}
-            Entry::Group(inner) => {
+        match &mut group.children[at] {
+            Child::Flush => {}
+            Child::Group(inner) => {
                 plan_group(inner, &[path, &[at]].concat(), all_edges)?;
                 steps.push(Step::Group(at));
             }
-            Entry::System(_) => {
+            Child::System(_) => {
                 incoming[at].iter().for_each(|edge| is_leader.set(edge.first, true));
                 let follows = |other: usize| is_leader[other];
                 let joined = match steps.last_mut() {
-                    Some(Step::Stage(stage)) => stage.try_add(&group.entries, at, follows),
+                    Some(Step::Stage(stage)) => stage.try_add(&group.children, at, follows),
                     _ => false,
                 };
                 if !joined {
-                    steps.push(Step::Stage(Stage::new(at, group.entries[at].system_mut())));
+                    let mut stage = Stage::default();
+                    stage.try_add(&group.children, at, follows);
+                    steps.push(Step::Stage(stage));
                 }
                 incoming[at].iter().for_each(|edge| is_leader.set(edge.first, false));
                 flushes_before[at] = flushes;
@@ -212,9 +213,9 @@ fn plan_group<S: Schema>(
     Ok(())
 }
 
-/// The order of adding, with each entry that asked moved just far enough; or else a cycle.
+/// The order of adding, with each child that asked moved just far enough; or else a cycle.
 fn sort(incoming: &[Vec<&Edge>]) -> Result<Vec<usize>, Vec<usize>> {
-    // An entry that asked to be earlier takes the earliest turn of those that it precedes.
+    // A child that asked to be earlier takes the earliest turn of those that it precedes.
     let mut turn = vec![usize::MAX; incoming.len()];
     for start in 0..incoming.len() {
         let mut askers = vec![start];
@@ -245,7 +246,7 @@ fn sort(incoming: &[Vec<&Edge>]) -> Result<Vec<usize>, Vec<usize>> {
         }
     }
 
-    // Each entry that is left waits for another that is left, so going back meets a cycle.
+    // Each child that is left waits for another that is left, so going back meets a cycle.
     let Some(mut at) = waiting.iter().position(|&count| count != 0) else { return Ok(order) };
     let mut trail = Vec::new();
     while !trail.contains(&at) {

@@ -1,18 +1,17 @@
 //! Running a stage on rayon's threads, where that pays.
 
-#![allow(unsafe_code)]
-
 use alloc::vec::Vec;
-use core::sync::atomic::Ordering::{AcqRel, Relaxed};
-use core::sync::atomic::{AtomicU64, AtomicUsize};
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 use std::sync::Mutex;
 
-use super::group::Entry;
-use super::stage::{Member, Stage};
-use super::{Scheduled, Threading};
-use crate::schema::Schema;
-use crate::system::Context;
+use super::Threading;
+use super::group::Child;
+use super::stage::Stage;
+use crate::raw::access::Waits;
+use crate::registry::Schema;
+use crate::world::World;
 
 /// Below this much work in a stage, waking threads and waiting for them costs more than it saves.
 const WORTH_WAKING: Duration = Duration::from_micros(100);
@@ -27,82 +26,48 @@ fn time(work: impl FnOnce()) -> Duration {
     started.map_or(Duration::ZERO, |started| started.elapsed())
 }
 
-struct Task<'a, S: Schema> {
-    system: Mutex<Option<&'a mut Scheduled<S>>>,
-    waiting_for: AtomicUsize,
-}
-
-struct Run<'a, S: Schema> {
-    members: &'a [Member],
-    tasks: Vec<Task<'a, S>>,
-    from: Context<'a, S>,
-    nanoseconds: AtomicU64,
-}
-
-impl<S: Schema> Run<'_, S> {
-    /// Runs the members of `ready`, and each follower that then has nothing to wait for. One of them
-    /// stays on this thread each time.
-    fn start<'s>(&'s self, scope: &rayon::Scope<'s>, ready: &mut dyn Iterator<Item = usize>) {
-        let mut next = self.share_out(scope, ready);
-        while let Some(at) = next {
-            let system = self.tasks[at].system.lock().ok().and_then(|mut system| system.take());
-            let system = system.expect("a member is run once");
-            // SAFETY: the system is checked. Each that conflicts with it is its leader, and has
-            // finished, or its follower, and waits.
-            let taken = time(|| unsafe { system.run(self.from.later(at)) });
-            self.nanoseconds.fetch_add(taken.as_nanos() as u64, Relaxed);
-            let is_freed = |&at: &usize| self.tasks[at].waiting_for.fetch_sub(1, AcqRel) == 1;
-            let mut freed = self.members[at].followers.iter().copied().filter(is_freed);
-            next = self.share_out(scope, &mut freed);
-        }
-    }
-
-    /// Spawns all but the first, which it returns.
-    fn share_out<'s>(
-        &'s self,
-        scope: &rayon::Scope<'s>,
-        ready: &mut dyn Iterator<Item = usize>,
-    ) -> Option<usize> {
-        let first = ready.next();
-        for at in ready {
-            scope.spawn(move |scope| self.start(scope, &mut [at].into_iter()));
-        }
-        first
-    }
+/// What a stage needs to run on several threads.
+#[derive(Default)]
+pub(super) struct Parallel {
+    pub(super) waits: Waits,
+    /// How long the systems took last time, added up.
+    last_work: Option<Duration>,
 }
 
 impl Stage {
     pub(super) fn run_as_is_fastest<S: Schema>(
         &mut self,
-        entries: &mut [Entry<S>],
-        from: Context<'_, S>,
+        children: &mut [Child<S>],
+        world: &mut World<S>,
+        tick: u64,
         threading: Threading,
     ) {
         let threshold = WORTH_WAKING + COST_PER_SYSTEM * self.members.len() as u32;
-        let pays =
-            threading == Threading::Always || self.last_work.is_none_or(|work| work > threshold);
-        self.last_work = Some(if pays && rayon::current_num_threads() > 1 {
-            self.run_on_threads(entries, from)
+        let pays = threading == Threading::Always
+            || self.parallel.last_work.is_none_or(|work| work > threshold);
+        self.parallel.last_work = Some(if pays && rayon::current_num_threads() > 1 {
+            self.run_on_threads(children, world, tick)
         } else {
-            time(|| self.run_in_order(entries, from))
+            time(|| self.run_in_order(children, world, tick))
         });
     }
 
     /// Returns the time that the systems took, added up.
     fn run_on_threads<S: Schema>(
         &self,
-        entries: &mut [Entry<S>],
-        from: Context<'_, S>,
+        children: &mut [Child<S>],
+        world: &mut World<S>,
+        tick: u64,
     ) -> Duration {
-        let mut entries: Vec<_> = entries.iter_mut().map(Some).collect();
-        let task = |member: &Member| Task {
-            system: Mutex::new(entries[member.entry].take().map(Entry::system_mut)),
-            waiting_for: member.leaders.into(),
-        };
-        let tasks = self.members.iter().map(task).collect();
-        let run = Run { members: &self.members, tasks, from, nanoseconds: 0.into() };
-        let mut ready = (0..self.members.len()).filter(|&at| self.members[at].leaders == 0);
-        rayon::in_place_scope(|scope| run.start(scope, &mut ready));
-        Duration::from_nanos(run.nanoseconds.into_inner())
+        let mut children: Vec<_> = children.iter_mut().map(Some).collect();
+        let take = |&child: &usize| Mutex::new(children[child].take().map(Child::system_mut));
+        let (systems, nanoseconds): (Vec<_>, _) =
+            (self.members.iter().map(take).collect(), AtomicU64::new(0));
+        self.parallel.waits.run(world, tick, &|at, lease| {
+            let system = systems[at].lock().ok().and_then(|mut system| system.take());
+            let taken = time(|| system.expect("a member is run once").run(lease));
+            nanoseconds.fetch_add(taken.as_nanos() as u64, Relaxed);
+        });
+        Duration::from_nanos(nanoseconds.into_inner())
     }
 }

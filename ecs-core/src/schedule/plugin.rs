@@ -1,7 +1,7 @@
 //! A library's set-up in one call.
 
 use super::Schedule;
-use crate::schema::Schema;
+use crate::registry::Schema;
 use crate::world::WorldBuilder;
 
 /// Registers a library's relations, hooks, observers, default resources and systems.

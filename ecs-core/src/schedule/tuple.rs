@@ -1,7 +1,7 @@
 //! Adding several systems in one call.
 
-use super::Group;
-use crate::schema::Schema;
+use super::group::Group;
+use crate::registry::Schema;
 use crate::system::{System, SystemOutput};
 
 pub trait AddsItself<S: Schema, M> {

@@ -1,18 +1,14 @@
 //! Functions and closures as systems.
 
-#![allow(unsafe_code)]
-
 use alloc::boxed::Box;
 use core::error::Error;
-use core::marker::PhantomData;
 
-use super::param::Sealed;
-use super::{Access, Context, ParamIn, SystemParam};
-use crate::schema::Schema;
+use crate::raw::access::{ParamIn, SystemParam, WholeWorld};
+use crate::registry::Schema;
 use crate::world::World;
 
 /// A function or closure over up to twelve [parameters](super), or over `&mut World<S>` alone.
-/// Sealed. `M` is inferred, and tells the forms apart. Its associated type `Output` is what it returns.
+/// ParamState. `M` is inferred, and tells the forms apart. Its associated type `Output` is what it returns.
 pub trait System<S: Schema, M>: Function<M, Params: ParamList<S>> {}
 
 impl<S: Schema, M, F: Function<M, Params: ParamList<S>>> System<S, M> for F {}
@@ -33,31 +29,6 @@ pub trait Function<M> {
 }
 
 pub trait ParamList<S: Schema>: ParamIn<S> {}
-
-/// The parameter list of a system that takes `&mut World<S>`.
-pub struct WholeWorld<S>(PhantomData<S>);
-
-impl<S: Schema> Sealed for WholeWorld<S> {
-    type State = ();
-
-    fn new_state() {}
-}
-
-impl<S: Schema> SystemParam for WholeWorld<S> {
-    type Item<'w> = &'w mut World<S>;
-}
-
-impl<S: Schema> ParamIn<S> for WholeWorld<S> {
-    fn declare(access: &mut Access) {
-        access.set_exclusive();
-    }
-
-    #[inline]
-    unsafe fn fetch<'w>(_: &'w mut (), mut from: Context<'w, S>) -> &'w mut World<S> {
-        // SAFETY: exclusive access conflicts with everything.
-        unsafe { from.world.as_mut() }
-    }
-}
 
 impl<S: Schema> ParamList<S> for WholeWorld<S> {}
 
@@ -101,32 +72,32 @@ for_each_tuple!(function_system);
 pub type SystemResult = Result<(), Box<dyn Error + Send + Sync>>;
 
 /// A system's error, if it had one.
-pub(crate) type Outcome = Option<Box<dyn Error + Send + Sync>>;
+pub(crate) type Failure = Option<Box<dyn Error + Send + Sync>>;
 
-pub trait IntoOutcome {
-    fn into_outcome(self) -> Outcome;
+pub trait IntoFailure {
+    fn into_failure(self) -> Failure;
 }
 
 /// What a scheduled system or an observer may return: `()`, or a `Result` whose error goes in the
-/// [`Report`](crate::Report). Sealed.
+/// [`Report`](crate::Report). ParamState.
 #[diagnostic::on_unimplemented(
     message = "a scheduled system cannot return `{Self}`",
     note = "return `()`, `SystemResult`, or a `Result<(), E>` whose error is `Send + Sync`"
 )]
-pub trait SystemOutput: IntoOutcome {}
+pub trait SystemOutput: IntoFailure {}
 
-impl<T: IntoOutcome> SystemOutput for T {}
+impl<T: IntoFailure> SystemOutput for T {}
 
-impl IntoOutcome for () {
+impl IntoFailure for () {
     #[inline]
-    fn into_outcome(self) -> Outcome {
+    fn into_failure(self) -> Failure {
         None
     }
 }
 
-impl<E: Into<Box<dyn Error + Send + Sync>>> IntoOutcome for Result<(), E> {
+impl<E: Into<Box<dyn Error + Send + Sync>>> IntoFailure for Result<(), E> {
     #[inline]
-    fn into_outcome(self) -> Outcome {
+    fn into_failure(self) -> Failure {
         self.err().map(Into::into)
     }
 }
@@ -140,8 +111,8 @@ impl<T> Returns for fn() -> T {
     type Type = T;
 }
 
-impl IntoOutcome for <fn() -> ! as Returns>::Type {
-    fn into_outcome(self) -> Outcome {
+impl IntoFailure for <fn() -> ! as Returns>::Type {
+    fn into_failure(self) -> Failure {
         self
     }
 }

@@ -14,23 +14,15 @@
 //! | a tuple | each of its parts |
 //! | `&mut World<S>`, alone | everything |
 
-mod access;
-mod builtin;
-pub(crate) mod custom;
+mod boxed;
 mod function;
-mod param;
-mod run;
-mod set;
-mod unit;
-mod values;
 
-pub(crate) use access::Access;
-pub(crate) use function::Outcome;
+pub(crate) use boxed::BoxedSystem;
+#[cfg(feature = "tracing")]
+pub(crate) use boxed::span;
+pub(crate) use function::Failure;
 pub use function::{System, SystemOutput, SystemResult};
-pub(crate) use param::Context;
-pub use param::{ParamIn, SystemParam};
-pub(crate) use run::RunClaims;
-pub(crate) use set::Members;
-pub use set::ParamSet;
-pub(crate) use unit::Unit;
-pub use values::{Local, Overview, Res, ResMut};
+
+pub use crate::raw::access::{ParamIn, ParamSet, SystemParam};
+pub use crate::raw::tables::Overview;
+pub use crate::references::{Local, Res, ResMut};

@@ -4,16 +4,16 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::num::NonZeroU32;
 
-use super::hooks::Hooks;
-use super::slots::OwnerStates;
-use super::{Events, Resources, World};
+use super::World;
+use super::change::{DEFAULT_CHAIN_LIMIT, Hooks};
 use crate::bits::PAGE;
+use crate::component::Resource;
 use crate::entity::Allocator;
 use crate::error::BuildError;
 use crate::log::SystemCursors;
+use crate::raw::tables::{Events, OwnerStates, Resources, Tables};
+use crate::registry::{Role, Schema, StoresResource};
 use crate::report::Report;
-use crate::schema::{Resource, Schema, StoresResource};
-use crate::storage::Tables;
 
 /// A world that is being set up, from [`World::builder`]. Mistakes are reported by
 /// [`build`](Self::build).
@@ -27,8 +27,9 @@ pub struct WorldBuilder<S: Schema> {
 
 impl<S: Schema> WorldBuilder<S> {
     pub(super) fn new() -> Self {
+        let components = S::registry().types(Role::Component);
         let mut watched = alloc::vec![0; Tables::<S>::TYPE_WORDS];
-        for (index, info) in S::COMPONENTS.iter().enumerate() {
+        for (index, info) in components.iter().enumerate() {
             watched[index / PAGE] |= u64::from(info.owner.is_some()) << (index % PAGE);
         }
         let world = World {
@@ -42,11 +43,11 @@ impl<S: Schema> WorldBuilder<S> {
             hooks: Hooks::new(),
             observers: Default::default(),
             run_claims: Default::default(),
-            components: S::COMPONENTS,
-            event_types: S::EVENTS,
+            components,
+            event_types: S::registry().types(Role::Event),
             watched: watched.into(),
             shields: Vec::new(),
-            chain_limit: crate::chain::DEFAULT_LIMIT,
+            chain_limit: DEFAULT_CHAIN_LIMIT,
             victims: Vec::new(),
             command_source: "",
             report: Report::default(),
@@ -70,7 +71,7 @@ impl<S: Schema> WorldBuilder<S> {
     where
         S: StoresResource<T>,
     {
-        if self.world.resources.0.is_set(S::INDEX) { self } else { self.resource(value) }
+        if self.world.resources.has(S::INDEX) { self } else { self.resource(value) }
     }
 
     /// Keeps entity indices below `limit`, and so caps the number of entities.
@@ -103,16 +104,19 @@ impl<S: Schema> WorldBuilder<S> {
         if let Some(error) = first_error {
             return Err(error);
         }
-        for (index, options) in S::RESOURCES.iter().enumerate() {
-            if !world.resources.0.is_set(index) {
-                return Err(BuildError::MissingResource { resource: options.written });
+        for (index, info) in S::registry().types(Role::Resource).iter().enumerate() {
+            if !world.resources.has(index) {
+                return Err(BuildError::MissingResource { resource: info.about.written });
             }
         }
         for (index, info) in world.components.iter().enumerate() {
             if let Some(owner) = &info.owner
-                && !world.owner_states.0.is_set(index)
+                && !world.owner_states.has(index)
             {
-                return Err(BuildError::NotRegistered { component: info.name, hint: owner.hint });
+                return Err(BuildError::NotRegistered {
+                    component: info.about.written,
+                    hint: owner.hint,
+                });
             }
         }
         checks.into_iter().try_for_each(|check| check(&world))?;

@@ -6,7 +6,7 @@ use core::fmt;
 use super::World;
 use crate::component::{Component, Show};
 use crate::entity::Entity;
-use crate::schema::{Schema, Stores};
+use crate::registry::{Schema, Stores};
 
 type Label<'w> = dyn Fn(Entity, &mut fmt::Formatter<'_>) -> Option<fmt::Result> + 'w;
 
@@ -57,10 +57,12 @@ impl<S: Schema> fmt::Display for EntityDebug<'_, S> {
             labelled.unwrap_or_else(|| self.write_id(target, f))
         };
         let mut separator = ": ";
-        for (info, column) in world.components.iter().zip(world.tables.columns()) {
-            if column.presence().contains(entity.index()) {
+        for (index, info) in world.components.iter().enumerate() {
+            let is_there = world.tables.columns()[index].presence().contains(entity.index());
+            if let Some(component) = info.show.filter(|_| is_there) {
                 f.write_str(separator)?;
-                info.show.show(world, entity, Show { name: info.name, label: &label }, f)?;
+                let show = Show { name: info.about.written, label: &label };
+                component.show(world.tables.read(index), entity.index(), show, f)?;
                 separator = ", ";
             }
         }

@@ -1,55 +1,36 @@
 //! The world: its state, and the calls that read and change one entity.
 
 mod builder;
-mod bulk;
-mod clone;
+mod change;
+mod copy;
 mod debug;
-mod despawn;
-mod edit;
-mod extending;
-mod fill;
-mod hooks;
-#[cfg(feature = "serde")]
-mod loading;
-mod restored;
-mod settle;
-mod slots;
-mod snapshot;
-mod spawn;
-mod unspawn;
+mod extend;
+mod logs;
+mod queries;
+mod run;
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::fmt;
 
 pub use builder::WorldBuilder;
-pub use clone::Cloneable;
-#[cfg(feature = "serde")]
-pub(crate) use clone::signature;
+pub use change::{Cause, Hook, SpawnBatch, Victims};
+pub use copy::{Cloneable, Restorable, Restored, Snapshot};
 pub use debug::EntityDebug;
-pub use despawn::Victims;
-pub use edit::Edit;
-pub use extending::{BuilderExt, WorldExt};
-pub use fill::OpenPage;
-use hooks::Hooks;
-pub use hooks::{Cause, Hook};
-pub use restored::Restored;
-use slots::OwnerStates;
-pub(crate) use slots::{Events, Resources};
-pub use snapshot::{Restorable, Snapshot};
-pub use spawn::SpawnBatch;
+pub use extend::{BuilderExt, Edit, WorldExt};
 use sync_wrapper::SyncWrapper;
 
-use crate::component::{Bundle, BundleView, BundleWriter, Component, ComponentMut, Owner, Tick};
+use crate::component::{Component, ComponentMut, Owner, Resource, Tick};
 use crate::entity::{Allocator, Entity};
 use crate::error::WorldError;
-use crate::event::Observers;
 use crate::log::{LogId, SystemCursors};
-use crate::query::CodePath;
+use crate::raw::bundle::{Bundle, BundleView, BundleWriter};
+use crate::raw::tables::{CodePath, Events, OwnerStates, Resources, Tables};
+use crate::registry::{Schema, Stores, StoresResource, TypeInfo};
 use crate::report::Report;
-use crate::schema::{ComponentInfo, EventInfo, Resource, Schema, Stores, StoresResource};
-use crate::storage::Tables;
-use crate::system::RunClaims;
+use change::{Hooks, Observers};
+use copy::Cloning;
+use run::RunClaims;
 
 /// The entities, components and resources of the types that `S` declares.
 ///
@@ -63,13 +44,13 @@ pub struct World<S: Schema> {
     pub(crate) cursors: SystemCursors,
     owner_states: OwnerStates<S>,
 
-    cloning: clone::Cloning<S>,
+    cloning: Cloning,
     hooks: Hooks<S>,
     pub(crate) observers: SyncWrapper<Observers<S>>,
     pub(crate) run_claims: RunClaims,
-    /// `S::COMPONENTS`, kept so that the table is not copied into every function that uses it.
-    pub(crate) components: &'static [ComponentInfo<S>],
-    pub(crate) event_types: &'static [EventInfo<S>],
+    /// From the registry, by index.
+    pub(crate) components: &'static [TypeInfo<S>],
+    pub(crate) event_types: &'static [TypeInfo<S>],
     /// One bit per component type that has an owner or a hook.
     watched: Box<[u64]>,
     /// The components whose holders no owner may despawn.
@@ -254,7 +235,7 @@ impl<S: Schema> World<S> {
     where
         S: Stores<T>,
     {
-        self.components[S::INDEX].name
+        self.components[S::INDEX].about.written
     }
 
     /// Which build of the query loops this world runs.

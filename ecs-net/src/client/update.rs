@@ -40,7 +40,7 @@ impl<S: HasNet> Update<'_, S> {
                     .protocol
                     .kinds
                     .get(at)
-                    .filter(|kind| kind.is_resource == (ghost == GhostId::WORLD));
+                    .filter(|kind| kind.is_resource() == (ghost == GhostId::WORLD));
                 let kind = kind.filter(|_| changes.len() - first < self.protocol.kinds.len());
                 let kind =
                     kind.ok_or_else(|| DisconnectReason::malformed("a value is of no known type"))?;
@@ -58,7 +58,8 @@ impl<S: HasNet> Update<'_, S> {
                     part.names.sort_unstable();
                     part.names.dedup();
                     part.targets.sort_unstable();
-                    let is_kept = kind.link.is_some() || kind.is_resource || !part.names.is_empty();
+                    let is_kept =
+                        kind.link.is_some() || kind.is_resource() || !part.names.is_empty();
                     part.bytes = is_kept.then(|| value.into());
                     Ok((value, part))
                 });
@@ -165,7 +166,10 @@ impl<S: HasNet> Update<'_, S> {
 
     fn opposite(&self, kind: usize) -> Option<usize> {
         let opposite = self.protocol.kinds[kind].link.as_ref()?.opposite;
-        self.protocol.kinds.iter().position(|kind| kind.type_id == opposite && !kind.is_resource)
+        self.protocol
+            .kinds
+            .iter()
+            .position(|kind| kind.about.type_id == opposite && !kind.is_resource())
     }
 
     fn claims(&self, key: Key, target: GhostId) -> bool {

@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 
+use ecs_core::__private::{Description, Role};
 use ecs_core::ext::{BuilderExt, MayHaveChanged, WireCodec, WireType};
 use ecs_core::prelude::*;
 use ecs_core::save::SaveError;
@@ -59,13 +60,11 @@ type Encode<S> = dyn Fn(&World<S>, Entity, &mut WireCodec, &mut Vec<u8>) -> Resu
 type Inspect = dyn Fn(&WireCodec, &[u8], &mut dyn FnMut(GhostId, bool)) -> Outcome + Send + Sync;
 type Apply<S> = dyn Fn(&mut World<S>, Entity, &WireCodec, &[u8], Map<'_>) -> Outcome + Send + Sync;
 
-/// A replicated component, resource or link type.
+/// A replicated component, resource or link type: its entry in the world's registry, and how it is sent.
 pub(crate) struct Kind<S: Schema> {
     /// Its line in the schema.
     pub(crate) name: String,
-    pub(crate) type_name: String,
-    pub(crate) type_id: TypeId,
-    pub(crate) is_resource: bool,
+    pub(crate) about: &'static Description,
     pub(crate) is_private: bool,
     pub(crate) link: Option<LinkCalls<S>>,
     pub(crate) scan: fn(&World<S>, Tick, &mut Bits, &mut dyn FnMut(Slot)) -> bool,
@@ -104,9 +103,7 @@ impl<S: Schema> Kind<S> {
         let audience = if is_private { ", for its owner" } else { "" };
         Self {
             name: format!("{role} `{}` (version {}{audience})", of.name(), of.version()),
-            type_name: of.name(),
-            type_id: TypeId::of::<T>(),
-            is_resource: false,
+            about: of.description(),
             is_private,
             link: None,
             scan: |_, _, _, _| false,
@@ -125,6 +122,10 @@ impl<S: Schema> Kind<S> {
             }),
             remove: |_, _| {},
         }
+    }
+
+    pub(crate) fn is_resource(&self) -> bool {
+        self.about.role == Role::Resource
     }
 
     pub(super) fn component<T: Writable + Serialize + DeserializeOwned>(audience: Audience) -> Self
@@ -155,15 +156,14 @@ impl<S: Schema> Kind<S> {
             *world.resource_mut() = value;
             Ok(())
         };
-        let kind = Self::new(
+        Self::new(
             "resource",
             WireType::resource::<S>(),
             Audience::Everyone,
             |world, _| Some(world.resource()),
             store,
             |_, _| {},
-        );
-        Self { is_resource: true, ..kind }
+        )
     }
 
     pub(super) fn link<T: Link + Serialize + DeserializeOwned, Opposite: Link>(

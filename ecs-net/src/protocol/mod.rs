@@ -42,8 +42,9 @@ impl<S: Schema> Protocol<S> {
     }
 
     fn add(mut self, kind: Kind<S>) -> Self {
-        self.kinds
-            .retain(|other| (other.type_id, other.is_resource) != (kind.type_id, kind.is_resource));
+        self.kinds.retain(|other| {
+            (other.about.type_id, other.about.role) != (kind.about.type_id, kind.about.role)
+        });
         self.kinds.insert(self.kinds.partition_point(|other| other.name <= kind.name), kind);
         self
     }

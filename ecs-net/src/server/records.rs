@@ -145,7 +145,7 @@ impl Records {
         self.changed.clear();
         let mut result = Ok(());
         for (at, kind) in protocol.kinds.iter().enumerate() {
-            let suspects = match kind.is_resource {
+            let suspects = match kind.is_resource() {
                 true => Vec::from_iter(self.held.contains(WORLD).then_some(WORLD)),
                 false => self
                     .suspects(at, |present, changed| (kind.scan)(world, since, present, changed)),
@@ -161,7 +161,7 @@ impl Records {
                 let encoded = match (kind.encode)(world, entity, &mut self.codec, &mut self.buffer)
                 {
                     Ok(_) if self.buffer.len() > limit => Err(SendError::TooLarge {
-                        name: kind.type_name.clone(),
+                        name: kind.about.stable_name(),
                         size: self.buffer.len(),
                         limit,
                     }),

@@ -1,0 +1,167 @@
+//! The system parameters that send and read events and removals. Each reader and observer sees an event once.
+
+use alloc::vec::Vec;
+use core::marker::PhantomData;
+use core::ops::Deref;
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
+
+use crate::component::{Component, Event, Tracked};
+use crate::entity::Entity;
+use crate::log::Log;
+
+/// One reader's place in a log.
+struct Cursor<'w, T> {
+    log: &'w Log<T>,
+    /// Atomic only because the table that holds it is shared; each cursor has one user.
+    next: &'w AtomicU64,
+    lost: u64,
+}
+
+impl<'w, T> Cursor<'w, T> {
+    #[inline]
+    fn new(log: &'w Log<T>, next: &'w AtomicU64) -> Self {
+        Self { log, next, lost: log.window.first.saturating_sub(next.load(Relaxed)) }
+    }
+
+    #[inline]
+    fn read(&mut self) -> impl ExactSizeIterator<Item = &'w T> {
+        let (unread, cursor) = (self.log.from(self.next.load(Relaxed)), self.next);
+        let mut next = self.log.window.end - unread.len() as u64;
+        cursor.store(next, Relaxed);
+        unread.inspect(move |_| {
+            next += 1;
+            cursor.store(next, Relaxed);
+        })
+    }
+}
+
+/// The methods of a parameter whose first field is a `Cursor`.
+macro_rules! reader_methods {
+    () => {
+        /// How many are unread.
+        pub fn len(&self) -> usize {
+            self.0.log.from(self.0.next.load(Relaxed)).len()
+        }
+
+        /// Whether none is unread.
+        pub fn is_empty(&self) -> bool {
+            self.len() == 0
+        }
+
+        /// How many were dropped unread since the last read: because more than the limit were
+        /// waiting, or before this system first ran.
+        pub fn lost(&self) -> u64 {
+            self.0.lost
+        }
+
+        /// Counts all as read.
+        pub fn clear(&mut self) {
+            self.0.next.store(self.0.log.window.end, Relaxed);
+        }
+    };
+}
+
+/// System parameter: the events of type `E` that this system has not read.
+pub struct EventReader<'w, E: Event>(Cursor<'w, E>);
+
+impl<'w, E: Event> EventReader<'w, E> {
+    #[inline]
+    pub(crate) fn new(log: &'w Log<E>, next: &'w AtomicU64) -> Self {
+        Self(Cursor::new(log, next))
+    }
+
+    /// The unread events, oldest first. Each counts as read once it is yielded.
+    #[inline]
+    pub fn read(&mut self) -> impl ExactSizeIterator<Item = &'w E> {
+        self.0.read()
+    }
+
+    reader_methods!();
+}
+
+/// System parameter: the entities that have lost the tracked component `T`, despawned ones included,
+/// and that this system has not read. One that has lost it twice is listed twice.
+pub struct Removed<'w, T: Tracked>(Cursor<'w, Entity>, PhantomData<T>);
+
+impl<'w, T: Tracked> Removed<'w, T> {
+    #[inline]
+    pub(crate) fn new(log: &'w Log<Entity>, next: &'w AtomicU64) -> Self {
+        Self(Cursor::new(log, next), PhantomData)
+    }
+
+    /// The unread removals, oldest first. Each counts as read once it is yielded.
+    #[inline]
+    pub fn read(&mut self) -> impl ExactSizeIterator<Item = Entity> {
+        self.0.read().copied()
+    }
+
+    reader_methods!();
+}
+
+/// System parameter, for generic code: [`Removed<T>`] if `T` is tracked, and otherwise nothing.
+pub struct RemovedIfTracked<'w, T: Component>(Option<Cursor<'w, Entity>>, PhantomData<T>);
+
+impl<'w, T: Component> RemovedIfTracked<'w, T> {
+    pub(crate) fn new(cursor: Option<(&'w Log<Entity>, &'w AtomicU64)>) -> Self {
+        Self(cursor.map(|(log, next)| Cursor::new(log, next)), PhantomData)
+    }
+
+    /// As [`Removed::read`].
+    pub fn read(&mut self) -> impl Iterator<Item = Entity> {
+        self.0.iter_mut().flat_map(|cursor| cursor.read().copied())
+    }
+
+    /// As [`Removed::lost`].
+    pub fn lost(&self) -> u64 {
+        self.0.as_ref().map_or(0, |cursor| cursor.lost)
+    }
+}
+
+/// System parameter: sends events of type `E`. Readers later in the schedule see them in the same
+/// run; observers run at the next flush.
+pub struct EventWriter<'w, E: Event>(pub(crate) &'w mut Log<E>);
+
+impl<E: Event> EventWriter<'_, E> {
+    /// Sends an event.
+    #[inline]
+    pub fn send(&mut self, event: E) {
+        self.0.push(event);
+    }
+
+    /// Sends several events, in order.
+    pub fn send_batch(&mut self, events: impl IntoIterator<Item = E>) {
+        events.into_iter().for_each(|event| self.send(event));
+    }
+}
+
+/// Stands in for an [`EventWriter`] inside a parallel loop.
+pub struct EventBuffer<E>(pub(crate) Vec<E>);
+
+impl<E> EventBuffer<E> {
+    /// Sends an event once the loop ends.
+    #[inline]
+    pub fn send(&mut self, event: E) {
+        self.0.push(event);
+    }
+}
+
+impl<E> Default for EventBuffer<E> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+/// System parameter: the event that an [observer](crate::WorldBuilder::observer) is run for.
+///
+/// It conflicts with an `EventWriter<E>`; to send the same type, queue a command.
+pub struct On<'w, E: Event>(pub(crate) &'w E);
+
+impl<E: Event> Deref for On<'_, E> {
+    type Target = E;
+
+    #[inline]
+    fn deref(&self) -> &E {
+        self.0
+    }
+}

@@ -1,0 +1,202 @@
+//! The split borrow of a world.
+
+use alloc::sync::Arc;
+use core::marker::PhantomData;
+use core::ptr;
+use core::ptr::NonNull;
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
+
+use super::declared::Access;
+use super::param::ParamIn;
+use crate::component::{Event, Resource};
+use crate::entity::Allocator;
+use crate::log::Log;
+use crate::raw::fetch::{InWorld, Query, QueryData, QueryFilter, Ticks, Unaliased};
+use crate::raw::tables::AnyTables;
+use crate::registry::{Schema, StoresEvent, StoresResource};
+use crate::world::World;
+
+/// The right to take one system's parameters from a world.
+pub(crate) struct Lease<'w, S: Schema> {
+    /// Raw, since systems on several threads write different parts of it.
+    world: NonNull<World<S>>,
+    tick: u64,
+    /// `None` if nothing else is using the world.
+    share: Option<Share<'w>>,
+    borrow: PhantomData<&'w mut World<S>>,
+}
+
+/// What a lease may take from a world that other systems are using too.
+#[derive(Clone, Copy)]
+pub(super) struct Share<'w> {
+    /// Nothing that conflicts with one of these is running.
+    pub(super) allowed: &'w [Arc<Access>],
+    /// The owned components that anything may be writing.
+    pub(super) busy: &'w [usize],
+}
+
+// SAFETY: a shared lease gives nothing but through `split`, and a world is `Send + Sync`.
+unsafe impl<S: Schema> Sync for Lease<'_, S> {}
+
+impl<'w, S: Schema> Lease<'w, S> {
+    /// For a system that has the world to itself, and stamps its writes with `tick`.
+    #[inline]
+    pub(crate) fn whole(world: &'w mut World<S>, tick: u64) -> Self {
+        Self { world: NonNull::from(world), tick, share: None, borrow: PhantomData }
+    }
+
+    /// A part of a whole lease, with a tick that is `steps` later. Call it only for a `share` that
+    /// conflicts with no other part that is in use.
+    #[cfg(feature = "parallel")]
+    pub(super) fn split<'a>(&'a self, steps: usize, share: Share<'a>) -> Lease<'a, S> {
+        debug_assert!(self.share.is_none());
+        let tick = self.tick + steps as u64;
+        Lease { world: self.world, tick, share: Some(share), borrow: PhantomData }
+    }
+
+    /// The parameters `P`. `places` are the system's among the world's cursors: none, or first the tick of its
+    /// last run and then one for each reader.
+    ///
+    /// Panics unless `access` is that of `P`, has no conflict, and is one that this lease allows.
+    #[inline]
+    pub(crate) fn fetch<'a, P: ParamIn<S>>(
+        &'a mut self,
+        access: &'a Access,
+        places: &'a [usize],
+        state: &'a mut P::State,
+    ) -> P::Item<'a> {
+        let is_shared = |share: Share<'_>| share.allowed.iter().any(|own| ptr::eq(&**own, access));
+        assert!(access.allows::<S, P>() && self.share.is_none_or(is_shared));
+        let mut from = Context {
+            world: self.world.cast(),
+            ticks: Ticks { since: 0, now: self.tick },
+            cursors: places,
+            busy: self.share.map_or(&access.busy, |share| share.busy),
+            borrow: PhantomData,
+        };
+        if !places.is_empty() {
+            from.ticks.since = from.cursor().load(Relaxed);
+            from.cursor().store(self.tick, Relaxed);
+            from = from.skip_cursors(1);
+        }
+        P::fetch(state, from)
+    }
+}
+
+/// One run of one system, which only [`Lease::fetch`] starts. During `'w`, nothing that conflicts with what the
+/// system has declared uses the world. Each method is for a parameter that has declared what it gives.
+///
+/// Each makes a reference to one field of the world, never to the whole: `Commands` writes the allocator
+/// while other systems run.
+pub struct Context<'w, S> {
+    /// A `World<S>`.
+    world: NonNull<()>,
+    ticks: Ticks,
+    /// The places among the world's cursors of the readers from this parameter on.
+    cursors: &'w [usize],
+    /// The owned components that this system, or one that may run beside it, writes.
+    busy: &'w [usize],
+    borrow: PhantomData<(&'w mut (), fn(S) -> S)>,
+}
+
+impl<S> Clone for Context<'_, S> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<S> Copy for Context<'_, S> {}
+
+impl<'w, S> Context<'w, S> {
+    #[inline]
+    pub(super) fn skip_cursors(self, count: usize) -> Self {
+        Self { cursors: &self.cursors[count..], ..self }
+    }
+
+    /// For a [`ParamSet`](super::ParamSet), whose type does not name the world: casts `S` away, and later
+    /// back to what it was.
+    #[inline]
+    pub(super) fn cast<W>(self) -> Context<'w, W> {
+        let Self { world, ticks, cursors, busy, .. } = self;
+        Context { world, ticks, cursors, busy, borrow: PhantomData }
+    }
+}
+
+impl<'w, S: Schema> Context<'w, S> {
+    #[inline(always)]
+    fn world(self) -> *mut World<S> {
+        self.world.as_ptr().cast()
+    }
+
+    #[inline]
+    pub(super) fn whole_world(self) -> &'w mut World<S> {
+        // SAFETY: exclusive access conflicts with everything.
+        unsafe { &mut *self.world() }
+    }
+
+    /// It needs no declaration: only `&mut World` changes what this shows.
+    #[inline]
+    pub(super) fn structure(self) -> &'w AnyTables {
+        // SAFETY: no system has the whole world, or it would have no other parameter.
+        unsafe { &(*self.world()).tables }
+    }
+
+    /// The cursor of this parameter.
+    #[inline]
+    pub(super) fn cursor(self) -> &'w AtomicU64 {
+        // SAFETY: only `&mut World` changes the table of cursors, and each is atomic.
+        unsafe { &(*self.world()).cursors }.value(self.cursors[0])
+    }
+
+    #[inline]
+    pub(super) fn query<D: QueryData + InWorld<S>, F: QueryFilter + InWorld<S>>(
+        self,
+        _: Unaliased<(D, F), S>,
+    ) -> Query<'w, D, F> {
+        // SAFETY: the shape declares all that the query uses, and no filter can be added to it.
+        unsafe { Query::bind::<S>(self.structure(), self.ticks, self.busy) }
+    }
+
+    #[inline]
+    pub(super) fn allocator(self) -> &'w mut Allocator {
+        // SAFETY: `Target::Ids` is declared as written.
+        unsafe { &mut (*self.world()).allocator }
+    }
+
+    #[inline]
+    pub(super) fn resource<T: Resource>(self) -> &'w T
+    where
+        S: StoresResource<T>,
+    {
+        // SAFETY: it is declared as read.
+        unsafe { &*(*self.world()).resources.pointer() }
+    }
+
+    #[inline]
+    pub(super) fn resource_mut<T: Resource>(self) -> &'w mut T
+    where
+        S: StoresResource<T>,
+    {
+        // SAFETY: it is declared as written.
+        unsafe { &mut *(*self.world()).resources.pointer() }
+    }
+
+    #[inline]
+    pub(super) fn log<E: Event>(self) -> &'w Log<E>
+    where
+        S: StoresEvent<E>,
+    {
+        // SAFETY: it is declared as read.
+        unsafe { &*(*self.world()).events.pointer() }
+    }
+
+    #[inline]
+    pub(super) fn log_mut<E: Event>(self) -> &'w mut Log<E>
+    where
+        S: StoresEvent<E>,
+    {
+        // SAFETY: it is declared as written.
+        unsafe { &mut *(*self.world()).events.pointer() }
+    }
+}

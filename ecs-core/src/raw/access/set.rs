@@ -1,0 +1,118 @@
+//! Parameters that conflict, used one at a time.
+
+use super::declared::Access;
+use super::lease::Context;
+use super::param::{ParamIn, ParamState, SystemParam};
+use crate::command::CommandBuffer;
+use crate::registry::Schema;
+
+/// System parameter: a tuple of up to eight parameters that may conflict with each other. `p0()`,
+/// `p1()` and so on lend out one at a time.
+///
+/// ```
+/// use ecs_core::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Position(f32);
+/// #[derive(Component)]
+/// struct Leader;
+///
+/// fn gather(mut set: ParamSet<(Query<&Position, With<Leader>>, Query<&mut Position>)>) {
+///     if let Ok(goal) = set.p0().single().map(|leader| leader.0) {
+///         set.p1().for_each(|position| position.0 = goal);
+///     }
+/// }
+/// # world! { Game { components: [Position, Leader] } }
+/// # World::<Game>::builder().build().unwrap().run(gather);
+/// ```
+pub struct ParamSet<'w, T: Members> {
+    state: &'w mut T::State,
+    from: Erased<'w>,
+    /// For each member, a function that knows the world's type, which this one does not name.
+    fetch: T::Fetchers,
+}
+
+/// A context whose world's type has been cast away.
+type Erased<'w> = Context<'w, ()>;
+
+type Fetcher<P> =
+    for<'a> fn(&'a mut <P as ParamState>::State, Erased<'a>) -> <P as SystemParam>::Item<'a>;
+
+fn fetch_member<'a, S: Schema, P: ParamIn<S>>(
+    state: &'a mut P::State,
+    from: Erased<'a>,
+) -> P::Item<'a> {
+    P::fetch(state, from.cast())
+}
+
+/// The tuples that a [`ParamSet`] takes.
+pub trait Members: SystemParam {
+    type Fetchers;
+    /// How many cursors each member has.
+    const CURSORS_EACH: &'static [usize];
+}
+
+impl<T: Members> ParamState for ParamSet<'_, T> {
+    type State = T::State;
+    const CURSORS: usize = T::CURSORS;
+
+    fn new_state() -> Self::State {
+        T::new_state()
+    }
+}
+
+impl<T: Members> SystemParam for ParamSet<'_, T> {
+    type Item<'w> = ParamSet<'w, T>;
+}
+
+macro_rules! param_set {
+    ($($name:ident $at:tt $method:ident),*) => {
+        impl<$($name: SystemParam),*> Members for ($($name,)*) {
+            type Fetchers = ($(Fetcher<$name>,)*);
+            const CURSORS_EACH: &'static [usize] = &[$($name::CURSORS),*];
+        }
+
+        impl<$($name: SystemParam),*> ParamSet<'_, ($($name,)*)> {
+            $(
+                #[doc = concat!("The parameter at position ", stringify!($at), ".")]
+                #[inline]
+                pub fn $method(&mut self) -> $name::Item<'_> {
+                    let from = self.context_of($at);
+                    // The item borrows the set, so members that conflict never exist together.
+                    (self.fetch.$at)(&mut self.state.$at, from)
+                }
+            )*
+        }
+
+        impl<S: Schema, $($name: ParamIn<S>),*> ParamIn<S> for ParamSet<'_, ($($name,)*)> {
+            fn declare(access: &mut Access) {
+                $($name::declare(access);)*
+            }
+
+            #[inline]
+            fn fetch<'w>(state: &'w mut Self::State, from: Context<'w, S>) -> Self::Item<'w> {
+                ParamSet { state, from: from.cast(), fetch: ($(fetch_member::<S, $name> as Fetcher<$name>,)*) }
+            }
+
+            fn for_each_buffer(state: &mut Self::State, visit: &mut dyn FnMut(&mut CommandBuffer<S>)) {
+                <($($name,)*)>::for_each_buffer(state, visit);
+            }
+        }
+    };
+}
+
+impl<'w, T: Members> ParamSet<'w, T> {
+    #[inline]
+    fn context_of(&self, member: usize) -> Erased<'w> {
+        self.from.skip_cursors(T::CURSORS_EACH[..member].iter().sum())
+    }
+}
+
+param_set!(A 0 p0);
+param_set!(A 0 p0, B 1 p1);
+param_set!(A 0 p0, B 1 p1, C 2 p2);
+param_set!(A 0 p0, B 1 p1, C 2 p2, D 3 p3);
+param_set!(A 0 p0, B 1 p1, C 2 p2, D 3 p3, E 4 p4);
+param_set!(A 0 p0, B 1 p1, C 2 p2, D 3 p3, E 4 p4, F 5 p5);
+param_set!(A 0 p0, B 1 p1, C 2 p2, D 3 p3, E 4 p4, F 5 p5, G 6 p6);
+param_set!(A 0 p0, B 1 p1, C 2 p2, D 3 p3, E 4 p4, F 5 p5, G 6 p6, H 7 p7);

@@ -1,0 +1,151 @@
+//! Filters and data that other crates define, one entity at a time.
+
+use core::marker::PhantomData;
+
+use super::data::{QueryData, ReadOnlyData};
+use super::filter::IsFilter;
+use super::lookup::{Elsewhere, Lookup};
+use super::term::{Binding, Candidates, InWorld, Term};
+use crate::matching::Revealed;
+use crate::raw::shape::Shape;
+use crate::registry::Schema;
+
+/// A test on one entity, used in a query as [`Where<Self>`].
+///
+/// ```
+/// use ecs_core::ext::{EntityFilter, Lookup, Where};
+/// use ecs_core::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Health(u32);
+///
+/// struct Wounded;
+///
+/// impl EntityFilter for Wounded {
+///     type Own = &'static Health;
+///     type Other = ();
+///
+///     fn matches(health: &Health, _: Lookup<'_, '_, ()>) -> bool {
+///         health.0 < 10
+///     }
+/// }
+///
+/// world! { Game { components: [Health] } }
+///
+/// let mut world = World::<Game>::builder().build()?;
+/// world.spawn_batch([Health(3), Health(50)]);
+/// assert_eq!(world.query::<Entity>().matching::<Where<Wounded>>().count(), 1);
+/// # Ok::<(), ecs_core::BuildError>(())
+/// ```
+pub trait EntityFilter {
+    /// What the test reads of the entity. One that lacks it does not match.
+    type Own: ReadOnlyData;
+    /// What the test reads of any entity. This conflicts with every write of those types.
+    type Other: ReadOnlyData;
+
+    /// Whether the entity passes.
+    fn matches(own: <Self::Own as QueryData>::Ref<'_>, others: Lookup<'_, '_, Self::Other>)
+    -> bool;
+}
+
+/// Read-only data worked out from one entity, used in a query as [`Derived<Self>`].
+pub trait EntityData {
+    /// What is read of the entity. One that lacks it does not match.
+    type Own: ReadOnlyData;
+    /// What is read of any entity. This conflicts with every write of those types.
+    type Other: ReadOnlyData;
+    /// What the entity yields.
+    type Item<'a>;
+
+    /// The item, or `None` if the entity does not match. It is called to match and again to fetch,
+    /// and the query panics if the second call gives `None`.
+    fn fetch<'a>(
+        own: <Self::Own as QueryData>::Ref<'a>,
+        others: Lookup<'_, 'a, Self::Other>,
+    ) -> Option<Self::Item<'a>>;
+}
+
+/// The state of a custom term.
+pub struct Sources<Own: Term, Other: Term> {
+    pub(super) own: Own::State,
+    pub(super) other: Elsewhere<Other>,
+}
+
+impl<Own: Term, Other: Term> Clone for Sources<Own, Other> {
+    fn clone(&self) -> Self {
+        Self { own: self.own.clone(), other: self.other.clone() }
+    }
+}
+
+impl<Own: Term, Other: Term> Sources<Own, Other> {
+    #[inline]
+    pub(super) fn bind<S: Schema>(to: &mut Binding<'_, S>) -> Self
+    where
+        Own: InWorld<S>,
+        Other: InWorld<S>,
+    {
+        Self { own: Own::bind(to), other: Elsewhere::bind(to) }
+    }
+}
+
+/// Implements `Term` and `InWorld` for `$term<T>`.
+macro_rules! custom_term {
+    ($term:ident, $custom:ident, |$own:ident, $others:ident| $test:expr, $own_shape:expr) => {
+        impl<T: $custom> Term for $term<T> {
+            type State = Sources<T::Own, T::Other>;
+            const EXACT: bool = false;
+
+            #[inline(always)]
+            fn summary(state: &Self::State, block: usize) -> u64 {
+                T::Own::summary(&state.own, block)
+            }
+
+            #[inline(always)]
+            fn presence(state: &Self::State, page: usize) -> u64 {
+                T::Own::presence(&state.own, page)
+            }
+
+            #[inline(always)]
+            fn refine<'p>(state: &Self::State, found: Candidates<'p>) -> Candidates<'p> {
+                let mut passed = 0;
+                for (slot, $own) in found.read::<T::Own>(&state.own) {
+                    let $others = state.other.lookup();
+                    passed |= u64::from($test) << slot;
+                }
+                found.within(passed)
+            }
+
+            #[inline(always)]
+            fn reveal(state: &Self::State, found: Candidates<'_>) -> Revealed {
+                T::Own::reveal(&state.own, found)
+            }
+        }
+
+        impl<S: Schema, T: $custom<Own: InWorld<S>, Other: InWorld<S>>> InWorld<S> for $term<T> {
+            const SHAPE: Shape =
+                Shape::All(&[$own_shape, Shape::Elsewhere(&T::Other::SHAPE), Shape::Test]);
+
+            #[inline(always)]
+            fn bind(to: &mut Binding<'_, S>) -> Self::State {
+                Sources::bind::<S>(to)
+            }
+        }
+    };
+}
+
+/// The query filter for an [`EntityFilter`].
+pub struct Where<T>(PhantomData<T>);
+
+custom_term!(
+    Where,
+    EntityFilter,
+    |own, others| T::matches(own, others),
+    Shape::Peek(&T::Own::SHAPE)
+);
+
+impl<T: EntityFilter> IsFilter for Where<T> {}
+
+/// The query data for an [`EntityData`].
+pub struct Derived<T>(PhantomData<T>);
+
+custom_term!(Derived, EntityData, |own, others| T::fetch(own, others).is_some(), T::Own::SHAPE);

@@ -1,0 +1,202 @@
+//! Filters on which components an entity has, and their combinations.
+
+use alloc::sync::Arc;
+use core::any::TypeId;
+use core::marker::PhantomData;
+
+use super::term::{Binding, Candidates, InWorld, Term, Unbound, requires_component};
+use crate::component::{Component, DISABLED, Disabled, PREFAB, Prefab};
+use crate::matching::{Plan, Revealed};
+use crate::raw::shape::Shape;
+use crate::raw::storage::{Column, SetView};
+use crate::registry::{Schema, Stores};
+
+/// What narrows a query without fetching anything. A tuple of filters requires all of them.
+/// Sealed; other crates add filters with [`EntityFilter`](crate::ext::EntityFilter).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a query filter",
+    note = "use `With<T>`, `Without<T>`, `Or`, `Not`, `Added<T>`, `Changed<T>` or a tuple"
+)]
+pub trait QueryFilter: IsFilter {}
+
+#[diagnostic::do_not_recommend]
+impl<F: IsFilter> QueryFilter for F {}
+
+/// Seals [`QueryFilter`].
+///
+/// ```compile_fail,E0277
+/// #[derive(ecs_core::Component)]
+/// struct Data;
+/// impl ecs_core::query::QueryFilter for &mut Data {}
+/// ```
+pub trait IsFilter: Term {}
+
+/// Filter: the entity has `T`.
+pub struct With<T>(PhantomData<T>);
+
+impl<T: Component> IsFilter for With<T> {}
+
+impl<T: Component> Term for With<T> {
+    type State = SetView<T>;
+
+    requires_component!(set => set);
+}
+
+impl<S: Stores<T>, T: Component> InWorld<S> for With<T> {
+    const SHAPE: Shape = Shape::With(S::INDEX);
+
+    #[inline(always)]
+    fn bind(to: &mut Binding<'_, S>) -> Self::State {
+        to.set::<T>()
+    }
+}
+
+/// Filter: the entity has no `T`.
+pub type Without<T> = Not<With<T>>;
+
+/// Filter: `F` does not match.
+pub struct Not<F>(PhantomData<F>);
+
+impl<F: QueryFilter> IsFilter for Not<F> {}
+
+impl<F: Term> Term for Not<F> {
+    type State = F::State;
+    const EXACT: bool = F::EXACT;
+
+    #[inline(always)]
+    fn presence(state: &Self::State, page: usize) -> u64 {
+        if F::EXACT { !F::presence(state, page) } else { u64::MAX }
+    }
+
+    #[inline(always)]
+    fn refine<'p>(state: &Self::State, found: Candidates<'p>) -> Candidates<'p> {
+        if F::EXACT { found } else { found.within(!found.matching::<F>(state).slots()) }
+    }
+}
+
+impl<S: Schema, F: InWorld<S>> InWorld<S> for Not<F> {
+    const SHAPE: Shape = Shape::Not(&F::SHAPE);
+
+    #[inline(always)]
+    fn bind(to: &mut Binding<'_, S>) -> Self::State {
+        F::bind(to)
+    }
+}
+
+/// Filter: any filter of the tuple `T` matches. Each is a whole description, with its own options,
+/// and an entity that matches several appears once.
+pub struct Or<T>(PhantomData<T>);
+
+macro_rules! filter_tuple {
+    ($($name:ident $at:tt),*) => {
+        impl<$($name: QueryFilter),*> IsFilter for ($($name,)*) {}
+
+        impl<$($name: QueryFilter),*> IsFilter for Or<($($name,)*)> {}
+
+        #[allow(unused_variables, unused_mut)]
+        impl<$($name: Term),*> Term for Or<($($name,)*)> {
+            type State = ($($name::State,)*);
+            const EXACT: bool = true $(&& $name::EXACT)*;
+
+            #[inline(always)]
+            fn summary(state: &Self::State, block: usize) -> u64 {
+                0 $(| $name::summary(&state.$at, block))*
+            }
+
+            #[inline(always)]
+            fn presence(state: &Self::State, page: usize) -> u64 {
+                0 $(| $name::presence(&state.$at, page))*
+            }
+
+            #[inline(always)]
+            fn refine<'p>(state: &Self::State, found: Candidates<'p>) -> Candidates<'p> {
+                let mut passed = if Self::EXACT { u64::MAX } else { 0 };
+                $(passed |= found.within(!passed).matching::<$name>(&state.$at).slots();)*
+                found.within(passed)
+            }
+
+            #[inline(always)]
+            fn reveal(state: &Self::State, found: Candidates<'_>) -> Revealed {
+                let mut revealed = Revealed::default();
+                $(let in_branch = found.matching::<$name>(&state.$at);
+                if in_branch.slots() != 0 {
+                    revealed = revealed | $name::reveal(&state.$at, in_branch);
+                })*
+                revealed
+            }
+        }
+
+        impl<S: Schema, $($name: InWorld<S>),*> InWorld<S> for Or<($($name,)*)> {
+            const SHAPE: Shape = Shape::Any(&[$($name::SHAPE),*]);
+
+            #[inline(always)]
+            fn bind(to: &mut Binding<'_, S>) -> Self::State {
+                <($($name,)*) as InWorld<S>>::bind(to)
+            }
+        }
+    };
+}
+
+for_each_tuple!(filter_tuple);
+
+macro_rules! include_option {
+    ($option:ident, $tag:ident, $index:ident) => {
+        #[doc = concat!("Filter: also match entities that are [`", stringify!($tag), "`].")]
+        pub struct $option(());
+
+        impl IsFilter for $option {}
+
+        impl Term for $option {
+            type State = ();
+
+            #[inline(always)]
+            fn reveal(_: &(), found: Candidates<'_>) -> Revealed {
+                Revealed::by(TypeId::of::<$tag>(), found.slots())
+            }
+        }
+
+        impl<S: Schema> InWorld<S> for $option {
+            const SHAPE: Shape = Shape::Include($index);
+
+            #[inline(always)]
+            fn bind(_: &mut Binding<'_, S>) {}
+        }
+    };
+}
+
+include_option!(IncludeDisabled, Disabled, DISABLED);
+include_option!(IncludePrefab, Prefab, PREFAB);
+
+/// Filter: leave out entities on which another component has taken over one that the query writes.
+///
+/// `#[component(write_group(C1))]` on `C2` puts `C2` in the group of `C1`. Then:
+///
+/// 1. Every type that the query names is allowed.
+/// 2. For each type it only reads or filters `With`, that type's group is allowed too, recursively.
+/// 3. For each type it writes, entities with a member of that group that is not allowed are left out.
+///
+/// Inside a branch of an [`Or`], the other branches do not count as naming anything.
+pub struct FilterWriteGroup(());
+
+impl IsFilter for FilterWriteGroup {}
+
+impl Term for FilterWriteGroup {
+    /// The excluded components.
+    type State = Arc<[Unbound<Column>]>;
+
+    #[inline]
+    fn presence(excluded: &Self::State, page: usize) -> u64 {
+        excluded.iter().fold(u64::MAX, |slots, column| slots & !column.presence().word(page))
+    }
+}
+
+impl<S: Schema> InWorld<S> for FilterWriteGroup {
+    const SHAPE: Shape = Shape::WriteGroups;
+
+    fn bind(to: &mut Binding<'_, S>) -> Self::State {
+        let excluded = Plan::of(to.shape, &|index| index).exclusions(&to.tables);
+        let excluded = &excluded[to.write_groups_seen];
+        to.write_groups_seen += 1;
+        excluded.iter().map(|&index| to.tables.map(|tables| &tables.columns()[index])).collect()
+    }
+}

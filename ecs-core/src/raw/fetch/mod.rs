@@ -1,0 +1,31 @@
+//! Queries: the terms that they are made of, and the loops and look-ups that hand out their items.
+
+mod changes;
+mod custom;
+mod data;
+mod filter;
+mod lookup;
+mod loops;
+#[cfg(feature = "parallel")]
+mod parallel;
+mod query;
+mod reach;
+mod slices;
+mod term;
+
+pub use changes::{Added, AddedIfTracked, Changed, MayHaveChanged};
+pub use custom::{Derived, EntityData, EntityFilter, Where};
+pub use data::{Has, QueryData, ReadOnlyData};
+pub use filter::{
+    FilterWriteGroup, IncludeDisabled, IncludePrefab, Not, Or, QueryFilter, With, Without,
+};
+pub use lookup::{Lookup, Rest, SingleError};
+pub use loops::{Iter, IterMut};
+#[cfg(feature = "parallel")]
+pub use parallel::WriteOnce;
+pub use query::{AnyWorld, Query};
+pub use reach::{Reach, ReachFilter, Reaching, Readable, Targets};
+pub use slices::{EntityRun, SliceData};
+pub use term::InWorld;
+pub(super) use term::Ticks;
+pub(crate) use term::Unaliased;

@@ -1,0 +1,137 @@
+//! Sharing a query between threads: by ranges of pages, or an entity at a time.
+
+use alloc::vec::Vec;
+use core::marker::PhantomData;
+use core::ops::Range;
+use core::sync::atomic::AtomicU8;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::OnceLock;
+
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
+use sync_wrapper::SyncWrapper;
+
+use super::data::QueryData;
+use super::filter::QueryFilter;
+use super::loops::EachItem;
+use super::query::Query;
+use crate::bits::PAGE;
+use crate::entity::Entity;
+
+/// More parts than threads, so that one slow part does not leave the others idle.
+const PARTS_PER_THREAD: usize = 8;
+
+/// Consecutive ranges of pages that cover every match of a query.
+#[derive(Clone, Copy)]
+struct Parts {
+    first: usize,
+    end: usize,
+    pages_each: usize,
+}
+
+impl Parts {
+    fn len(self) -> usize {
+        (self.end - self.first).div_ceil(self.pages_each)
+    }
+
+    fn get(self, part: usize) -> Range<usize> {
+        let start = self.first + part * self.pages_each;
+        start..self.end.min(start + self.pages_each)
+    }
+
+    /// Not generic, so that rayon's machinery is compiled once and not for each query.
+    fn run(self, work: &(dyn Fn(usize) + Sync)) {
+        (0..self.len()).into_par_iter().for_each(work);
+    }
+}
+
+impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
+    /// Divides the span that has matches, which may be a small part of the world.
+    fn parts(&self) -> Parts {
+        let mut pages = self.candidate_pages();
+        let first = pages.next();
+        let end = pages.last().or(first).map_or(0, |last| last + 1);
+        let first = first.unwrap_or(0);
+        let parts = rayon::current_num_threads() * PARTS_PER_THREAD;
+        Parts { first, end, pages_each: (end - first).div_ceil(parts).max(1) }
+    }
+
+    /// As [`for_each`](Self::for_each), on the threads of the current rayon pool, in no fixed order.
+    ///
+    /// Waking threads takes microseconds, so this pays only for heavy work or very many entities.
+    pub fn par_for_each<'a>(&'a mut self, f: impl Fn(D::Item<'a>) + Sync) {
+        let parts = self.parts();
+        // SAFETY: the parts are disjoint, and the items borrow the query exclusively.
+        parts.run(&|part| unsafe { self.visit_pages(parts.get(part), EachItem(&f, PhantomData)) });
+    }
+
+    /// As `par_for_each`, with a `P` for each part of the loop. Returns those in index order.
+    pub(crate) fn par_collect<'a, P: Default + Send>(
+        &'a mut self,
+        f: impl Fn(D::Item<'a>, &mut P) + Sync,
+    ) -> impl Iterator<Item = P> {
+        let parts = self.parts();
+        let emitted: Vec<OnceLock<SyncWrapper<P>>> =
+            (0..parts.len()).map(|_| OnceLock::new()).collect();
+        parts.run(&|part| {
+            let mut own = SyncWrapper::default();
+            let visitor = EachItem(|item| f(item, own.get_mut()), PhantomData);
+            // SAFETY: as in `par_for_each`.
+            unsafe { self.visit_pages(parts.get(part), visitor) };
+            emitted[part].get_or_init(|| own);
+        });
+        emitted.into_iter().filter_map(OnceLock::into_inner).map(SyncWrapper::into_inner)
+    }
+}
+
+const UNTOUCHED: u8 = 0;
+const WRITING: u8 = 1;
+const READ_ONLY: u8 = 2;
+
+/// A query that threads share, in which each entity can be written once and is then read-only.
+/// From [`Query::write_once`].
+pub struct WriteOnce<'q, D: QueryData, F: QueryFilter> {
+    query: Query<'q, D, F>,
+    /// By entity index.
+    states: Vec<AtomicU8>,
+}
+
+impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
+    /// For parallel work in an order of its own, as down a hierarchy. It takes a byte per entity.
+    pub fn write_once(&mut self) -> WriteOnce<'_, D, F> {
+        let len = self.tables.entities.page_count() * PAGE;
+        let states = core::iter::repeat_with(|| UNTOUCHED.into()).take(len).collect();
+        // SAFETY: the result borrows `self` exclusively.
+        WriteOnce { query: unsafe { self.alias() }, states }
+    }
+}
+
+impl<D: QueryData, F: QueryFilter> WriteOnce<'_, D, F> {
+    #[inline]
+    fn state(&self, entity: Entity) -> Option<&AtomicU8> {
+        self.states
+            .get(entity.index() as usize)
+            .filter(|_| self.query.tables.entities.is_current(entity))
+    }
+
+    /// Calls `write` with the item of `entity`, and then returns it read-only. `None` if it does not
+    /// match, or has been written or read before.
+    #[inline]
+    pub fn write(&self, entity: Entity, write: impl FnOnce(D::Item<'_>)) -> Option<D::Ref<'_>> {
+        let state = self.state(entity)?;
+        state.compare_exchange(UNTOUCHED, WRITING, Relaxed, Relaxed).ok()?;
+        // SAFETY: no other item of the entity has been made, and this one does not outlive the call.
+        write(unsafe { self.query.fetch(entity) }?);
+        state.store(READ_ONLY, Release);
+        self.query.get(entity)
+    }
+
+    /// The read-only item of `entity`, which can then no longer be written. `None` if it does not
+    /// match, or is being written.
+    #[inline]
+    pub fn read(&self, entity: Entity) -> Option<D::Ref<'_>> {
+        match self.state(entity)?.compare_exchange(UNTOUCHED, READ_ONLY, Acquire, Acquire) {
+            Err(WRITING) => None,
+            _ => self.query.get(entity),
+        }
+    }
+}

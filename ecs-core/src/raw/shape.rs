@@ -1,0 +1,166 @@
+//! A compile-time description of a query or bundle, and the checks made on it.
+//!
+//! There is no unsafe block here, but soundness rests on it: a shape that leaves out a read or a write, or a
+//! check that misses an alias, lets two references to one value exist while one of them writes.
+
+use crate::registry::Schema;
+
+/// What a query or bundle does with each component, which is named by its index in the world.
+#[derive(Clone, Copy, Debug)]
+pub enum Shape {
+    /// Requires the component and reads it.
+    Read(usize),
+    /// Requires the component and writes it.
+    Write(usize),
+    /// Requires the component.
+    With(usize),
+    /// Requires every part.
+    All(&'static [Shape]),
+    /// Requires one of the parts.
+    Any(&'static [Shape]),
+    /// Requires that the part does not match.
+    Not(&'static Shape),
+    /// Uses the part where it matches.
+    Optional(&'static Shape),
+    /// Reads only while matching, before the entity's item exists.
+    Peek(&'static Shape),
+    /// Reads other entities than the matched one.
+    Elsewhere(&'static Shape),
+    /// A test that presence alone does not decide.
+    Test,
+    /// Lifts the hiding of the built-in tag with this index.
+    Include(usize),
+    /// Applies write groups.
+    WriteGroups,
+}
+
+impl Shape {
+    /// How many references to `component` can exist at once.
+    const fn borrows(&self, component: usize, peeks: bool) -> usize {
+        match *self {
+            Self::Read(index) | Self::Write(index) => (index == component) as usize,
+            Self::All(parts) | Self::Any(parts) => {
+                let (mut sum, mut at) = (0, 0);
+                while at < parts.len() {
+                    sum += parts[at].borrows(component, peeks);
+                    at += 1;
+                }
+                sum
+            }
+            Self::Not(part) | Self::Optional(part) => part.borrows(component, peeks),
+            Self::Peek(part) => part.peeked_borrows(component, peeks),
+            Self::Elsewhere(part) => part.borrows(component, true),
+            Self::With(_) | Self::Test | Self::Include(_) | Self::WriteGroups => 0,
+        }
+    }
+
+    /// As `borrows`, inside a peek: there only reads of other entities can meet a live item.
+    const fn peeked_borrows(&self, component: usize, peeks: bool) -> usize {
+        if peeks {
+            return self.borrows(component, true);
+        }
+        match *self {
+            Self::All(parts) | Self::Any(parts) => {
+                let (mut sum, mut at) = (0, 0);
+                while at < parts.len() {
+                    sum += parts[at].peeked_borrows(component, false);
+                    at += 1;
+                }
+                sum
+            }
+            Self::Not(part) | Self::Optional(part) | Self::Peek(part) => {
+                part.peeked_borrows(component, false)
+            }
+            Self::Elsewhere(part) => part.borrows(component, true),
+            _ => 0,
+        }
+    }
+
+    /// A component that `self` writes and `whole` borrows more than once.
+    const fn aliased(&self, whole: &Self) -> Option<usize> {
+        match *self {
+            Self::Write(index) if whole.borrows(index, false) > 1 => Some(index),
+            Self::All(parts) => {
+                let mut at = 0;
+                while at < parts.len() {
+                    if let Some(index) = parts[at].aliased(whole) {
+                        return Some(index);
+                    }
+                    at += 1;
+                }
+                None
+            }
+            Self::Optional(part) => part.aliased(whole),
+            _ => None,
+        }
+    }
+
+    /// Stops compilation if a query could alias a mutable component.
+    pub(crate) const fn assert_unaliased<S: Schema>(&self) {
+        if let Some(index) = self.aliased(self) {
+            refuse([
+                "this query writes `",
+                S::COMPONENTS[index].about.written,
+                "` and also reads or writes it a second time: name it once",
+            ]);
+        }
+    }
+
+    /// Stops compilation if a bundle holds a component twice.
+    pub(crate) const fn assert_distinct<S: Schema>(&self) {
+        if let Some(index) = self.aliased(self) {
+            refuse([
+                "this bundle holds `",
+                S::COMPONENTS[index].about.written,
+                "` twice: an entity has one value of each component",
+            ]);
+        }
+    }
+
+    /// Calls `visit` with each component that a query writes, or that a bundle holds.
+    #[inline]
+    pub(crate) fn for_each_written(&self, visit: &mut impl FnMut(usize)) {
+        match *self {
+            Self::Write(index) => visit(index),
+            Self::All(parts) => parts.iter().for_each(|part| part.for_each_written(visit)),
+            Self::Optional(part) => part.for_each_written(visit),
+            _ => {}
+        }
+    }
+
+    /// A hash of a bundle's component set, whatever its order and nesting, and whatever the order of
+    /// the world's types. A collision only makes two sets share pages.
+    pub(crate) const fn signature<S: Schema>(&self) -> u64 {
+        match *self {
+            Self::Write(index) => S::COMPONENTS[index].label,
+            Self::All(parts) => {
+                let (mut sum, mut at) = (0u64, 0);
+                while at < parts.len() {
+                    sum = sum.wrapping_add(parts[at].signature::<S>());
+                    at += 1;
+                }
+                sum
+            }
+            _ => 0,
+        }
+    }
+}
+
+/// Panics with the joined parts; `panic!` cannot format in a constant.
+const fn refuse(parts: [&str; 3]) -> ! {
+    let mut buffer = [0u8; 1024];
+    let (mut len, mut at) = (0, 0);
+    while at < parts.len() {
+        let part = parts[at].as_bytes();
+        if len + part.len() <= buffer.len() {
+            let (_, unused) = buffer.split_at_mut(len);
+            unused.split_at_mut(part.len()).0.copy_from_slice(part);
+            len += part.len();
+        }
+        at += 1;
+    }
+    match core::str::from_utf8(buffer.split_at(len).0) {
+        Ok(message) => panic!("{}", message),
+        Err(_) => unreachable!(),
+    }
+}

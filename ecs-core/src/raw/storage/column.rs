@@ -1,0 +1,265 @@
+//! The storage of one component type, with the type erased.
+
+use alloc::alloc::Layout;
+use alloc::boxed::Box;
+use core::any::{TypeId, type_name};
+use core::mem::needs_drop;
+
+use super::page_ref::{Stamp, TickData, TickPage};
+use super::pages::Pages;
+use super::set::{AnyPacked, Packed, Set};
+use crate::bits::{Ones, PAGE, Presence, Runs, index_at, locate};
+use crate::component::{Component, Tracking};
+use crate::entity::{Entities, Entity};
+use crate::list::PoolSlot;
+use crate::log::{AnyLog, Log};
+use crate::support::run_to_end;
+
+/// A paged sparse set. A page is open in `values` and `ticks` while its presence word is not zero, and a
+/// slot is initialised exactly while its bit is set.
+///
+/// A query may be writing values and ticks through a `&Column`, so outside `raw` that shows only which
+/// entities have one. [`Unwritten`] shows the rest.
+pub struct Column {
+    pub(in crate::raw) presence: Presence,
+    /// Pages of values, or of `u32` positions in `packed`.
+    pub(super) values: Pages,
+    slot_size: usize,
+    /// Removes and drops a present value; `None` where clearing the bit is enough.
+    drop_value: Option<unsafe fn(&mut Column, u32)>,
+    tracked: bool,
+    /// Whether clearing the bit is all that a removal takes, while the page keeps other values.
+    pub(in crate::raw) is_plain: bool,
+    pub(super) ticks: Pages,
+    /// The entities that have lost a value, if the type is tracked.
+    pub(crate) removed: Log<Entity>,
+    pub(super) packed: Option<Box<dyn AnyPacked>>,
+    pub(super) pool: PoolSlot,
+    pub(crate) type_id: TypeId,
+    pub(crate) type_name: &'static str,
+}
+
+// SAFETY: a column owns components, which are `Send + Sync`. It is written through `&Column` only
+// by queries, whose contract gives each value one writer.
+unsafe impl Send for Column {}
+// SAFETY: as above.
+unsafe impl Sync for Column {}
+
+impl Column {
+    pub(crate) fn new<T: Component>() -> Self {
+        unsafe fn drop_value<T: Component>(column: &mut Column, index: u32) {
+            // SAFETY: this function is stored only in a column of `T`.
+            drop(unsafe { Set::<T>::cast_mut(column) }.take(index));
+        }
+        let values = match T::PACKED {
+            true => Layout::new::<[u32; PAGE]>(),
+            false => Layout::array::<T>(PAGE).expect("component is too large"),
+        };
+        let ticks = match T::Tracking::ON {
+            true => Layout::new::<TickData>(),
+            false => Layout::new::<()>(),
+        };
+        Self {
+            presence: Presence::default(),
+            values: Pages::new(values),
+            slot_size: values.size() / PAGE,
+            drop_value: (needs_drop::<T>() || T::PACKED).then_some(drop_value::<T>),
+            tracked: T::Tracking::ON,
+            is_plain: !(needs_drop::<T>() || T::PACKED || T::Tracking::ON),
+            ticks: Pages::new(ticks),
+            removed: Log::new(),
+            packed: T::PACKED.then(|| Box::new(Packed::<T>::new()) as _),
+            pool: PoolSlot::default(),
+            type_id: TypeId::of::<T>(),
+            type_name: type_name::<T>(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn presence(&self) -> &Presence {
+        &self.presence
+    }
+
+    /// # Safety
+    ///
+    /// The column is tracked, and `page` is open.
+    #[inline(always)]
+    pub(super) unsafe fn tick_page(&self, page: usize) -> TickPage {
+        // SAFETY: such a page is open.
+        TickPage(unsafe { self.ticks.get(page) }.cast())
+    }
+
+    /// Gets memory for an empty page, to which the caller then adds a value.
+    #[inline]
+    pub(super) fn open(&mut self, page: usize) {
+        self.values.open(page);
+        if self.tracked {
+            self.ticks.open(page);
+            // SAFETY: just opened, and `self` is exclusive.
+            unsafe { TickPage(self.ticks.get(page).cast()).reset() };
+        }
+    }
+
+    /// Marks slots as empty without dropping their values.
+    #[inline(always)]
+    pub(super) fn vacate(&mut self, page: usize, slots: u64) {
+        if self.presence.remove(page, slots) {
+            self.close(page);
+        }
+    }
+
+    #[cold]
+    fn close(&mut self, page: usize) {
+        self.values.close(page);
+        self.ticks.close(page);
+    }
+
+    /// Drops the value of a live entity, if it has one.
+    #[inline(always)]
+    pub(in crate::raw) fn erase(&mut self, entity: Entity) {
+        let (page, slot) = locate(entity.index());
+        if self.tracked && self.presence.contains(entity.index()) {
+            self.removed.push(entity);
+        }
+        self.drop_slots(page, 1 << slot);
+    }
+
+    /// Drops the values of some live entities of a page.
+    pub(in crate::raw) fn erase_slots(&mut self, page: usize, slots: u64, entities: &Entities) {
+        if !self.tracked {
+            return self.drop_slots(page, slots);
+        }
+        for slot in Ones(slots & self.presence.word(page)) {
+            self.erase(entities.id(index_at(page, slot)));
+        }
+    }
+
+    /// Marks slots as present, and as added at `tick`.
+    ///
+    /// # Safety
+    ///
+    /// The page is open, and `slots`, of which there is at least one, were free and have been written.
+    #[inline(always)]
+    pub(in crate::raw) unsafe fn occupy(&mut self, page: usize, slots: u64, tick: u64) {
+        debug_assert!(self.values.is_open(page) && slots != 0);
+        debug_assert_eq!(self.presence.word(page) & slots, 0);
+        self.presence.insert_often_first(page, slots);
+        self.set_ticks(page, slots, |_, _| tick);
+    }
+
+    /// Sets both ticks of those of `slots` that are present, if the type is tracked. `tick` is given the kind
+    /// of tick and the slot.
+    #[inline(always)]
+    pub(in crate::raw) fn set_ticks(
+        &mut self,
+        page: usize,
+        slots: u64,
+        tick: impl Fn(Stamp, usize) -> u64,
+    ) {
+        for slot in Ones(if self.tracked { slots & self.presence.word(page) } else { 0 }) {
+            for stamp in [Stamp::Added, Stamp::Changed] {
+                // SAFETY: a page with a value is open, and `self` is exclusive.
+                unsafe { self.tick_page(page).stamp(stamp, slot, tick(stamp, slot)) };
+            }
+        }
+    }
+
+    /// Those of `slots` that are present, and were stamped after `since`. The type must be tracked. Call it
+    /// only where nothing is writing those slots.
+    #[inline(always)]
+    pub(in crate::raw) fn stamped_after(
+        &self,
+        stamp: Stamp,
+        page: usize,
+        slots: u64,
+        since: u64,
+    ) -> u64 {
+        debug_assert!(self.tracked);
+        match slots & self.presence.word(page) {
+            0 => 0,
+            // SAFETY: the slots are present. Each caller is in `raw`, and knows the rest.
+            slots => unsafe { self.tick_page(page).after(stamp, slots, since) },
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_tracked(&self) -> bool {
+        self.tracked
+    }
+
+    /// Whether a value is nothing but its presence bit.
+    pub(crate) fn is_only_bits(&self) -> bool {
+        self.values.is_zero_sized() && self.is_plain
+    }
+
+    pub(crate) fn is_packed(&self) -> bool {
+        self.packed.is_some()
+    }
+
+    #[inline(always)]
+    pub(in crate::raw) fn drop_slots(&mut self, page: usize, slots: u64) {
+        let Some(drop_value) = self.drop_value else {
+            return self.vacate(page, slots);
+        };
+        for slot in Ones(slots & self.presence.word(page)) {
+            // SAFETY: `new` chose the function for this column's type.
+            unsafe { drop_value(self, index_at(page, slot)) };
+        }
+    }
+
+    pub(in crate::raw) fn shrink_to_fit(&mut self) {
+        self.presence.shrink_to_fit();
+        let (presence, size) = (&self.presence, self.slot_size);
+        self.values.shrink_to_fit(|page| {
+            Runs(presence.word(page)).map(|slots| slots.start * size..slots.end * size)
+        });
+        self.ticks.shrink_to_fit(|_| core::iter::once(0..size_of::<TickData>()));
+        self.removed.shrink_to_fit();
+        self.pool.shrink_to_fit();
+        if let Some(packed) = &mut self.packed {
+            packed.shrink_to_fit();
+        }
+    }
+}
+
+impl Drop for Column {
+    fn drop(&mut self) {
+        // Packed values are dropped by their `Vec`.
+        if self.drop_value.is_some() && self.packed.is_none() {
+            run_to_end(self, |column| {
+                for page in 0..column.presence.page_limit() {
+                    column.drop_slots(page, u64::MAX);
+                }
+            });
+        }
+    }
+}
+
+/// A column that nothing writes during `'a`.
+#[derive(Clone, Copy)]
+pub(crate) struct Unwritten<'a>(pub(in crate::raw) &'a Column);
+
+impl<'a> Unwritten<'a> {
+    /// The value at `index`, if there is one and it is a `T`.
+    pub(crate) fn get<T: Component>(self, index: u32) -> Option<&'a T> {
+        Set::of(self.0)?.get(index)
+    }
+
+    /// When the value at `index` was added and changed. Panics unless there is one, of a tracked type.
+    pub(crate) fn ticks(self, index: u32) -> (u64, u64) {
+        assert!(self.0.tracked && self.0.presence.contains(index));
+        let (page, slot) = locate(index);
+        // SAFETY: the slot is present, and nothing writes it.
+        let read = |stamp| unsafe { self.0.tick_page(page).slot(stamp, slot).read() };
+        (read(Stamp::Added), read(Stamp::Changed))
+    }
+
+    /// The values of a page that were written at `tick` or later. Panics unless the type is tracked.
+    pub(crate) fn written_from(self, page: usize, tick: u64) -> u64 {
+        assert!(self.0.tracked);
+        match tick.checked_sub(1) {
+            Some(before) => self.0.stamped_after(Stamp::Changed, page, u64::MAX, before),
+            None => self.0.presence.word(page),
+        }
+    }
+}

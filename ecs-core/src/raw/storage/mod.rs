@@ -1,0 +1,13 @@
+//! The paged sparse set, in layers: raw pages, pointers into one page, untyped columns and typed sets. Also
+//! the queue that commands are kept in.
+
+mod column;
+mod page_ref;
+mod pages;
+mod queue;
+mod set;
+
+pub(crate) use column::{Column, Unwritten};
+pub(super) use page_ref::{PageRef, Stamp};
+pub(crate) use queue::Queue;
+pub(super) use set::{Set, SetView};

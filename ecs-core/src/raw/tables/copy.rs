@@ -1,0 +1,51 @@
+//! Making one world's tables equal to another's, in the memory that they already have.
+
+use super::typed::Tables;
+use crate::bits::{Ones, index_at};
+use crate::component::Component;
+use crate::raw::storage::Unwritten;
+use crate::registry::{Schema, Stores};
+
+impl<S: Schema> Tables<S> {
+    pub(crate) fn copy_column_from<T: Component + Clone>(&mut self, from: &Self)
+    where
+        S: Stores<T>,
+    {
+        self.set_mut::<T>().0.copy_from(from.set::<T>());
+    }
+
+    /// For a column that is not copied. If `keeps`, the values of the entities that `from` has too stay, and
+    /// count as changed. All others are dropped.
+    pub(crate) fn keep_survivors(&mut self, component: usize, from: &Self, keeps: bool) {
+        let (column, entities) = (&mut self.0.columns[component], &self.0.entities);
+        for page in 0..column.presence.page_limit() {
+            let held = column.presence.word(page);
+            if held == 0 {
+                continue;
+            }
+            let kept = if keeps { held & entities.shared_with(&from.entities, page) } else { 0 };
+            column.drop_slots(page, !kept);
+            for slot in Ones(if column.is_tracked() { kept } else { 0 }) {
+                let added = Unwritten(column).ticks(index_at(page, slot)).0.min(from.tick);
+                column.set_ticks(page, 1 << slot, |stamp, _| [added, from.tick][stamp as usize]);
+            }
+        }
+        column.removed.copy_from(&from.columns()[component].removed, false);
+    }
+
+    /// Call once every column has been dealt with. `allocated` is how many pages the allocator of `from` has.
+    pub(crate) fn copy_entities_from(&mut self, from: &Self, allocated: usize) {
+        let pages = from.entities.pages_to_keep(allocated);
+        self.0.entities.copy_from(&from.entities, pages);
+        self.0.tick = from.tick;
+        // Added to the bits that are here, which cover the values that `keep_survivors` left. A bit too many
+        // only costs a despawn one look.
+        self.0.page_types.add_all(&from.page_types, pages);
+    }
+
+    pub(crate) fn drop_all_values(&mut self) {
+        for column in &mut self.0.columns {
+            (0..column.presence.page_limit()).for_each(|page| column.drop_slots(page, u64::MAX));
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! All the storage of one world, found by the index of each type.
+
+mod code_path;
+mod copy;
+mod page_types;
+mod slots;
+mod structure;
+mod typed;
+
+pub use code_path::CodePath;
+pub(crate) use slots::{Events, OwnerState, OwnerStates, Resources};
+pub(crate) use structure::AnyTables;
+pub use structure::Overview;
+pub(crate) use typed::Tables;

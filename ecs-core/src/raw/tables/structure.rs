@@ -1,0 +1,120 @@
+//! Which entities there are, and which components each has.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::any::{Any, TypeId};
+
+use super::code_path::CodePath;
+use super::page_types::PageTypes;
+use super::typed::Tables;
+use crate::bits::{Ones, PAGE, locate};
+use crate::entity::{Entities, Entity};
+use crate::raw::storage::Column;
+use crate::registry::Schema;
+
+/// The tables of a world, whichever its declaration. Outside `raw` they give no value and no tick, so they
+/// can be shared with a system while others write.
+pub(crate) struct AnyTables {
+    pub(crate) entities: Entities,
+    pub(super) columns: Box<[Column]>,
+    pub(super) page_types: PageTypes,
+    /// Pairs of component indices: a type, and a member of its write group.
+    pub(crate) write_groups: Vec<(usize, usize)>,
+    /// The label of each component.
+    pub(super) labels: Box<[u64]>,
+    /// The indices of the tracked components.
+    pub(crate) tracked: Vec<usize>,
+    /// The tick with which direct changes are stamped.
+    pub(crate) tick: u64,
+    /// The set-up of other crates.
+    pub(super) extensions: Vec<(TypeId, Box<dyn Any + Send + Sync>)>,
+    /// `Avx2` only if the processor has it.
+    pub(super) code_path: CodePath,
+}
+
+impl AnyTables {
+    #[inline(always)]
+    pub(crate) fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    #[inline(always)]
+    pub(crate) fn code_path(&self) -> CodePath {
+        self.code_path
+    }
+
+    /// The entities that have a component, in index order.
+    #[cfg(feature = "serde")]
+    pub(crate) fn holders(&self, component: usize) -> impl Iterator<Item = Entity> {
+        self.columns[component].presence().indices().map(|index| self.entities.id(index))
+    }
+
+    /// Types `64 * at` and up, of those that `page` may have. These are the tables of a `World<S>`.
+    #[inline(always)]
+    pub(crate) fn types_in<S: Schema>(&self, page: usize, at: usize) -> u64 {
+        self.page_types.row(page, Tables::<S>::TYPE_WORDS).map_or(0, |row| row[at])
+    }
+
+    /// Whether `page` may have any of `types`, which has a bit for each component of `S`.
+    #[inline(always)]
+    pub(crate) fn may_have_any<S: Schema>(&self, page: usize, types: &[u64]) -> bool {
+        let types = &types[..Tables::<S>::TYPE_WORDS];
+        let row = self.page_types.row(page, types.len());
+        row.is_some_and(|row| row.iter().zip(types).fold(0, |any, (a, b)| any | a & b) != 0)
+    }
+
+    /// The indices of the components of a live entity.
+    #[inline]
+    pub(crate) fn components_of<S: Schema>(&self, entity: Entity) -> impl Iterator<Item = usize> {
+        let page = locate(entity.index()).0;
+        (0..Tables::<S>::TYPE_WORDS)
+            .flat_map(move |at| Ones(self.types_in::<S>(page, at)).map(move |bit| at * PAGE + bit))
+            .filter(move |&index| self.columns[index].presence().contains(entity.index()))
+    }
+
+    /// The signature of a bundle with the components of `entity` that `keeps` accepts.
+    pub(crate) fn signature<S: Schema>(
+        &self,
+        entity: Entity,
+        keeps: impl Fn(usize) -> bool,
+    ) -> u64 {
+        let kept = self.components_of::<S>(entity).filter(|&index| keeps(index));
+        kept.fold(0, |sum, index| sum.wrapping_add(self.labels[index]))
+    }
+
+    pub(crate) fn extension<X: Any>(&self) -> Option<&X> {
+        self.extensions.iter().find(|(id, _)| *id == TypeId::of::<X>())?.1.downcast_ref()
+    }
+
+    pub(crate) fn index_of(&self, type_id: TypeId) -> Option<usize> {
+        self.columns.iter().position(|column| column.type_id == type_id)
+    }
+}
+
+/// System parameter: which entities are alive. It conflicts with nothing.
+#[derive(Clone, Copy)]
+pub struct Overview<'w>(pub(crate) &'w AnyTables);
+
+impl<'w> Overview<'w> {
+    /// As [`World::is_alive`](crate::World::is_alive).
+    #[inline]
+    pub fn is_alive(self, entity: Entity) -> bool {
+        self.0.entities.is_alive(entity)
+    }
+
+    /// How many entities are alive.
+    #[inline]
+    pub fn entity_count(self) -> usize {
+        self.0.entities.len()
+    }
+
+    /// As [`World::entities`](crate::World::entities).
+    pub fn entities(self) -> impl Iterator<Item = Entity> {
+        self.0.entities.iter()
+    }
+
+    /// As [`WorldExt::extension`](crate::ext::WorldExt::extension).
+    pub fn extension<X: Any>(self) -> Option<&'w X> {
+        self.0.extension()
+    }
+}

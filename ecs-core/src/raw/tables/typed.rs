@@ -1,0 +1,282 @@
+//! The entities and components of a world: all that a query reads.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::any::{Any, TypeId};
+use core::marker::PhantomData;
+use core::ops::Deref;
+
+use super::code_path::CodePath;
+use super::page_types::PageTypes;
+use super::structure::AnyTables;
+use crate::bits::{Ones, PAGE, locate};
+use crate::component::{Component, ComponentMut, Tracking};
+use crate::entity::{Entities, Entity};
+use crate::log::Log;
+use crate::raw::storage::{Column, PageRef, Set, Unwritten};
+use crate::registry::{NewStorage, Role, Schema, Stores, TypeInfo};
+use crate::support::run_to_end;
+
+/// The tables of a `World<S>`, whose column `i` holds the type of `S::COMPONENTS[i]`.
+///
+/// While a query may write, `raw` lends out no `&Tables`. So whoever has one can read any value.
+pub(crate) struct Tables<S>(pub(super) AnyTables, PhantomData<S>);
+
+impl<S> Deref for Tables<S> {
+    type Target = AnyTables;
+
+    #[inline(always)]
+    fn deref(&self) -> &AnyTables {
+        &self.0
+    }
+}
+
+impl<S: Schema> Tables<S> {
+    /// The words in a row of `page_types`.
+    pub(crate) const TYPE_WORDS: usize = S::COMPONENTS.len().div_ceil(PAGE);
+
+    pub(crate) fn new() -> Self {
+        let components = S::registry().types(Role::Component);
+        let new_column = |info: &TypeInfo<S>| match info.storage {
+            NewStorage::Column(new) => new(),
+            _ => unreachable!("a component has a column"),
+        };
+        let mut tables = AnyTables {
+            entities: Entities::new(),
+            columns: components.iter().map(new_column).collect(),
+            page_types: PageTypes::new(components.len()),
+            write_groups: Vec::new(),
+            labels: components.iter().map(|info| info.label).collect(),
+            tracked: Vec::new(),
+            tick: 1,
+            extensions: Vec::new(),
+            code_path: CodePath::detect(),
+        };
+        for (member, info) in components.iter().enumerate() {
+            tables.tracked.extend(tables.columns[member].is_tracked().then_some(member));
+            for group in info.write_groups {
+                let group = tables.index_of(group());
+                tables.write_groups.extend(group.map(|group| (group, member)));
+            }
+        }
+        Self(tables, PhantomData)
+    }
+
+    pub(crate) fn extension_or_default<X: Any + Default + Send + Sync>(&mut self) -> &mut X {
+        if self.extension::<X>().is_none() {
+            self.0.extensions.push((TypeId::of::<X>(), Box::<X>::default()));
+        }
+        let mut extensions = self.0.extensions.iter_mut();
+        extensions.find_map(|(_, extension)| extension.downcast_mut()).expect("it was added")
+    }
+
+    pub(crate) fn force_portable(&mut self) {
+        self.0.code_path = CodePath::Portable;
+    }
+
+    #[inline(always)]
+    pub(crate) fn entities_mut(&mut self) -> &mut Entities {
+        &mut self.0.entities
+    }
+
+    /// Returns the current tick, and moves on by `steps`.
+    #[inline]
+    pub(crate) fn advance_tick(&mut self, steps: u64) -> u64 {
+        self.0.tick += steps;
+        self.0.tick - steps
+    }
+
+    pub(crate) fn read(&self, component: usize) -> Unwritten<'_> {
+        Unwritten(&self.columns[component])
+    }
+
+    #[inline(always)]
+    pub(super) fn set<T: Component>(&self) -> &Set<T>
+    where
+        S: Stores<T>,
+    {
+        debug_assert!(S::INDEX < self.columns.len());
+        // SAFETY: `Stores` promises that this column exists and holds `T`.
+        unsafe { Set::cast(self.0.columns.get_unchecked(S::INDEX)) }
+    }
+
+    #[inline(always)]
+    pub(in crate::raw) fn set_mut<T: Component>(&mut self) -> (&mut Set<T>, &mut PageTypes)
+    where
+        S: Stores<T>,
+    {
+        debug_assert!(S::INDEX < self.columns.len());
+        // SAFETY: as in `set`.
+        let set = unsafe { Set::cast_mut(self.0.columns.get_unchecked_mut(S::INDEX)) };
+        (set, &mut self.0.page_types)
+    }
+
+    #[inline(always)]
+    fn index_if_current(&self, entity: Entity) -> Option<u32> {
+        self.entities.is_current(entity).then_some(entity.index())
+    }
+
+    #[inline(always)]
+    pub(crate) fn get<T: Component>(&self, entity: Entity) -> Option<&T>
+    where
+        S: Stores<T>,
+    {
+        self.set::<T>().get(self.index_if_current(entity)?)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_guarded<T: Component>(
+        &mut self,
+        entity: Entity,
+    ) -> Option<ComponentMut<'_, T>>
+    where
+        S: Stores<T>,
+    {
+        let (index, tick) = (self.index_if_current(entity)?, self.tick);
+        self.set_mut::<T>().0.get_guarded(index, tick)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T>
+    where
+        S: Stores<T>,
+    {
+        let (index, tick) = (self.index_if_current(entity)?, self.tick);
+        self.set_mut::<T>().0.get_mut(index, tick)
+    }
+
+    /// Stores a value for a live entity, and returns the one it replaces.
+    #[inline(always)]
+    pub(crate) fn put<T: Component>(&mut self, entity: Entity, value: T) -> Option<T>
+    where
+        S: Stores<T>,
+    {
+        let (index, tick) = (entity.index(), self.tick);
+        let (set, page_types) = self.set_mut::<T>();
+        set.insert(index, value, tick, move || page_types.insert(locate(index).0, S::INDEX))
+    }
+
+    #[inline(always)]
+    pub(crate) fn take<T: Component>(&mut self, entity: Entity) -> Option<T>
+    where
+        S: Stores<T>,
+    {
+        let index = self.index_if_current(entity)?;
+        let value = self.set_mut::<T>().0.take(index)?;
+        if T::Tracking::ON {
+            self.removed_mut(S::INDEX).push(entity);
+        }
+        Some(value)
+    }
+
+    #[inline]
+    pub(crate) fn removed_mut(&mut self, component: usize) -> &mut Log<Entity> {
+        &mut self.0.columns[component].removed
+    }
+
+    /// Gives a tag to some live entities of a page. The caller has made and forgotten its values.
+    pub(in crate::raw) fn set_bits(&mut self, component: usize, page: usize, slots: u64) {
+        let column = &mut self.0.columns[component];
+        assert!(column.is_only_bits());
+        self.0.page_types.insert(page, component);
+        column.presence.insert(page, slots);
+    }
+
+    /// Drops one component from some live entities of a page.
+    pub(crate) fn erase_slots(&mut self, component: usize, page: usize, slots: u64) {
+        self.0.columns[component].erase_slots(page, slots, &self.0.entities);
+    }
+
+    /// Drops every component from some live entities of a page.
+    pub(crate) fn erase_page(&mut self, page: usize, slots: u64) {
+        self.erase_with(page, |column, entities| column.erase_slots(page, slots, entities));
+    }
+
+    /// Drops every component at the index of `entity`, even if one panics.
+    #[inline(always)]
+    pub(crate) fn erase_all(&mut self, entity: Entity) {
+        let (page, slot) = locate(entity.index());
+        let Some(row) = self.0.page_types.row(page, Self::TYPE_WORDS) else { return };
+        for (at, &types) in row.iter().enumerate() {
+            for bit in Ones(types) {
+                debug_assert!(at * PAGE + bit < self.0.columns.len());
+                // SAFETY: only the indices of columns are ever set in `page_types`.
+                let column = unsafe { self.0.columns.get_unchecked_mut(at * PAGE + bit) };
+                if !(column.is_plain && column.presence.remove_unless_last(page, 1 << slot)) {
+                    return self.erase_rest(entity);
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn erase_rest(&mut self, entity: Entity) {
+        let page = locate(entity.index()).0;
+        run_to_end(self, |tables| {
+            tables.erase_with(page, |column, _| {
+                if column.presence.contains(entity.index()) {
+                    column.erase(entity);
+                }
+            });
+        });
+    }
+
+    /// A page of `T` whose free slots are about to be written.
+    #[inline(always)]
+    pub(in crate::raw) fn open_page<T: Component>(&mut self, page: usize) -> PageRef<T>
+    where
+        S: Stores<T>,
+    {
+        let (set, page_types) = self.set_mut::<T>();
+        set.open_page(page, || page_types.insert(page, S::INDEX))
+    }
+
+    #[inline(always)]
+    pub(in crate::raw) fn column_mut(&mut self, component: usize) -> &mut Column {
+        &mut self.0.columns[component]
+    }
+
+    #[inline(always)]
+    fn erase_with(&mut self, page: usize, erase: impl Fn(&mut Column, &Entities)) {
+        for at in 0..Self::TYPE_WORDS {
+            for bit in Ones(self.types_in::<S>(page, at)) {
+                let column = &mut self.0.columns[at * PAGE + bit];
+                erase(column, &self.0.entities);
+                if column.presence().word(page) == 0 {
+                    self.0.page_types.remove(page, at * PAGE + bit);
+                }
+            }
+        }
+    }
+
+    /// Exchanges the entities, components and tick, but not the set-up.
+    #[cfg(feature = "serde")]
+    pub(crate) fn swap_contents(&mut self, other: &mut Self) {
+        use core::mem::swap;
+
+        let (ours, theirs) = (&mut self.0, &mut other.0);
+        swap(&mut ours.entities, &mut theirs.entities);
+        swap(&mut ours.columns, &mut theirs.columns);
+        swap(&mut ours.page_types, &mut theirs.page_types);
+        swap(&mut ours.tick, &mut theirs.tick);
+        for (ours, theirs) in ours.columns.iter_mut().zip(&mut theirs.columns) {
+            swap(&mut ours.removed.limit, &mut theirs.removed.limit);
+        }
+    }
+
+    /// Sets when a value was added and changed, if there is one at that index and the type is tracked.
+    #[cfg(feature = "serde")]
+    pub(crate) fn set_ticks(&mut self, component: usize, (index, added, changed): (u32, u64, u64)) {
+        let ((page, slot), now) = (locate(index), self.tick);
+        let tick = |stamp, _| [added, changed][stamp as usize].min(now);
+        self.0.columns[component].set_ticks(page, 1 << slot, tick);
+    }
+
+    /// `allocated` is how many pages the world's allocator has.
+    pub(crate) fn shrink_to_fit(&mut self, allocated: usize) {
+        let pages = self.entities.pages_to_keep(allocated);
+        self.0.entities.shrink_to(pages);
+        self.0.page_types.shrink_to(pages);
+        self.0.columns.iter_mut().for_each(Column::shrink_to_fit);
+    }
+}

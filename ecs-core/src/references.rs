@@ -1,0 +1,55 @@
+//! The system parameters that are a reference to one value.
+
+use core::fmt;
+use core::ops::{Deref, DerefMut};
+
+use crate::component::Resource;
+
+/// System parameter: the resource `T`.
+pub struct Res<'w, T: Resource>(pub(crate) &'w T);
+
+/// System parameter: the resource `T`, to write.
+pub struct ResMut<'w, T: Resource>(pub(crate) &'w mut T);
+
+/// System parameter: a value of this system's own, which starts as the default.
+///
+/// A schedule or observer keeps it between runs; [`World::run`](crate::World::run) does not. It is
+/// no part of the world, so saves and rollback leave it out: keep simulation state in resources.
+pub struct Local<'w, T>(pub(crate) &'w mut T);
+
+macro_rules! reference {
+    ($param:ident $(: $bound:ident)?) => {
+        impl<T $(: $bound)?> Deref for $param<'_, T> {
+            type Target = T;
+
+            #[inline]
+            fn deref(&self) -> &T {
+                self.0
+            }
+        }
+
+        impl<T: fmt::Debug $(+ $bound)?> fmt::Debug for $param<'_, T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+    };
+}
+
+reference!(Res: Resource);
+reference!(ResMut: Resource);
+reference!(Local);
+
+impl<T: Resource> DerefMut for ResMut<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        self.0
+    }
+}
+
+impl<T> DerefMut for Local<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        self.0
+    }
+}

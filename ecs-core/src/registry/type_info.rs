@@ -1,0 +1,96 @@
+//! One type of a world, for code that does not know the type.
+
+use alloc::boxed::Box;
+use core::any::TypeId;
+use core::cell::UnsafeCell;
+use core::fmt;
+
+use super::description::{Description, Role, WorldEntry};
+use super::schema::{Schema, Stores};
+use crate::component::{
+    AsComponent, AsEvent, AsResource, Component, DebugFn, Event, Owner, OwnerCalls, Resource, Show,
+};
+use crate::log::{AnyLog, Log};
+use crate::raw::storage::{Column, Unwritten};
+
+/// What every world needs of each of its types. What only some games need is in a
+/// [facet](super::Facet).
+pub struct TypeInfo<S: Schema> {
+    pub(crate) about: Description,
+    /// A hash of the stable name. A set of components is named by the sum of its labels.
+    pub(crate) label: u64,
+    pub(crate) storage: NewStorage,
+    /// The components whose write groups this one is in.
+    pub(crate) write_groups: &'static [fn() -> TypeId],
+    pub(crate) owner: Option<OwnerCalls<S>>,
+    pub(crate) show: Option<&'static dyn ShowComponent>,
+}
+
+/// Makes the empty storage of a type. A resource has none until it is given a value.
+#[derive(Clone, Copy)]
+pub(crate) enum NewStorage {
+    Column(fn() -> Column),
+    Log(fn() -> Box<UnsafeCell<dyn AnyLog + Send + Sync>>),
+    None,
+}
+
+impl<S: Schema> TypeInfo<S> {
+    const fn new(about: Description, storage: NewStorage) -> Self {
+        Self { about, label: about.label(), storage, write_groups: &[], owner: None, show: None }
+    }
+
+    /// Describes a component. Only the macro can tell whether `T` is `Debug`, so it passes `debug`.
+    pub const fn component<T: Component>(
+        entry: WorldEntry,
+        debug: &'static Option<DebugFn<T>>,
+    ) -> Self
+    where
+        S: Stores<T>,
+    {
+        let about = Description::of::<AsComponent, T>(Role::Component, entry);
+        Self {
+            write_groups: T::WRITE_GROUPS,
+            owner: OwnerCalls::of::<T>(),
+            show: Some(debug),
+            ..Self::new(about, NewStorage::Column(Column::new::<T>))
+        }
+    }
+
+    /// Describes a resource.
+    pub const fn resource<T: Resource>(entry: WorldEntry) -> Self {
+        Self::new(Description::of::<AsResource, T>(Role::Resource, entry), NewStorage::None)
+    }
+
+    /// Describes an event.
+    pub const fn event<E: Event>(entry: WorldEntry) -> Self {
+        let new_log = NewStorage::Log(|| Box::new(UnsafeCell::new(Log::<E>::new())));
+        Self::new(Description::of::<AsEvent, E>(Role::Event, entry), new_log)
+    }
+}
+
+/// Formats the value that a column has at an index.
+pub(crate) trait ShowComponent: Sync {
+    fn show(
+        &self,
+        column: Unwritten<'_>,
+        index: u32,
+        show: Show<'_>,
+        f: &mut fmt::Formatter<'_>,
+    ) -> fmt::Result;
+}
+
+impl<T: Component> ShowComponent for Option<DebugFn<T>> {
+    fn show(
+        &self,
+        column: Unwritten<'_>,
+        index: u32,
+        show: Show<'_>,
+        f: &mut fmt::Formatter<'_>,
+    ) -> fmt::Result {
+        let Some(value) = column.get::<T>(index) else { return Ok(()) };
+        T::Owner::show(value, show, f).unwrap_or_else(|| match self {
+            Some(debug) => debug(value, f),
+            None => f.write_str(show.name()),
+        })
+    }
+}

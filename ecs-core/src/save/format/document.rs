@@ -1,0 +1,91 @@
+//! A save as both formats see it: ids, and for each type its values, not yet decoded.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::FORMAT_VERSION;
+use super::state::State;
+use crate::entity::Entity;
+use crate::registry::Role;
+use crate::save::error::{SaveError, SaveErrorKind};
+use crate::save::value::{Bounded, Encoded, Source, line_of};
+
+/// Encoded values. `T` is `&str` and `B` is `&[u8]` when reading, and they are owned when writing.
+pub(crate) enum Values<T, B> {
+    Text(Vec<T>),
+    Binary { count: usize, layout: Vec<u16>, bytes: B },
+}
+
+/// The values of one type.
+pub(crate) struct Section<T, B> {
+    pub(crate) role: Role,
+    pub(crate) name: String,
+    pub(crate) version: u32,
+    /// For components, the entity of each value.
+    pub(crate) holders: Vec<Entity>,
+    pub(crate) values: Values<T, B>,
+}
+
+pub(crate) struct Document<T, B> {
+    pub(crate) format: u32,
+    /// Whether it holds chosen entities, whose links may lead outside.
+    pub(crate) is_partial: bool,
+    /// Ascending, with no index twice.
+    pub(crate) entities: Vec<Entity>,
+    pub(crate) sections: Vec<Section<T, B>>,
+    pub(crate) state: State,
+}
+
+pub(crate) fn check_version(version: u32) -> Result<(), SaveError> {
+    match version {
+        0 => Err(SaveError::new(SaveErrorKind::Damaged, "there is no save format 0")),
+        1..=FORMAT_VERSION => Ok(()),
+        _ => Err(SaveError::new(
+            SaveErrorKind::NewerFormat,
+            format!(
+                "the save has format {version}, and this build reads up to {FORMAT_VERSION}: update it"
+            ),
+        )),
+    }
+}
+
+impl<'a> Section<&'a str, &'a [u8]> {
+    /// The line of the value that `holder` has, or else of the first.
+    pub(crate) fn line(&self, holder: Option<Entity>, source: Source<'_>) -> Option<usize> {
+        let Values::Text(values) = &self.values else { return None };
+        let at = self.holders.iter().position(|&listed| Some(listed) == holder).unwrap_or(0);
+        Some(line_of(values.get(at)?, source.text))
+    }
+
+    /// Calls `read` with each value and its holder, and adds the place to any error.
+    pub(crate) fn for_each_value(
+        &self,
+        source: Source<'a>,
+        mut read: impl FnMut(Option<Entity>, Encoded<'_, 'a>) -> Result<(), SaveError>,
+    ) -> Result<(), SaveError> {
+        let holder = |at: usize| self.holders.get(at).copied();
+        match &self.values {
+            Values::Text(values) => values.iter().enumerate().try_for_each(|(at, value)| {
+                let line = || Some(line_of(value, source.text));
+                let result = read(holder(at), Encoded::Text(value, source));
+                result.map_err(|error| error.at_entity(holder(at)).at_line(line()))
+            }),
+            Values::Binary { count, bytes, .. } => {
+                let mut bytes = Bounded::new(bytes, source.limits);
+                for at in 0..*count {
+                    let mut read =
+                        |bytes: &mut Bounded<'a>| read(holder(at), Encoded::Binary(bytes));
+                    // A holder took bytes of its own, so a tag need not.
+                    let result = if holder(at).is_some() {
+                        read(&mut bytes)
+                    } else {
+                        bytes.element(count - at - 1, read)
+                    };
+                    result.map_err(|error| error.at_entity(holder(at)))?;
+                }
+                bytes.finish()
+            }
+        }
+    }
+}

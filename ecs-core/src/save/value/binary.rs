@@ -1,0 +1,49 @@
+//! One value as postcard.
+
+use alloc::vec::Vec;
+
+use serde::Serialize;
+
+use crate::save::error::{SaveError, SaveErrorKind};
+
+/// Appends `value` as postcard.
+#[inline]
+pub(crate) fn append_binary<T: Serialize + ?Sized>(
+    bytes: &mut Vec<u8>,
+    value: &T,
+) -> Result<(), SaveError> {
+    struct Append<'a>(&'a mut Vec<u8>);
+
+    impl postcard::ser_flavors::Flavor for Append<'_> {
+        type Output = ();
+
+        #[inline]
+        fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+            self.0.push(byte);
+            Ok(())
+        }
+
+        #[inline(always)]
+        fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+            // Most are numbers, for which a call to copy memory would cost more than the copy.
+            match *bytes {
+                [only] => self.0.push(only),
+                [a, b] => self.0.extend([a, b]),
+                [a, b, c] => self.0.extend([a, b, c]),
+                _ => self.0.extend_from_slice(bytes),
+            }
+            Ok(())
+        }
+
+        fn finalize(self) -> postcard::Result<()> {
+            Ok(())
+        }
+    }
+
+    postcard::serialize_with_flavor(value, Append(bytes)).map_err(|error| {
+        SaveError::new(
+            SaveErrorKind::Unsaveable,
+            format_args!("the binary form cannot hold it: {error}"),
+        )
+    })
+}

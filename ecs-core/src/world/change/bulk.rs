@@ -1,0 +1,162 @@
+//! Inserting on, removing from and despawning many entities in one call, a page at a time.
+
+use alloc::vec::Vec;
+
+use super::hooks::Cause;
+use crate::bits::{Ones, index_at, locate};
+use crate::entity::Entity;
+use crate::raw::bundle::{Bundle, BundleWriter};
+use crate::raw::fetch::{InWorld, QueryFilter};
+use crate::registry::Schema;
+use crate::support::run_to_end;
+use crate::world::World;
+
+/// Live entities, as the slots of each page that has some.
+type Selection = Vec<(usize, u64)>;
+
+fn count(selection: &Selection) -> usize {
+    selection.iter().map(|(_, slots)| slots.count_ones() as usize).sum()
+}
+
+impl<S: Schema> World<S> {
+    fn select<F: QueryFilter + InWorld<S>>(&self) -> Selection {
+        self.query::<()>().matching::<F>().matches().collect()
+    }
+
+    fn select_listed(&self, entities: impl IntoIterator<Item = Entity>) -> Selection {
+        let live = entities.into_iter().filter(|&entity| self.is_alive(entity));
+        let mut selection: Selection = live
+            .map(|entity| locate(entity.index()))
+            .map(|(page, slot)| (page, 1 << slot))
+            .collect();
+        selection.sort_unstable_by_key(|&(page, _)| page);
+        selection.dedup_by(|next, kept| {
+            kept.1 |= if next.0 == kept.0 { next.1 } else { 0 };
+            next.0 == kept.0
+        });
+        selection
+    }
+
+    fn for_each_selected(
+        &mut self,
+        selection: &Selection,
+        mut visit: impl FnMut(&mut Self, Entity),
+    ) {
+        for &(page, slots) in selection {
+            for slot in Ones(slots) {
+                visit(self, self.tables.entities.id(index_at(page, slot)));
+            }
+        }
+    }
+
+    /// Inserts a copy of `bundle` on every entity that `F` matches, and returns how many that is.
+    ///
+    /// The matches are found first, and as in a query, hidden entities are left out unless `F` asks
+    /// for them. Tags are inserted 64 at a time. A bundle with a link does not compile, since one
+    /// refusal would have to undo the rest: use `add_links`.
+    pub fn insert_matching<F: QueryFilter + InWorld<S>>(
+        &mut self,
+        bundle: impl Bundle<S> + Clone,
+    ) -> usize {
+        self.insert_selected(&self.select::<F>(), bundle)
+    }
+
+    /// As [`insert_matching`](Self::insert_matching), on those of `entities` that are alive.
+    pub fn insert_each(
+        &mut self,
+        entities: impl IntoIterator<Item = Entity>,
+        bundle: impl Bundle<S> + Clone,
+    ) -> usize {
+        self.insert_selected(&self.select_listed(entities), bundle)
+    }
+
+    fn insert_selected<B: Bundle<S> + Clone>(&mut self, selection: &Selection, bundle: B) -> usize {
+        const {
+            B::SHAPE.assert_distinct::<S>();
+            assert!(!B::OWNED, "a link or other owned component cannot be inserted in bulk");
+        };
+        let mut is_bits = size_of::<B>() == 0;
+        B::for_each_index(&mut |index| {
+            is_bits &= self.tables.columns()[index].is_only_bits()
+                && !self.hooks.watch_insert(index)
+                && !self.hooks.watch_remove(index);
+        });
+        if is_bits {
+            selection
+                .iter()
+                .for_each(|&(page, slots)| self.tables.insert_tags(page, slots, &bundle));
+        } else {
+            self.change(false, Cause::Insert, |world| {
+                world.for_each_selected(selection, |world, entity| {
+                    world.store(entity, bundle.clone())
+                });
+            });
+        }
+        count(selection)
+    }
+
+    /// Drops the components of the bundle `B` from every entity that `F` matches, and returns how many
+    /// had any. Matches are as for [`insert_matching`](Self::insert_matching).
+    pub fn remove_matching<F: QueryFilter + InWorld<S>, B: Bundle<S>>(&mut self) -> usize {
+        self.remove_selected::<B>(self.select::<F>())
+    }
+
+    /// As [`remove_matching`](Self::remove_matching), from those of `entities` that are alive.
+    pub fn remove_each<B: Bundle<S>>(
+        &mut self,
+        entities: impl IntoIterator<Item = Entity>,
+    ) -> usize {
+        self.remove_selected::<B>(self.select_listed(entities))
+    }
+
+    fn remove_selected<B: Bundle<S>>(&mut self, mut selection: Selection) -> usize {
+        for (page, slots) in &mut selection {
+            let mut holders = 0;
+            B::for_each_index(&mut |index| {
+                holders |= self.tables.columns()[index].presence().word(*page);
+            });
+            *slots &= holders;
+        }
+        let mut is_watched = B::OWNED;
+        B::for_each_index(&mut |index| {
+            is_watched |= self.hooks.watch_remove(index) || self.hooks.watch_insert(index)
+        });
+        if is_watched {
+            self.change(true, Cause::Remove, |world| {
+                world.for_each_selected(&selection, |world, entity| {
+                    B::erase(&mut BundleWriter { world, entity });
+                });
+            });
+        } else {
+            for &(page, slots) in &selection {
+                B::for_each_index(&mut |index| self.tables.erase_slots(index, page, slots));
+            }
+        }
+        count(&selection)
+    }
+
+    /// Despawns, as one call, every entity that `F` matches, and returns how many that is, cascades
+    /// not counted. Matches are as for [`insert_matching`](Self::insert_matching).
+    pub fn despawn_matching<F: QueryFilter + InWorld<S>>(&mut self) -> usize {
+        self.despawn_selected(&self.select::<F>())
+    }
+
+    /// Despawns every entity, as one call. Resources and events stay, and old ids stay dead.
+    pub fn clear(&mut self) {
+        let alive = &self.tables.entities.alive;
+        self.despawn_selected(&alive.pages().map(|page| (page, alive.word(page))).collect());
+    }
+
+    fn despawn_selected(&mut self, selection: &Selection) -> usize {
+        if selection.iter().any(|&(page, _)| self.is_watched(page)) {
+            self.change(true, Cause::Despawn, |world| {
+                world.for_each_selected(selection, |world, entity| world.victims.push(entity));
+            });
+        } else {
+            run_to_end(self, |world| {
+                selection.iter().for_each(|&(page, slots)| world.free_slots(page, slots));
+            });
+        }
+        count(selection)
+    }
+}

@@ -1,0 +1,177 @@
+//! Ending entities, and those that their components' owners say must end with them.
+
+use alloc::vec::Vec;
+
+use super::hooks::Cause;
+use crate::bits::{Ones, PAGE, locate};
+use crate::entity::Entity;
+use crate::raw::tables::Tables;
+use crate::registry::Schema;
+use crate::support::{on_unwind, run_to_end};
+use crate::world::World;
+
+/// The entities that a despawn is going to end.
+pub struct Victims<'a>(&'a mut Vec<Entity>);
+
+impl Victims<'_> {
+    /// Adds an entity. One that is dead or already a victim is ignored.
+    #[inline]
+    pub fn push(&mut self, entity: Entity) {
+        self.0.push(entity);
+    }
+}
+
+impl<S: Schema> World<S> {
+    /// Ends `entity`, and whatever its relations cascade to, and returns whether it was alive.
+    ///
+    /// If a hook panics, or a component as it drops, the despawn is completed before the panic goes on.
+    #[inline]
+    pub fn despawn(&mut self, entity: Entity) -> bool {
+        if !self.is_alive(entity) {
+            return false;
+        }
+        if self.is_watched(locate(entity.index()).0) {
+            self.despawn_watched(entity);
+        } else {
+            self.free(entity);
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn despawn_watched(&mut self, entity: Entity) {
+        self.change(true, Cause::Despawn, |world| world.victims.push(entity));
+    }
+
+    #[inline]
+    pub(in crate::world) fn is_shielded(&self, entity: Entity) -> bool {
+        self.shields
+            .iter()
+            .any(|&shield| self.tables.columns()[shield].presence().contains(entity.index()))
+    }
+
+    /// Watched types `64 * at` and up, of those that `page` may have.
+    #[inline(always)]
+    fn watched_types(&self, page: usize, at: usize) -> Ones {
+        Ones(self.tables.types_in::<S>(page, at) & self.watched[at])
+    }
+
+    /// Whether a despawn in `page` may concern an owner or a hook.
+    #[inline(always)]
+    pub(in crate::world) fn is_watched(&self, page: usize) -> bool {
+        self.tables.may_have_any::<S>(page, &self.watched)
+    }
+
+    /// Calls `visit` with the index of each watched component of `entity`.
+    #[inline(always)]
+    fn for_each_watched(&mut self, entity: Entity, mut visit: impl FnMut(&mut Self, usize)) {
+        for at in 0..Tables::<S>::TYPE_WORDS {
+            for bit in self.watched_types(locate(entity.index()).0, at) {
+                if self.tables.columns()[at * PAGE + bit].presence().contains(entity.index()) {
+                    visit(self, at * PAGE + bit);
+                }
+            }
+        }
+    }
+
+    /// Despawns the victims so far. A panic ends the hooks, but not the despawn.
+    pub(in crate::world) fn despawn_victims(&mut self) {
+        type Work<'w, S> = (Vec<Entity>, &'w mut World<S>);
+
+        let prepare = |(victims, world): &mut Work<'_, S>| {
+            world.gather_victims(victims);
+            if world.hooks.exist() {
+                world.announce_despawns(victims);
+            }
+        };
+        let finish = |(victims, world): &mut Work<'_, S>| {
+            world.midway(true, |world| world.end_victims(victims))
+        };
+        let mut work = (core::mem::take(&mut self.victims), &mut *self);
+        on_unwind(&mut work, prepare, finish);
+        run_to_end(&mut work, finish);
+        let mut spare = work.0;
+        spare.clear();
+        spare.append(&mut self.victims);
+        self.victims = spare;
+    }
+
+    fn announce_despawns(&mut self, victims: &[Entity]) {
+        let cause = self.hooks.cause_or(Cause::Despawn);
+        self.hooks.cause = cause;
+        for &entity in victims {
+            self.for_each_watched(entity, |world, index| {
+                world.announce_removal(index, entity, cause);
+                if let Some(owner) = &world.components[index].owner {
+                    world.with_hook(entity, cause, owner.before_despawn);
+                }
+            });
+        }
+    }
+
+    /// Grows `victims` to all who must die, each once, holders before what they hold. The list is
+    /// its own queue, so depth costs no stack.
+    fn gather_victims(&mut self, victims: &mut Vec<Entity>) {
+        let (mut kept, mut next, asked_for) = (0, 0, victims.len());
+        while let Some(&entity) = victims.get(next) {
+            next += 1;
+            if (next > asked_for && self.is_shielded(entity))
+                || !self.tables.entities_mut().condemn(entity)
+            {
+                continue;
+            }
+            victims[kept] = entity;
+            kept += 1;
+            self.for_each_watched(entity, |world, index| {
+                if let Some(owner) = &world.components[index].owner {
+                    (owner.add_victims)(world, entity, &mut Victims(victims));
+                }
+            });
+        }
+        victims.truncate(kept);
+    }
+
+    /// Skips the dead, so it can be repeated after a panic.
+    fn end_victims(&mut self, victims: &[Entity]) {
+        // Relatives are often spawned together, and a page is freed by the word.
+        for run in victims.chunk_by(|a, b| locate(a.index()).0 == locate(b.index()).0) {
+            let (page, mut slots) = (locate(run[0].index()).0, 0);
+            for &entity in run {
+                if self.tables.entities.is_dying(entity) {
+                    slots |= 1 << locate(entity.index()).1;
+                    self.release_owned(entity);
+                }
+            }
+            self.free_slots(page, slots);
+        }
+    }
+
+    /// Lets the owners of a dying entity's components tidy up after it.
+    #[inline(always)]
+    pub(in crate::world) fn release_owned(&mut self, entity: Entity) {
+        self.for_each_watched(entity, |world, index| {
+            if let Some(owner) = &world.components[index].owner {
+                (owner.release)(world, entity);
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn free(&mut self, entity: Entity) {
+        let reusable = self.tables.entities_mut().deactivate(entity.index());
+        self.allocator.release(entity.index(), reusable);
+        self.tables.erase_all(entity);
+    }
+
+    /// Frees entities that no owner or hook is waiting for. Skips the dead, so it can be repeated after
+    /// a panic.
+    pub(in crate::world) fn free_slots(&mut self, page: usize, slots: u64) {
+        let slots = slots & self.tables.entities.alive.word(page);
+        if slots != 0 {
+            // Removals are logged under the ids that the entities still have.
+            self.tables.erase_page(page, slots);
+            let reusable = self.tables.entities_mut().deactivate_slots(page, slots);
+            self.allocator.release_slots(page, slots, reusable);
+        }
+    }
+}

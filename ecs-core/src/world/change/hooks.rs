@@ -1,0 +1,348 @@
+//! Callbacks on the insertion and removal of components.
+
+use alloc::boxed::Box;
+use alloc::collections::{BTreeSet, VecDeque};
+use alloc::sync::Weak;
+use alloc::vec::Vec;
+use core::any::Any;
+
+use crate::bits::PAGE;
+use crate::command::CommandBuffer;
+use crate::component::Component;
+use crate::entity::Entity;
+use crate::raw::shape::Shape;
+use crate::registry::{Schema, Stores};
+use crate::world::World;
+use crate::world::builder::WorldBuilder;
+
+/// Why a hook is called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The entity is new.
+    Spawn,
+    /// A call added this to an entity that lacked it.
+    Insert,
+    /// A new value takes the place of an old one. `on_remove` sees the old, then `on_insert` the new.
+    Replace,
+    /// A call took this off.
+    Remove,
+    /// The entity is being despawned.
+    Despawn,
+    /// The entity is a new copy.
+    Clone,
+    /// A save is being loaded or merged.
+    Load,
+    /// A cause that another crate defines, as a constant to compare with.
+    Other(&'static str),
+}
+
+/// What a hook is told, and what it can do: read the world, and queue commands.
+pub struct Hook<'w, S: Schema> {
+    world: &'w World<S>,
+    queued: &'w mut Queued<S>,
+    entity: Entity,
+    cause: Cause,
+}
+
+impl<'w, S: Schema> Hook<'w, S> {
+    /// The entity that gains or loses something.
+    pub fn entity(&self) -> Entity {
+        self.entity
+    }
+
+    /// Why.
+    pub fn cause(&self) -> Cause {
+        self.cause
+    }
+
+    /// The world, with every link whole.
+    pub fn world(&self) -> &'w World<S> {
+        self.world
+    }
+
+    /// Commands that run, in order, before the outermost call on the world returns.
+    pub fn commands(&mut self) -> &mut CommandBuffer<S> {
+        &mut self.queued.commands
+    }
+
+    /// Whether `entity` is a victim of the despawn that this hook is called for.
+    pub fn is_dying(&self, entity: Entity) -> bool {
+        self.world.tables.entities.is_dying(entity)
+    }
+
+    /// For [owners](crate::ext::Owner): the same hook, about another entity.
+    pub fn about(&mut self, entity: Entity) -> Hook<'_, S> {
+        Hook { world: self.world, queued: self.queued, entity, cause: self.cause }
+    }
+
+    /// Calls a user's hook, which the report calls `name` if it is part of an endless chain.
+    #[doc(hidden)]
+    #[inline]
+    pub fn call_as(&mut self, name: &'static str, hook: impl FnOnce(&mut Self)) {
+        let before = self.queued.commands.size();
+        hook(self);
+        if self.queued.commands.size() != before {
+            self.queued.calls += 1;
+            self.queued.last_hook = name;
+        }
+    }
+}
+
+/// The commands of hooks, and where they come from.
+pub(in crate::world) struct Queued<S: Schema> {
+    pub(in crate::world) commands: CommandBuffer<S>,
+    /// How many calls of a hook have queued some.
+    pub(in crate::world) calls: u64,
+    pub(in crate::world) last_hook: &'static str,
+}
+
+impl<S: Schema> Default for Queued<S> {
+    fn default() -> Self {
+        Self { commands: CommandBuffer::new(), calls: 0, last_hook: "a hook" }
+    }
+}
+
+/// Gets the value if it has already left the world.
+type Callback<S> = Box<dyn Fn(&mut Hook<'_, S>, Option<&dyn Any>) + Send + Sync>;
+
+struct Callbacks<S: Schema> {
+    on_insert: Vec<Callback<S>>,
+    on_remove: Vec<Callback<S>>,
+}
+
+/// What has happened, for hooks that must wait until the world is whole.
+pub(in crate::world) enum Happening<S: Schema> {
+    Inserted(usize),
+    Removed(usize, Box<dyn Any + Send + Sync>),
+    /// Between the entity and a second one.
+    Custom(fn(&mut Hook<'_, S>, Entity), Entity),
+}
+
+type Waiting<S> = VecDeque<(Entity, Cause, Happening<S>)>;
+
+/// An index of the values that wait for their removal hooks: each one's holder, its component, and its
+/// distance from the end of the queue, which stays the same as the queue is worked off.
+struct Removals(BTreeSet<(Entity, usize, usize)>);
+
+impl Removals {
+    fn of<S: Schema>(waiting: &Waiting<S>) -> Self {
+        let removal = |(distance, (entity, _, happening)): (usize, &(Entity, _, _))| match happening
+        {
+            Happening::Removed(component, _) => Some((*entity, *component, distance)),
+            _ => None,
+        };
+        Self(waiting.iter().rev().enumerate().filter_map(removal).collect())
+    }
+
+    /// The first value in `waiting` that `entity` has lost of this component.
+    fn next<'w, S: Schema>(
+        &self,
+        waiting: &'w Waiting<S>,
+        entity: Entity,
+        component: usize,
+    ) -> Option<&'w Box<dyn Any + Send + Sync>> {
+        let mut still_waiting =
+            self.0.range((entity, component, 0)..(entity, component, waiting.len()));
+        match &waiting[waiting.len() - 1 - still_waiting.next_back()?.2].2 {
+            Happening::Removed(_, value) => Some(value),
+            _ => None,
+        }
+    }
+}
+
+/// A world's hooks, and the state of the call that is running them.
+pub(crate) struct Hooks<S: Schema> {
+    /// By component index; empty if the world has no hook.
+    callbacks: Vec<Callbacks<S>>,
+    pub(in crate::world) waiting: Waiting<S>,
+    pub(in crate::world) queued: Queued<S>,
+    /// That of the running call.
+    pub(in crate::world) cause: Cause,
+    /// Lives while an enclosing call is going to apply what is `queued`. That call holds the token, so it
+    /// ends even for a world that was swapped out in the meantime.
+    pub(in crate::world) enclosing: Weak<()>,
+    /// Set if that call is `batch`, where it replaces the cause of each call.
+    pub(in crate::world) enclosing_cause: Option<Cause>,
+}
+
+impl<S: Schema> Hooks<S> {
+    pub(in crate::world) fn new() -> Self {
+        Self {
+            callbacks: Vec::new(),
+            waiting: VecDeque::new(),
+            queued: Queued::default(),
+            cause: Cause::Insert,
+            enclosing: Weak::new(),
+            enclosing_cause: None,
+        }
+    }
+
+    #[inline(always)]
+    pub(in crate::world) fn exist(&self) -> bool {
+        !self.callbacks.is_empty()
+    }
+
+    pub(in crate::world) fn enable(&mut self) {
+        let none = || Callbacks { on_insert: Vec::new(), on_remove: Vec::new() };
+        self.callbacks.resize_with(S::COMPONENTS.len(), none);
+    }
+
+    #[inline(always)]
+    pub(in crate::world) fn watch_insert(&self, component: usize) -> bool {
+        self.callbacks.get(component).is_some_and(|callbacks| !callbacks.on_insert.is_empty())
+    }
+
+    #[inline(always)]
+    pub(in crate::world) fn watch_remove(&self, component: usize) -> bool {
+        self.callbacks.get(component).is_some_and(|callbacks| !callbacks.on_remove.is_empty())
+    }
+
+    pub(in crate::world) fn is_nested(&self) -> bool {
+        self.enclosing.strong_count() > 0
+    }
+
+    #[inline]
+    pub(in crate::world) fn batch_cause(&self) -> Option<Cause> {
+        self.enclosing_cause.filter(|_| self.is_nested())
+    }
+
+    /// Notes the cause of the call that is starting. Out of line, to keep each caller small.
+    #[inline(never)]
+    pub(in crate::world) fn begin(&mut self, cause: Cause) {
+        self.cause = self.cause_or(cause);
+    }
+
+    /// The cause to give hooks for a call whose own is `cause`.
+    #[inline]
+    pub(in crate::world) fn cause_or(&self, cause: Cause) -> Cause {
+        self.batch_cause().unwrap_or(cause)
+    }
+}
+
+fn callback<S: Stores<T>, T: Component>(
+    hook: impl Fn(&mut Hook<'_, S>, &T) + Send + Sync + 'static,
+) -> Callback<S> {
+    let name = core::any::type_name_of_val(&hook);
+    Box::new(move |context, removed| {
+        let removed = removed.and_then(<dyn Any>::downcast_ref);
+        if let Some(value) = removed.or_else(|| context.world.get::<T>(context.entity)) {
+            context.call_as(name, |context| hook(context, value));
+        }
+    })
+}
+
+impl<S: Schema> WorldBuilder<S> {
+    /// Calls `hook` with each `T` that an entity gets, once the whole call has been stored.
+    /// Several hooks run in the order they were added.
+    pub fn on_insert<T: Component>(
+        mut self,
+        hook: impl Fn(&mut Hook<'_, S>, &T) + Send + Sync + 'static,
+    ) -> Self
+    where
+        S: Stores<T>,
+    {
+        self.world.hooks.enable();
+        self.world.hooks.callbacks[S::INDEX].on_insert.push(callback(hook));
+        self.world.watched[S::INDEX / PAGE] |= 1 << (S::INDEX % PAGE);
+        self
+    }
+
+    /// Calls `hook` with each `T` that an entity is about to lose, or, if relation upkeep takes it,
+    /// has just lost. Dropping a world runs no hooks; [`World::clear`] does.
+    ///
+    /// In a despawn every victim is still whole. Holders come before what they hold, level by level
+    /// in list order, and an entity's components in the order that `world!` declares them.
+    pub fn on_remove<T: Component>(
+        mut self,
+        hook: impl Fn(&mut Hook<'_, S>, &T) + Send + Sync + 'static,
+    ) -> Self
+    where
+        S: Stores<T>,
+    {
+        self.world.hooks.enable();
+        self.world.hooks.callbacks[S::INDEX].on_remove.push(callback(hook));
+        self.world.watched[S::INDEX / PAGE] |= 1 << (S::INDEX % PAGE);
+        self
+    }
+}
+
+impl<S: Schema> World<S> {
+    /// Lends the world to `work` as a hook sees it.
+    pub(in crate::world) fn with_hook(
+        &mut self,
+        entity: Entity,
+        cause: Cause,
+        work: impl FnOnce(&mut Hook<'_, S>),
+    ) {
+        let mut queued = core::mem::take(&mut self.hooks.queued);
+        work(&mut Hook { world: self, queued: &mut queued, entity, cause });
+        self.hooks.queued = queued;
+    }
+
+    /// Runs the removal hooks of a component that `entity` may have.
+    pub(in crate::world) fn announce_removal(
+        &mut self,
+        component: usize,
+        entity: Entity,
+        cause: Cause,
+    ) {
+        // In a batch, the insertion hooks of this very value may still be waiting.
+        if self.hooks.watch_remove(component) || self.hooks.watch_insert(component) {
+            self.run_waiting_hooks();
+            self.with_hook(entity, cause, |hook| {
+                let callbacks = &hook.world.hooks.callbacks[component].on_remove;
+                callbacks.iter().for_each(|callback| callback(hook, None));
+            });
+        }
+    }
+
+    /// Runs the removal hooks of what a bundle is about to replace, and queues its insertion hooks.
+    /// Owners announce the components that they add.
+    #[inline(never)]
+    pub(in crate::world) fn announce_write(&mut self, bundle: &Shape, entity: Entity) {
+        let components = self.components;
+        let has = |world: &Self, index: usize| {
+            world.tables.columns()[index].presence().contains(entity.index())
+        };
+        bundle.for_each_written(&mut |index| {
+            if has(self, index) {
+                self.announce_removal(index, entity, self.hooks.cause_or(Cause::Replace));
+            }
+        });
+        bundle.for_each_written(&mut |index| {
+            let replaces = has(self, index);
+            if (replaces || components[index].owner.is_none()) && self.hooks.watch_insert(index) {
+                let cause =
+                    if replaces { self.hooks.cause_or(Cause::Replace) } else { self.hooks.cause };
+                self.hooks.waiting.push_back((entity, cause, Happening::Inserted(index)));
+            }
+        });
+    }
+
+    pub(in crate::world) fn run_waiting_hooks(&mut self) {
+        let mut removals = None;
+        while let Some((entity, cause, happening)) = self.hooks.waiting.pop_front() {
+            self.with_hook(entity, cause, |hook| {
+                let Hooks { callbacks, waiting, .. } = &hook.world.hooks;
+                let (callbacks, removed) = match &happening {
+                    Happening::Custom(notice, other) => return notice(hook, *other),
+                    Happening::Removed(index, value) => (&callbacks[*index].on_remove, Some(value)),
+                    Happening::Inserted(index) => {
+                        // The same call may have taken the value away again.
+                        let column = &hook.world.tables.columns()[*index];
+                        let is_gone = !column.presence().contains(entity.index());
+                        let removed = is_gone.then(|| {
+                            let removals = removals.get_or_insert_with(|| Removals::of(waiting));
+                            removals.next(waiting, entity, *index)
+                        });
+                        (&callbacks[*index].on_insert, removed.flatten())
+                    }
+                };
+                callbacks
+                    .iter()
+                    .for_each(|callback| callback(hook, removed.map(|value| &**value as _)));
+            });
+        }
+    }
+}

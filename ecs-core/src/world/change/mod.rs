@@ -1,0 +1,20 @@
+//! The calls that change which entities there are and what they have, and all that follows from them: hooks,
+//! cascades and observers. `docs/architecture.md` follows one despawn through this folder.
+
+mod bulk;
+mod chain;
+mod despawn;
+mod hooks;
+mod observers;
+mod settle;
+mod spawn;
+mod unspawn;
+
+pub(crate) use chain::DEFAULT_CHAIN_LIMIT;
+pub use despawn::Victims;
+pub(super) use hooks::Happening;
+pub(crate) use hooks::Hooks;
+pub use hooks::{Cause, Hook};
+pub(crate) use observers::Observers;
+pub use spawn::SpawnBatch;
+pub(crate) use unspawn::Mark;

@@ -1,0 +1,103 @@
+//! What follows a change before its call returns: hooks, despawns, and the commands of hooks.
+
+use alloc::sync::Arc;
+
+use super::chain::Chain;
+use super::hooks::Cause;
+use crate::registry::Schema;
+use crate::report::FailedSystem;
+use crate::support::on_unwind;
+use crate::world::World;
+
+impl<S: Schema> World<S> {
+    /// Makes a change, and settles it. `owned` says whether an owner takes part.
+    #[inline(always)]
+    pub(in crate::world) fn change<R>(
+        &mut self,
+        owned: bool,
+        cause: Cause,
+        change: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        let hooked = self.hooks.exist();
+        if hooked {
+            self.hooks.begin(cause);
+        }
+        let settled_change = |world: &mut Self| {
+            let result = change(world);
+            if hooked || (owned && !world.victims.is_empty()) {
+                world.settle();
+            }
+            result
+        };
+        on_unwind(self, settled_change, Self::abandon_change)
+    }
+
+    /// Runs `work`, in which owners, if it is `owned`, see a world that is not whole. It runs no hook.
+    #[inline(always)]
+    pub(crate) fn midway<R>(&mut self, owned: bool, work: impl FnOnce(&mut Self) -> R) -> R {
+        if !owned {
+            return work(self);
+        }
+        let outer = core::mem::replace(&mut self.is_midway, true);
+        let result = on_unwind(self, work, |world| world.is_midway = outer);
+        self.is_midway = outer;
+        result
+    }
+
+    /// Drops what a call that panicked had left to do, so that no later call does it.
+    #[cold]
+    fn abandon_change(&mut self) {
+        self.victims.clear();
+        self.hooks.waiting.clear();
+        self.hooks.queued = Default::default();
+    }
+
+    #[inline(never)]
+    fn settle(&mut self) {
+        // An owner may ask for more victims while it tidies up.
+        while !self.victims.is_empty() {
+            self.run_waiting_hooks();
+            self.despawn_victims();
+        }
+        if self.hooks.batch_cause().is_none() {
+            self.run_waiting_hooks();
+        }
+        if !self.hooks.is_nested() && !self.hooks.queued.commands.is_empty() {
+            self.nested(None, Self::apply_hook_commands);
+        }
+    }
+
+    /// The commands that these cause go to the back, so a chain of hooks costs no stack.
+    fn apply_hook_commands(&mut self) {
+        let mut chain = Chain::default();
+        while !self.hooks.queued.commands.is_empty() {
+            let mut queued = core::mem::take(&mut self.hooks.queued);
+            match chain.step(queued.calls, self.chain_limit) {
+                Ok(()) => queued.commands.apply(self, "a hook"),
+                Err(runaway) => {
+                    let (system, error) = (queued.last_hook, runaway.into());
+                    self.report.add_error(FailedSystem { system, error });
+                }
+            }
+        }
+    }
+
+    /// Runs calls whose hooks' commands wait for the caller.
+    pub(in crate::world) fn nested<R>(
+        &mut self,
+        cause: Option<Cause>,
+        work: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        if !self.hooks.exist() {
+            return work(self);
+        }
+        let (token, outer) =
+            (Arc::new(()), (self.hooks.enclosing.clone(), self.hooks.enclosing_cause));
+        let leave =
+            |world: &mut Self| (world.hooks.enclosing, world.hooks.enclosing_cause) = outer.clone();
+        (self.hooks.enclosing, self.hooks.enclosing_cause) = (Arc::downgrade(&token), cause);
+        let result = on_unwind(self, work, leave);
+        leave(self);
+        result
+    }
+}

@@ -1,0 +1,303 @@
+//! Copying an entity, with those that its components' owners say must be copied with it.
+
+use alloc::vec::Vec;
+
+use crate::command::{CommandBuffer, Commands};
+use crate::component::{
+    AsComponent, AsEvent, AsResource, Component, OptedIn, OptedOut, Owner, PREFAB,
+};
+use crate::entity::Entity;
+use crate::error::WorldError;
+use crate::raw::bundle::{Bundle, BundleView};
+use crate::raw::tables::AnyTables;
+use crate::registry::{Facet, FacetKind, Resolved, Schema, Stores, TypeFacets, WorldFacets};
+use crate::remap::EntityMap;
+use crate::support::on_unwind;
+use crate::world::World;
+use crate::world::change::{Cause, Happening, Mark};
+use crate::world::extend::{Edit, WorldExt};
+
+/// A world whose components are all `Clone`, or marked `no_clone`. Sealed.
+pub trait Cloneable: WorldFacets<Cloner<Self>> {}
+
+impl<S: WorldFacets<Cloner<S>>> Cloneable for S {}
+
+/// `Clone`, with an error that says how to opt out.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not `Clone`, so it cannot be copied with its entity or world",
+    note = "derive `Clone` for it, or opt out with `no_clone`, on the type or on its `world!` entry"
+)]
+pub trait MustClone: Clone {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Clone> MustClone for T {}
+
+/// Copies one component from the first entity to the second; the flag says if it is then overridden.
+type CloneFn<S> = fn(&mut World<S>, Entity, Entity, bool, &EntityMap);
+
+/// The facet that copies a component. It is `None` for `no_clone`, and for resources and events.
+pub struct Cloner<S: Schema>(Option<CloneFn<S>>);
+
+impl<S: Schema> Facet for Cloner<S> {
+    const KIND: FacetKind = FacetKind::Clone;
+}
+
+impl<S: Stores<T>, T: Component + MustClone, Saved> TypeFacets<S, Cloner<S>>
+    for Resolved<AsComponent, T, OptedIn, Saved>
+{
+    fn push_to(cloners: &mut Vec<Cloner<S>>) {
+        cloners.push(Cloner(Some(|world, original, copy, is_overridden, copies| {
+            if let Some(mut value) = world.get::<T>(original).map(T::Owner::copy) {
+                value.map_ids(&mut |entity| copies.get(entity).unwrap_or(entity));
+                world.store_copy((!is_overridden).then_some(original), copy, value, copies);
+            }
+        })));
+    }
+}
+
+macro_rules! never_cloned {
+    ($([$($any:ident)?] $role:ident $cloned:ident),*) => {$(
+        impl<S: Schema, T, Saved, $($any)?> TypeFacets<S, Cloner<S>> for Resolved<$role, T, $cloned, Saved> {
+            fn push_to(cloners: &mut Vec<Cloner<S>>) {
+                cloners.push(Cloner(None));
+            }
+        }
+    )*};
+}
+
+never_cloned!([] AsComponent OptedOut, [Cloned] AsResource Cloned, [Cloned] AsEvent Cloned);
+
+/// The working memory of a clone, which a world keeps for the next.
+#[derive(Default)]
+pub(in crate::world) struct Cloning {
+    /// Each original with its copy, or with the signature of its copy until that is spawned.
+    group: Vec<(Entity, u64)>,
+    copies: EntityMap,
+    /// The owned types that the originals have.
+    owned: Vec<usize>,
+    /// The components of the root's copy that the overrides replace.
+    overridden: Vec<usize>,
+}
+
+/// A larger group frees its memory, which later small ones would have to clear each time.
+const KEPT_GROUP: usize = 4096;
+
+/// One call to copy an entity.
+#[derive(Clone, Copy)]
+struct Order {
+    original: Entity,
+    /// The id for its copy, if a command has reserved one.
+    reserved: Option<Entity>,
+    drops_prefab: bool,
+}
+
+impl Order {
+    fn signature<S: Schema>(self, tables: &AnyTables, entity: Entity) -> u64 {
+        tables.signature::<S>(entity, |index| self.keeps(index))
+    }
+
+    fn keeps(self, component: usize) -> bool {
+        !(self.drops_prefab && component == PREFAB)
+    }
+}
+
+impl<S: Schema> World<S> {
+    /// Copies `entity`, and whatever its relations say is copied with it, and returns its copy.
+    ///
+    /// An `Entity` field that names a copied entity names the copy; any other is kept. `no_clone`
+    /// components are left out. Fails if `entity` is dead, ids run out, or a shared target's list is
+    /// full. If a `Clone` panics, the copies are removed.
+    pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity, WorldError>
+    where
+        S: Cloneable,
+    {
+        self.copy(Order { original: entity, reserved: None, drops_prefab: false }, ())
+    }
+
+    /// As [`clone_entity`](Self::clone_entity), but no copy has the [`Prefab`](crate::Prefab) tag, and
+    /// `overrides` are inserted on the root's. Also fails if those are refused.
+    pub fn instantiate<B: Bundle<S>>(
+        &mut self,
+        prefab: Entity,
+        overrides: B,
+    ) -> Result<Entity, WorldError>
+    where
+        S: Cloneable,
+    {
+        self.copy(Order { original: prefab, reserved: None, drops_prefab: true }, overrides)
+    }
+
+    fn copy<B: Bundle<S>>(&mut self, order: Order, overrides: B) -> Result<Entity, WorldError>
+    where
+        S: Cloneable,
+    {
+        let is_gone = |&id: &Entity| !self.is_reserved(id);
+        let dead = (!self.is_alive(order.original)).then_some(order.original);
+        if let Some(dead) = dead.or(order.reserved.filter(is_gone)) {
+            return Err(WorldError::Dead(dead));
+        }
+        BundleView::check(self, None, &overrides)?;
+        let mut cloning = core::mem::take(&mut self.cloning);
+        let cloners = S::registry().facets::<Cloner<S>>();
+        cloning.overridden.clear();
+        B::for_each_index(&mut |index| {
+            let merges = self.components[index].owner.as_ref().is_some_and(|owner| owner.merges);
+            cloning.overridden.extend((!merges).then_some(index));
+        });
+        let result = self.gather_originals(order, cloners, &mut cloning).and_then(|()| {
+            self.batch(Cause::Clone, |world| {
+                let mut mark = world.mark(order.reserved);
+                let root = world.spawn_copies(order, &mut cloning, &mut mark);
+                let copies = cloning.group.iter().filter_map(|&(_, copy)| Entity::from_bits(copy));
+                let mut undo =
+                    |world: &mut Self| world.unspawn(copies.clone().collect(), &mut mark);
+                on_unwind(
+                    world,
+                    |world| world.midway(true, |world| world.fill_copies(order, cloners, &cloning)),
+                    &mut undo,
+                );
+                // Only now can a link in the overrides be checked beside the copy's own.
+                world.insert(root, overrides).inspect_err(|_| undo(world)).map(|()| root)
+            })
+        });
+        if cloning.group.len() > KEPT_GROUP {
+            cloning = Cloning::default();
+        }
+        self.cloning = cloning;
+        result
+    }
+
+    /// Finds all that is to be copied, and checks that it can be.
+    fn gather_originals(
+        &self,
+        order: Order,
+        cloners: &[Cloner<S>],
+        cloning: &mut Cloning,
+    ) -> Result<(), WorldError> {
+        let Cloning { group, copies, owned, overridden } = cloning;
+        group.clear();
+        copies.clear();
+        owned.clear();
+        let mut add = |group: &mut Vec<_>, entity| {
+            if self.is_alive(entity) && copies.insert(entity, Entity::DANGLING).is_none() {
+                group.push((entity, order.signature::<S>(&self.tables, entity)));
+            }
+        };
+        add(group, order.original);
+        let mut next = 0;
+        while let Some(&(entity, _)) = group.get(next) {
+            next += 1;
+            for index in self.tables.components_of::<S>(entity) {
+                if let (Some(owner), Some(_)) = (&self.components[index].owner, cloners[index].0) {
+                    if entity != order.original || !overridden.contains(&index) {
+                        (owner.add_originals)(self, entity, &mut |entity| add(group, entity));
+                    }
+                    owned.extend(Some(index).filter(|index| !owned.contains(index)));
+                }
+            }
+        }
+        if self.allocator.available() < group.len() - usize::from(order.reserved.is_some()) {
+            return Err(WorldError::OutOfIds);
+        }
+        owned.iter().try_for_each(|&index| {
+            let overridden = overridden.contains(&index).then_some(order.original);
+            let owner = self.components[index].owner.as_ref();
+            owner.map_or(Ok(()), |owner| (owner.check_copies)(self, copies, overridden))
+        })
+    }
+
+    /// Spawns an empty copy of each original, and returns the root's.
+    fn spawn_copies(&mut self, order: Order, cloning: &mut Cloning, mark: &mut Mark) -> Entity {
+        let mut reserved = order.reserved.map(Entity::index);
+        for (original, slot) in &mut cloning.group {
+            let copy = match reserved.take() {
+                Some(index) => self.activate(index),
+                None => self.spawn_after(mark, *slot),
+            };
+            cloning.copies.insert(*original, copy);
+            *slot = copy.to_bits();
+        }
+        cloning.copies.get(order.original).expect("the root is copied")
+    }
+
+    fn fill_copies(&mut self, order: Order, cloners: &[Cloner<S>], cloning: &Cloning) {
+        let mut indices = smallvec::SmallVec::<[usize; 16]>::new();
+        for &(original, copy) in &cloning.group {
+            let copy = Entity::from_bits(copy).expect("the copy is spawned");
+            indices.clear();
+            indices.extend(
+                self.tables.components_of::<S>(original).filter(|&index| order.keeps(index)),
+            );
+            for &index in &indices {
+                let is_overridden =
+                    original == order.original && cloning.overridden.contains(&index);
+                // An overridden link is still copied where its far end is, so that the two agree.
+                let is_needed = !is_overridden || self.components[index].owner.is_some();
+                if let Some(clone) = cloners[index].0.filter(|_| is_needed) {
+                    clone(self, original, copy, is_overridden, &cloning.copies);
+                }
+            }
+        }
+    }
+
+    /// Stores a value whose data has been remapped, on an entity that lacks the type.
+    #[inline]
+    pub(crate) fn store_copy<T: Component>(
+        &mut self,
+        original: Option<Entity>,
+        copy: Entity,
+        value: T,
+        copies: &EntityMap,
+    ) where
+        S: Stores<T>,
+    {
+        if !T::Owner::IS_NONE.0 {
+            return T::Owner::insert_copy(&mut Edit::new(self), original, copy, value, copies);
+        }
+        self.tables.put(copy, value);
+        if self.hooks.watch_insert(S::INDEX) {
+            self.hooks.waiting.push_back((copy, self.hooks.cause, Happening::Inserted(S::INDEX)));
+        }
+    }
+}
+
+impl<S: Cloneable> CommandBuffer<S> {
+    /// Queues [`World::clone_entity`].
+    pub fn clone_entity(&mut self, entity: Entity) {
+        self.try_queue("clone_entity", move |world| world.clone_entity(entity).map(drop));
+    }
+
+    /// Queues [`World::instantiate`].
+    pub fn instantiate<B: Bundle<S>>(&mut self, prefab: Entity, overrides: B) {
+        self.try_queue("instantiate", move |world| world.instantiate(prefab, overrides).map(drop));
+    }
+}
+
+impl<S: Cloneable> Commands<'_, S> {
+    /// Queues [`World::clone_entity`], and reserves the id of the copy as [`spawn`](Self::spawn) does.
+    pub fn clone_entity(&mut self, entity: Entity) -> Entity {
+        self.queue_copy(
+            "clone_entity",
+            Order { original: entity, reserved: None, drops_prefab: false },
+            (),
+        )
+    }
+
+    /// Queues [`World::instantiate`], and reserves the id of the root as [`spawn`](Self::spawn) does.
+    pub fn instantiate<B: Bundle<S>>(&mut self, prefab: Entity, overrides: B) -> Entity {
+        let order = Order { original: prefab, reserved: None, drops_prefab: true };
+        self.queue_copy("instantiate", order, overrides)
+    }
+
+    fn queue_copy<B: Bundle<S>>(
+        &mut self,
+        name: &'static str,
+        order: Order,
+        overrides: B,
+    ) -> Entity {
+        let signature = order.signature::<S>(self.tables, order.original);
+        self.reserve(name, signature, move |world, root| {
+            world.copy(Order { reserved: Some(root), ..order }, overrides).map(drop)
+        })
+    }
+}

@@ -1,0 +1,10 @@
+//! Copies of entities, and of whole worlds.
+
+mod clone;
+mod restored;
+mod snapshot;
+
+pub use clone::Cloneable;
+pub(super) use clone::Cloning;
+pub use restored::Restored;
+pub use snapshot::{Restorable, Snapshot};

@@ -1,0 +1,180 @@
+//! Exact copies of a world, in memory, for rollback.
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use super::clone::MustClone;
+use crate::component::{
+    AsComponent, AsEvent, AsResource, Component, Event, OptedIn, OptedOut, Owner, Resource,
+};
+use crate::entity::Allocator;
+use crate::error::WorldError;
+use crate::log::SavedCursor;
+use crate::raw::tables::{Events, Resources, Tables};
+use crate::registry::{
+    Facet, FacetKind, Resolved, Schema, Stores, StoresEvent, StoresResource, TypeFacets,
+    WorldFacets,
+};
+use crate::support::{mix, on_unwind};
+use crate::world::World;
+
+/// A world whose components, resources and events are all `Clone`, or marked `no_clone`. Sealed.
+pub trait Restorable: WorldFacets<Copier<Self>> {}
+
+impl<S: WorldFacets<Copier<S>>> Restorable for S {}
+
+/// All the state of a world at one moment, from [`World::snapshot`].
+#[must_use]
+pub struct Snapshot<S: Schema> {
+    pub(in crate::world) tables: Tables<S>,
+    allocator: Allocator,
+    resources: Resources<S>,
+    events: Events<S>,
+    cursors: Vec<SavedCursor>,
+    /// How the world's owners were set up; `None` if the snapshot is half taken, or of a half-made change.
+    set_up: Option<u64>,
+}
+
+impl<S: Schema> fmt::Debug for Snapshot<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snapshot").field("len", &self.tables.entities.len()).finish_non_exhaustive()
+    }
+}
+
+/// The facet that copies one type from a world to a snapshot, or back.
+pub struct Copier<S: Schema>(fn(&mut Transfer<'_, S>));
+
+impl<S: Schema> Facet for Copier<S> {
+    const KIND: FacetKind = FacetKind::Snapshot;
+}
+
+/// Where a copy goes from and to: each a pair of source and target.
+struct Transfer<'a, S: Schema> {
+    tables: (&'a Tables<S>, &'a mut Tables<S>),
+    resources: (&'a Resources<S>, &'a mut Resources<S>),
+    events: (&'a Events<S>, &'a mut Events<S>),
+    /// Whether the target is an earlier state of the source, with no restore or load since.
+    same_history: bool,
+}
+
+impl<S: Restorable> Transfer<'_, S> {
+    fn run(mut self, allocator: &Allocator) {
+        S::registry().facets::<Copier<S>>().iter().for_each(|Copier(copy)| copy(&mut self));
+        let (from, to) = self.tables;
+        to.copy_entities_from(from, allocator.page_count());
+    }
+}
+
+macro_rules! copiers {
+    ($($role:ident $cloned:ident [$stores:ident, $($bounds:tt)*] $copy:expr;)*) => {$(
+        impl<S: $stores<T>, T: $($bounds)*, Saved> TypeFacets<S, Copier<S>> for Resolved<$role, T, $cloned, Saved> {
+            fn push_to(copiers: &mut Vec<Copier<S>>) {
+                copiers.push(Copier($copy));
+            }
+        }
+    )*};
+}
+
+copiers! {
+    AsComponent OptedIn [Stores, Component + MustClone] |Transfer { tables: (from, to), .. }| {
+        to.copy_column_from::<T>(from);
+    };
+    AsComponent OptedOut [Stores, Component] |Transfer { tables: (from, to), .. }| {
+        // An owner's invariants would not hold between what is kept and what is restored.
+        to.keep_survivors(S::INDEX, from, T::Owner::IS_NONE.0);
+    };
+    AsResource OptedIn [StoresResource, Resource + MustClone] |Transfer { resources: (from, to), .. }| {
+        match to.has(S::INDEX) {
+            true => to.get_mut::<T>().clone_from(from.get()),
+            false => to.set(from.get::<T>().clone()),
+        }
+    };
+    AsResource OptedOut [StoresResource, Resource] |_| {};
+    AsEvent OptedIn [StoresEvent, Event + MustClone] |Transfer { events: (from, to), same_history, .. }| {
+        to.get_mut::<T>().copy_from(from.get(), *same_history);
+    };
+    AsEvent OptedOut [StoresEvent, Event] |Transfer { events: (from, to), .. }| {
+        to.get_mut::<T>().replace([], from.get::<T>().window.end, 0);
+    };
+}
+
+impl<S: Restorable> World<S> {
+    /// Copies the world exactly: ids, free slots, list orders, resources, events, reader cursors,
+    /// change ticks and step accumulators. `Local`s and `no_clone` types are left out.
+    pub fn snapshot(&self) -> Snapshot<S> {
+        let mut snapshot = Snapshot {
+            tables: Tables::new(),
+            allocator: Allocator::new(),
+            resources: Resources::new(),
+            events: Events::new(),
+            cursors: Vec::new(),
+            set_up: None,
+        };
+        // So that the copies keep the observers' place in each log.
+        (0..self.event_types.len())
+            .for_each(|index| snapshot.events.any_mut(index).window_mut().unobserved = 0);
+        self.snapshot_into(&mut snapshot);
+        snapshot
+    }
+
+    /// As [`snapshot`](Self::snapshot), but reuses the memory of an earlier one.
+    pub fn snapshot_into(&self, snapshot: &mut Snapshot<S>) {
+        let timeline = &self.tables.entities.timeline;
+        let same_history = snapshot.set_up.take().is_some()
+            && timeline.is_on_branch_of(&snapshot.tables.entities.timeline);
+        let tables = (&self.tables, &mut snapshot.tables);
+        let resources = (&self.resources, &mut snapshot.resources);
+        let events = (&self.events, &mut snapshot.events);
+        Transfer { tables, resources, events, same_history }.run(&self.allocator);
+        snapshot.allocator.copy_from(&self.allocator);
+        self.cursors.export(&mut snapshot.cursors);
+        snapshot.set_up = (!self.is_midway).then(|| self.owner_set_up());
+    }
+
+    /// Makes the world what `snapshot` was, so that the same further operations give the same
+    /// results. No hook runs; [`restore_and_report`](Self::restore_and_report) says what has changed.
+    ///
+    /// A `no_clone` resource is left as it is, and so is a `no_clone` component of an entity that is
+    /// alive both now and then; one that a replay has given the same id is another entity. `no_clone` links
+    /// and events are dropped. If a `Clone` or `Drop` panics, the world is left without entities.
+    ///
+    /// Fails if the snapshot is of a world whose relations were registered differently.
+    pub fn restore(&mut self, snapshot: &Snapshot<S>) -> Result<(), WorldError> {
+        self.check_fit(snapshot)?;
+        self.rewinds += 1;
+        let copy = |world: &mut Self| {
+            let tables = (&snapshot.tables, &mut world.tables);
+            let resources = (&snapshot.resources, &mut world.resources);
+            let events = (&snapshot.events, &mut world.events);
+            Transfer { tables, resources, events, same_history: false }.run(&snapshot.allocator);
+        };
+        on_unwind(self, copy, Self::abandon_restore);
+        self.tables.entities_mut().timeline.fork(snapshot.tables.tick);
+        self.allocator.copy_from(&snapshot.allocator);
+        self.cancel_reservations(0);
+        self.cursors.import(&snapshot.cursors);
+        Ok(())
+    }
+}
+
+impl<S: Schema> World<S> {
+    pub(in crate::world) fn check_fit(&self, snapshot: &Snapshot<S>) -> Result<(), WorldError> {
+        (snapshot.set_up == Some(self.owner_set_up()))
+            .then_some(())
+            .ok_or(WorldError::UnfitSnapshot)
+    }
+
+    fn owner_set_up(&self) -> u64 {
+        let owners = self.components.iter().filter_map(|info| info.owner.as_ref());
+        owners.fold(0, |sum, owner| mix(sum, (owner.fingerprint)(self)))
+    }
+
+    #[cold]
+    fn abandon_restore(&mut self) {
+        self.tables.entities_mut().timeline.fork(0);
+        self.tables.drop_all_values();
+        for page in 0..self.tables.entities.page_count() {
+            self.free_slots(page, u64::MAX);
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Raw access to owned components, for their owner.
+
+use alloc::boxed::Box;
+use core::marker::PhantomData;
+
+use crate::component::{Component, Owner};
+use crate::entity::Entity;
+use crate::raw::tables::OwnerState;
+use crate::registry::{Schema, Stores};
+use crate::support::run_to_end;
+use crate::world::World;
+use crate::world::change::{Cause, Happening, Hook};
+
+/// Unguarded access to the components that `O` owns. Only a holder of `O`'s key, or `O`'s own
+/// [`Owner`](crate::ext::Owner) methods, can get one.
+pub struct Edit<'w, S: Schema, O> {
+    world: &'w mut World<S>,
+    /// Invariant, so that one owner's access can never pass for another's.
+    owner: PhantomData<fn(O) -> O>,
+}
+
+impl<'w, S: Schema, O> Edit<'w, S, O> {
+    #[inline(always)]
+    pub(crate) fn new(world: &'w mut World<S>) -> Self {
+        Self { world, owner: PhantomData }
+    }
+
+    /// The world, to read.
+    #[inline(always)]
+    pub fn world(&self) -> &World<S> {
+        self.world
+    }
+
+    /// The state that was installed for `T`.
+    #[inline(always)]
+    pub fn state_mut<T: Component<Owner = O>>(&mut self) -> &mut OwnerState<S, T>
+    where
+        S: Stores<T>,
+        O: Owner<T>,
+    {
+        self.world.owner_states.get_mut::<T>()
+    }
+
+    /// The `T` of `entity`, which now counts as changed, and the state that was installed for `T`.
+    #[inline(always)]
+    pub fn get_mut<T: Component<Owner = O>>(
+        &mut self,
+        entity: Entity,
+    ) -> Option<(&mut T, &mut OwnerState<S, T>)>
+    where
+        S: Stores<T>,
+        O: Owner<T>,
+    {
+        Some((self.world.tables.get_mut(entity)?, self.world.owner_states.get_mut::<T>()))
+    }
+
+    /// Whether the world has any hook.
+    #[inline(always)]
+    pub fn has_hooks(&self) -> bool {
+        self.world.hooks.exist()
+    }
+
+    /// The cause to give hooks for a value that is replaced: `Replace`, but in a [batch](crate::ext::WorldExt::batch).
+    #[inline(always)]
+    pub fn replace_cause(&self) -> Cause {
+        self.world.hooks.cause_or(Cause::Replace)
+    }
+
+    /// Why the running call was made. It is kept only in a world that has hooks.
+    #[inline(always)]
+    pub fn cause(&self) -> Cause {
+        self.world.hooks.cause
+    }
+
+    /// Stores `value`, and drops any that it replaces. Insertion hooks run once the world is whole
+    /// again; those for a replacement are left to [`World::insert`].
+    /// Panics if `entity` is dead.
+    #[inline(always)]
+    pub fn insert<T: Component<Owner = O>>(&mut self, entity: Entity, value: T, cause: Cause)
+    where
+        S: Stores<T>,
+    {
+        assert!(self.world.is_alive(entity), "an owner inserted on a dead entity");
+        if self.world.tables.put(entity, value).is_none() && self.world.hooks.watch_insert(S::INDEX)
+        {
+            self.world.hooks.waiting.push_back((entity, cause, Happening::Inserted(S::INDEX)));
+        }
+    }
+
+    /// Takes the `T` off `entity` and runs no hook: for [`Owner::remove`], where they have run.
+    #[inline(always)]
+    pub fn take<T: Component<Owner = O>>(&mut self, entity: Entity) -> Option<T>
+    where
+        S: Stores<T>,
+    {
+        self.world.tables.take(entity)
+    }
+
+    /// Takes the `T` off `entity`. If it has removal hooks, it is kept until they have run;
+    /// otherwise it is returned, so that the caller can choose when it drops.
+    #[inline(always)]
+    pub fn discard<T: Component<Owner = O>>(&mut self, entity: Entity, cause: Cause) -> Option<T>
+    where
+        S: Stores<T>,
+    {
+        let value = self.take(entity);
+        let hooks = &mut self.world.hooks;
+        // An insertion hook that is still waiting needs the value too.
+        if !hooks.watch_remove(S::INDEX) && !hooks.watch_insert(S::INDEX) {
+            return value;
+        }
+        hooks.waiting.push_back((entity, cause, Happening::Removed(S::INDEX, Box::new(value?))));
+        None
+    }
+
+    /// Calls `notice` with a hook for `entity`, and with `other`, once the world is whole again. The
+    /// world must [expect hooks](crate::ext::BuilderExt::expect_hooks).
+    pub fn notify(
+        &mut self,
+        entity: Entity,
+        other: Entity,
+        cause: Cause,
+        notice: fn(&mut Hook<'_, S>, Entity),
+    ) {
+        assert!(self.world.hooks.exist(), "an owner with hooks must call `expect_hooks`");
+        self.world.hooks.waiting.push_back((entity, cause, Happening::Custom(notice, other)));
+    }
+
+    /// Despawns `entity` once the rest of the running call's changes are made.
+    #[inline]
+    pub fn despawn_later(&mut self, entity: Entity) {
+        if !self.world.is_shielded(entity) {
+            self.world.victims.push(entity);
+        }
+    }
+
+    /// Whether `entity` is a victim of the running despawn, and so not worth tidying.
+    #[inline(always)]
+    pub fn is_dying(&self, entity: Entity) -> bool {
+        self.world.tables.entities.is_dying(entity)
+    }
+
+    /// Runs `work`, and once more if a component's `Drop` panics in it, so that invariants hold when
+    /// the panic goes on. `work` must skip what it has already done.
+    #[inline(always)]
+    pub fn run_to_end(&mut self, work: impl Fn(&mut Self)) {
+        run_to_end(self, work);
+    }
+}

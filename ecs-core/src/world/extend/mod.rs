@@ -1,0 +1,9 @@
+//! What owners, saves and other crates may do to a world, and games may not.
+
+mod edit;
+#[cfg(feature = "serde")]
+mod loading;
+mod traits;
+
+pub use edit::Edit;
+pub use traits::{BuilderExt, WorldExt};

@@ -1,0 +1,46 @@
+//! Making queries from a world.
+
+use super::World;
+use crate::entity::Entity;
+use crate::error::WorldError;
+use crate::query::QueryDesc;
+use crate::raw::fetch::{InWorld, Query, QueryData, QueryFilter, ReadOnlyData, Unaliased};
+use crate::registry::Schema;
+
+impl<S: Schema> World<S> {
+    /// A query that reads `D`. Add a filter with [`Query::matching`].
+    #[inline]
+    pub fn query<D: ReadOnlyData + InWorld<S>>(&self) -> Query<'_, D, (), S> {
+        Query::shared(&self.tables)
+    }
+
+    /// A query that reads and writes `D`. Add a filter with [`Query::matching`].
+    #[inline]
+    pub fn query_mut<D: QueryData + InWorld<S>>(&mut self) -> Query<'_, D, (), S> {
+        Query::exclusive(&mut self.tables, const { Unaliased::check() })
+    }
+
+    /// A read-only query of the very type that a system takes, so that one helper function serves both.
+    #[inline]
+    pub fn query_filtered<D: ReadOnlyData + InWorld<S>, F: QueryFilter + InWorld<S>>(
+        &self,
+    ) -> Query<'_, D, F> {
+        Query::shared(&self.tables).forget_world()
+    }
+
+    /// As [`query_filtered`](Self::query_filtered), with write access.
+    #[inline]
+    pub fn query_filtered_mut<D: QueryData + InWorld<S>, F: QueryFilter + InWorld<S>>(
+        &mut self,
+    ) -> Query<'_, D, F> {
+        Query::exclusive(&mut self.tables, const { Unaliased::check() }).forget_world()
+    }
+
+    /// The entities that match `desc`, in index order. Fails if it names a type that this world lacks.
+    pub fn entities_matching<'w>(
+        &'w self,
+        desc: &QueryDesc,
+    ) -> Result<impl Iterator<Item = Entity> + use<'w, S>, WorldError> {
+        desc.matches_in(&self.tables)
+    }
+}

@@ -1,0 +1,162 @@
+//! Running one system or one buffer of commands outside a schedule, and what is reported of them.
+
+use alloc::collections::btree_map::{BTreeMap, Entry};
+use alloc::sync::Arc;
+use core::any::{TypeId, type_name};
+
+use smallvec::SmallVec;
+
+use super::World;
+use crate::command::{CommandBuffer, Pending};
+use crate::error::ScheduleError;
+use crate::log::{Claim, SystemCursors};
+use crate::raw::access::{Access, Lease, ParamIn, ParamState};
+use crate::registry::Schema;
+use crate::report::Report;
+use crate::support::on_unwind;
+use crate::system::System;
+
+/// What is kept of a system that `World::run` has checked.
+struct Checked {
+    access: Arc<Access>,
+    claim: Option<Claim>,
+}
+
+impl Checked {
+    fn new<S: Schema>(
+        name: &'static str,
+        type_id: TypeId,
+        access: Arc<Access>,
+    ) -> Result<Self, ScheduleError> {
+        access.check::<S>(name, false)?;
+        Ok(Self { claim: access.claim(type_id), access })
+    }
+}
+
+/// The systems that [`World::run`] has run, by their types.
+#[derive(Default)]
+pub(crate) struct RunClaims(BTreeMap<TypeId, Checked>);
+
+impl<S: Schema> World<S> {
+    /// Runs one system now, on this thread, applies its commands, and returns what it returned.
+    ///
+    /// A closure may borrow anything, such as a window. The world remembers each function and
+    /// closure by its type, so a second run sees only new changes and events. Skipped commands go to
+    /// [`take_report`](Self::take_report).
+    ///
+    /// So from then on the world keeps events and removals for it. For a system that is not going to run
+    /// again, use [`run_once`](Self::run_once).
+    ///
+    /// # Panics
+    ///
+    /// Where [`try_run`](Self::try_run) fails, with that error's message.
+    #[track_caller]
+    pub fn run<M, F: System<S, M>>(&mut self, system: F) -> F::Output {
+        match self.try_run(system) {
+            Ok(output) => output,
+            Err(error) => error.panic(),
+        }
+    }
+
+    /// As [`run`](Self::run), but the world does not remember the system, and so keeps nothing for it.
+    /// It reads all events and removals that are still kept, and everything counts as changed.
+    ///
+    /// # Panics
+    ///
+    /// If two of the system's parameters conflict.
+    #[track_caller]
+    pub fn run_once<M, F: System<S, M>>(&mut self, system: F) -> F::Output {
+        let (mut scratch, access) = (SystemCursors::default(), Access::of::<S, F::Params>());
+        match Checked::new::<S>(type_name::<F>(), typeid::of::<(F, M)>(), access) {
+            Ok(Checked { access, claim: Some(mut claim) }) => {
+                claim.bind("", &mut scratch);
+                self.run_checked(system, &access, claim.places(), Some(scratch))
+            }
+            Ok(Checked { access, claim: None }) => self.run_checked(system, &access, &[], None),
+            Err(error) => error.panic(),
+        }
+    }
+
+    /// As [`run`](Self::run). Fails, without running it, if two of the system's parameters conflict.
+    pub fn try_run<M, F: System<S, M>>(&mut self, system: F) -> Result<F::Output, ScheduleError> {
+        let (name, type_id) = (type_name::<F>(), typeid::of::<(F, M)>());
+        let (access, places) = self.claim_for_run(name, type_id, Access::of::<S, F::Params>)?;
+        Ok(self.run_checked(system, &access, &places, None))
+    }
+
+    /// Runs a system that has passed its check. Its `places` are in `scratch` if that is given.
+    fn run_checked<M, F: System<S, M>>(
+        &mut self,
+        mut system: F,
+        access: &Access,
+        places: &[usize],
+        scratch: Option<SystemCursors>,
+    ) -> F::Output {
+        let (name, mut state) = (type_name::<F>(), F::Params::new_state());
+        #[cfg(feature = "tracing")]
+        let _span = crate::system::span(name);
+        let exchange = |(world, scratch): &mut (&mut Self, Option<SystemCursors>)| {
+            scratch.iter_mut().for_each(|scratch| core::mem::swap(scratch, &mut world.cursors));
+        };
+        Pending::default().scope(self, |pending, world| {
+            let call = |(world, _): &mut (&mut Self, _)| {
+                let tick = world.tables.advance_tick(1);
+                system
+                    .call(Lease::whole(world, tick).fetch::<F::Params>(access, places, &mut state))
+            };
+            let mut lent = (&mut *world, scratch);
+            exchange(&mut lent);
+            let output = on_unwind(&mut lent, call, exchange);
+            exchange(&mut lent);
+            F::Params::for_each_buffer(&mut state, &mut |buffer| pending.collect(name, buffer));
+            pending.flush(world);
+            output
+        })
+    }
+
+    /// Returns the system's access, and its places among the world's cursors.
+    fn claim_for_run(
+        &mut self,
+        name: &'static str,
+        type_id: TypeId,
+        declare: fn() -> Arc<Access>,
+    ) -> Result<(Arc<Access>, SmallVec<[usize; 4]>), ScheduleError> {
+        let Checked { access, claim } = match self.run_claims.0.entry(type_id) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(Checked::new::<S>(name, type_id, declare())?),
+        };
+        let access = access.clone();
+        let Some(claim) = claim else { return Ok((access, SmallVec::new())) };
+        let has_run = *claim.bind(name, &mut self.cursors) != 0;
+        let places = claim.places().into();
+        if has_run {
+            access.cursors.iter().for_each(|&log| _ = self.trim_log(log));
+        }
+        Ok((access, places))
+    }
+}
+
+impl<S: Schema> World<S> {
+    /// What has gone wrong outside a schedule since the last call: in [`run`](Self::run), and in the
+    /// hooks and observers of direct calls. The world keeps the first 1,024 entries.
+    pub fn take_report(&mut self) -> Report {
+        core::mem::take(&mut self.report)
+    }
+
+    /// Runs `work`, and returns what went wrong during it.
+    pub(crate) fn reporting(&mut self, work: impl FnOnce(&mut Self)) -> Report {
+        let awaited = Report::awaited();
+        let mut state = (core::mem::replace(&mut self.report, awaited), self);
+        let put_back = |(outer, world): &mut (Report, &mut Self)| {
+            core::mem::swap(outer, &mut world.report);
+        };
+        on_unwind(&mut state, |(_, world)| work(world), put_back);
+        put_back(&mut state);
+        state.0
+    }
+
+    /// Applies the commands of `buffer` in order, and leaves it empty.
+    pub fn apply(&mut self, buffer: &mut CommandBuffer<S>) -> Report {
+        self.reporting(|world| buffer.apply(world, "a buffer"))
+    }
+}
