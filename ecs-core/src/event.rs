@@ -2,7 +2,6 @@
 
 use alloc::vec::Vec;
 use core::marker::PhantomData;
-use core::ops::Deref;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -11,16 +10,16 @@ use crate::entity::Entity;
 use crate::log::Log;
 
 /// One reader's place in a log.
-struct Cursor<'w, T> {
+pub(crate) struct Reader<'w, T> {
     log: &'w Log<T>,
     /// Atomic only because the table that holds it is shared; each cursor has one user.
     next: &'w AtomicU64,
     lost: u64,
 }
 
-impl<'w, T> Cursor<'w, T> {
+impl<'w, T> Reader<'w, T> {
     #[inline]
-    fn new(log: &'w Log<T>, next: &'w AtomicU64) -> Self {
+    pub(crate) fn new(log: &'w Log<T>, next: &'w AtomicU64) -> Self {
         Self { log, next, lost: log.window.first.saturating_sub(next.load(Relaxed)) }
     }
 
@@ -36,7 +35,7 @@ impl<'w, T> Cursor<'w, T> {
     }
 }
 
-/// The methods of a parameter whose first field is a `Cursor`.
+/// The methods of a parameter whose first field is a `Reader`.
 macro_rules! reader_methods {
     () => {
         /// How many are unread.
@@ -63,14 +62,9 @@ macro_rules! reader_methods {
 }
 
 /// System parameter: the events of type `E` that this system has not read.
-pub struct EventReader<'w, E: Event>(Cursor<'w, E>);
+pub struct EventReader<'w, E: Event>(pub(crate) Reader<'w, E>);
 
 impl<'w, E: Event> EventReader<'w, E> {
-    #[inline]
-    pub(crate) fn new(log: &'w Log<E>, next: &'w AtomicU64) -> Self {
-        Self(Cursor::new(log, next))
-    }
-
     /// The unread events, oldest first. Each counts as read once it is yielded.
     #[inline]
     pub fn read(&mut self) -> impl ExactSizeIterator<Item = &'w E> {
@@ -82,14 +76,9 @@ impl<'w, E: Event> EventReader<'w, E> {
 
 /// System parameter: the entities that have lost the tracked component `T`, despawned ones included,
 /// and that this system has not read. One that has lost it twice is listed twice.
-pub struct Removed<'w, T: Tracked>(Cursor<'w, Entity>, PhantomData<T>);
+pub struct Removed<'w, T: Tracked>(pub(crate) Reader<'w, Entity>, pub(crate) PhantomData<T>);
 
 impl<'w, T: Tracked> Removed<'w, T> {
-    #[inline]
-    pub(crate) fn new(log: &'w Log<Entity>, next: &'w AtomicU64) -> Self {
-        Self(Cursor::new(log, next), PhantomData)
-    }
-
     /// The unread removals, oldest first. Each counts as read once it is yielded.
     #[inline]
     pub fn read(&mut self) -> impl ExactSizeIterator<Item = Entity> {
@@ -100,13 +89,12 @@ impl<'w, T: Tracked> Removed<'w, T> {
 }
 
 /// System parameter, for generic code: [`Removed<T>`] if `T` is tracked, and otherwise nothing.
-pub struct RemovedIfTracked<'w, T: Component>(Option<Cursor<'w, Entity>>, PhantomData<T>);
+pub struct RemovedIfTracked<'w, T: Component>(
+    pub(crate) Option<Reader<'w, Entity>>,
+    pub(crate) PhantomData<T>,
+);
 
 impl<'w, T: Component> RemovedIfTracked<'w, T> {
-    pub(crate) fn new(cursor: Option<(&'w Log<Entity>, &'w AtomicU64)>) -> Self {
-        Self(cursor.map(|(log, next)| Cursor::new(log, next)), PhantomData)
-    }
-
     /// As [`Removed::read`].
     pub fn read(&mut self) -> impl Iterator<Item = Entity> {
         self.0.iter_mut().flat_map(|cursor| cursor.read().copied())
@@ -149,19 +137,5 @@ impl<E> EventBuffer<E> {
 impl<E> Default for EventBuffer<E> {
     fn default() -> Self {
         Self(Vec::new())
-    }
-}
-
-/// System parameter: the event that an [observer](crate::WorldBuilder::observer) is run for.
-///
-/// It conflicts with an `EventWriter<E>`; to send the same type, queue a command.
-pub struct On<'w, E: Event>(pub(crate) &'w E);
-
-impl<E: Event> Deref for On<'_, E> {
-    type Target = E;
-
-    #[inline]
-    fn deref(&self) -> &E {
-        self.0
     }
 }

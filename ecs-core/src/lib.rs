@@ -84,9 +84,10 @@ pub use component::{
 pub use ecs_derive::{Bundle, Component, Element, Event, MapEntities, Resource, library, world};
 pub use entity::Entity;
 pub use error::{BuildError, ScheduleError, WorldError};
-pub use event::{EventBuffer, EventReader, EventWriter, On, Removed};
+pub use event::{EventBuffer, EventReader, EventWriter, Removed};
 pub use query::{CodePath, Query};
 pub use raw::bundle::Bundle;
+pub use references::On;
 pub use registry::{Schema, Stores, StoresEvent, StoresResource};
 pub use remap::{EntityMap, MapEntities};
 pub use report::{Backlog, FailedSystem, Report, SkippedCommand};
@@ -135,8 +136,8 @@ pub mod __private {
     pub use alloc::vec::Vec;
 
     pub use crate::component::{
-        AsComponent, AsElement, AsEvent, AsResource, DebugFn, DebugProbe, IdProbe, Naming, NoDebug,
-        NoMapEntities, OptedIn, OptedOut, Stored, TrackingOff, TrackingOn, component_id,
+        AsComponent, AsElement, AsEvent, AsResource, DebugFn, Naming, OptedIn, OptedOut, Probe,
+        ProbeFallback, Stored, TrackingOff, TrackingOn, component_id,
     };
     pub use crate::event::RemovedIfTracked;
     pub use crate::raw::bundle::{BundleForm, BundleParts, BundleWriter, OpenPage};
@@ -145,5 +146,5 @@ pub mod __private {
     pub use crate::registry::{
         At, Declared, Description, Registry, Role, TypeFacets, TypeInfo, WorldEntry, WorldFacets,
     };
-    pub use crate::remap::{NotSerialize, SkipProbe, SkippedIds};
+    pub use crate::remap::SkippedIds;
 }

@@ -4,7 +4,7 @@ use core::fmt;
 
 use crate::command::{Commands, Deferred};
 use crate::component::{Element, Event, MultiIntoIter, Show, Tracked};
-use crate::event::{EventBuffer, EventReader, EventWriter, On, Removed};
+use crate::event::{EventBuffer, EventReader, EventWriter, Removed};
 use crate::list::{List, Pool};
 use crate::raw::access::{Members, ParamSet};
 use crate::raw::bundle::{Bundle, BundleView};
@@ -17,7 +17,7 @@ use crate::raw::fetch::{
 use crate::raw::tables::Overview;
 use crate::registry::Schema;
 #[cfg(feature = "serde")]
-use crate::save::wire::{WireCodec, WireType};
+use crate::save::{WireCodec, WireType};
 use crate::schedule::{Group, Scheduled};
 use crate::world::{Edit, Hook, SpawnBatch, Victims, WorldBuilder};
 
@@ -64,10 +64,4 @@ by_name! {
     #[cfg(feature = "serde")] [] WireCodec;
     #[cfg(feature = "serde")] [T] WireType<T>;
     #[cfg(feature = "parallel")] [D: QueryData, F: QueryFilter] WriteOnce<'_, D, F>;
-}
-
-impl<E: Event + fmt::Debug> fmt::Debug for On<'_, E> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
 }

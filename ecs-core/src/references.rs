@@ -3,7 +3,7 @@
 use core::fmt;
 use core::ops::{Deref, DerefMut};
 
-use crate::component::Resource;
+use crate::component::{Event, Resource};
 
 /// System parameter: the resource `T`.
 pub struct Res<'w, T: Resource>(pub(crate) &'w T);
@@ -16,6 +16,11 @@ pub struct ResMut<'w, T: Resource>(pub(crate) &'w mut T);
 /// A schedule or observer keeps it between runs; [`World::run`](crate::World::run) does not. It is
 /// no part of the world, so saves and rollback leave it out: keep simulation state in resources.
 pub struct Local<'w, T>(pub(crate) &'w mut T);
+
+/// System parameter: the event that an [observer](crate::WorldBuilder::observer) is run for.
+///
+/// It conflicts with an `EventWriter<E>`; to send the same type, queue a command.
+pub struct On<'w, E: Event>(pub(crate) &'w E);
 
 macro_rules! reference {
     ($param:ident $(: $bound:ident)?) => {
@@ -39,6 +44,7 @@ macro_rules! reference {
 reference!(Res: Resource);
 reference!(ResMut: Resource);
 reference!(Local);
+reference!(On: Event);
 
 impl<T: Resource> DerefMut for ResMut<'_, T> {
     #[inline]

@@ -175,7 +175,7 @@ impl<'a> IdFields<'a> {
                 }
                 Treatment::Links => Some(quote_spanned!(ty.span()=> #relations::#for_links)),
                 Treatment::Skipped => {
-                    notes_skipped.then(|| quote!(<#core::__private::SkipProbe<#ty>>::note))
+                    notes_skipped.then(|| quote!(<#core::__private::Probe<#ty>>::note))
                 }
             })
         };
@@ -183,7 +183,7 @@ impl<'a> IdFields<'a> {
         let opaque = self.has_opaque.then(|| quote!(__each.add_unknown();));
         let note = quote! {
             #[allow(unused_imports)]
-            use #core::__private::NotSerialize as _;
+            use #core::__private::ProbeFallback as _;
             #opaque #note
         };
         [
@@ -199,8 +199,8 @@ impl<'a> IdFields<'a> {
         let [map, visit] = [(quote!(MAP), map), (quote!(VISIT), visit)].map(|(own, fields)| {
             quote! {
                 #[allow(unused_imports)]
-                use #core::__private::NoMapEntities as _;
-                if let ::core::option::Option::Some(__own) = <#core::__private::IdProbe<Self>>::#own {
+                use #core::__private::ProbeFallback as _;
+                if let ::core::option::Option::Some(__own) = <#core::__private::Probe<Self>>::#own {
                     return __own(self, __each);
                 }
                 #fields

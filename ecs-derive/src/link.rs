@@ -113,7 +113,7 @@ pub(crate) fn derive(input: &DeriveInput, arity: Arity) -> Result<TokenStream> {
             Member::Named(name) => format!("{name}: "),
             Member::Unnamed(_) => String::new(),
         };
-        quote!(#private::show_field(#label, &self.#member, <#core::__private::DebugProbe<#ty>>::FORMAT, __f)?;)
+        quote!(#private::show_field(#label, &self.#member, <#core::__private::Probe<#ty>>::FORMAT, __f)?;)
     });
     let has_data = others.iter().any(|(_, field)| !is_phantom(&field.ty));
     let (view, view_type, view_value) = data_view(input, &generics, &data.fields, &link);
@@ -121,7 +121,7 @@ pub(crate) fn derive(input: &DeriveInput, arity: Arity) -> Result<TokenStream> {
     Ok(quote! {
         const _: () = {
             #[allow(unused_imports)]
-            use #core::__private::NoDebug as _;
+            use #core::__private::ProbeFallback as _;
 
             #view
             #component
@@ -136,7 +136,7 @@ pub(crate) fn derive(input: &DeriveInput, arity: Arity) -> Result<TokenStream> {
                 type DataMut<'__a> = #view_type;
                 const HAS_DATA: ::core::primitive::bool = #has_data;
                 const SHOW_LINK_DATA: ::core::option::Option<#core::__private::DebugFn<#relations::LinkData<Self>>> =
-                    <#core::__private::DebugProbe<#relations::LinkData<Self>>>::FORMAT;
+                    <#core::__private::Probe<#relations::LinkData<Self>>>::FORMAT;
 
                 #[inline]
                 fn from_field(__field: Self::Field) -> Self {

@@ -88,7 +88,7 @@ pub(crate) fn expand(Input { tokens, declaration, answered }: Input) -> Result<T
                 written: #name, bare: #bare, no_clone: #no_clone, transient: #transient, naming: #naming,
             });
             let (describe, debug) = match role {
-                Role::Component => ("component", Some(quote!(&<#private::DebugProbe<#ty>>::FORMAT))),
+                Role::Component => ("component", Some(quote!(&<#private::Probe<#ty>>::FORMAT))),
                 Role::Resource => ("resource", None),
                 Role::Event => ("event", None),
             };
@@ -117,7 +117,7 @@ pub(crate) fn expand(Input { tokens, declaration, answered }: Input) -> Result<T
         unsafe impl #core::Schema for #world {
             const COMPONENTS: &'static [#private::TypeInfo<Self>] = {
                 #[allow(unused_imports)]
-                use #private::NoDebug as _;
+                use #private::ProbeFallback as _;
                 #components
             };
             const RESOURCES: &'static [#private::TypeInfo<Self>] = #resources;

@@ -348,8 +348,7 @@ impl<S: Schema> WorldLinks<S> for World<S> {
     }
 
     fn check_relations(&self) -> Result<(), BrokenRelation> {
-        let mut sides =
-            self.extension::<Registry<S>>().into_iter().flat_map(|registry| &registry.0);
+        let mut sides = self.extension::<Registry<S>>().into_iter().flatten();
         sides.try_for_each(|side| (side.audit)(self))
     }
 

@@ -54,9 +54,7 @@ impl<S: Schema> fmt::Display for Dot<'_, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "digraph relations {{")?;
         let mut linked = BTreeSet::new();
-        for side in
-            self.world.extension::<Registry<S>>().into_iter().flat_map(|registry| &registry.0)
-        {
+        for side in self.world.extension::<Registry<S>>().into_iter().flatten() {
             (side.arrows)(self.world, &mut |holder, target, name, is_mutual| {
                 linked.extend([holder, target]);
                 let both = if is_mutual { ", dir=both" } else { "" };

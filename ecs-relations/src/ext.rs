@@ -68,7 +68,7 @@ pub fn assign<S: Stores<T>, T: Link>(
         links_of::<S, T>(world, holder).iter().filter(|&target| !world.is_alive(target)).collect();
     dead.into_iter().for_each(|target| _ = unlink::<S, T>(world, holder, target));
 
-    let mut ranks = crate::Links::<usize>::new();
+    let mut ranks = crate::link::Links::<usize>::new();
     for (rank, (target, data)) in data.into_iter().enumerate() {
         ranks.push(target, rank);
         let list =

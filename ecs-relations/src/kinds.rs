@@ -40,27 +40,18 @@ impl RelationOptions {
         let first_block = self.capacity.unwrap_or(0).saturating_mul(link_size);
         let one_side = "it has one side, so use `.on_delete(..)`";
         let one_side_to_clone = "it has one side, so use `.on_clone(..)`";
+        let two_sides = "it has two sides, so use `.left(..)` or `.right(..)`";
+        let two_sides_to_clone = "it has two sides, so use `.clone_left(..)` or `.clone_right(..)`";
+        let all_cycles = "every link of a symmetric relation is a cycle";
         let no_list = "it has no list";
         [
             (self.left.is_some() && !paired, "left", one_side),
             (self.right.is_some() && !paired, "right", one_side),
-            (
-                self.on_delete.is_some() && paired,
-                "on_delete",
-                "it has two sides, so use `.left(..)` or `.right(..)`",
-            ),
+            (self.on_delete.is_some() && paired, "on_delete", two_sides),
             (self.clone_left.is_some() && !paired, "clone_left", one_side_to_clone),
             (self.clone_right.is_some() && !paired, "clone_right", one_side_to_clone),
-            (
-                self.on_clone.is_some() && paired,
-                "on_clone",
-                "it has two sides, so use `.clone_left(..)` or `.clone_right(..)`",
-            ),
-            (
-                self.acyclic.is_some() && symmetric,
-                "acyclic",
-                "every link of a symmetric relation is a cycle",
-            ),
+            (self.on_clone.is_some() && paired, "on_clone", two_sides_to_clone),
+            (self.acyclic.is_some() && symmetric, "acyclic", all_cycles),
             (self.capacity.is_some() && !has_list, "capacity", no_list),
             (self.limit.is_some() && !has_list, "limit", no_list),
             (first_block > MAX_FIRST_BLOCK, "capacity", "each new list would take over 1 GiB"),
@@ -70,14 +61,11 @@ impl RelationOptions {
     }
 
     /// A one-way relation passes its only type as both `A` and `B`.
-    fn register<S, A: Link, B: Link>(
+    fn register<S: Stores<A> + Stores<B>, A: Link, B: Link>(
         self,
         builder: WorldBuilder<S>,
         two_way: bool,
-    ) -> WorldBuilder<S>
-    where
-        S: Stores<A> + Stores<B>,
-    {
+    ) -> WorldBuilder<S> {
         let paired = TypeId::of::<A>() != TypeId::of::<B>();
         let link_size = size_of::<Entry<LinkData<A>>>().max(size_of::<Entry<LinkData<B>>>());
         let misfit = self.misfit(paired, two_way && !paired, B::Field::MANY, link_size);

@@ -18,26 +18,17 @@ pub(crate) struct Registered<S: Schema> {
     pub(crate) arrows: fn(&World<S>, &mut Arrow<'_>) -> fmt::Result,
 }
 
-pub(crate) struct Registry<S: Schema>(pub(crate) Vec<Registered<S>>);
-
-impl<S: Schema> Default for Registry<S> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
+pub(crate) type Registry<S> = Vec<Registered<S>>;
 
 /// Registers `Near`, whose opposite is `Far`.
-pub(crate) fn install<S, Near: Link, Far: Link>(
+pub(crate) fn install<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     builder: WorldBuilder<S>,
     rules: Rules,
-) -> WorldBuilder<S>
-where
-    S: Stores<Near> + Stores<Far>,
-{
+) -> WorldBuilder<S> {
     let registered = Registered { audit: audit::<S, Near, Far>, arrows: arrows::<S, Near, Far> };
     builder
         .install::<Near>(&KEY, Side::new::<Far>(rules))
-        .extension(|registry: &mut Registry<S>| registry.0.push(registered))
+        .extension(|registry: &mut Registry<S>| registry.push(registered))
         .extension(|info| *info = RelationInfo::<Near>::new::<Far>(rules))
 }
 

@@ -3,8 +3,7 @@
 use alloc::borrow::ToOwned;
 use alloc::vec::Vec;
 
-use super::walk::{indices_in, pages_of};
-use super::{PAGE, locate};
+use super::{PAGE, indices_in, locate, pages_of};
 
 /// A set of entity indices.
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::buffer::CommandBuffer;
+use super::CommandBuffer;
 use crate::registry::Schema;
 use crate::support::on_unwind;
 use crate::world::World;

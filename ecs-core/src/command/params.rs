@@ -2,7 +2,7 @@
 
 use core::ops::{Deref, DerefMut};
 
-use super::buffer::CommandBuffer;
+use super::CommandBuffer;
 use crate::entity::{Allocator, Entity};
 use crate::error::WorldError;
 use crate::raw::bundle::Bundle;

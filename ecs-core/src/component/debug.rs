@@ -1,7 +1,6 @@
 //! Showing components, whether or not they are `Debug`.
 
 use core::fmt;
-use core::marker::PhantomData;
 
 use crate::entity::Entity;
 
@@ -28,20 +27,3 @@ impl Show<'_> {
 
 /// `T`'s `Debug::fmt`.
 pub type DebugFn<T> = fn(&T, &mut fmt::Formatter<'_>) -> fmt::Result;
-
-/// `DebugProbe::<T>::FORMAT` is the inherent constant if `T` is known to be `Debug`, and otherwise
-/// that of [`NoDebug`].
-pub struct DebugProbe<T>(PhantomData<T>);
-
-impl<T: fmt::Debug> DebugProbe<T> {
-    /// The formatter.
-    pub const FORMAT: Option<DebugFn<T>> = Some(T::fmt);
-}
-
-/// The fallback of [`DebugProbe`].
-pub trait NoDebug<T> {
-    /// No formatter.
-    const FORMAT: Option<DebugFn<T>> = None;
-}
-
-impl<T> NoDebug<T> for DebugProbe<T> {}

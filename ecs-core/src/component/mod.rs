@@ -3,20 +3,20 @@
 mod debug;
 mod multi;
 mod owner;
+mod probe;
 mod stored;
 mod tracking;
 
 use core::any::TypeId;
 
-pub use debug::{DebugFn, DebugProbe, NoDebug, Show};
+pub use debug::{DebugFn, Show};
 pub use multi::{Element, Multi, MultiIntoIter};
 pub(crate) use owner::OwnerCalls;
 pub use owner::{Loading, NoOwner, Owner};
+pub(crate) use probe::ForEachId;
+pub use probe::{Probe, ProbeFallback};
 pub(crate) use stored::Choice;
-pub use stored::{
-    AsComponent, AsElement, AsEvent, AsResource, IdProbe, Naming, NoMapEntities, OptedIn, OptedOut,
-    Stored,
-};
+pub use stored::{AsComponent, AsElement, AsEvent, AsResource, Naming, OptedIn, OptedOut, Stored};
 pub(crate) use tracking::Tracking;
 pub use tracking::{Mut, Tick, Tracked, TrackingOff, TrackingOn};
 
@@ -79,14 +79,14 @@ pub trait Event: Stored<AsEvent> {}
 
 /// A tag that hides its entity from queries that lack `IncludeDisabled` or `With<Disabled>`.
 /// Every world has it.
-#[derive(crate::Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(ecs_derive::Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[component(crate = crate)]
 pub struct Disabled;
 
 /// A tag for templates, which hides its entity from queries that lack `IncludePrefab` or
 /// `With<Prefab>`. Every world has it.
-#[derive(crate::Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(ecs_derive::Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[component(crate = crate)]
 pub struct Prefab;

@@ -9,10 +9,9 @@ use core::{fmt, slice};
 
 use smallvec::SmallVec;
 
-use super::Component;
-use super::owner::NoOwner;
-use super::stored::{AsComponent, AsElement, Naming, OptedIn, Stored};
-use super::tracking::{Tracking, TrackingOff};
+use super::{
+    AsComponent, AsElement, Component, Naming, NoOwner, OptedIn, Stored, Tracking, TrackingOff,
+};
 use crate::entity::Entity;
 use crate::list::{PoolSlot, SharedPool, grow, take_block};
 use crate::remap::{MapEntities, SkippedIds};

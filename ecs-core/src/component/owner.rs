@@ -5,8 +5,7 @@ use core::error::Error;
 use core::fmt;
 use core::ops::DerefMut;
 
-use super::Component;
-use super::debug::Show;
+use super::{Component, Show};
 use crate::entity::Entity;
 use crate::error::WorldError;
 use crate::raw::bundle::BundleView;

@@ -1,9 +1,7 @@
 //! What a derive says about cloning, naming and saving a type.
 
-use core::marker::PhantomData;
-
 use crate::entity::Entity;
-use crate::remap::{MapEntities, SkippedIds};
+use crate::remap::SkippedIds;
 
 /// The roles in which a world holds a type.
 pub enum AsComponent {}
@@ -79,27 +77,3 @@ pub trait Stored<Role>: Sized + Send + Sync + 'static {
     #[inline(always)]
     fn note_skipped_ids(&self, _skipped: &mut SkippedIds) {}
 }
-
-/// `IdProbe::<T>::MAP` and `VISIT` are the inherent constants if `T` is known to have a
-/// `MapEntities` of its own, and otherwise those of [`NoMapEntities`].
-pub struct IdProbe<T>(PhantomData<T>);
-
-type MapFn<T> = fn(&mut T, &mut dyn FnMut(Entity) -> Entity);
-type VisitFn<T> = fn(&T, &mut dyn FnMut(Entity));
-
-impl<T: MapEntities> IdProbe<T> {
-    /// `map_entities`.
-    pub const MAP: Option<MapFn<T>> = Some(T::map_entities);
-    /// `for_each_entity`.
-    pub const VISIT: Option<VisitFn<T>> = Some(T::for_each_entity);
-}
-
-/// The fallback of [`IdProbe`].
-pub trait NoMapEntities<T> {
-    /// Nothing.
-    const MAP: Option<MapFn<T>> = None;
-    /// Nothing.
-    const VISIT: Option<VisitFn<T>> = None;
-}
-
-impl<T> NoMapEntities<T> for IdProbe<T> {}

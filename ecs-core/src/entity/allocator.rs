@@ -3,11 +3,9 @@
 use alloc::vec::Vec;
 use core::num::NonZeroU32;
 
-use super::SMALL_WORLD;
-use super::id::Entity;
 use super::kinds::Kinds;
-use super::sharing::{SHARED, Sharing};
-use super::table::Entities;
+use super::sharing::SHARED;
+use super::{Entities, Entity, SMALL_WORLD, Sharing};
 use crate::bits::{PAGE, Presence, index_at, locate};
 
 #[derive(Clone, Copy)]

@@ -2,10 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::SMALL_WORLD;
-use super::allocator::{Allocator, Page};
-use super::sharing::Sharing;
-use super::table::Entities;
+use super::allocator::Page;
+use super::{Allocator, Entities, SMALL_WORLD, Sharing};
 use crate::bits::{PAGE, indices_in, locate};
 
 pub(crate) struct PageLists {

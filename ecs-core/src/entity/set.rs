@@ -2,7 +2,7 @@
 
 use bitvec::vec::BitVec;
 
-use super::id::Entity;
+use super::Entity;
 use crate::bits::PAGE;
 
 /// A compact set of entities. It ignores generations, so it is for entities of one world

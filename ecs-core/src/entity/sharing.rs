@@ -5,9 +5,7 @@
 
 use alloc::vec::Vec;
 
-use super::SMALL_WORLD;
-use super::allocator::Allocator;
-use super::table::Entities;
+use super::{Allocator, Entities, SMALL_WORLD};
 use crate::bits::PAGE;
 use crate::support::mix;
 

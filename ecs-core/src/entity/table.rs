@@ -4,9 +4,8 @@ use alloc::borrow::ToOwned;
 use alloc::vec::Vec;
 use core::num::NonZeroU32;
 
-use super::SMALL_WORLD;
-use super::id::Entity;
 use super::timeline::Timeline;
+use super::{Entity, SMALL_WORLD};
 use crate::bits::{Ones, PAGE, Presence, indices_in, locate};
 
 /// The floor rises no higher, so that one much-used slot cannot use up the generations of all others.

@@ -5,7 +5,7 @@ use core::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
-use super::pool::Pool;
+use super::Pool;
 
 /// The smallest block, so that a list does not move again right after it leaves its inline space.
 const FIRST_BLOCK: usize = 8;

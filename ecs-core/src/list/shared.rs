@@ -3,7 +3,7 @@
 use alloc::sync::Arc;
 use core::any::Any;
 
-use super::pool::Pool;
+use super::Pool;
 use crate::support::Lock;
 
 pub(crate) type SharedPool<T> = Lock<Pool<T>>;

@@ -61,6 +61,10 @@ impl<T> Log<T> {
         self.items.iter_from((number.clamp(first, end) - first) as usize)
     }
 
+    pub(crate) fn next_unobserved(&self) -> Option<&T> {
+        self.from(self.window.unobserved).next()
+    }
+
     /// Makes `items` the last of `sent`, of which the last `unobserved` await any observers.
     pub(crate) fn replace(
         &mut self,

@@ -3,7 +3,7 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use super::revealed::Revealed;
+use super::Revealed;
 use crate::component::{DISABLED, PREFAB};
 use crate::raw::shape::Shape;
 use crate::raw::tables::AnyTables;

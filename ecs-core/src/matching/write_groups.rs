@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::ptr;
 
-use super::plan::Plan;
+use super::Plan;
 use crate::raw::tables::AnyTables;
 
 /// How a description names its components.

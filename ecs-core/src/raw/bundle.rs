@@ -83,13 +83,7 @@ pub struct BundleView<'a, S: Schema> {
     parts: &'a dyn Parts<S>,
 }
 
-impl<S: Schema> Clone for BundleView<'_, S> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<S: Schema> Copy for BundleView<'_, S> {}
+always_copy!([S: Schema] BundleView<'_, S>);
 
 impl<'a, S: Schema> BundleView<'a, S> {
     /// Shows `bundle` to the owners of its parts.
@@ -245,13 +239,7 @@ pub struct OpenPage<S> {
     page: usize,
 }
 
-impl<S> Clone for OpenPage<S> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<S> Copy for OpenPage<S> {}
+always_copy!([S] OpenPage<S>);
 
 impl<S: Schema> Tables<S> {
     /// Spawns `first`, and as many of `rest` as the same page has room for, with the ids that single

@@ -34,52 +34,42 @@ pub enum Shape {
     WriteGroups,
 }
 
-impl Shape {
-    /// How many references to `component` can exist at once.
-    const fn borrows(&self, component: usize, peeks: bool) -> usize {
-        match *self {
-            Self::Read(index) | Self::Write(index) => (index == component) as usize,
-            Self::All(parts) | Self::Any(parts) => {
-                let (mut sum, mut at) = (0, 0);
-                while at < parts.len() {
-                    sum += parts[at].borrows(component, peeks);
-                    at += 1;
-                }
-                sum
-            }
-            Self::Not(part) | Self::Optional(part) => part.borrows(component, peeks),
-            Self::Peek(part) => part.peeked_borrows(component, peeks),
-            Self::Elsewhere(part) => part.borrows(component, true),
-            Self::With(_) | Self::Test | Self::Include(_) | Self::WriteGroups => 0,
-        }
-    }
+/// What a part of a shape is inside.
+#[derive(Clone, Copy)]
+enum Place {
+    Item,
+    Peek,
+    Elsewhere,
+}
 
-    /// As `borrows`, inside a peek: there only reads of other entities can meet a live item.
-    const fn peeked_borrows(&self, component: usize, peeks: bool) -> usize {
-        if peeks {
-            return self.borrows(component, true);
-        }
-        match *self {
-            Self::All(parts) | Self::Any(parts) => {
+impl Shape {
+    /// How many references to `component` can exist at once. Inside a peek, only reads of other entities
+    /// can meet an item that is in use.
+    const fn borrows(&self, component: usize, place: Place) -> usize {
+        match (*self, place) {
+            (Self::Read(_) | Self::Write(_), Place::Peek) => 0,
+            (Self::Read(index) | Self::Write(index), _) => (index == component) as usize,
+            (Self::All(parts) | Self::Any(parts), _) => {
                 let (mut sum, mut at) = (0, 0);
                 while at < parts.len() {
-                    sum += parts[at].peeked_borrows(component, false);
+                    sum += parts[at].borrows(component, place);
                     at += 1;
                 }
                 sum
             }
-            Self::Not(part) | Self::Optional(part) | Self::Peek(part) => {
-                part.peeked_borrows(component, false)
+            (Self::Peek(part), Place::Item) => part.borrows(component, Place::Peek),
+            (Self::Not(part) | Self::Optional(part) | Self::Peek(part), _) => {
+                part.borrows(component, place)
             }
-            Self::Elsewhere(part) => part.borrows(component, true),
-            _ => 0,
+            (Self::Elsewhere(part), _) => part.borrows(component, Place::Elsewhere),
+            (Self::With(_) | Self::Test | Self::Include(_) | Self::WriteGroups, _) => 0,
         }
     }
 
     /// A component that `self` writes and `whole` borrows more than once.
     const fn aliased(&self, whole: &Self) -> Option<usize> {
         match *self {
-            Self::Write(index) if whole.borrows(index, false) > 1 => Some(index),
+            Self::Write(index) if whole.borrows(index, Place::Item) > 1 => Some(index),
             Self::All(parts) => {
                 let mut at = 0;
                 while at < parts.len() {

@@ -32,16 +32,15 @@ pub struct Description {
     pub type_id: TypeId,
     /// The type as written.
     pub(crate) written: &'static str,
-    /// The same without module paths or spaces.
-    bare: &'static str,
     pub(crate) cloned: bool,
     pub(crate) saved: bool,
-    /// The options on the entry in `world!`, which win over the type's own.
-    entry: Naming,
+    /// Its options win over the type's own.
+    entry: WorldEntry,
     own: Naming,
 }
 
 /// What `world!` says about a type.
+#[derive(Clone, Copy)]
 pub struct WorldEntry {
     /// The type as written.
     pub written: &'static str,
@@ -66,22 +65,15 @@ const fn arguments(text: &str) -> &str {
 
 impl Description {
     pub(super) const fn of<As, T: Stored<As>>(role: Role, entry: WorldEntry) -> Self {
-        Self {
-            role,
-            type_id: TypeId::of::<T>(),
-            written: entry.written,
-            bare: entry.bare,
-            cloned: !entry.no_clone && T::Cloned::IN,
-            saved: !entry.transient && T::Saved::IN,
-            entry: entry.naming,
-            own: T::NAMING,
-        }
+        let (type_id, written) = (TypeId::of::<T>(), entry.written);
+        let (cloned, saved) = (!entry.no_clone && T::Cloned::IN, !entry.transient && T::Saved::IN);
+        Self { role, type_id, written, cloned, saved, entry, own: T::NAMING }
     }
 
     /// The pieces of a full name. A `name` from the type's own derive serves each instance of a generic
     /// type, with its arguments. That of an element names its list.
     const fn complete(&self, name: &'static str) -> [&'static str; 4] {
-        let (own, mut written) = (self.own, self.bare);
+        let (own, mut written) = (self.own, self.entry.bare);
         if own.is_element
             && let [b'M', b'u', b'l', b't', b'i', b'<', element @ .., b'>'] = written.as_bytes()
         {
@@ -92,10 +84,10 @@ impl Description {
     }
 
     const fn name_pieces(&self) -> [&'static str; 4] {
-        match [self.entry.name, self.own.name] {
+        match [self.entry.naming.name, self.own.name] {
             [Some(name), _] => [name, "", "", ""],
             [None, Some(name)] => self.complete(name),
-            [None, None] => [self.bare, "", "", ""],
+            [None, None] => [self.entry.bare, "", "", ""],
         }
     }
 
@@ -122,10 +114,10 @@ impl Description {
 
     pub(crate) fn aliases(&self) -> impl Iterator<Item = alloc::string::String> {
         let own = self.own.aliases.iter().map(|alias| self.complete(alias).concat());
-        self.entry.aliases.iter().map(|&alias| alias.into()).chain(own)
+        self.entry.naming.aliases.iter().map(|&alias| alias.into()).chain(own)
     }
 
     pub(crate) fn version(&self) -> u32 {
-        self.entry.version.or(self.own.version).unwrap_or(1)
+        self.entry.naming.version.or(self.own.version).unwrap_or(1)
     }
 }

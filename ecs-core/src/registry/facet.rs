@@ -5,26 +5,20 @@
 //! a feature that it does not use.
 
 use alloc::vec::Vec;
-use core::any::Any;
 use core::marker::PhantomData;
 
-use super::schema::Schema;
+use super::Schema;
 use crate::component::{Choice, Stored};
 
-/// What one feature keeps for each type of a world.
-pub(crate) trait Facet: Any + Send + Sync {
-    const KIND: FacetKind;
-}
-
-/// Where the registry keeps a facet.
-pub(crate) enum FacetKind {
+/// A feature that keeps something for each type of a world.
+pub(crate) enum Facet {
     Clone,
     Snapshot,
     #[cfg(feature = "serde")]
     Save,
 }
 
-pub(super) const FACET_KINDS: usize = 3;
+pub(super) const FACETS: usize = 3;
 
 /// A world whose types all have the facet `F`. `world!` implements it.
 pub trait WorldFacets<F>: Schema {

@@ -15,9 +15,9 @@ use core::any::Any;
 use core::marker::PhantomData;
 
 pub use description::{Description, Role, WorldEntry};
-use facet::FACET_KINDS;
+use facet::FACETS;
 pub use facet::{Declared, TypeFacets, WorldFacets};
-pub(crate) use facet::{Facet, FacetKind, Resolved};
+pub(crate) use facet::{Facet, Resolved};
 pub use schema::{At, Schema, Stores, StoresEvent, StoresResource};
 pub(crate) use type_info::NewStorage;
 pub use type_info::TypeInfo;
@@ -28,7 +28,7 @@ use crate::support::Once;
 /// shared by every `World<S>`.
 pub struct Registry<S: Schema> {
     /// Each is a `Vec` of the facet.
-    facets: [Once<Box<dyn Any + Send + Sync>>; FACET_KINDS],
+    facets: [Once<Box<dyn Any + Send + Sync>>; FACETS],
     #[cfg(feature = "serde")]
     by_name: Once<Vec<Named<S>>>,
     schema: PhantomData<S>,
@@ -39,7 +39,7 @@ impl<S: Schema> Registry<S> {
     #[expect(clippy::new_without_default, reason = "it is made only in a static")]
     pub const fn new() -> Self {
         Self {
-            facets: [const { Once::new() }; FACET_KINDS],
+            facets: [const { Once::new() }; FACETS],
             #[cfg(feature = "serde")]
             by_name: Once::new(),
             schema: PhantomData,
@@ -58,16 +58,16 @@ impl<S: Schema> Registry<S> {
     }
 
     /// The `F` of each component, then of each resource, then of each event.
-    pub(crate) fn facets<F: Facet>(&self) -> &[F]
+    pub(crate) fn facets<F: Any + Send + Sync>(&self, facet: Facet) -> &[F]
     where
         S: WorldFacets<F>,
     {
-        let facets = self.facets[F::KIND as usize].get_or_init(|| {
+        let facets = self.facets[facet as usize].get_or_init(|| {
             let mut facets = Vec::<F>::new();
             S::push_to(&mut facets);
             Box::new(facets)
         });
-        facets.downcast_ref::<Vec<F>>().expect("each kind of facet has one type")
+        facets.downcast_ref::<Vec<F>>().expect("each facet has one type")
     }
 }
 

@@ -2,8 +2,7 @@
 
 #![expect(unsafe_code, reason = "it declares unsafe traits, and has no unsafe block")]
 
-use super::Registry;
-use super::type_info::TypeInfo;
+use super::{Registry, TypeInfo};
 use crate::component::{Event, Resource};
 
 /// The set of types that a [`World`] holds. Declare one with [`world!`](crate::world!).

@@ -3,10 +3,9 @@
 use alloc::boxed::Box;
 use core::any::TypeId;
 use core::cell::UnsafeCell;
-use core::fmt;
+use core::fmt::{self, Formatter};
 
-use super::description::{Description, Role, WorldEntry};
-use super::schema::{Schema, Stores};
+use super::{Description, Role, Schema, Stores, WorldEntry};
 use crate::component::{
     AsComponent, AsEvent, AsResource, Component, DebugFn, Event, Owner, OwnerCalls, Resource, Show,
 };
@@ -75,7 +74,7 @@ pub(crate) trait ShowComponent: Sync {
         column: Unwritten<'_>,
         index: u32,
         show: Show<'_>,
-        f: &mut fmt::Formatter<'_>,
+        f: &mut Formatter<'_>,
     ) -> fmt::Result;
 }
 
@@ -85,7 +84,7 @@ impl<T: Component> ShowComponent for Option<DebugFn<T>> {
         column: Unwritten<'_>,
         index: u32,
         show: Show<'_>,
-        f: &mut fmt::Formatter<'_>,
+        f: &mut Formatter<'_>,
     ) -> fmt::Result {
         let Some(value) = column.get::<T>(index) else { return Ok(()) };
         T::Owner::show(value, show, f).unwrap_or_else(|| match self {

@@ -6,8 +6,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 
-use super::MapEntities;
-use super::skipped::SkippedIds;
+use super::{MapEntities, SkippedIds};
 use crate::entity::Entity;
 
 impl MapEntities for Entity {

@@ -5,7 +5,7 @@ mod map;
 mod skipped;
 
 pub use map::EntityMap;
-pub use skipped::{NotSerialize, SkipProbe, SkippedIds};
+pub use skipped::SkippedIds;
 
 use crate::entity::Entity;
 

@@ -3,8 +3,6 @@
 //! A save refuses a value with an id that would not be remapped, so it must know which are left alone on
 //! purpose. Such a field need not implement `MapEntities`, so its ids are found by serialising it.
 
-use core::marker::PhantomData;
-
 /// What has been found in the skipped fields of one value.
 #[derive(Default)]
 pub struct SkippedIds {
@@ -23,18 +21,3 @@ impl SkippedIds {
         self.has_unknown = true;
     }
 }
-
-/// `SkipProbe::<T>::note` is the inherent function if `T` is known to be `Serialize`, and otherwise that
-/// of [`NotSerialize`].
-pub struct SkipProbe<T>(PhantomData<T>);
-
-/// The fallback of [`SkipProbe`].
-pub trait NotSerialize<T> {
-    /// Notes that the field may hold any id.
-    #[inline]
-    fn note(_field: &T, skipped: &mut SkippedIds) {
-        skipped.add_unknown();
-    }
-}
-
-impl<T> NotSerialize<T> for SkipProbe<T> {}

@@ -1,6 +1,5 @@
 //! Encoding and decoding each type of a world, behind one interface.
 
-use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -9,19 +8,19 @@ use core::marker::PhantomData;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::error::{SaveError, SaveErrorKind};
+use super::error::{SaveError, SaveErrorKind, SaveResult};
 use super::format::{Format, Section, Values};
 use super::limits::Limits;
 use super::rules::Migrations;
-use super::staging::Staging;
+use super::staging::{Staging, checked};
 use super::value::{Encoder, Fingerprinter, IdFields, Source};
 use crate::component::{
     AsComponent, AsEvent, AsResource, Component, Event, OptedIn, OptedOut, Resource,
 };
 use crate::entity::Entity;
 use crate::registry::{
-    Description, Facet, FacetKind, Named, Resolved, Role, Schema, Stores, StoresEvent,
-    StoresResource, TypeFacets, WorldFacets,
+    Description, Facet, Named, Resolved, Role, Schema, Stores, StoresEvent, StoresResource,
+    TypeFacets, WorldFacets,
 };
 use crate::remap::EntityMap;
 use crate::support::mix;
@@ -44,7 +43,7 @@ pub trait MustSave: Serialize + DeserializeOwned + Send + Sync + 'static {}
 impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> MustSave for T {}
 
 /// Where the values of one type are in a world.
-trait Place<S: Schema>: Send + Sync + 'static {
+trait Place<S: Schema> {
     type Value: MustSave;
     const ID_FIELDS: IdFields<Self::Value>;
 
@@ -52,8 +51,8 @@ trait Place<S: Schema>: Send + Sync + 'static {
     fn each(
         world: &World<S>,
         chosen: Option<&[Entity]>,
-        visit: impl FnMut(Option<Entity>, &Self::Value) -> Result<(), SaveError>,
-    ) -> Result<(), SaveError>;
+        visit: impl FnMut(Option<Entity>, &Self::Value) -> SaveResult,
+    ) -> SaveResult;
     /// Returns whether the place was free.
     fn stage(staging: &mut Staging<S>, holder: Option<Entity>, value: Self::Value) -> bool;
     /// Moves what was staged into the world in a load, or with `copies` in a merge.
@@ -69,8 +68,8 @@ impl<S: Stores<T>, T: Component + MustSave> Place<S> for Of<AsComponent, T> {
     fn each(
         world: &World<S>,
         chosen: Option<&[Entity]>,
-        mut visit: impl FnMut(Option<Entity>, &T) -> Result<(), SaveError>,
-    ) -> Result<(), SaveError> {
+        mut visit: impl FnMut(Option<Entity>, &T) -> SaveResult,
+    ) -> SaveResult {
         let visit = |entity| world.get(entity).map_or(Ok(()), |value| visit(Some(entity), value));
         match chosen {
             Some(chosen) => chosen.iter().copied().try_for_each(visit),
@@ -80,7 +79,7 @@ impl<S: Stores<T>, T: Component + MustSave> Place<S> for Of<AsComponent, T> {
 
     #[inline]
     fn stage(staging: &mut Staging<S>, holder: Option<Entity>, mut value: T) -> bool {
-        value.map_ids(&mut |entity| staging.checked(entity));
+        value.map_ids(&mut |entity| checked(&staging.tables, entity));
         holder.is_some_and(|holder| staging.tables.put(holder, value).is_none())
     }
 
@@ -104,15 +103,15 @@ impl<S: StoresResource<T>, T: Resource + MustSave> Place<S> for Of<AsResource, T
     fn each(
         world: &World<S>,
         chosen: Option<&[Entity]>,
-        mut visit: impl FnMut(Option<Entity>, &T) -> Result<(), SaveError>,
-    ) -> Result<(), SaveError> {
+        mut visit: impl FnMut(Option<Entity>, &T) -> SaveResult,
+    ) -> SaveResult {
         if chosen.is_none() { visit(None, world.resource()) } else { Ok(()) }
     }
 
     fn stage(staging: &mut Staging<S>, _: Option<Entity>, mut value: T) -> bool {
-        value.map_ids(&mut |entity| staging.checked(entity));
+        value.map_ids(&mut |entity| checked(&staging.tables, entity));
         let was_free = !staging.resources.has(S::INDEX);
-        staging.resources.set(value);
+        staging.resources.set::<T>(value);
         was_free
     }
 
@@ -132,8 +131,8 @@ impl<S: StoresEvent<E>, E: Event + MustSave> Place<S> for Of<AsEvent, E> {
     fn each(
         world: &World<S>,
         chosen: Option<&[Entity]>,
-        mut visit: impl FnMut(Option<Entity>, &E) -> Result<(), SaveError>,
-    ) -> Result<(), SaveError> {
+        mut visit: impl FnMut(Option<Entity>, &E) -> SaveResult,
+    ) -> SaveResult {
         world
             .events
             .get::<E>()
@@ -143,7 +142,7 @@ impl<S: StoresEvent<E>, E: Event + MustSave> Place<S> for Of<AsEvent, E> {
     }
 
     fn stage(staging: &mut Staging<S>, _: Option<Entity>, mut event: E) -> bool {
-        event.map_ids(&mut |entity| staging.checked(entity));
+        event.map_ids(&mut |entity| checked(&staging.tables, entity));
         let log = staging.events.get_mut::<E>();
         log.limit = usize::MAX;
         log.push(event);
@@ -151,145 +150,124 @@ impl<S: StoresEvent<E>, E: Event + MustSave> Place<S> for Of<AsEvent, E> {
     }
 
     fn commit(staging: &mut Staging<S>, world: &mut World<S>, _: Option<&EntityMap>) {
-        world.events.get_mut::<E>().swap_items(staging.events.get_mut());
+        world.events.get_mut::<E>().swap_items(staging.events.get_mut::<E>());
     }
 }
 
-pub(super) trait Codec<S: Schema>: Send + Sync {
-    fn write(
-        &self,
-        world: &World<S>,
-        chosen: Option<&[Entity]>,
-        format: Format,
-        limits: Limits,
-    ) -> Result<(Vec<Entity>, Values<String, Vec<u8>>), SaveError>;
+/// The holders of a type, and its values.
+type Written = (Vec<Entity>, Values<String, Vec<u8>>);
+
+/// The functions below, for one type.
+pub(super) struct Codec<S: Schema> {
+    pub(super) write: fn(&World<S>, Option<&[Entity]>, Format, Limits) -> SaveResult<Written>,
     /// Returns whether there were any values.
-    fn hash(&self, world: &World<S>, fingerprinter: &mut Fingerprinter) -> Result<bool, SaveError>;
-    fn read(
-        &self,
-        world: &World<S>,
-        section: &Section<&str, &[u8]>,
-        version: u32,
-        source: Source<'_>,
-        staging: &mut Staging<S>,
-    ) -> Result<(), SaveError>;
-    fn commit(&self, staging: &mut Staging<S>, world: &mut World<S>, copies: Option<&EntityMap>);
+    pub(super) hash: fn(&World<S>, &mut Fingerprinter) -> SaveResult<bool>,
+    pub(super) read:
+        fn(&World<S>, &Section<&str, &[u8]>, u32, Source<'_>, &mut Staging<S>) -> SaveResult,
+    pub(super) commit: fn(&mut Staging<S>, &mut World<S>, Option<&EntityMap>),
 }
 
-impl<S: Schema, P: Place<S>> Codec<S> for P {
-    fn write(
-        &self,
-        world: &World<S>,
-        chosen: Option<&[Entity]>,
-        format: Format,
-        limits: Limits,
-    ) -> Result<(Vec<Entity>, Values<String, Vec<u8>>), SaveError> {
-        let mut encoder = Encoder::new(limits);
-        let (mut holders, mut count, mut bytes, mut texts) =
-            (Vec::new(), 0, Vec::new(), Vec::new());
-        P::each(world, chosen, |holder, value| {
-            let written = match format {
-                Format::Ron => encoder.text(value, &P::ID_FIELDS).map(|text| texts.push(text)),
-                Format::Binary => {
-                    encoder.binary(value, &P::ID_FIELDS, holder.is_none(), &mut bytes)
-                }
-            };
-            written.map_err(|error| error.at_entity(holder))?;
-            holders.extend(holder);
-            count += 1;
-            Ok(())
-        })?;
-        Ok((
-            holders,
-            match format {
-                Format::Ron => Values::Text(texts),
-                Format::Binary => Values::Binary { count, layout: encoder.layout(), bytes },
-            },
-        ))
+impl<S: Schema> Codec<S> {
+    fn of<P: Place<S>>() -> Self {
+        Self { write: write::<S, P>, hash: hash::<S, P>, read: read::<S, P>, commit: P::commit }
     }
+}
 
-    fn hash(&self, world: &World<S>, fingerprinter: &mut Fingerprinter) -> Result<bool, SaveError> {
-        let mut any = false;
-        P::each(world, None, |holder, value| {
-            any = true;
-            fingerprinter.hash = mix(fingerprinter.hash, holder.map_or(0, Entity::to_bits));
-            fingerprinter.inspect(value).map_err(|error| error.at_entity(holder))
-        })?;
-        Ok(any)
-    }
-
-    fn read(
-        &self,
-        world: &World<S>,
-        section: &Section<&str, &[u8]>,
-        version: u32,
-        source: Source<'_>,
-        staging: &mut Staging<S>,
-    ) -> Result<(), SaveError> {
-        let migrations =
-            world.extension::<Migrations<P::Value>>().into_iter().flat_map(|all| &all.0);
-        let migration = migrations
-            .filter(|_| section.version != version)
-            .find(|(old, _)| *old == section.version);
-        if section.version != version && migration.is_none() {
-            let advice = if section.version < version {
-                "add a `migrate` for it"
-            } else {
-                "update the game"
-            };
-            let message = format!(
-                "the save has version {}, and this build has {version}: {advice}",
-                section.version
-            );
-            return Err(SaveError::new(SaveErrorKind::UnknownVersion, message));
-        }
-        let layout = match &section.values {
-            Values::Binary { layout, .. } if migration.is_none() => Some(layout),
-            _ => None,
+fn write<S: Schema, P: Place<S>>(
+    world: &World<S>,
+    chosen: Option<&[Entity]>,
+    format: Format,
+    limits: Limits,
+) -> SaveResult<Written> {
+    let mut encoder = Encoder::new(limits);
+    let (mut holders, mut count, mut bytes, mut texts) = (Vec::new(), 0, Vec::new(), Vec::new());
+    P::each(world, chosen, |holder, value| {
+        let written = match format {
+            Format::Ron => encoder.text(value, &P::ID_FIELDS).map(|text| texts.push(text)),
+            Format::Binary => encoder.binary(value, &P::ID_FIELDS, holder.is_none(), &mut bytes),
         };
-        let mut fingerprinter = Fingerprinter::new(source.limits.max_depth);
-        let read = section.for_each_value(source, |holder, encoded| {
-            let value = match migration {
-                Some((_, migrate)) => migrate(encoded)?,
-                None => encoded.decode::<P::Value>()?,
-            };
-            fingerprinter.inspect(&value)?;
-            P::ID_FIELDS.check(&value, &mut fingerprinter)?;
-            match P::stage(staging, holder, value) {
-                true => Ok(()),
-                false => Err(SaveError::new(SaveErrorKind::Repeated, "it is there twice")),
-            }
-        });
-        let Some(layout) = layout else { return read };
-        // The file's checksum was right, so a value that does not fit was written by another layout.
-        let is_same =
-            || fingerprinter.layout.marks().iter().all(|mark| layout.binary_search(mark).is_ok());
-        match read {
-            Ok(()) if is_same() => Ok(()),
-            Err(error) if error.kind() != SaveErrorKind::BadValue => Err(error),
-            _ => {
-                let message = "its layout has changed since the save: raise its `version`, and add a `migrate`";
-                Err(SaveError::new(SaveErrorKind::BadValue, message)
-                    .at_entity(read.err().and_then(|error| error.entity())))
-            }
-        }
-    }
+        written.map_err(|error| error.at_entity(holder))?;
+        holders.extend(holder);
+        count += 1;
+        Ok(())
+    })?;
+    Ok(match format {
+        Format::Ron => (holders, Values::Text(texts)),
+        Format::Binary => (holders, Values::Binary { count, layout: encoder.layout(), bytes }),
+    })
+}
 
-    fn commit(&self, staging: &mut Staging<S>, world: &mut World<S>, copies: Option<&EntityMap>) {
-        P::commit(staging, world, copies);
+fn hash<S: Schema, P: Place<S>>(
+    world: &World<S>,
+    fingerprinter: &mut Fingerprinter,
+) -> SaveResult<bool> {
+    let mut any = false;
+    P::each(world, None, |holder, value| {
+        any = true;
+        fingerprinter.hash = mix(fingerprinter.hash, holder.map_or(0, Entity::to_bits));
+        fingerprinter.inspect(value).map_err(|error| error.at_entity(holder))
+    })?;
+    Ok(any)
+}
+
+fn read<S: Schema, P: Place<S>>(
+    world: &World<S>,
+    section: &Section<&str, &[u8]>,
+    version: u32,
+    source: Source<'_>,
+    staging: &mut Staging<S>,
+) -> SaveResult {
+    let migrations = world.extension::<Migrations<P::Value>>().into_iter().flatten();
+    let migration =
+        migrations.filter(|_| section.version != version).find(|(old, _)| *old == section.version);
+    if section.version != version && migration.is_none() {
+        let advice =
+            if section.version < version { "add a `migrate` for it" } else { "update the game" };
+        let message = format!(
+            "the save has version {}, and this build has {version}: {advice}",
+            section.version
+        );
+        return Err(SaveError::new(SaveErrorKind::UnknownVersion, message));
+    }
+    let layout = match &section.values {
+        Values::Binary { layout, .. } if migration.is_none() => Some(layout),
+        _ => None,
+    };
+    let mut fingerprinter = Fingerprinter::new(source.limits.max_depth);
+    let read = section.for_each_value(source, |holder, encoded| {
+        let value = match migration {
+            Some((_, migrate)) => migrate(encoded)?,
+            None => encoded.decode::<P::Value>()?,
+        };
+        fingerprinter.inspect(&value)?;
+        P::ID_FIELDS.check(&value, &mut fingerprinter)?;
+        match P::stage(staging, holder, value) {
+            true => Ok(()),
+            false => Err(SaveError::new(SaveErrorKind::Repeated, "it is there twice")),
+        }
+    });
+    let Some(layout) = layout else { return read };
+    // The file's checksum was right, so a value that does not fit was written by another layout.
+    let is_same =
+        || fingerprinter.layout.marks().iter().all(|mark| layout.binary_search(mark).is_ok());
+    match read {
+        Ok(()) if is_same() => Ok(()),
+        Err(error) if error.kind() != SaveErrorKind::BadValue => Err(error),
+        _ => {
+            let message =
+                "its layout has changed since the save: raise its `version`, and add a `migrate`";
+            Err(SaveError::new(SaveErrorKind::BadValue, message)
+                .at_entity(read.err().and_then(|error| error.entity())))
+        }
     }
 }
 
 /// The facet that saves and loads one type.
 pub struct Saver<S: Schema> {
     /// `None` if the type is `transient`.
-    codec: Option<Box<dyn Codec<S>>>,
+    codec: Option<Codec<S>>,
     /// What a load does to a `transient` resource.
     reset: Option<fn(&mut World<S>)>,
-}
-
-impl<S: Schema> Facet for Saver<S> {
-    const KIND: FacetKind = FacetKind::Save;
 }
 
 /// For a resource that a load keeps, whose ids would name whatever the file has in their places.
@@ -301,7 +279,7 @@ macro_rules! savers {
     ($($marker:ident $role:ident $stores:ident, $reset:expr;)*) => {$(
         impl<S: $stores<T>, T: $role + MustSave, Cloned> TypeFacets<S, Saver<S>> for Resolved<$marker, T, Cloned, OptedIn> {
             fn push_to(savers: &mut Vec<Saver<S>>) {
-                savers.push(Saver { codec: Some(Box::new(Of::<$marker, T>(PhantomData))), reset: None });
+                savers.push(Saver { codec: Some(Codec::of::<Of<$marker, T>>()), reset: None });
             }
         }
 
@@ -325,18 +303,18 @@ pub(super) struct SavedType<S: Schema> {
     pub(super) index: usize,
     pub(super) name: &'static str,
     pub(super) about: &'static Description,
-    pub(super) codec: &'static dyn Codec<S>,
+    pub(super) codec: &'static Codec<S>,
 }
 
 /// The registry, as far as its types are saved. No two of them have a name that a file could confuse.
 pub(super) struct SavedTypes<S: Schema>(&'static [Saver<S>]);
 
 impl<S: Schema> SavedTypes<S> {
-    pub(super) fn new() -> Result<Self, SaveError>
+    pub(super) fn new() -> SaveResult<Self>
     where
         S: Saveable,
     {
-        let all = Self(S::registry().facets());
+        let all = Self(S::registry().facets(Facet::Save));
         // A RON file gives each name one version, whatever its role.
         let clash = |(a, b): &(SavedType<S>, SavedType<S>)| {
             a.name == b.name && (a.role == b.role || a.about.version() != b.about.version())
@@ -355,7 +333,7 @@ impl<S: Schema> SavedTypes<S> {
         &self,
         Named { name, info, index, position }: &'static Named<S>,
     ) -> Option<SavedType<S>> {
-        let (about, codec) = (&info.about, self.0[*position].codec.as_deref()?);
+        let (about, codec) = (&info.about, self.0[*position].codec.as_ref()?);
         Some(SavedType { role: about.role, index: *index, name, about, codec })
     }
 

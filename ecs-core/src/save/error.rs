@@ -150,3 +150,5 @@ impl serde::de::Error for SaveError {
         Self::new(SaveErrorKind::BadValue, message)
     }
 }
+
+pub(super) type SaveResult<T = ()> = Result<T, SaveError>;

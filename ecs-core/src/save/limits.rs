@@ -2,7 +2,7 @@
 
 use alloc::format;
 
-use super::error::{SaveError, SaveErrorKind};
+use super::error::{SaveError, SaveErrorKind, SaveResult};
 use crate::entity::Entity;
 
 /// Bounds on what a save may claim, so that a small file cannot take much memory or stack. Saving
@@ -28,7 +28,7 @@ impl Default for Limits {
 impl Limits {
     /// Returns the index of `entity`.
     #[inline]
-    pub(super) fn check_index(self, entity: Entity) -> Result<u32, SaveError> {
+    pub(super) fn check_index(self, entity: Entity) -> SaveResult<u32> {
         if entity.index() < self.max_entity_index {
             return Ok(entity.index());
         }

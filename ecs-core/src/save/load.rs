@@ -10,7 +10,7 @@ use core::num::NonZeroU32;
 use ron::extensions::Extensions;
 
 use super::codec::{Saveable, SavedTypes};
-use super::error::{SaveError, SaveErrorKind};
+use super::error::{SaveError, SaveErrorKind, SaveResult};
 use super::format::{Document, Section, binary, text};
 use super::rules::Retired;
 use super::staging::{Staging, checked};
@@ -25,7 +25,7 @@ use crate::support::on_unwind;
 use crate::world::{Cause, World, WorldExt};
 
 /// The text of a RON file, with whatever an editor may have added taken out.
-fn as_text(file: &[u8]) -> Result<Cow<'_, str>, SaveError> {
+fn as_text(file: &[u8]) -> SaveResult<Cow<'_, str>> {
     let text = core::str::from_utf8(file).map_err(|error| {
         let line = 1 + file[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
         SaveError::new(SaveErrorKind::Damaged, "the file is neither a binary save nor UTF-8 text")
@@ -65,7 +65,7 @@ impl<S: Saveable> World<S> {
             let (ids, limit) = (&document.state.ids, world.allocator.limit);
             world.allocator = ids.allocator(&staging.tables, limit, trusts_signatures);
             world.tables.swap_contents(&mut staging.tables);
-            types.iter().for_each(|saved| saved.codec.commit(&mut staging, world, None));
+            types.iter().for_each(|saved| (saved.codec.commit)(&mut staging, world, None));
             types.reset_transient_resources(world);
             document.state.finish(world, types);
             world.batch(Cause::Load, |world| {
@@ -96,7 +96,7 @@ impl<S: Saveable> World<S> {
                 }
                 let fill = |world: &mut Self| {
                     for saved in types.iter().filter(|saved| saved.role == Role::Component) {
-                        saved.codec.commit(&mut staging, world, Some(&copies));
+                        (saved.codec.commit)(&mut staging, world, Some(&copies));
                     }
                 };
                 let spawned = document.entities.iter().filter_map(|&entity| copies.get(entity));
@@ -117,8 +117,8 @@ impl<S: Saveable> World<S> {
         &mut self,
         file: &[u8],
         is_merge: bool,
-        commit: impl FnOnce(&mut Self, &Parsed<'_>, &SavedTypes<S>, Staging<S>) -> Result<R, SaveError>,
-    ) -> Result<R, SaveError> {
+        commit: impl FnOnce(&mut Self, &Parsed<'_>, &SavedTypes<S>, Staging<S>) -> SaveResult<R>,
+    ) -> SaveResult<R> {
         let (types, mut limits) = (SavedTypes::<S>::new()?, self.save_limits());
         if is_merge {
             // The file's ids are not kept, so the world's own limit on them does not apply.
@@ -137,7 +137,7 @@ impl<S: Saveable> World<S> {
 
         let mut staging = Staging {
             tables: Tables::new(),
-            resources: Resources::new(),
+            resources: Resources::empty(S::RESOURCES.len()),
             events: Events::new(),
             retired_handlers: Vec::new(),
         };
@@ -175,7 +175,7 @@ impl<S: Saveable> World<S> {
     /// With more distinct sections than this, one of the first few is unknown and ends the load.
     fn known_sections(&self, types: &SavedTypes<S>) -> usize {
         const ROLES: usize = 3;
-        let retired = self.extension::<Retired<S>>().map_or(0, |retired| retired.0.len());
+        let retired = self.extension::<Retired<S>>().map_or(0, Vec::len);
         types.iter().map(|saved| 1 + saved.about.aliases().count()).sum::<usize>() + ROLES * retired
     }
 
@@ -185,9 +185,8 @@ impl<S: Saveable> World<S> {
         types: &SavedTypes<S>,
         source: Source<'_>,
         staging: &mut Staging<S>,
-    ) -> Result<(), SaveError> {
-        let retired = self.extension::<Retired<S>>().into_iter().flat_map(|all| &all.0);
-        let mut rules = retired.filter(|(name, _)| *name == section.name).map(|(_, rule)| rule);
+    ) -> SaveResult {
+        let mut rules = self.retired(&section.name);
         if let Some((_, read)) =
             rules.clone().flatten().find(|(version, _)| *version == section.version)
         {
@@ -196,9 +195,9 @@ impl<S: Saveable> World<S> {
             });
         }
         if let Some(saved) = types.find(section.role, &section.name) {
-            return saved.codec.read(self, section, saved.about.version(), source, staging);
+            return (saved.codec.read)(self, section, saved.about.version(), source, staging);
         }
-        if rules.clone().any(Option::is_none) {
+        if rules.clone().any(|rule| rule.is_none()) {
             return Ok(());
         }
         Err(match rules.next() {

@@ -39,3 +39,4 @@ pub use codec::Saveable;
 pub use error::{SaveError, SaveErrorKind};
 pub use format::Format;
 pub use limits::Limits;
+pub(crate) use wire::{WireCodec, WireType};

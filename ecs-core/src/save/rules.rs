@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use serde::de::DeserializeOwned;
 
-use super::error::SaveError;
+use super::error::SaveResult;
 use super::limits::Limits;
 use super::value::Encoded;
 use crate::component::{Component, Event, Resource};
@@ -15,40 +15,19 @@ use crate::registry::{Schema, Stores, StoresEvent, StoresResource};
 use crate::remap::MapEntities;
 use crate::world::{BuilderExt, World, WorldBuilder, WorldExt};
 
-type Migration<T> = Box<dyn Fn(Encoded<'_, '_>) -> Result<T, SaveError> + Send + Sync>;
+type Migration<T> = Box<dyn Fn(Encoded<'_, '_>) -> SaveResult<T> + Send + Sync>;
 
 /// The ways to read old versions of `T`.
-pub(super) struct Migrations<T>(pub(super) Vec<(u32, Migration<T>)>);
-
-impl<T> Default for Migrations<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
+pub(super) type Migrations<T> = Vec<(u32, Migration<T>)>;
 
 /// Hands a retired value to its handler, given how ids are mapped.
 pub(super) type RetiredHandler<S> =
     Box<dyn FnOnce(&mut World<S>, &dyn Fn(&World<S>, Entity) -> Entity)>;
-type Reader<S> = Arc<
-    dyn Fn(Option<Entity>, Encoded<'_, '_>) -> Result<RetiredHandler<S>, SaveError> + Send + Sync,
->;
+type RetiredReader<S> =
+    Arc<dyn Fn(Option<Entity>, Encoded<'_, '_>) -> SaveResult<RetiredHandler<S>> + Send + Sync>;
 
 /// The types that the game no longer has: by name, a version with its reader, or `None` to skip all.
-pub(super) struct Retired<S: Schema>(pub(super) Vec<(&'static str, Option<(u32, Reader<S>)>)>);
-
-impl<S: Schema> Retired<S> {
-    /// Whether a handler takes this version of this name.
-    pub(super) fn has(&self, name: &str, version: u32) -> bool {
-        let handled = self.0.iter().filter_map(|(name, rule)| Some((*name, rule.as_ref()?.0)));
-        handled.into_iter().any(|rule| rule == (name, version))
-    }
-}
-
-impl<S: Schema> Default for Retired<S> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
+pub(super) type Retired<S> = Vec<(&'static str, Option<(u32, RetiredReader<S>)>)>;
 
 impl<S: Schema> WorldBuilder<S> {
     /// Changes the [`Limits`] on saves.
@@ -99,7 +78,7 @@ impl<S: Schema> WorldBuilder<S> {
         convert: impl Fn(Old) -> T + Send + Sync + 'static,
     ) -> Self {
         let read: Migration<T> = Box::new(move |value| value.decode().map(&convert));
-        self.extension(|migrations: &mut Migrations<T>| migrations.0.insert(0, (version, read)))
+        self.extension(|migrations: &mut Migrations<T>| migrations.insert(0, (version, read)))
     }
 
     /// Loads `version` of a type that the game no longer has as an `Old`. Once the load has succeeded,
@@ -111,7 +90,7 @@ impl<S: Schema> WorldBuilder<S> {
         handler: impl Fn(&mut World<S>, Option<Entity>, Old) + Send + Sync + 'static,
     ) -> Self {
         let handler = Arc::new(handler);
-        let read: Reader<S> = Arc::new(move |holder, value| {
+        let read: RetiredReader<S> = Arc::new(move |holder, value| {
             let (mut old, handler) = (value.decode::<Old>()?, handler.clone());
             Ok(Box::new(move |world, map| {
                 old.map_entities(&mut |entity| map(world, entity));
@@ -119,16 +98,25 @@ impl<S: Schema> WorldBuilder<S> {
                 handler(world, holder, old);
             }))
         });
-        self.extension(|retired: &mut Retired<S>| retired.0.push((name, Some((version, read)))))
+        self.extension(|retired: &mut Retired<S>| retired.push((name, Some((version, read)))))
     }
 
     /// Ignores every version of a type that the game no longer has, or no longer saves.
     pub fn skip_saved(self, name: &'static str) -> Self {
-        self.extension(|retired: &mut Retired<S>| retired.0.push((name, None)))
+        self.extension(|retired: &mut Retired<S>| retired.push((name, None)))
     }
 }
 
 impl<S: Schema> World<S> {
+    /// What has been said about the retired type `name`.
+    pub(super) fn retired(
+        &self,
+        name: &str,
+    ) -> impl Iterator<Item = Option<&(u32, RetiredReader<S>)>> + Clone {
+        let all = self.extension::<Retired<S>>().into_iter().flatten();
+        all.filter(move |(retired, _)| *retired == name).map(|(_, rule)| rule.as_ref())
+    }
+
     pub(super) fn save_limits(&self) -> Limits {
         let limits = self.extension::<Limits>().copied().unwrap_or_default();
         Limits { max_entity_index: limits.max_entity_index.min(self.allocator.limit), ..limits }

@@ -19,10 +19,3 @@ pub(super) struct Staging<S: Schema> {
 pub(super) fn checked<S: Schema>(tables: &Tables<S>, entity: Entity) -> Entity {
     if tables.entities.has_lived(entity) { entity } else { Entity::DANGLING }
 }
-
-impl<S: Schema> Staging<S> {
-    #[inline]
-    pub(super) fn checked(&self, entity: Entity) -> Entity {
-        checked(&self.tables, entity)
-    }
-}

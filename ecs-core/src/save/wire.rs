@@ -21,13 +21,7 @@ pub struct WireType<T> {
     id_fields: IdFields<T>,
 }
 
-impl<T> Clone for WireType<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for WireType<T> {}
+always_copy!([T] WireType<T>);
 
 impl<T> WireType<T> {
     fn of<S: Schema, As>(role: Role, index: usize) -> Self

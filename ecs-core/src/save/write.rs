@@ -4,14 +4,13 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::codec::{Saveable, SavedTypes};
-use super::error::{SaveError, SaveErrorKind};
+use super::error::{SaveError, SaveErrorKind, SaveResult};
 use super::format::{Document, FORMAT_VERSION, Format, Ids, Section, State, Values, binary, text};
-use super::rules::Retired;
 use super::value::Fingerprinter;
 use crate::entity::Entity;
 use crate::registry::Role;
 use crate::support::mix;
-use crate::world::{World, WorldExt};
+use crate::world::World;
 
 impl<S: Saveable> World<S> {
     /// The whole world as the bytes of a save: every entity, resource and waiting event, and all that
@@ -41,7 +40,7 @@ impl<S: Saveable> World<S> {
         self.encode(Some(chosen), format)
     }
 
-    fn encode(&self, chosen: Option<Vec<Entity>>, format: Format) -> Result<Vec<u8>, SaveError> {
+    fn encode(&self, chosen: Option<Vec<Entity>>, format: Format) -> SaveResult<Vec<u8>> {
         if self.is_midway {
             let message = "an owner is in the middle of a change, so the world is not whole";
             return Err(SaveError::new(SaveErrorKind::Unsaveable, message));
@@ -49,14 +48,13 @@ impl<S: Saveable> World<S> {
         let (types, limits) = (SavedTypes::<S>::new()?, self.save_limits());
         let mut sections = Vec::new();
         for saved in types.iter() {
-            let written = saved.codec.write(self, chosen.as_deref(), format, limits);
+            let written = (saved.codec.write)(self, chosen.as_deref(), format, limits);
             let (holders, values) = written.map_err(|error| error.in_type(saved.name))?;
             if !matches!(&values, Values::Binary { count: 0, .. })
                 && !matches!(&values, Values::Text(texts) if texts.is_empty())
             {
                 let (name, version) = (String::from(saved.name), saved.about.version());
-                if self.extension::<Retired<S>>().is_some_and(|retired| retired.has(&name, version))
-                {
+                if self.retired(&name).flatten().any(|(retired, _)| *retired == version) {
                     let message = "a load would hand it to the `retire` handler of that name and \
                                    version: raise its `version`";
                     return Err(SaveError::new(SaveErrorKind::Unsaveable, message).in_type(&name));
@@ -107,9 +105,7 @@ impl<S: Saveable> World<S> {
                     if sent == 0 { fingerprinter.hash } else { mix(fingerprinter.hash, sent) };
                 sent != 0
             } else {
-                saved
-                    .codec
-                    .hash(self, &mut fingerprinter)
+                (saved.codec.hash)(self, &mut fingerprinter)
                     .map_err(|error| error.in_type(saved.name))?
             };
             if is_used {

@@ -4,10 +4,10 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::time::Duration;
 
-use super::Threading;
 use super::fixed::FixedStep;
-use super::label::{Label, Reference};
+use super::label::Reference;
 use super::stage::Stage;
+use super::{Label, Threading};
 use crate::command::Pending;
 use crate::registry::Schema;
 use crate::system::{BoxedSystem, Failure, System, SystemOutput};
@@ -117,15 +117,15 @@ impl<S: Schema> Group<S> {
         self.push(BoxedSystem::fallible(system))
     }
 
+    fn push(&mut self, system: BoxedSystem<S, Failure>) -> &mut Scheduled<S> {
+        let scheduled = Scheduled { system, timing: Timing::new(), failure: None };
+        self.children.push_mut(Child::System(Box::new(scheduled))).system_mut()
+    }
+
     /// Adds each of a tuple of systems at the end of the group, in order.
     pub fn add_all<M>(&mut self, systems: impl super::Systems<S, M>) -> &mut Self {
         systems.add_to(self);
         self
-    }
-
-    fn push(&mut self, system: BoxedSystem<S, Failure>) -> &mut Scheduled<S> {
-        let scheduled = Scheduled { system, timing: Timing::new(), failure: None };
-        self.children.push_mut(Child::System(Box::new(scheduled))).system_mut()
     }
 
     /// The group of this name inside this one, which is added at the end if there is none.

@@ -6,7 +6,8 @@ use alloc::vec::Vec;
 use core::cmp::Reverse;
 use core::fmt;
 
-use super::group::{Child, Group, Step, Timing};
+use super::Group;
+use super::group::{Child, Step, Timing};
 use super::label::Reference;
 use super::stage::Stage;
 use crate::error::ScheduleError;

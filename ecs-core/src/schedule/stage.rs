@@ -3,8 +3,8 @@
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use super::Threading;
-use super::group::{Child, Scheduled};
+use super::group::Child;
+use super::{Scheduled, Threading};
 use crate::command::Pending;
 use crate::raw::access::{Access, Lease};
 use crate::registry::Schema;

@@ -1,6 +1,6 @@
 //! Adding several systems in one call.
 
-use super::group::Group;
+use super::Group;
 use crate::registry::Schema;
 use crate::system::{System, SystemOutput};
 

@@ -1,8 +1,8 @@
 //! Small tools that know nothing of entities.
 
-mod sync;
 #[macro_use]
-mod tuples;
+mod macros;
+mod sync;
 mod unwind;
 
 pub(crate) use sync::{Lock, Once};

@@ -35,10 +35,10 @@ impl<S: Schema> WorldBuilder<S> {
         let world = World {
             tables: Tables::new(),
             allocator: Allocator::new(),
-            resources: Resources::new(),
+            resources: Resources::empty(S::RESOURCES.len()),
             events: Events::new(),
             cursors: SystemCursors::default(),
-            owner_states: OwnerStates::new(),
+            owner_states: OwnerStates::empty(components.len()),
             cloning: Default::default(),
             hooks: Hooks::new(),
             observers: Default::default(),
@@ -62,7 +62,7 @@ impl<S: Schema> WorldBuilder<S> {
     where
         S: StoresResource<T>,
     {
-        self.world.resources.set(value);
+        self.world.resources.set::<T>(value);
         self
     }
 

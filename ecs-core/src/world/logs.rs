@@ -1,7 +1,6 @@
 //! Sending events, and dropping the events and removals that every reader has passed.
 
-use super::World;
-use super::builder::WorldBuilder;
+use super::{World, WorldBuilder};
 use crate::component::{Event, Tracked};
 use crate::log::{AnyLog, LogId, Window};
 use crate::registry::{Schema, Stores, StoresEvent};

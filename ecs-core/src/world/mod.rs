@@ -213,7 +213,7 @@ impl<S: Schema> World<S> {
     where
         S: StoresResource<T>,
     {
-        self.resources.get()
+        self.resources.get::<T>()
     }
 
     /// The resource `T`, to write.
@@ -222,7 +222,7 @@ impl<S: Schema> World<S> {
     where
         S: StoresResource<T>,
     {
-        self.resources.get_mut()
+        self.resources.get_mut::<T>()
     }
 
     /// A tick that separates the changes so far from those to come, for [`Query::since`](crate::Query::since).

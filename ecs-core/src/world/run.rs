@@ -16,22 +16,8 @@ use crate::report::Report;
 use crate::support::on_unwind;
 use crate::system::System;
 
-/// What is kept of a system that `World::run` has checked.
-struct Checked {
-    access: Arc<Access>,
-    claim: Option<Claim>,
-}
-
-impl Checked {
-    fn new<S: Schema>(
-        name: &'static str,
-        type_id: TypeId,
-        access: Arc<Access>,
-    ) -> Result<Self, ScheduleError> {
-        access.check::<S>(name, false)?;
-        Ok(Self { claim: access.claim(type_id), access })
-    }
-}
+/// The access of a system that has passed its check, and its claim on a world's cursors.
+type Checked = (Arc<Access>, Option<Claim>);
 
 /// The systems that [`World::run`] has run, by their types.
 #[derive(Default)]
@@ -67,14 +53,14 @@ impl<S: Schema> World<S> {
     #[track_caller]
     pub fn run_once<M, F: System<S, M>>(&mut self, system: F) -> F::Output {
         let (mut scratch, access) = (SystemCursors::default(), Access::of::<S, F::Params>());
-        match Checked::new::<S>(type_name::<F>(), typeid::of::<(F, M)>(), access) {
-            Ok(Checked { access, claim: Some(mut claim) }) => {
-                claim.bind("", &mut scratch);
-                self.run_checked(system, &access, claim.places(), Some(scratch))
-            }
-            Ok(Checked { access, claim: None }) => self.run_checked(system, &access, &[], None),
-            Err(error) => error.panic(),
+        if let Err(error) = access.check::<S>(type_name::<F>(), false) {
+            error.panic();
         }
+        let Some(mut claim) = access.claim(typeid::of::<(F, M)>()) else {
+            return self.run_checked(system, &access, &[], None);
+        };
+        claim.bind("", &mut scratch);
+        self.run_checked(system, &access, claim.places(), Some(scratch))
     }
 
     /// As [`run`](Self::run). Fails, without running it, if two of the system's parameters conflict.
@@ -121,9 +107,13 @@ impl<S: Schema> World<S> {
         type_id: TypeId,
         declare: fn() -> Arc<Access>,
     ) -> Result<(Arc<Access>, SmallVec<[usize; 4]>), ScheduleError> {
-        let Checked { access, claim } = match self.run_claims.0.entry(type_id) {
+        let (access, claim) = match self.run_claims.0.entry(type_id) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(Checked::new::<S>(name, type_id, declare())?),
+            Entry::Vacant(entry) => {
+                let access = declare();
+                access.check::<S>(name, false)?;
+                entry.insert((access.clone(), access.claim(type_id)))
+            }
         };
         let access = access.clone();
         let Some(claim) = claim else { return Ok((access, SmallVec::new())) };

@@ -1,7 +1,8 @@
 //! Encoding and delivering typed messages.
 
-use std::any::{Any, TypeId, type_name};
+use std::any::{Any, type_name};
 
+use ecs_core::__private::Description;
 use ecs_core::ext::{WireCodec, WireType};
 use ecs_core::prelude::*;
 use serde::Serialize;
@@ -24,8 +25,8 @@ type Deliver<S> = dyn Fn(
 pub(crate) struct Message<S: Schema> {
     /// Its line in the schema.
     pub(crate) name: String,
-    /// Of the event that it arrives as.
-    pub(super) type_id: TypeId,
+    /// The event that it arrives as.
+    pub(super) about: &'static Description,
     pub(crate) is_from_client: bool,
     wire_type: Box<dyn Fn() -> Box<dyn Any + Send + Sync> + Send + Sync>,
     pub(crate) deliver: Box<Deliver<S>>,
@@ -43,7 +44,7 @@ impl<S: Schema> Message<S> {
         let sender = if is_from_client { "client" } else { "server" };
         Self {
             name: format!("{sender} message `{}` (version {})", of.name(), of.version()),
-            type_id: TypeId::of::<E>(),
+            about: of.description(),
             is_from_client,
             wire_type: Box::new(move || Box::new(of)),
             deliver: Box::new(move |world, sender, codec, bytes, map| {

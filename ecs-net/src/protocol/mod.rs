@@ -51,7 +51,8 @@ impl<S: Schema> Protocol<S> {
 
     fn add_message(mut self, message: Message<S>) -> Self {
         self.messages.retain(|other| {
-            (other.type_id, other.is_from_client) != (message.type_id, message.is_from_client)
+            (other.about.type_id, other.is_from_client)
+                != (message.about.type_id, message.is_from_client)
         });
         self.messages
             .insert(self.messages.partition_point(|other| other.name <= message.name), message);

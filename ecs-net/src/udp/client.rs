@@ -163,9 +163,3 @@ impl Drop for UdpClient {
         self.hang_up();
     }
 }
-
-impl std::fmt::Debug for UdpClient {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("UdpClient").finish_non_exhaustive()
-    }
-}

@@ -139,16 +139,3 @@ pub fn issue_token(
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
     Ok(ConnectToken::from_bytes(bytes))
 }
-
-// Neither secret is shown.
-impl std::fmt::Debug for PrivateKey {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("PrivateKey").finish_non_exhaustive()
-    }
-}
-
-impl std::fmt::Debug for ConnectToken {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("ConnectToken").finish_non_exhaustive()
-    }
-}

@@ -226,9 +226,3 @@ impl Drop for UdpServer {
         self.netcode.clients_id().into_iter().for_each(|id| self.hang_up(id));
     }
 }
-
-impl std::fmt::Debug for UdpServer {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("UdpServer").finish_non_exhaustive()
-    }
-}

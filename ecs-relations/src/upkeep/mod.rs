@@ -50,33 +50,26 @@ pub(crate) trait Upkeep<S: Schema, T: Link>: Sync {
     fn unlinked(&self, edit: &mut Edit<'_, S>, holder: Entity, field: &T::Field);
     /// Deletes every link of a list.
     fn clear(&self, edit: &mut Edit<'_, S>, holder: Entity);
-    fn check_copies(
-        &self,
-        world: &World<S>,
-        copies: &EntityMap,
-        overridden: Option<Entity>,
-    ) -> Result<(), LinkError>;
-    fn insert_copy(
-        &self,
-        edit: &mut Edit<'_, S>,
-        original: Option<Entity>,
-        copy: Entity,
-        value: T,
-        copies: &EntityMap,
-    );
-    fn mend_loaded(&self, edit: &mut Edit<'_, S>, loading: Loading);
-    fn announce_load(&self, edit: &mut Edit<'_, S>, holder: Entity);
-    fn audit(&self, world: &World<S>) -> Result<(), BrokenRelation>;
     /// Runs the unlink hooks for the links that a despawn is about to end.
     fn announce_despawn(&self, hook: &mut Hook<'_, S>);
     /// Removes the back-references to a holder that is being despawned.
     fn release(&self, edit: &mut Edit<'_, S>, holder: Entity);
 }
 
+/// The same for copying, loading and auditing, which are functions of their own.
+struct RareUpkeep<S: Schema, T> {
+    check_copies: fn(&World<S>, &EntityMap, Option<Entity>) -> Result<(), LinkError>,
+    insert_copy: fn(&mut Edit<'_, S>, Option<Entity>, Entity, T, &EntityMap),
+    mend_loaded: fn(&mut Edit<'_, S>, Loading),
+    announce_load: fn(&mut Edit<'_, S>, Entity),
+    audit: fn(&World<S>) -> Result<(), BrokenRelation>,
+}
+
 /// What a world keeps for the link component `T`.
 pub struct Side<S: Schema, T: Link> {
     pub(crate) rules: Rules,
     pub(crate) upkeep: &'static dyn Upkeep<S, T>,
+    rare: RareUpkeep<S, T>,
     /// Whether a walk along these links can never meet an entity twice.
     pub(crate) is_forest: bool,
     is_plain: bool,
@@ -98,6 +91,13 @@ impl<S: Stores<Near>, Near: Link> Side<S, Near> {
         Self {
             rules,
             upkeep: &Pair::<Near, Far>(PhantomData),
+            rare: RareUpkeep {
+                check_copies: copy::check_copies::<S, Near, Far>,
+                insert_copy: copy::insert_copy::<S, Near, Far>,
+                mend_loaded: loaded::mend::<S, Near, Far>,
+                announce_load: loaded::announce::<S, Near, Far>,
+                audit: audit::<S, Near, Far>,
+            },
             is_forest: rules.is_forest::<Near, Far>(),
             is_plain: rules.is_plain(),
             opposite: core::any::type_name::<Far>(),

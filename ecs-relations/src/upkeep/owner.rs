@@ -121,7 +121,7 @@ impl<T: Link> Owner<T> for Relations {
         copies: &EntityMap,
         overridden: Option<Entity>,
     ) -> Result<(), WorldError> {
-        Ok(side::<S, T>(world).upkeep.check_copies(world, copies, overridden)?)
+        Ok((side::<S, T>(world).rare.check_copies)(world, copies, overridden)?)
     }
 
     fn insert_copy<S: Stores<T>>(
@@ -131,7 +131,7 @@ impl<T: Link> Owner<T> for Relations {
         value: T,
         copies: &EntityMap,
     ) {
-        side::<S, T>(edit.world()).upkeep.insert_copy(edit, original, copy, value, copies);
+        (side::<S, T>(edit.world()).rare.insert_copy)(edit, original, copy, value, copies);
     }
 
     fn fingerprint<S: Stores<T>>(world: &World<S>) -> u64 {
@@ -147,17 +147,17 @@ impl<T: Link> Owner<T> for Relations {
     }
 
     fn mend_loaded<S: Stores<T>>(edit: &mut Edit<'_, S>, loading: Loading) {
-        side::<S, T>(edit.world()).upkeep.mend_loaded(edit, loading);
+        (side::<S, T>(edit.world()).rare.mend_loaded)(edit, loading);
     }
 
     fn check_loaded<S: Stores<T>>(
         world: &World<S>,
     ) -> Result<(), (Entity, Box<dyn Error + Send + Sync>)> {
-        side::<S, T>(world).upkeep.audit(world).map_err(|broken| (broken.holder, broken.into()))
+        (side::<S, T>(world).rare.audit)(world).map_err(|broken| (broken.holder, broken.into()))
     }
 
     fn after_load<S: Stores<T>>(edit: &mut Edit<'_, S>, entity: Entity) {
-        side::<S, T>(edit.world()).upkeep.announce_load(edit, entity);
+        (side::<S, T>(edit.world()).rare.announce_load)(edit, entity);
     }
 
     fn shrink_to_fit<S: Stores<T>>(edit: &mut Edit<'_, S>) {

@@ -2,15 +2,15 @@
 
 use core::marker::PhantomData;
 
-use ecs_core::ext::{BundleView, Loading};
-use ecs_core::{Cause, Entity, EntityMap, Hook, Stores, World};
+use ecs_core::ext::BundleView;
+use ecs_core::{Cause, Entity, Hook, Stores, World};
 
+use super::Upkeep;
 use super::check::{check, is_clearly_allowed, note_link};
 use super::end::{
     Leftovers, NewEnd, cut, drop_leftovers, recycle, sweep_in_turn, take_field, trim,
 };
-use super::{Upkeep, audit, copy, loaded};
-use crate::error::{BrokenRelation, LinkError};
+use crate::error::LinkError;
 use crate::hooks::{self, LINK, UNLINK, UPKEEP};
 use crate::link::{Edit, FieldMut, Link, LinkData, LinkField, LinkSet, same_type};
 use crate::read::{links_of, live_links, side};
@@ -250,38 +250,6 @@ impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for P
             if Near::HAS_DATA { None } else { edit.discard::<Near>(holder, edit.cause()) };
         self.unlinked(edit, holder, &field);
         recycle::<S, Near>(edit, &mut field);
-    }
-
-    fn check_copies(
-        &self,
-        world: &World<S>,
-        copies: &EntityMap,
-        overridden: Option<Entity>,
-    ) -> Result<(), LinkError> {
-        copy::check_copies::<S, Near, Far>(world, copies, overridden)
-    }
-
-    fn insert_copy(
-        &self,
-        edit: &mut Edit<'_, S>,
-        original: Option<Entity>,
-        copy: Entity,
-        value: Near,
-        copies: &EntityMap,
-    ) {
-        copy::insert_copy::<S, Near, Far>(edit, original, copy, value, copies);
-    }
-
-    fn mend_loaded(&self, edit: &mut Edit<'_, S>, loading: Loading) {
-        loaded::mend::<S, Near, Far>(edit, loading);
-    }
-
-    fn announce_load(&self, edit: &mut Edit<'_, S>, holder: Entity) {
-        loaded::announce::<S, Near, Far>(edit, holder);
-    }
-
-    fn audit(&self, world: &World<S>) -> Result<(), BrokenRelation> {
-        audit::audit::<S, Near, Far>(world)
     }
 
     fn announce_despawn(&self, hook: &mut Hook<'_, S>) {

@@ -2,195 +2,124 @@
 
 use core::marker::PhantomData;
 
-use super::declared::{Access, Target};
+use super::declared::Target;
 use super::lease::Context;
-use super::param::{ParamIn, ParamState, SystemParam};
+use super::{Access, ParamIn, ParamState, SystemParam};
 use crate::command::{CommandBuffer, Commands, Deferred};
 use crate::component::{Component, Event, Resource, Tracked, Tracking};
-use crate::event::{EventReader, EventWriter, On, Removed, RemovedIfTracked};
+use crate::entity::Entity;
+use crate::event::{EventReader, EventWriter, Reader, Removed, RemovedIfTracked};
 use crate::log::LogId;
 use crate::raw::fetch::{InWorld, Query, QueryData, QueryFilter, Unaliased};
 use crate::raw::tables::Overview;
-use crate::references::{Local, Res, ResMut};
+use crate::references::{Local, On, Res, ResMut};
 use crate::registry::{Schema, Stores, StoresEvent, StoresResource};
 use crate::world::World;
 
-/// Implements `SystemParam` for `$param<'_, ..>`.
+/// Makes `$param` a system parameter, in each world `S` that meets the bounds after `in`. `declare` must name
+/// all that `fetch` takes. `buffer` says that its state is a buffer of commands.
 macro_rules! param {
-    ($param:ident<$($name:ident),*> where [$($bounds:tt)*], state: $state:ty, cursors: $cursors:expr) => {
-        impl<$($name),*> ParamState for $param<'_, $($name),*> where $($bounds)* {
-            type State = $state;
-            const CURSORS: usize = $cursors;
+    (
+        $param:ident<$($name:ident: [$($bounds:tt)*]),*> in [$($world:tt)*],
+        $(state: $state:ty,)? $(cursors: $cursors:expr,)? $(buffer: $buffer:ident,)?
+        declare: |$access:pat_param| $declare:expr,
+        fetch: |$own:pat_param, $from:pat_param| $fetch:expr $(,)?
+    ) => {
+        impl<$($name: $($bounds)*),*> ParamState for $param<'_, $($name),*> {
+            #[allow(unused_parens)]
+            type State = ($($state)?);
+            $(const CURSORS: usize = $cursors;)?
 
             fn new_state() -> Self::State {
                 Default::default()
             }
         }
 
-        impl<$($name),*> SystemParam for $param<'_, $($name),*> where $($bounds)* {
+        impl<$($name: $($bounds)*),*> SystemParam for $param<'_, $($name),*> {
             type Item<'w> = $param<'w, $($name),*>;
+        }
+
+        impl<$($world)*> ParamIn<S> for $param<'_, $($name),*> {
+            fn declare($access: &mut Access) {
+                $declare;
+            }
+
+            #[inline]
+            fn fetch<'w>($own: &'w mut Self::State, $from: Context<'w, S>) -> Self::Item<'w> {
+                $fetch
+            }
+
+            $(fn for_each_buffer($buffer: &mut Self::State, visit: &mut dyn FnMut(&mut CommandBuffer<S>)) {
+                visit($buffer);
+            })?
         }
     };
 }
 
-param!(Query<D, F> where [D: QueryData, F: QueryFilter], state: (), cursors: 0);
-param!(Res<T> where [T: Resource], state: (), cursors: 0);
-param!(ResMut<T> where [T: Resource], state: (), cursors: 0);
-param!(Local<T> where [T: Default + Send + 'static], state: T, cursors: 0);
-param!(Overview<> where [], state: (), cursors: 0);
-param!(Deferred<S> where [S: Schema], state: CommandBuffer<S>, cursors: 0);
-param!(Commands<S> where [S: Schema], state: CommandBuffer<S>, cursors: 0);
-param!(EventReader<E> where [E: Event], state: (), cursors: 1);
-param!(EventWriter<E> where [E: Event], state: (), cursors: 0);
-param!(On<E> where [E: Event], state: (), cursors: 0);
-param!(Removed<T> where [T: Tracked], state: (), cursors: 1);
-param!(RemovedIfTracked<T> where [T: Component], state: (), cursors: T::Tracking::ON as usize);
-
-impl<S, D, F> ParamIn<S> for Query<'_, D, F>
-where
-    S: Schema,
-    D: QueryData + InWorld<S>,
-    F: QueryFilter + InWorld<S>,
-{
-    fn declare(access: &mut Access) {
-        access.add_query(&<(D, F)>::SHAPE);
-    }
-
-    #[inline]
-    fn fetch<'w>(_: &'w mut (), from: Context<'w, S>) -> Query<'w, D, F> {
-        from.query(const { Unaliased::check() })
-    }
+param! {
+    Query<D: [QueryData], F: [QueryFilter]> in [S: Schema, D: QueryData + InWorld<S>, F: QueryFilter + InWorld<S>],
+    declare: |access| access.add_query(&<(D, F)>::SHAPE),
+    fetch: |_, from| from.query(const { Unaliased::check() }),
+}
+param! {
+    Res<T: [Resource]> in [S: StoresResource<T>, T: Resource],
+    declare: |access| access.add(Target::Resource(S::INDEX), false),
+    fetch: |_, from| Res(from.resource::<T>()),
+}
+param! {
+    ResMut<T: [Resource]> in [S: StoresResource<T>, T: Resource],
+    declare: |access| access.add(Target::Resource(S::INDEX), true),
+    fetch: |_, from| ResMut(from.resource_mut::<T>()),
+}
+param! {
+    Local<T: [Default + Send + 'static]> in [S: Schema, T: Default + Send + 'static], state: T,
+    declare: |_| {},
+    fetch: |value, _| Local(value),
+}
+param! {
+    Overview<> in [S: Schema],
+    declare: |_| {},
+    fetch: |_, from| Overview(from.structure()),
+}
+param! {
+    Deferred<S: [Schema]> in [S: Schema], state: CommandBuffer<S>, buffer: buffer,
+    declare: |access| access.defers = true,
+    fetch: |buffer, _| Deferred(buffer),
+}
+param! {
+    Commands<S: [Schema]> in [S: Schema], state: CommandBuffer<S>, buffer: buffer,
+    declare: |access| access.add(Target::Ids, true).defers = true,
+    fetch: |buffer, from| Commands { buffer, allocator: from.allocator(), tables: from.structure() },
+}
+param! {
+    EventReader<E: [Event]> in [S: StoresEvent<E>, E: Event], cursors: 1,
+    declare: |access| access.add(Target::Event(S::INDEX), false).cursors.push(LogId::Event(S::INDEX)),
+    fetch: |_, from| EventReader(Reader::new(from.log::<E>(), from.cursor())),
+}
+param! {
+    EventWriter<E: [Event]> in [S: StoresEvent<E>, E: Event],
+    declare: |access| access.add(Target::Event(S::INDEX), true).defers = true,
+    fetch: |_, from| EventWriter(from.log_mut::<E>()),
+}
+param! {
+    On<E: [Event]> in [S: StoresEvent<E>, E: Event],
+    declare: |access| access.add(Target::Event(S::INDEX), false).observed.push(S::INDEX),
+    fetch: |_, from| On(from.log::<E>().next_unobserved().expect("an observer runs only for an event")),
+}
+param! {
+    Removed<T: [Tracked]> in [S: Stores<T>, T: Tracked], cursors: 1,
+    declare: |access| access.cursors.push(LogId::Removed(S::INDEX)),
+    fetch: |_, from| Removed(removals(from, S::INDEX), PhantomData),
+}
+param! {
+    RemovedIfTracked<T: [Component]> in [S: Stores<T>, T: Component], cursors: T::Tracking::ON as usize,
+    declare: |access| access.cursors.extend(T::Tracking::ON.then_some(LogId::Removed(S::INDEX))),
+    fetch: |_, from| RemovedIfTracked(T::Tracking::ON.then(|| removals(from, S::INDEX)), PhantomData),
 }
 
-impl<S: StoresResource<T>, T: Resource> ParamIn<S> for Res<'_, T> {
-    fn declare(access: &mut Access) {
-        access.add(Target::Resource(S::INDEX), false);
-    }
-
-    #[inline]
-    fn fetch<'w>(_: &'w mut (), from: Context<'w, S>) -> Res<'w, T> {
-        Res(from.resource())
-    }
-}
-
-impl<S: StoresResource<T>, T: Resource> ParamIn<S> for ResMut<'_, T> {
-    fn declare(access: &mut Access) {
-        access.add(Target::Resource(S::INDEX), true);
-    }
-
-    #[inline]
-    fn fetch<'w>(_: &'w mut (), from: Context<'w, S>) -> ResMut<'w, T> {
-        ResMut(from.resource_mut())
-    }
-}
-
-impl<S: Schema, T: Default + Send + 'static> ParamIn<S> for Local<'_, T> {
-    fn declare(_: &mut Access) {}
-
-    #[inline]
-    fn fetch<'w>(value: &'w mut T, _: Context<'w, S>) -> Local<'w, T> {
-        Local(value)
-    }
-}
-
-impl<S: Schema> ParamIn<S> for Overview<'_> {
-    fn declare(_: &mut Access) {}
-
-    #[inline]
-    fn fetch<'w>(_: &'w mut (), from: Context<'w, S>) -> Overview<'w> {
-        Overview(from.structure())
-    }
-}
-
-impl<S: Schema> ParamIn<S> for Deferred<'_, S> {
-    fn declare(access: &mut Access) {
-        access.defers = true;
-    }
-
-    #[inline]
-    fn fetch<'w>(buffer: &'w mut Self::State, _: Context<'w, S>) -> Deferred<'w, S> {
-        Deferred(buffer)
-    }
-
-    fn for_each_buffer(buffer: &mut Self::State, visit: &mut dyn FnMut(&mut CommandBuffer<S>)) {
-        visit(buffer);
-    }
-}
-
-impl<S: Schema> ParamIn<S> for Commands<'_, S> {
-    fn declare(access: &mut Access) {
-        access.defers = true;
-        access.add(Target::Ids, true);
-    }
-
-    #[inline]
-    fn fetch<'w>(buffer: &'w mut Self::State, from: Context<'w, S>) -> Commands<'w, S> {
-        Commands { buffer, allocator: from.allocator(), tables: from.structure() }
-    }
-
-    fn for_each_buffer(buffer: &mut Self::State, visit: &mut dyn FnMut(&mut CommandBuffer<S>)) {
-        visit(buffer);
-    }
-}
-
-impl<S: StoresEvent<E>, E: Event> ParamIn<S> for EventReader<'_, E> {
-    fn declare(access: &mut Access) {
-        access.add(Target::Event(S::INDEX), false);
-        access.cursors.push(LogId::Event(S::INDEX));
-    }
-
-    #[inline]
-    fn fetch<'w>(_: &'w mut (), from: Context<'w, S>) -> EventReader<'w, E> {
-        EventReader::new(from.log(), from.cursor())
-    }
-}
-
-impl<S: StoresEvent<E>, E: Event> ParamIn<S> for EventWriter<'_, E> {
-    fn declare(access: &mut Access) {
-        access.defers = true;
-        access.add(Target::Event(S::INDEX), true);
-    }
-
-    #[inline]
-    fn fetch<'w>(_: &'w mut (), from: Context<'w, S>) -> EventWriter<'w, E> {
-        EventWriter(from.log_mut())
-    }
-}
-
-impl<S: StoresEvent<E>, E: Event> ParamIn<S> for On<'_, E> {
-    fn declare(access: &mut Access) {
-        access.add(Target::Event(S::INDEX), false);
-        access.observed.push(S::INDEX);
-    }
-
-    #[inline]
-    fn fetch<'w>(_: &'w mut (), from: Context<'w, S>) -> On<'w, E> {
-        let log = from.log::<E>();
-        On(log.from(log.window.unobserved).next().expect("an observer runs only for an event"))
-    }
-}
-
-impl<S: Stores<T>, T: Tracked> ParamIn<S> for Removed<'_, T> {
-    fn declare(access: &mut Access) {
-        access.cursors.push(LogId::Removed(S::INDEX));
-    }
-
-    #[inline]
-    fn fetch<'w>(_: &'w mut (), from: Context<'w, S>) -> Removed<'w, T> {
-        Removed::new(&from.structure().columns()[S::INDEX].removed, from.cursor())
-    }
-}
-
-impl<S: Stores<T>, T: Component> ParamIn<S> for RemovedIfTracked<'_, T> {
-    fn declare(access: &mut Access) {
-        access.cursors.extend(T::Tracking::ON.then_some(LogId::Removed(S::INDEX)));
-    }
-
-    #[inline]
-    fn fetch<'w>(_: &'w mut (), from: Context<'w, S>) -> RemovedIfTracked<'w, T> {
-        let log = &from.structure().columns()[S::INDEX].removed;
-        RemovedIfTracked::new(T::Tracking::ON.then(|| (log, from.cursor())))
-    }
+#[inline]
+fn removals<S: Schema>(from: Context<'_, S>, component: usize) -> Reader<'_, Entity> {
+    Reader::new(&from.structure().columns()[component].removed, from.cursor())
 }
 
 /// The parameter list of a system that takes `&mut World<S>`.

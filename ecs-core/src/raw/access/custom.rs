@@ -1,8 +1,7 @@
 //! Parameters that other crates define.
 
-use super::declared::Access;
 use super::lease::Context;
-use super::param::{ParamIn, ParamState, SystemParam};
+use super::{Access, ParamIn, ParamState, SystemParam};
 use crate::command::CommandBuffer;
 use crate::registry::Schema;
 

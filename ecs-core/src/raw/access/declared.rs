@@ -6,7 +6,7 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::any::TypeId;
 
-use super::param::ParamIn;
+use super::ParamIn;
 use crate::error::ScheduleError;
 use crate::log::{Claim, LogId};
 use crate::raw::shape::Shape;
@@ -101,8 +101,9 @@ impl Access {
         remembers.then(|| Claim::new(type_id, &self.cursors))
     }
 
-    pub(super) fn add(&mut self, target: Target, writes: bool) {
+    pub(super) fn add(&mut self, target: Target, writes: bool) -> &mut Self {
         self.uses.push(Use { target, writes, with: Vec::new(), without: Vec::new() });
+        self
     }
 
     pub(super) fn add_query(&mut self, shape: &Shape) {

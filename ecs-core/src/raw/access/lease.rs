@@ -7,14 +7,12 @@ use core::ptr::NonNull;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::declared::Access;
-use super::param::ParamIn;
-use crate::component::{Event, Resource};
+use super::{Access, ParamIn};
+use crate::component::{AsEvent, AsResource};
 use crate::entity::Allocator;
-use crate::log::Log;
 use crate::raw::fetch::{InWorld, Query, QueryData, QueryFilter, Ticks, Unaliased};
-use crate::raw::tables::AnyTables;
-use crate::registry::{Schema, StoresEvent, StoresResource};
+use crate::raw::tables::{AnyTables, Slotted};
+use crate::registry::Schema;
 use crate::world::World;
 
 /// The right to take one system's parameters from a world.
@@ -100,13 +98,7 @@ pub struct Context<'w, S> {
     borrow: PhantomData<(&'w mut (), fn(S) -> S)>,
 }
 
-impl<S> Clone for Context<'_, S> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<S> Copy for Context<'_, S> {}
+always_copy!([S] Context<'_, S>);
 
 impl<'w, S> Context<'w, S> {
     #[inline]
@@ -165,38 +157,26 @@ impl<'w, S: Schema> Context<'w, S> {
     }
 
     #[inline]
-    pub(super) fn resource<T: Resource>(self) -> &'w T
-    where
-        S: StoresResource<T>,
-    {
+    pub(super) fn resource<T: Slotted<S, AsResource>>(self) -> &'w T::Value {
         // SAFETY: it is declared as read.
-        unsafe { &*(*self.world()).resources.pointer() }
+        unsafe { &*(*self.world()).resources.pointer::<T>() }
     }
 
     #[inline]
-    pub(super) fn resource_mut<T: Resource>(self) -> &'w mut T
-    where
-        S: StoresResource<T>,
-    {
+    pub(super) fn resource_mut<T: Slotted<S, AsResource>>(self) -> &'w mut T::Value {
         // SAFETY: it is declared as written.
-        unsafe { &mut *(*self.world()).resources.pointer() }
+        unsafe { &mut *(*self.world()).resources.pointer::<T>() }
     }
 
     #[inline]
-    pub(super) fn log<E: Event>(self) -> &'w Log<E>
-    where
-        S: StoresEvent<E>,
-    {
+    pub(super) fn log<T: Slotted<S, AsEvent>>(self) -> &'w T::Value {
         // SAFETY: it is declared as read.
-        unsafe { &*(*self.world()).events.pointer() }
+        unsafe { &*(*self.world()).events.pointer::<T>() }
     }
 
     #[inline]
-    pub(super) fn log_mut<E: Event>(self) -> &'w mut Log<E>
-    where
-        S: StoresEvent<E>,
-    {
+    pub(super) fn log_mut<T: Slotted<S, AsEvent>>(self) -> &'w mut T::Value {
         // SAFETY: it is declared as written.
-        unsafe { &mut *(*self.world()).events.pointer() }
+        unsafe { &mut *(*self.world()).events.pointer::<T>() }
     }
 }

@@ -7,8 +7,8 @@ use alloc::vec::Vec;
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::AcqRel;
 
-use super::declared::Access;
-use super::lease::{Lease, Share};
+use super::lease::Share;
+use super::{Access, Lease};
 use crate::registry::Schema;
 use crate::world::World;
 

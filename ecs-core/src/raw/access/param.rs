@@ -1,6 +1,6 @@
 //! The traits of system parameters, and tuples of them.
 
-use super::declared::Access;
+use super::Access;
 use super::lease::Context;
 use crate::command::CommandBuffer;
 use crate::registry::Schema;

@@ -1,8 +1,7 @@
 //! Parameters that conflict, used one at a time.
 
-use super::declared::Access;
 use super::lease::Context;
-use super::param::{ParamIn, ParamState, SystemParam};
+use super::{Access, ParamIn, ParamState, SystemParam};
 use crate::command::CommandBuffer;
 use crate::registry::Schema;
 

@@ -2,8 +2,9 @@
 
 use core::marker::PhantomData;
 
+use super::InWorld;
 use super::filter::IsFilter;
-use super::term::{Binding, Candidates, InWorld, Term, requires_component};
+use super::term::{Binding, Candidates, Term, requires_component};
 use crate::component::{Component, Tracked, Tracking};
 use crate::raw::shape::Shape;
 use crate::raw::storage::{SetView, Stamp};

@@ -2,10 +2,10 @@
 
 use core::marker::PhantomData;
 
-use super::data::{QueryData, ReadOnlyData};
 use super::filter::IsFilter;
-use super::lookup::{Elsewhere, Lookup};
-use super::term::{Binding, Candidates, InWorld, Term};
+use super::lookup::Elsewhere;
+use super::term::{Binding, Candidates, Term};
+use super::{InWorld, Lookup, QueryData, ReadOnlyData};
 use crate::matching::Revealed;
 use crate::raw::shape::Shape;
 use crate::registry::Schema;
@@ -65,59 +65,36 @@ pub trait EntityData {
     ) -> Option<Self::Item<'a>>;
 }
 
-/// The state of a custom term.
-pub struct Sources<Own: Term, Other: Term> {
-    pub(super) own: Own::State,
-    pub(super) other: Elsewhere<Other>,
-}
-
-impl<Own: Term, Other: Term> Clone for Sources<Own, Other> {
-    fn clone(&self) -> Self {
-        Self { own: self.own.clone(), other: self.other.clone() }
-    }
-}
-
-impl<Own: Term, Other: Term> Sources<Own, Other> {
-    #[inline]
-    pub(super) fn bind<S: Schema>(to: &mut Binding<'_, S>) -> Self
-    where
-        Own: InWorld<S>,
-        Other: InWorld<S>,
-    {
-        Self { own: Own::bind(to), other: Elsewhere::bind(to) }
-    }
-}
-
 /// Implements `Term` and `InWorld` for `$term<T>`.
 macro_rules! custom_term {
-    ($term:ident, $custom:ident, |$own:ident, $others:ident| $test:expr, $own_shape:expr) => {
+    ($term:ident, $custom:ident, |$item:ident, $others:ident| $test:expr, $own_shape:expr) => {
         impl<T: $custom> Term for $term<T> {
-            type State = Sources<T::Own, T::Other>;
+            type State = (<T::Own as Term>::State, Elsewhere<T::Other>);
             const EXACT: bool = false;
 
             #[inline(always)]
-            fn summary(state: &Self::State, block: usize) -> u64 {
-                T::Own::summary(&state.own, block)
+            fn summary((own, _): &Self::State, block: usize) -> u64 {
+                T::Own::summary(own, block)
             }
 
             #[inline(always)]
-            fn presence(state: &Self::State, page: usize) -> u64 {
-                T::Own::presence(&state.own, page)
+            fn presence((own, _): &Self::State, page: usize) -> u64 {
+                T::Own::presence(own, page)
             }
 
             #[inline(always)]
-            fn refine<'p>(state: &Self::State, found: Candidates<'p>) -> Candidates<'p> {
+            fn refine<'p>((own, other): &Self::State, found: Candidates<'p>) -> Candidates<'p> {
                 let mut passed = 0;
-                for (slot, $own) in found.read::<T::Own>(&state.own) {
-                    let $others = state.other.lookup();
+                for (slot, $item) in found.read::<T::Own>(own) {
+                    let $others = other.lookup();
                     passed |= u64::from($test) << slot;
                 }
                 found.within(passed)
             }
 
             #[inline(always)]
-            fn reveal(state: &Self::State, found: Candidates<'_>) -> Revealed {
-                T::Own::reveal(&state.own, found)
+            fn reveal((own, _): &Self::State, found: Candidates<'_>) -> Revealed {
+                T::Own::reveal(own, found)
             }
         }
 
@@ -127,7 +104,7 @@ macro_rules! custom_term {
 
             #[inline(always)]
             fn bind(to: &mut Binding<'_, S>) -> Self::State {
-                Sources::bind::<S>(to)
+                (T::Own::bind(to), Elsewhere::bind(to))
             }
         }
     };
@@ -139,7 +116,7 @@ pub struct Where<T>(PhantomData<T>);
 custom_term!(
     Where,
     EntityFilter,
-    |own, others| T::matches(own, others),
+    |item, others| T::matches(item, others),
     Shape::Peek(&T::Own::SHAPE)
 );
 
@@ -148,4 +125,4 @@ impl<T: EntityFilter> IsFilter for Where<T> {}
 /// The query data for an [`EntityData`].
 pub struct Derived<T>(PhantomData<T>);
 
-custom_term!(Derived, EntityData, |own, others| T::fetch(own, others).is_some(), T::Own::SHAPE);
+custom_term!(Derived, EntityData, |item, others| T::fetch(item, others).is_some(), T::Own::SHAPE);

@@ -4,10 +4,8 @@ use core::marker::PhantomData;
 use core::num::NonZeroU32;
 use core::ptr::NonNull;
 
-use super::custom::{Derived, EntityData};
-use super::filter::With;
-use super::lookup::Lookup;
-use super::term::{Binding, Candidates, InWorld, Term, Unbound, requires_component};
+use super::term::{Binding, Candidates, Term, Unbound, in_world, requires_component};
+use super::{Derived, EntityData, InWorld, Lookup, With};
 use crate::bits::{Ones, PAGE, index_at};
 use crate::component::{Component, ComponentMut};
 use crate::entity::{Entities, Entity};
@@ -87,14 +85,7 @@ impl Term for Entity {
     type State = Unbound<Entities>;
 }
 
-impl<S: Schema> InWorld<S> for Entity {
-    const SHAPE: Shape = Shape::All(&[]);
-
-    #[inline(always)]
-    fn bind(to: &mut Binding<'_, S>) -> Self::State {
-        to.tables.map(|tables| &tables.entities)
-    }
-}
+in_world!([S: Schema] Entity, Shape::All(&[]), |to| to.tables.map(|tables| &tables.entities));
 
 impl QueryData for Entity {
     type Item<'a> = Entity;
@@ -124,14 +115,7 @@ impl<T: Component> Term for &T {
     requires_component!(set => set);
 }
 
-impl<S: Stores<T>, T: Component> InWorld<S> for &T {
-    const SHAPE: Shape = Shape::Read(S::INDEX);
-
-    #[inline(always)]
-    fn bind(to: &mut Binding<'_, S>) -> Self::State {
-        to.set::<T>()
-    }
-}
+in_world!([S: Stores<T>, T: Component] &T, Shape::Read(S::INDEX), |to| to.set::<T>());
 
 impl<T: Component> QueryData for &T {
     type Item<'a> = &'a T;
@@ -162,14 +146,9 @@ impl<T: Component> Term for &mut T {
     requires_component!(state => state.0);
 }
 
-impl<S: Stores<T>, T: Component> InWorld<S> for &mut T {
-    const SHAPE: Shape = Shape::Write(S::INDEX);
-
-    #[inline(always)]
-    fn bind(to: &mut Binding<'_, S>) -> Self::State {
-        (to.set::<T>(), to.ticks.now)
-    }
-}
+in_world!([S: Stores<T>, T: Component] &mut T, Shape::Write(S::INDEX), |to| {
+    (to.set::<T>(), to.ticks.now)
+});
 
 impl<T: Component> QueryData for &mut T {
     type Item<'a> = ComponentMut<'a, T>;
@@ -204,14 +183,7 @@ impl<D: Term> Term for Option<D> {
     type State = D::State;
 }
 
-impl<S: Schema, D: InWorld<S>> InWorld<S> for Option<D> {
-    const SHAPE: Shape = Shape::Optional(&D::SHAPE);
-
-    #[inline(always)]
-    fn bind(to: &mut Binding<'_, S>) -> Self::State {
-        D::bind(to)
-    }
-}
+in_world!([S: Schema, D: InWorld<S>] Option<D>, Shape::Optional(&D::SHAPE), |to| D::bind(to));
 
 impl<D: QueryData> QueryData for Option<D> {
     type Item<'a> = Option<D::Item<'a>>;
@@ -261,14 +233,9 @@ impl<T: Component> Term for Has<T> {
     type State = SetView<T>;
 }
 
-impl<S: Stores<T>, T: Component> InWorld<S> for Has<T> {
-    const SHAPE: Shape = Shape::Optional(&Shape::With(S::INDEX));
-
-    #[inline(always)]
-    fn bind(to: &mut Binding<'_, S>) -> Self::State {
-        to.set::<T>()
-    }
-}
+in_world!([S: Stores<T>, T: Component] Has<T>, Shape::Optional(&Shape::With(S::INDEX)), |to| {
+    to.set::<T>()
+});
 
 impl<T: Component> QueryData for Has<T> {
     type Item<'a> = bool;
@@ -296,19 +263,23 @@ impl<T: EntityData> QueryData for Derived<T> {
     type Page = <T::Own as QueryData>::Page;
 
     #[inline(always)]
-    unsafe fn page(state: &Self::State, page: usize, slots: u64, _: bool) -> Self::Page {
+    unsafe fn page((own, _): &Self::State, page: usize, slots: u64, _: bool) -> Self::Page {
         // SAFETY: what matches this term matches `Own`.
-        unsafe { T::Own::page(&state.own, page, slots, false) }
+        unsafe { T::Own::page(own, page, slots, false) }
     }
 
     item_is_ref!();
 
     #[inline(always)]
-    unsafe fn item_ref<'a>(state: &Self::State, page: Self::Page, slot: usize) -> Self::Ref<'a> {
-        let tables: *const AnyTables = &*state.other.tables;
+    unsafe fn item_ref<'a>(
+        (own, other): &Self::State,
+        page: Self::Page,
+        slot: usize,
+    ) -> Self::Ref<'a> {
+        let tables: *const AnyTables = &*other.tables;
         // SAFETY: passed on to the caller, whose query borrows the tables during `'a`.
-        let (own, tables) = unsafe { (T::Own::item_ref(&state.own, page, slot), &*tables) };
-        T::fetch(own, Lookup { tables, state: &state.other.state })
+        let (own, tables) = unsafe { (T::Own::item_ref(own, page, slot), &*tables) };
+        T::fetch(own, Lookup { tables, state: &other.state })
             .expect("`EntityData::fetch` must give the same answer twice")
     }
 }

@@ -4,7 +4,8 @@ use alloc::sync::Arc;
 use core::any::TypeId;
 use core::marker::PhantomData;
 
-use super::term::{Binding, Candidates, InWorld, Term, Unbound, requires_component};
+use super::InWorld;
+use super::term::{Binding, Candidates, Term, Unbound, in_world, requires_component};
 use crate::component::{Component, DISABLED, Disabled, PREFAB, Prefab};
 use crate::matching::{Plan, Revealed};
 use crate::raw::shape::Shape;
@@ -42,14 +43,7 @@ impl<T: Component> Term for With<T> {
     requires_component!(set => set);
 }
 
-impl<S: Stores<T>, T: Component> InWorld<S> for With<T> {
-    const SHAPE: Shape = Shape::With(S::INDEX);
-
-    #[inline(always)]
-    fn bind(to: &mut Binding<'_, S>) -> Self::State {
-        to.set::<T>()
-    }
-}
+in_world!([S: Stores<T>, T: Component] With<T>, Shape::With(S::INDEX), |to| to.set::<T>());
 
 /// Filter: the entity has no `T`.
 pub type Without<T> = Not<With<T>>;
@@ -74,14 +68,7 @@ impl<F: Term> Term for Not<F> {
     }
 }
 
-impl<S: Schema, F: InWorld<S>> InWorld<S> for Not<F> {
-    const SHAPE: Shape = Shape::Not(&F::SHAPE);
-
-    #[inline(always)]
-    fn bind(to: &mut Binding<'_, S>) -> Self::State {
-        F::bind(to)
-    }
-}
+in_world!([S: Schema, F: InWorld<S>] Not<F>, Shape::Not(&F::SHAPE), |to| F::bind(to));
 
 /// Filter: any filter of the tuple `T` matches. Each is a whole description, with its own options,
 /// and an entity that matches several appears once.
@@ -155,12 +142,7 @@ macro_rules! include_option {
             }
         }
 
-        impl<S: Schema> InWorld<S> for $option {
-            const SHAPE: Shape = Shape::Include($index);
-
-            #[inline(always)]
-            fn bind(_: &mut Binding<'_, S>) {}
-        }
+        in_world!([S: Schema] $option, Shape::Include($index), |_| ());
     };
 }
 

@@ -1,9 +1,7 @@
 //! Fetching chosen entities from a query.
 
-use super::data::{QueryData, ReadOnlyData};
-use super::filter::QueryFilter;
-use super::query::Query;
-use super::term::{Binding, Candidates, InWorld, Term, Unbound};
+use super::term::{Binding, Candidates, Term, Unbound};
+use super::{InWorld, Query, QueryData, QueryFilter, ReadOnlyData};
 use crate::bits::locate;
 use crate::entity::Entity;
 use crate::raw::tables::AnyTables;
@@ -153,13 +151,7 @@ pub struct Lookup<'q, 'a, D: ReadOnlyData> {
     pub(super) state: &'q D::State,
 }
 
-impl<D: ReadOnlyData> Clone for Lookup<'_, '_, D> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<D: ReadOnlyData> Copy for Lookup<'_, '_, D> {}
+always_copy!([D: ReadOnlyData] Lookup<'_, '_, D>);
 
 impl<'a, D: ReadOnlyData> Lookup<'_, 'a, D> {
     /// The data of `entity`, if it is alive and has it.
@@ -175,14 +167,14 @@ impl<'a, D: ReadOnlyData> Lookup<'_, 'a, D> {
 
 /// A term that is matched against any entity, and not only the one that a query is at. Whoever holds one
 /// declares it as [`Shape::Elsewhere`], so nothing writes what it reads.
-pub(super) struct Elsewhere<T: Term> {
+pub struct Elsewhere<T: Term> {
     pub(super) tables: Unbound<AnyTables>,
     pub(super) state: T::State,
 }
 
 impl<T: Term> Clone for Elsewhere<T> {
     fn clone(&self) -> Self {
-        Self { tables: self.tables.clone(), state: self.state.clone() }
+        Self { state: self.state.clone(), ..*self }
     }
 }
 
@@ -192,7 +184,7 @@ impl<T: Term> Elsewhere<T> {
     where
         T: InWorld<S>,
     {
-        Self { tables: to.tables.clone(), state: T::bind(&mut to.elsewhere(const { &T::SHAPE })) }
+        Self { tables: to.tables, state: T::bind(&mut to.elsewhere(const { &T::SHAPE })) }
     }
 
     /// Whether `entity` is alive and matches.

@@ -6,9 +6,7 @@ use core::iter::FusedIterator;
 use core::marker::PhantomData;
 use core::ops::Range;
 
-use super::data::{QueryData, ReadOnlyData};
-use super::filter::QueryFilter;
-use super::query::Query;
+use super::{Query, QueryData, QueryFilter, ReadOnlyData};
 use crate::bits::{Ones, PAGE, PageWalk};
 use crate::raw::tables::CodePath;
 

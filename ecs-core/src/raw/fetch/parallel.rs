@@ -10,10 +10,8 @@ use std::sync::OnceLock;
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use sync_wrapper::SyncWrapper;
 
-use super::data::QueryData;
-use super::filter::QueryFilter;
 use super::loops::EachItem;
-use super::query::Query;
+use super::{Query, QueryData, QueryFilter};
 use crate::bits::PAGE;
 use crate::entity::Entity;
 

@@ -2,9 +2,8 @@
 
 use core::marker::PhantomData;
 
-use super::data::{QueryData, ReadOnlyData};
-use super::filter::QueryFilter;
-use super::term::{Binding, Candidates, InWorld, Term, Ticks, Unaliased};
+use super::term::{Binding, Candidates, Term};
+use super::{InWorld, QueryData, QueryFilter, ReadOnlyData, Ticks, Unaliased};
 use crate::bits::pages_of;
 use crate::component::{DISABLED, PREFAB, Tick};
 use crate::raw::shape::Shape;

@@ -7,11 +7,10 @@ use core::marker::PhantomData;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicU64, AtomicUsize};
 
-use super::custom::Sources;
-use super::data::{QueryData, ReadOnlyData};
-use super::filter::{IsFilter, QueryFilter};
-use super::lookup::{Elsewhere, Lookup};
-use super::term::{Binding, Candidates, InWorld, Term, Unbound};
+use super::filter::IsFilter;
+use super::lookup::Elsewhere;
+use super::term::{Binding, Candidates, Term, Unbound};
+use super::{InWorld, Lookup, QueryData, QueryFilter, ReadOnlyData};
 use crate::bits::{PAGE, Presence, pages_of};
 use crate::component::{Component, Owner};
 use crate::entity::{Entity, EntitySet};
@@ -72,42 +71,26 @@ struct Answers {
     passed: AtomicU64,
 }
 
-pub struct ReachState<Own: Term, Other: Term, Target: Term, X> {
-    sources: Sources<Own, Other>,
-    target: Elsewhere<Target>,
-    extension: Option<Unbound<X>>,
+#[derive(Clone)]
+pub struct ReachState<Own, Other, Target, Extension> {
+    own: Own,
+    other: Other,
+    target: Target,
+    extension: Option<Extension>,
     memo: Arc<Memo>,
 }
 
-impl<Own: Term, Other: Term, Target: Term, X> Clone for ReachState<Own, Other, Target, X> {
-    fn clone(&self) -> Self {
-        let Self { sources, target, extension, memo } = self;
-        Self {
-            sources: sources.clone(),
-            target: target.clone(),
-            extension: extension.clone(),
-            memo: memo.clone(),
-        }
-    }
-}
-
 type StateOf<T> = ReachState<
-    <T as ReachFilter>::Own,
-    <T as ReachFilter>::Other,
-    <T as ReachFilter>::Target,
-    <T as ReachFilter>::Extension,
+    <<T as ReachFilter>::Own as Term>::State,
+    Elsewhere<<T as ReachFilter>::Other>,
+    Elsewhere<<T as ReachFilter>::Target>,
+    Unbound<<T as ReachFilter>::Extension>,
 >;
 
 /// What a [`ReachFilter`] may look at. Hidden entities are seen like any other.
 pub struct Reach<'a, T: ReachFilter + ?Sized>(&'a StateOf<T>);
 
-impl<T: ReachFilter + ?Sized> Clone for Reach<'_, T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T: ReachFilter + ?Sized> Copy for Reach<'_, T> {}
+always_copy!([T: ReachFilter + ?Sized] Reach<'_, T>);
 
 impl<'a, T: ReachFilter + ?Sized> Reach<'a, T> {
     #[inline(always)]
@@ -130,7 +113,7 @@ impl<'a, T: ReachFilter + ?Sized> Reach<'a, T> {
     /// Reads `T::Other`.
     #[inline(always)]
     pub fn others(self) -> Lookup<'a, 'a, T::Other> {
-        self.0.sources.other.lookup()
+        self.0.other.lookup()
     }
 
     /// Whether `entity` is alive and matches `T::Target`.
@@ -202,13 +185,7 @@ pub struct Readable<'a, U> {
     set: &'a Set<U>,
 }
 
-impl<U> Clone for Readable<'_, U> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<U> Copy for Readable<'_, U> {}
+always_copy!([U] Readable<'_, U>);
 
 impl<'a, U: Component> Readable<'a, U> {
     /// The `U` of `entity`.
@@ -245,7 +222,7 @@ impl<T: ReachFilter> Reaching<T> {
         }
         let memo = &*state.memo;
         let (earlier, mut work, mut kept) = (memo.work.load(Relaxed), 0, 0);
-        for (slot, item) in asked.read::<T::Own>(&state.sources.own) {
+        for (slot, item) in asked.read::<T::Own>(&state.own) {
             kept |= u64::from(T::matches(item, Reach(state), &mut work)) << slot;
             if earlier + work >= memo.next_offer.load(Relaxed) {
                 Self::offer(state, earlier + work);
@@ -266,12 +243,12 @@ impl<T: ReachFilter> Term for Reaching<T> {
     #[inline(always)]
     fn summary(state: &Self::State, block: usize) -> u64 {
         let found = state.memo.found.get().map_or(u64::MAX, |found| found.summary(block));
-        found & T::Own::summary(&state.sources.own, block)
+        found & T::Own::summary(&state.own, block)
     }
 
     #[inline(always)]
     fn presence(state: &Self::State, page: usize) -> u64 {
-        T::Own::presence(&state.sources.own, page)
+        T::Own::presence(&state.own, page)
     }
 
     #[inline(always)]
@@ -314,7 +291,8 @@ where
         let (found, answers) = (Once::new(), to.is_elsewhere.then(Once::new));
         let memo = Memo { work: 0.into(), next_offer: first_offer.into(), found, answers, busy };
         ReachState {
-            sources: Sources::bind(to),
+            own: T::Own::bind(to),
+            other: Elsewhere::bind(to),
             target: Elsewhere::bind(to),
             extension: to.tables.try_map(AnyTables::extension),
             memo: Arc::new(memo),

@@ -5,10 +5,8 @@ use core::num::NonZeroU32;
 use core::ptr::NonNull;
 use core::slice;
 
-use super::data::{Has, QueryData};
-use super::filter::QueryFilter;
 use super::loops::PageVisitor;
-use super::query::Query;
+use super::{Has, Query, QueryData, QueryFilter};
 use crate::bits::{Ones, PAGE, index_at};
 use crate::component::{Component, Writable};
 use crate::entity::Entity;
@@ -24,11 +22,15 @@ pub trait SliceData: QueryData + HasSlices {
     /// whole run.
     type Slice<'a>;
 
+    /// Whether values are not in index order, so that each is a run of its own.
+    #[doc(hidden)]
+    const IS_SCATTERED: bool = false;
+
     /// The slots that cannot be in one run with the slot before.
     #[doc(hidden)]
     #[inline(always)]
     fn breaks(_page: Self::Page) -> u64 {
-        0
+        if Self::IS_SCATTERED { u64::MAX } else { 0 }
     }
 
     /// # Safety
@@ -88,11 +90,6 @@ impl SliceData for Entity {
     }
 }
 
-/// Packed values are not in index order, so each is a run of its own.
-const fn component_breaks<T: Component>() -> u64 {
-    if T::PACKED { u64::MAX } else { 0 }
-}
-
 /// The slots whose bit differs from the one before.
 #[inline(always)]
 fn edges(slots: u64) -> u64 {
@@ -101,11 +98,7 @@ fn edges(slots: u64) -> u64 {
 
 impl<T: Component> SliceData for &T {
     type Slice<'a> = &'a [T];
-
-    #[inline(always)]
-    fn breaks(_: Self::Page) -> u64 {
-        component_breaks::<T>()
-    }
+    const IS_SCATTERED: bool = T::PACKED;
 
     #[inline(always)]
     unsafe fn slice<'a>(page: Self::Page, start: usize, len: usize) -> &'a [T] {
@@ -116,11 +109,7 @@ impl<T: Component> SliceData for &T {
 
 impl<T: Writable> SliceData for &mut T {
     type Slice<'a> = &'a mut [T];
-
-    #[inline(always)]
-    fn breaks(_: Self::Page) -> u64 {
-        component_breaks::<T>()
-    }
+    const IS_SCATTERED: bool = T::PACKED;
 
     #[inline(always)]
     unsafe fn slice<'a>((page, tick): Self::Page, start: usize, len: usize) -> &'a mut [T] {

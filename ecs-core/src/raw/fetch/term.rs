@@ -161,13 +161,7 @@ impl<'b, S: Schema> Binding<'b, S> {
 
     /// The binding for a part that is about other entities.
     pub(super) fn elsewhere(&self, shape: &'static Shape) -> Self {
-        Self {
-            tables: self.tables.clone(),
-            shape,
-            is_elsewhere: true,
-            write_groups_seen: 0,
-            ..*self
-        }
+        Self { shape, is_elsewhere: true, write_groups_seen: 0, ..*self }
     }
 
     #[inline(always)]
@@ -196,12 +190,7 @@ impl<T> Unbound<T> {
     }
 }
 
-impl<T> Clone for Unbound<T> {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        Self(self.0)
-    }
-}
+always_copy!([T] Unbound<T>);
 
 impl<T> Deref for Unbound<T> {
     type Target = T;
@@ -240,6 +229,21 @@ macro_rules! requires_component {
     };
 }
 
+/// Implements [`InWorld`], given a term's shape and how it is bound.
+macro_rules! in_world {
+    ([$($parameters:tt)*] $term:ty, $shape:expr, |$to:pat_param| $bind:expr) => {
+        impl<$($parameters)*> InWorld<S> for $term {
+            const SHAPE: Shape = $shape;
+
+            #[inline(always)]
+            fn bind($to: &mut Binding<'_, S>) -> Self::State {
+                $bind
+            }
+        }
+    };
+}
+
+pub(super) use in_world;
 pub(super) use requires_component;
 
 macro_rules! term_tuple {

@@ -5,9 +5,10 @@ use alloc::boxed::Box;
 use core::any::{TypeId, type_name};
 use core::mem::needs_drop;
 
-use super::page_ref::{Stamp, TickData, TickPage};
+use super::page_ref::{TickData, TickPage};
 use super::pages::Pages;
-use super::set::{AnyPacked, Packed, Set};
+use super::set::{AnyPacked, Packed};
+use super::{Set, Stamp};
 use crate::bits::{Ones, PAGE, Presence, Runs, index_at, locate};
 use crate::component::{Component, Tracking};
 use crate::entity::{Entities, Entity};

@@ -119,14 +119,7 @@ pub struct PageRef<T> {
     pub(super) present: u64,
 }
 
-impl<T> Clone for PageRef<T> {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for PageRef<T> {}
+always_copy!([T] PageRef<T>);
 
 impl<T: Component> PageRef<T> {
     /// The values of `len` slots from `start` on.

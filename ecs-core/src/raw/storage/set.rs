@@ -8,8 +8,8 @@ use core::mem::{MaybeUninit, needs_drop};
 use core::ops::Deref;
 use core::ptr::{self, NonNull};
 
-use super::column::Column;
-use super::page_ref::{PageRef, Stamp, TickPage};
+use super::page_ref::TickPage;
+use super::{Column, PageRef, Stamp};
 use crate::bits::{Ones, PAGE, PageWalk, indices_in, locate};
 use crate::component::{Component, ComponentMut, Owner, Tracking};
 use crate::list::PoolSlot;
@@ -359,12 +359,7 @@ unsafe impl<T: Component> Send for SetView<T> {}
 // SAFETY: as above.
 unsafe impl<T: Component> Sync for SetView<T> {}
 
-impl<T> Clone for SetView<T> {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        Self { ..*self }
-    }
-}
+always_copy!([T] SetView<T>);
 
 impl<T: Component> SetView<T> {
     /// # Safety

@@ -1,6 +1,6 @@
 //! Making one world's tables equal to another's, in the memory that they already have.
 
-use super::typed::Tables;
+use super::Tables;
 use crate::bits::{Ones, index_at};
 use crate::component::Component;
 use crate::raw::storage::Unwritten;

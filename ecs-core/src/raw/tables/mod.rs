@@ -8,7 +8,7 @@ mod structure;
 mod typed;
 
 pub use code_path::CodePath;
-pub(crate) use slots::{Events, OwnerState, OwnerStates, Resources};
+pub(crate) use slots::{Events, OwnerState, OwnerStates, Resources, Slotted};
 pub(crate) use structure::AnyTables;
 pub use structure::Overview;
 pub(crate) use typed::Tables;

@@ -4,9 +4,8 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::any::{Any, TypeId};
 
-use super::code_path::CodePath;
 use super::page_types::PageTypes;
-use super::typed::Tables;
+use super::{CodePath, Tables};
 use crate::bits::{Ones, PAGE, locate};
 use crate::entity::{Entities, Entity};
 use crate::raw::storage::Column;

@@ -6,9 +6,8 @@ use core::any::{Any, TypeId};
 use core::marker::PhantomData;
 use core::ops::Deref;
 
-use super::code_path::CodePath;
 use super::page_types::PageTypes;
-use super::structure::AnyTables;
+use super::{AnyTables, CodePath};
 use crate::bits::{Ones, PAGE, locate};
 use crate::component::{Component, ComponentMut, Tracking};
 use crate::entity::{Entities, Entity};

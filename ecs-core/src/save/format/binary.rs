@@ -6,12 +6,12 @@ use core::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::document::{Document, Section, Values, check_version};
-use super::state::State;
+use super::document::check_version;
 use super::version_1::OldState;
+use super::{Document, Section, State, Values};
 use crate::entity::Entity;
 use crate::registry::Role;
-use crate::save::error::{SaveError, SaveErrorKind};
+use crate::save::error::{SaveError, SaveErrorKind, SaveResult};
 use crate::save::limits::Limits;
 use crate::save::value::{Bounded, append_binary};
 
@@ -60,7 +60,7 @@ fn runs(entities: &[Entity], holders: &[Entity]) -> Vec<(u32, u32)> {
     runs
 }
 
-pub(crate) fn write(document: Document<String, Vec<u8>>) -> Result<Vec<u8>, SaveError> {
+pub(crate) fn write(document: Document<String, Vec<u8>>) -> SaveResult<Vec<u8>> {
     let Document { format, is_partial, entities, sections, state } = document;
     let columns = sections.iter().filter_map(|Section { role, name, version, holders, values }| {
         let Values::Binary { count, layout, bytes } = values else { return None };
@@ -98,7 +98,7 @@ fn damaged(message: &str) -> SaveError {
 }
 
 /// The format and body of a file whose header and checksum are right.
-fn unwrap(file: &[u8]) -> Result<(u32, &[u8]), SaveError> {
+fn unwrap(file: &[u8]) -> SaveResult<(u32, &[u8])> {
     let cut = || damaged("it is cut short");
     let (magic, rest) = file.split_first_chunk().ok_or_else(cut)?;
     if *magic != MAGIC {
@@ -119,9 +119,7 @@ fn unwrap(file: &[u8]) -> Result<(u32, &[u8]), SaveError> {
     }
 }
 
-fn parse<'a, Stored: Deserialize<'a> + Into<State>>(
-    body: &'a [u8],
-) -> Result<Body<'a, State>, SaveError> {
+fn parse<'a, Stored: Deserialize<'a> + Into<State>>(body: &'a [u8]) -> SaveResult<Body<'a, State>> {
     let mut bytes = Bounded::new(body, Limits::default());
     let Body::<Stored> { is_partial, entities, sections, state } = Body::deserialize(&mut bytes)?;
     bytes.finish().map(|()| Body { is_partial, entities, sections, state: state.into() })
@@ -132,7 +130,7 @@ pub(crate) fn read(
     file: &[u8],
     limits: Limits,
     max_sections: usize,
-) -> Result<Document<&str, &[u8]>, SaveError> {
+) -> SaveResult<Document<&str, &[u8]>> {
     let (format, body) = unwrap(file)?;
     let body = if format == 1 { parse::<OldState>(body) } else { parse::<State>(body) };
     let body = body.map_err(|_| damaged("its contents are not well formed"))?;
@@ -143,7 +141,7 @@ pub(crate) fn read(
         next = limits.check_index(entity)?.saturating_add(1);
         Ok(entity)
     });
-    let entities = entities.collect::<Result<Vec<_>, SaveError>>()?;
+    let entities = entities.collect::<SaveResult<Vec<_>>>()?;
     if !body.sections.is_sorted_by(|a, b| (a.role, &a.name) < (b.role, &b.name)) {
         return Err(damaged("its types are repeated or out of order"));
     }

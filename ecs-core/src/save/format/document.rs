@@ -4,11 +4,10 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::FORMAT_VERSION;
-use super::state::State;
+use super::{FORMAT_VERSION, State};
 use crate::entity::Entity;
 use crate::registry::Role;
-use crate::save::error::{SaveError, SaveErrorKind};
+use crate::save::error::{SaveError, SaveErrorKind, SaveResult};
 use crate::save::value::{Bounded, Encoded, Source, line_of};
 
 /// Encoded values. `T` is `&str` and `B` is `&[u8]` when reading, and they are owned when writing.
@@ -37,7 +36,7 @@ pub(crate) struct Document<T, B> {
     pub(crate) state: State,
 }
 
-pub(crate) fn check_version(version: u32) -> Result<(), SaveError> {
+pub(crate) fn check_version(version: u32) -> SaveResult {
     match version {
         0 => Err(SaveError::new(SaveErrorKind::Damaged, "there is no save format 0")),
         1..=FORMAT_VERSION => Ok(()),
@@ -62,8 +61,8 @@ impl<'a> Section<&'a str, &'a [u8]> {
     pub(crate) fn for_each_value(
         &self,
         source: Source<'a>,
-        mut read: impl FnMut(Option<Entity>, Encoded<'_, 'a>) -> Result<(), SaveError>,
-    ) -> Result<(), SaveError> {
+        mut read: impl FnMut(Option<Entity>, Encoded<'_, 'a>) -> SaveResult,
+    ) -> SaveResult {
         let holder = |at: usize| self.holders.get(at).copied();
         match &self.values {
             Values::Text(values) => values.iter().enumerate().try_for_each(|(at, value)| {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::bits::PAGE;
 use crate::entity::Entity;
-use crate::save::error::SaveError;
+use crate::save::error::SaveResult;
 use crate::save::limits::Limits;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -46,7 +46,7 @@ pub(crate) fn free_runs(
 }
 
 impl Ids {
-    pub(crate) fn check(&self, limits: Limits) -> Result<(), SaveError> {
+    pub(crate) fn check(&self, limits: Limits) -> SaveResult {
         let pages = self.kinds.iter().flat_map(|(_, full, open)| [full, open]);
         let pages = pages.chain([&self.empty_pages]).flatten();
         let end_of_runs = (self.free.iter())

@@ -5,10 +5,10 @@ use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
-use super::ids::Ids;
+use super::Ids;
 use crate::entity::Entity;
 use crate::registry::Role;
-use crate::save::error::{SaveError, SaveErrorKind};
+use crate::save::error::{SaveError, SaveErrorKind, SaveResult};
 use crate::save::limits::Limits;
 
 /// Far past any real count, and far enough from overflow.
@@ -84,7 +84,7 @@ pub(crate) struct SystemValue {
 }
 
 impl State {
-    pub(crate) fn check(&self, limits: Limits) -> Result<(), SaveError> {
+    pub(crate) fn check(&self, limits: Limits) -> SaveResult {
         self.ids.check(limits)?;
         let counts = self
             .tracked

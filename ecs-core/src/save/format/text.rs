@@ -11,24 +11,19 @@ use ron::ser::PrettyConfig;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::document::{Document, Section, Values, check_version};
-use super::state::State;
+use super::document::check_version;
 use super::unparsed::Unparsed;
 use super::version_1::OldState;
+use super::{Document, Section, State, Values};
 use crate::entity::Entity;
 use crate::registry::Role;
-use crate::save::error::{SaveError, SaveErrorKind};
+use crate::save::error::{SaveError, SaveErrorKind, SaveResult};
 use crate::save::limits::Limits;
 use crate::save::value::{Source, decode_text, encode_text, line_of, located, ron_options};
 
 /// The entries of a map in the file's order, repeated keys included.
+#[derive(Default)]
 struct Pairs<K, V>(Vec<(K, V)>);
-
-impl<K, V> Default for Pairs<K, V> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
 
 impl<'de, K: Deserialize<'de>, V: Deserialize<'de>> Deserialize<'de> for Pairs<K, V> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -80,7 +75,7 @@ fn decode_state(
     Unparsed(state): Unparsed<'_>,
     format: u32,
     source: Source<'_>,
-) -> Result<State, SaveError> {
+) -> SaveResult<State> {
     let (state, options) = (state.trim_start(), ron_options(source.limits, source.extensions));
     let decoded = match format {
         1 => options.from_str::<OldState>(state).map(State::from),
@@ -89,7 +84,7 @@ fn decode_state(
     decoded.map_err(|error| located(error, SaveErrorKind::Damaged, line_of(state, source.text)))
 }
 
-fn parse(text: &str, limits: Limits) -> Result<(File<'_>, Extensions), SaveError> {
+fn parse(text: &str, limits: Limits) -> SaveResult<(File<'_>, Extensions)> {
     #[derive(Deserialize)]
     #[serde(rename = "Save")]
     struct AnyFormat {
@@ -111,10 +106,7 @@ fn parse(text: &str, limits: Limits) -> Result<(File<'_>, Extensions), SaveError
     }
 }
 
-pub(crate) fn read(
-    text: &str,
-    limits: Limits,
-) -> Result<(Document<&str, &[u8]>, Extensions), SaveError> {
+pub(crate) fn read(text: &str, limits: Limits) -> SaveResult<(Document<&str, &[u8]>, Extensions)> {
     let (file, extensions) = parse(text, limits)?;
     let source = Source { text, extensions, limits };
     let state = file.state.map(|state| decode_state(state, file.format, source)).transpose()?;
@@ -171,10 +163,7 @@ pub(crate) fn read(
     Ok((document, extensions))
 }
 
-pub(crate) fn write(
-    document: &Document<String, Vec<u8>>,
-    limits: Limits,
-) -> Result<Vec<u8>, SaveError> {
+pub(crate) fn write(document: &Document<String, Vec<u8>>, limits: Limits) -> SaveResult<Vec<u8>> {
     let (mut versions, mut resources, mut events) = (BTreeMap::new(), String::new(), String::new());
     let mut components = Vec::new();
     for Section { role, name, version, holders, values } in &document.sections {

@@ -5,6 +5,7 @@ use serde::de::value::Error;
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 
 /// As `&RawValue`, which parses its text a second time and with a fixed limit on nesting.
+#[derive(Default)]
 pub(crate) struct Unparsed<'a>(pub(crate) &'a str);
 
 /// Notes the name by which `RawValue` asks the parser for text. ron keeps that name private, and does not

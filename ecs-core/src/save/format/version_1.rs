@@ -5,8 +5,7 @@ use alloc::vec::Vec;
 
 use serde::Deserialize;
 
-use super::ids::{Ids, free_runs};
-use super::state::{State, SystemValue, TrackedState, before, removal_runs};
+use super::{Ids, State, SystemValue, TrackedState, before, free_runs, removal_runs};
 use crate::entity::Entity;
 
 #[derive(Default, Deserialize)]

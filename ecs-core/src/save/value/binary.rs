@@ -4,14 +4,11 @@ use alloc::vec::Vec;
 
 use serde::Serialize;
 
-use crate::save::error::{SaveError, SaveErrorKind};
+use crate::save::error::{SaveError, SaveErrorKind, SaveResult};
 
 /// Appends `value` as postcard.
 #[inline]
-pub(crate) fn append_binary<T: Serialize + ?Sized>(
-    bytes: &mut Vec<u8>,
-    value: &T,
-) -> Result<(), SaveError> {
+pub(crate) fn append_binary<T: Serialize + ?Sized>(bytes: &mut Vec<u8>, value: &T) -> SaveResult {
     struct Append<'a>(&'a mut Vec<u8>);
 
     impl postcard::ser_flavors::Flavor for Append<'_> {

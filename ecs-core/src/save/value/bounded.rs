@@ -4,7 +4,7 @@
 use serde::de::value::U32Deserializer;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Visitor};
 
-use crate::save::error::{SaveError, SaveErrorKind};
+use crate::save::error::{SaveError, SaveErrorKind, SaveResult};
 use crate::save::limits::Limits;
 
 pub(crate) struct Bounded<'de> {
@@ -33,17 +33,14 @@ impl<'de> Bounded<'de> {
     }
 
     #[inline(always)]
-    fn take<T: Deserialize<'de>>(&mut self) -> Result<T, SaveError> {
+    fn take<T: Deserialize<'de>>(&mut self) -> SaveResult<T> {
         let (value, rest) = postcard::take_from_bytes(self.rest).map_err(malformed)?;
         self.rest = rest;
         Ok(value)
     }
 
     #[inline(always)]
-    fn inside<T>(
-        &mut self,
-        read: impl FnOnce(&mut Self) -> Result<T, SaveError>,
-    ) -> Result<T, SaveError> {
+    fn inside<T>(&mut self, read: impl FnOnce(&mut Self) -> SaveResult<T>) -> SaveResult<T> {
         let too_deep = || {
             SaveError::new(SaveErrorKind::OverLimit, "a value is nested deeper than `max_depth`")
         };
@@ -58,8 +55,8 @@ impl<'de> Bounded<'de> {
     pub(crate) fn element<T>(
         &mut self,
         later: usize,
-        read: impl FnOnce(&mut Self) -> Result<T, SaveError>,
-    ) -> Result<T, SaveError> {
+        read: impl FnOnce(&mut Self) -> SaveResult<T>,
+    ) -> SaveResult<T> {
         let before = self.rest.len();
         let value = read(self)?;
         if self.rest.len() == before {
@@ -73,7 +70,7 @@ impl<'de> Bounded<'de> {
     }
 
     #[inline(always)]
-    pub(crate) fn finish(&self) -> Result<(), SaveError> {
+    pub(crate) fn finish(&self) -> SaveResult {
         match self.rest.is_empty() {
             true => Ok(()),
             false => {
@@ -83,7 +80,7 @@ impl<'de> Bounded<'de> {
     }
 
     #[inline(always)]
-    fn fields<V: Visitor<'de>>(&mut self, left: usize, visitor: V) -> Result<V::Value, SaveError> {
+    fn fields<V: Visitor<'de>>(&mut self, left: usize, visitor: V) -> SaveResult<V::Value> {
         self.inside(|from| visitor.visit_seq(Elements::<false> { from, left }))
     }
 }
@@ -101,7 +98,7 @@ impl<'de, const CLAIMED: bool> de::SeqAccess<'de> for Elements<'_, 'de, CLAIMED>
     fn next_element_seed<T: DeserializeSeed<'de>>(
         &mut self,
         seed: T,
-    ) -> Result<Option<T::Value>, SaveError> {
+    ) -> SaveResult<Option<T::Value>> {
         let Some(later) = self.left.checked_sub(1) else { return Ok(None) };
         self.left = later;
         match CLAIMED {
@@ -118,14 +115,11 @@ impl<'de, const CLAIMED: bool> de::SeqAccess<'de> for Elements<'_, 'de, CLAIMED>
 impl<'de> de::MapAccess<'de> for Elements<'_, 'de, true> {
     type Error = SaveError;
 
-    fn next_key_seed<K: DeserializeSeed<'de>>(
-        &mut self,
-        seed: K,
-    ) -> Result<Option<K::Value>, SaveError> {
+    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> SaveResult<Option<K::Value>> {
         de::SeqAccess::next_element_seed(self, seed)
     }
 
-    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, SaveError> {
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> SaveResult<V::Value> {
         seed.deserialize(&mut *self.from)
     }
 }
@@ -133,11 +127,24 @@ impl<'de> de::MapAccess<'de> for Elements<'_, 'de, true> {
 macro_rules! leaves {
     ($($method:ident $visit:ident)*) => {$(
         #[inline(always)]
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SaveError> {
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> SaveResult<V::Value> {
             visitor.$visit(self.take()?)
         }
     )*};
 }
+
+/// Methods that read nothing themselves, and hand `$from` and the visitor on.
+macro_rules! containers {
+    (|$from:ident, $visitor:ident| $($method:ident($($argument:tt: $type:ty),*) $body:expr;)*) => {$(
+        #[inline(always)]
+        fn $method<V: Visitor<'de>>(self, $($argument: $type,)* $visitor: V) -> SaveResult<V::Value> {
+            let $from = self;
+            $body
+        }
+    )*};
+}
+
+type Name = &'static str;
 
 impl<'de> Deserializer<'de> for &mut Bounded<'de> {
     type Error = SaveError;
@@ -153,14 +160,27 @@ impl<'de> Deserializer<'de> for &mut Bounded<'de> {
         deserialize_bytes visit_borrowed_bytes deserialize_byte_buf visit_borrowed_bytes
     }
 
+    containers! { |_from, visitor|
+        deserialize_unit() visitor.visit_unit();
+        deserialize_unit_struct(_: Name) visitor.visit_unit();
+    }
+
+    containers! { |from, visitor|
+        deserialize_newtype_struct(_: Name) from.inside(|from| visitor.visit_newtype_struct(from));
+        deserialize_tuple(len: usize) from.fields(len, visitor);
+        deserialize_tuple_struct(_: Name, len: usize) from.fields(len, visitor);
+        deserialize_struct(_: Name, fields: &'static [Name]) from.fields(fields.len(), visitor);
+        deserialize_enum(_: Name, _: &'static [Name]) visitor.visit_enum(from);
+    }
+
     serde::forward_to_deserialize_any!(identifier ignored_any);
 
-    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, SaveError> {
+    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> SaveResult<V::Value> {
         let message = "the binary form cannot hold `untagged`, `tag` or `flatten` types";
         Err(SaveError::new(SaveErrorKind::Unsaveable, message))
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SaveError> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> SaveResult<V::Value> {
         if self.take()? {
             self.inside(|from| visitor.visit_some(from))
         } else {
@@ -168,73 +188,14 @@ impl<'de> Deserializer<'de> for &mut Bounded<'de> {
         }
     }
 
-    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SaveError> {
-        visitor.visit_unit()
-    }
-
-    fn deserialize_unit_struct<V: Visitor<'de>>(
-        self,
-        _: &'static str,
-        visitor: V,
-    ) -> Result<V::Value, SaveError> {
-        visitor.visit_unit()
-    }
-
-    #[inline(always)]
-    fn deserialize_newtype_struct<V: Visitor<'de>>(
-        self,
-        _: &'static str,
-        visitor: V,
-    ) -> Result<V::Value, SaveError> {
-        self.inside(|from| visitor.visit_newtype_struct(from))
-    }
-
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SaveError> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> SaveResult<V::Value> {
         let left = self.take()?;
         self.inside(|from| visitor.visit_seq(Elements::<true> { from, left }))
     }
 
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SaveError> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> SaveResult<V::Value> {
         let left = self.take()?;
         self.inside(|from| visitor.visit_map(Elements::<true> { from, left }))
-    }
-
-    #[inline(always)]
-    fn deserialize_tuple<V: Visitor<'de>>(
-        self,
-        len: usize,
-        visitor: V,
-    ) -> Result<V::Value, SaveError> {
-        self.fields(len, visitor)
-    }
-
-    #[inline(always)]
-    fn deserialize_tuple_struct<V: Visitor<'de>>(
-        self,
-        _: &'static str,
-        len: usize,
-        visitor: V,
-    ) -> Result<V::Value, SaveError> {
-        self.fields(len, visitor)
-    }
-
-    #[inline(always)]
-    fn deserialize_struct<V: Visitor<'de>>(
-        self,
-        _: &'static str,
-        fields: &'static [&'static str],
-        visitor: V,
-    ) -> Result<V::Value, SaveError> {
-        self.fields(fields.len(), visitor)
-    }
-
-    fn deserialize_enum<V: Visitor<'de>>(
-        self,
-        _: &'static str,
-        _: &'static [&'static str],
-        visitor: V,
-    ) -> Result<V::Value, SaveError> {
-        visitor.visit_enum(self)
     }
 
     fn is_human_readable(&self) -> bool {
@@ -246,7 +207,7 @@ impl<'de> de::EnumAccess<'de> for &mut Bounded<'de> {
     type Error = SaveError;
     type Variant = Self;
 
-    fn variant_seed<V: DeserializeSeed<'de>>(self, seed: V) -> Result<(V::Value, Self), SaveError> {
+    fn variant_seed<V: DeserializeSeed<'de>>(self, seed: V) -> SaveResult<(V::Value, Self)> {
         Ok((seed.deserialize(U32Deserializer::<SaveError>::new(self.take()?))?, self))
     }
 }
@@ -254,23 +215,16 @@ impl<'de> de::EnumAccess<'de> for &mut Bounded<'de> {
 impl<'de> de::VariantAccess<'de> for &mut Bounded<'de> {
     type Error = SaveError;
 
-    fn unit_variant(self) -> Result<(), SaveError> {
+    containers! { |from, visitor|
+        tuple_variant(len: usize) from.fields(len, visitor);
+        struct_variant(fields: &'static [Name]) from.fields(fields.len(), visitor);
+    }
+
+    fn unit_variant(self) -> SaveResult {
         Ok(())
     }
 
-    fn newtype_variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Result<T::Value, SaveError> {
+    fn newtype_variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> SaveResult<T::Value> {
         self.inside(|from| seed.deserialize(from))
-    }
-
-    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, SaveError> {
-        self.fields(len, visitor)
-    }
-
-    fn struct_variant<V: Visitor<'de>>(
-        self,
-        fields: &'static [&'static str],
-        visitor: V,
-    ) -> Result<V::Value, SaveError> {
-        self.fields(fields.len(), visitor)
     }
 }

@@ -2,9 +2,8 @@
 
 use serde::de::DeserializeOwned;
 
-use super::bounded::Bounded;
-use super::text::{Source, decode_text};
-use crate::save::error::SaveError;
+use super::{Bounded, Source, decode_text};
+use crate::save::error::SaveResult;
 
 /// One value, ready to be decoded as whichever type its version calls for.
 pub(crate) enum Encoded<'r, 'a> {
@@ -14,7 +13,7 @@ pub(crate) enum Encoded<'r, 'a> {
 
 impl Encoded<'_, '_> {
     #[inline]
-    pub(crate) fn decode<T: DeserializeOwned>(self) -> Result<T, SaveError> {
+    pub(crate) fn decode<T: DeserializeOwned>(self) -> SaveResult<T> {
         match self {
             Self::Text(value, source) => decode_text(value, source),
             Self::Binary(bytes) => T::deserialize(bytes),

@@ -10,13 +10,9 @@ use ron::extensions::Extensions;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::binary::append_binary;
-use super::bounded::Bounded;
-use super::fingerprint::Fingerprinter;
-use super::id_fields::IdFields;
-use super::text::{Source, decode_text, encode_text};
+use super::{Bounded, Fingerprinter, IdFields, Source, append_binary, decode_text, encode_text};
 use crate::entity::Entity;
-use crate::save::error::{SaveError, SaveErrorKind};
+use crate::save::error::{SaveError, SaveErrorKind, SaveResult};
 use crate::save::limits::Limits;
 use crate::support::mix;
 
@@ -68,7 +64,7 @@ impl Encoder {
         id_fields: &IdFields<T>,
         is_listed: bool,
         bytes: &mut Vec<u8>,
-    ) -> Result<(), SaveError> {
+    ) -> SaveResult {
         let hash = self.fingerprinter.hash_of(value)?;
         if self.fingerprinter.has_skipped {
             return Err(unsaveable(
@@ -90,7 +86,7 @@ impl Encoder {
         &mut self,
         value: &T,
         id_fields: &IdFields<T>,
-    ) -> Result<String, SaveError> {
+    ) -> SaveResult<String> {
         let hash = self.fingerprinter.hash_of(value)?;
         let text = encode_text(value, self.limits)?;
         let source = Source { text: &text, extensions: Extensions::empty(), limits: self.limits };
@@ -105,7 +101,7 @@ impl Encoder {
         (value, hash): (&T, u64),
         copy: &T,
         id_fields: &IdFields<T>,
-    ) -> Result<(), SaveError> {
+    ) -> SaveResult {
         let has_same_order = self.fingerprinter.hash_of(copy)? == hash;
         id_fields.check(copy, &mut self.fingerprinter)?;
         // A set comes back in another order, and serde does not say what is a set.

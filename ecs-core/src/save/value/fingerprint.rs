@@ -8,10 +8,10 @@ use serde::ser::{self, Serialize};
 use super::impls::ENTITY;
 use crate::bits::Ones;
 use crate::entity::Entity;
-use crate::save::error::{SaveError, SaveErrorKind};
+use crate::save::error::{SaveError, SaveErrorKind, SaveResult};
 use crate::support::mix;
 
-type Outcome = Result<(), SaveError>;
+type Name = &'static str;
 
 /// A set of 16-bit hashes, one for each field or variant that has been met with its kind of value.
 /// The hashes are part of the binary format.
@@ -61,7 +61,7 @@ impl Fingerprinter {
     }
 
     #[inline(always)]
-    pub(crate) fn inspect<T: Serialize + ?Sized>(&mut self, value: &T) -> Outcome {
+    pub(crate) fn inspect<T: Serialize + ?Sized>(&mut self, value: &T) -> SaveResult {
         (self.place, self.has_skipped) = (0, false);
         self.ids.clear();
         value.serialize(self)
@@ -69,13 +69,13 @@ impl Fingerprinter {
 
     /// Inspects `value`, and returns the hash of it alone.
     #[inline(always)]
-    pub(crate) fn hash_of<T: Serialize>(&mut self, value: &T) -> Result<u64, SaveError> {
+    pub(crate) fn hash_of<T: Serialize>(&mut self, value: &T) -> SaveResult<u64> {
         self.hash = 0;
         self.inspect(value).map(|()| self.hash)
     }
 
     /// As `hash_of`, with the elements of each sequence in any order.
-    pub(crate) fn unordered_hash_of<T: Serialize>(&mut self, value: &T) -> Result<u64, SaveError> {
+    pub(crate) fn unordered_hash_of<T: Serialize>(&mut self, value: &T) -> SaveResult<u64> {
         self.ignores_order = true;
         let hash = self.hash_of(value);
         self.ignores_order = false;
@@ -87,7 +87,7 @@ impl Fingerprinter {
     }
 
     #[inline(always)]
-    fn leaf(&mut self, kind: u64, value: u64) -> Outcome {
+    fn leaf(&mut self, kind: u64, value: u64) -> SaveResult {
         let mark = mix(self.place, kind) as u16;
         let word = &mut self.layout.0[usize::from(mark / 64)];
         // Mostly it is set already, and reading is cheaper than writing.
@@ -99,13 +99,13 @@ impl Fingerprinter {
     }
 
     #[inline(always)]
-    fn variant(&mut self, index: u32, name: &str) -> Outcome {
+    fn variant(&mut self, index: u32, name: &str) -> SaveResult {
         self.place = hash_bytes(index.into(), name.as_bytes());
         self.leaf(20, index.into())
     }
 
     #[inline(always)]
-    fn open(&mut self, form: Form) -> Result<Compound<'_>, SaveError> {
+    fn open(&mut self, form: Form) -> SaveResult<Compound<'_>> {
         let too_deep = || {
             SaveError::new(SaveErrorKind::OverLimit, "a value is nested deeper than `max_depth`")
         };
@@ -121,7 +121,7 @@ impl Fingerprinter {
     }
 
     #[inline(always)]
-    fn wrapped<T: Serialize + ?Sized>(&mut self, value: &T) -> Outcome {
+    fn wrapped<T: Serialize + ?Sized>(&mut self, value: &T) -> SaveResult {
         let mut compound = self.open(Form::Fields)?;
         compound.add(compound.place, value)?;
         compound.close()
@@ -150,14 +150,14 @@ pub(crate) struct Compound<'a> {
 
 impl Compound<'_> {
     #[inline(always)]
-    fn add<T: Serialize + ?Sized>(&mut self, place: u64, value: &T) -> Outcome {
+    fn add<T: Serialize + ?Sized>(&mut self, place: u64, value: &T) -> SaveResult {
         self.fingerprinter.place = place;
         self.count += 1;
         value.serialize(&mut *self.fingerprinter)
     }
 
     #[inline(always)]
-    fn add_numbered<T: Serialize + ?Sized>(&mut self, value: &T) -> Outcome {
+    fn add_numbered<T: Serialize + ?Sized>(&mut self, value: &T) -> SaveResult {
         self.add(mix(self.place, self.count + 2), value)?;
         self.sum = self.sum << 32 | self.fingerprinter.last_number;
         Ok(())
@@ -165,12 +165,12 @@ impl Compound<'_> {
 
     /// A name says enough by itself, and leaving the outer place out keeps a recursive type's set small.
     #[inline(always)]
-    fn add_named<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> Outcome {
+    fn add_named<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> SaveResult {
         self.add(hash_bytes(!self.count, name.as_bytes()), value)
     }
 
     #[inline(always)]
-    fn close(self) -> Outcome {
+    fn close(self) -> SaveResult {
         let fingerprinter = self.fingerprinter;
         fingerprinter.depth_left += 1;
         match self.form {
@@ -186,7 +186,7 @@ impl Compound<'_> {
 macro_rules! leaves {
     ($($method:ident($value:ident: $type:ty) $kind:literal $bits:expr;)*) => {$(
         #[inline(always)]
-        fn $method(self, $value: $type) -> Outcome {
+        fn $method(self, $value: $type) -> SaveResult {
             let bits = $bits;
             self.leaf($kind, bits)
         }
@@ -221,98 +221,90 @@ impl<'a> ser::Serializer for &'a mut Fingerprinter {
         serialize_char(value: char) 14 value.into();
         serialize_str(value: &str) 15 hash_bytes(0, value.as_bytes());
         serialize_bytes(value: &[u8]) 16 hash_bytes(0, value);
-        serialize_unit_struct(_name: &'static str) 17 0;
+        serialize_unit_struct(_name: Name) 17 0;
     }
 
-    fn serialize_unit(self) -> Outcome {
+    fn serialize_unit(self) -> SaveResult {
         self.leaf(17, 0)
     }
 
-    fn serialize_none(self) -> Outcome {
+    fn serialize_none(self) -> SaveResult {
         self.leaf(18, 0)
     }
 
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Outcome {
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> SaveResult {
         self.leaf(18, 1)?;
         self.wrapped(value)
     }
 
     #[inline(always)]
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(
-        self,
-        _: &'static str,
-        value: &T,
-    ) -> Outcome {
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: Name, value: &T) -> SaveResult {
         self.wrapped(value)
     }
 
-    fn serialize_unit_variant(self, _: &'static str, index: u32, name: &'static str) -> Outcome {
+    fn serialize_unit_variant(self, _: Name, index: u32, name: Name) -> SaveResult {
         self.variant(index, name)
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
         self,
-        _: &'static str,
+        _: Name,
         index: u32,
-        name: &'static str,
+        name: Name,
         value: &T,
-    ) -> Outcome {
+    ) -> SaveResult {
         self.variant(index, name)?;
         self.wrapped(value)
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> Result<Compound<'a>, SaveError> {
+    fn serialize_seq(self, _: Option<usize>) -> SaveResult<Compound<'a>> {
         self.leaf(19, 0)?;
         self.open(if self.ignores_order { Form::Unordered } else { Form::Sequence })
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Result<Compound<'a>, SaveError> {
+    fn serialize_map(self, _: Option<usize>) -> SaveResult<Compound<'a>> {
         self.leaf(21, 0)?;
         self.open(Form::Unordered)
     }
 
     #[inline(always)]
-    fn serialize_tuple(self, _: usize) -> Result<Compound<'a>, SaveError> {
+    fn serialize_tuple(self, _: usize) -> SaveResult<Compound<'a>> {
         self.open(Form::Fields)
     }
 
     #[inline(always)]
-    fn serialize_tuple_struct(
-        self,
-        name: &'static str,
-        _: usize,
-    ) -> Result<Compound<'a>, SaveError> {
+    fn serialize_tuple_struct(self, name: Name, _: usize) -> SaveResult<Compound<'a>> {
         self.open(if name == ENTITY { Form::Entity } else { Form::Fields })
     }
 
     #[inline(always)]
-    fn serialize_struct(self, _: &'static str, _: usize) -> Result<Compound<'a>, SaveError> {
+    fn serialize_struct(self, _: Name, _: usize) -> SaveResult<Compound<'a>> {
         self.open(Form::Fields)
     }
 
     fn serialize_tuple_variant(
         self,
-        _: &'static str,
+        _: Name,
         index: u32,
-        name: &'static str,
+        name: Name,
         _: usize,
-    ) -> Result<Compound<'a>, SaveError> {
+    ) -> SaveResult<Compound<'a>> {
         self.variant(index, name)?;
         self.open(Form::Fields)
     }
 
     fn serialize_struct_variant(
         self,
-        _: &'static str,
+        _: Name,
         index: u32,
-        name: &'static str,
+        name: Name,
         _: usize,
-    ) -> Result<Compound<'a>, SaveError> {
+    ) -> SaveResult<Compound<'a>> {
         self.variant(index, name)?;
         self.open(Form::Fields)
     }
 
-    fn collect_str<T: Display + ?Sized>(self, value: &T) -> Outcome {
+    fn collect_str<T: Display + ?Sized>(self, value: &T) -> SaveResult {
         self.serialize_str(&alloc::string::ToString::to_string(value))
     }
 
@@ -330,7 +322,7 @@ macro_rules! compounds {
             $($methods)*
 
             #[inline(always)]
-            fn end(self) -> Outcome {
+            fn end(self) -> SaveResult {
                 self.close()
             }
         }
@@ -340,7 +332,7 @@ macro_rules! compounds {
 macro_rules! numbered {
     ($method:ident) => {
         #[inline(always)]
-        fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Outcome {
+        fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> SaveResult {
             self.add_numbered(value)
         }
     };
@@ -349,15 +341,11 @@ macro_rules! numbered {
 macro_rules! named {
     () => {
         #[inline(always)]
-        fn serialize_field<T: Serialize + ?Sized>(
-            &mut self,
-            name: &'static str,
-            value: &T,
-        ) -> Outcome {
+        fn serialize_field<T: Serialize + ?Sized>(&mut self, name: Name, value: &T) -> SaveResult {
             self.add_named(name, value)
         }
 
-        fn skip_field(&mut self, _: &'static str) -> Outcome {
+        fn skip_field(&mut self, _: Name) -> SaveResult {
             self.fingerprinter.has_skipped = true;
             self.fingerprinter.leaf(22, self.count)
         }
@@ -371,7 +359,7 @@ compounds! {
     SerializeStruct { named!(); }
     SerializeStructVariant { named!(); }
     SerializeSeq {
-        fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Outcome {
+        fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> SaveResult {
             if self.form == Form::Unordered {
                 self.fingerprinter.hash = 0;
             }
@@ -381,12 +369,12 @@ compounds! {
         }
     }
     SerializeMap {
-        fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Outcome {
+        fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> SaveResult {
             self.fingerprinter.hash = 0;
             self.add(mix(self.place, 0), key)
         }
 
-        fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Outcome {
+        fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> SaveResult {
             self.add(mix(self.place, 1), value)?;
             self.sum = self.sum.wrapping_add(self.fingerprinter.hash);
             Ok(())

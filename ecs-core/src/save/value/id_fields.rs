@@ -4,14 +4,11 @@ use alloc::boxed::Box;
 
 use serde::Serialize;
 
-use super::fingerprint::Fingerprinter;
-use crate::component::{AsComponent, Component, Owner, Stored};
-use crate::entity::Entity;
-use crate::remap::{SkipProbe, SkippedIds};
-use crate::save::error::{SaveError, SaveErrorKind};
+use super::Fingerprinter;
+use crate::component::{AsComponent, Component, ForEachId, Owner, Probe, Stored};
+use crate::remap::SkippedIds;
+use crate::save::error::{SaveError, SaveErrorKind, SaveResult};
 use crate::save::limits::Limits;
-
-type ForEachId<T> = fn(&T, &mut dyn FnMut(Entity));
 
 /// Where a type says that it has ids.
 pub(crate) struct IdFields<T> {
@@ -21,13 +18,7 @@ pub(crate) struct IdFields<T> {
     skipped: fn(&T, &mut SkippedIds),
 }
 
-impl<T> Clone for IdFields<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for IdFields<T> {}
+always_copy!([T] IdFields<T>);
 
 impl<T> IdFields<T> {
     pub(crate) const fn of<Role>() -> Self
@@ -49,11 +40,7 @@ impl<T> IdFields<T> {
     /// Fails if the fingerprinter, which has just seen `value`, has met an id in a field that is neither
     /// remapped nor skipped on purpose.
     #[inline]
-    pub(crate) fn check(
-        &self,
-        value: &T,
-        fingerprinter: &mut Fingerprinter,
-    ) -> Result<(), SaveError> {
+    pub(crate) fn check(&self, value: &T, fingerprinter: &mut Fingerprinter) -> SaveResult {
         let met = fingerprinter.ids.len();
         if met == 0 {
             return Ok(());
@@ -81,7 +68,7 @@ impl<T> IdFields<T> {
     }
 }
 
-impl<T: Serialize> SkipProbe<T> {
+impl<T: Serialize> Probe<T> {
     /// Adds the ids that `field` serialises.
     pub fn note(field: &T, skipped: &mut SkippedIds) {
         let new = || Box::new(Fingerprinter::new(Limits::default().max_depth)) as _;

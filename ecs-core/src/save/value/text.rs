@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::strict;
-use crate::save::error::{SaveError, SaveErrorKind};
+use crate::save::error::{SaveError, SaveErrorKind, SaveResult};
 use crate::save::limits::Limits;
 
 /// What decoding needs besides the values.
@@ -49,10 +49,7 @@ pub(crate) fn located(
 }
 
 /// Refuses fields that the type lacks, which serde would pass over.
-pub(crate) fn decode_text<T: DeserializeOwned>(
-    value: &str,
-    source: Source<'_>,
-) -> Result<T, SaveError> {
+pub(crate) fn decode_text<T: DeserializeOwned>(value: &str, source: Source<'_>) -> SaveResult<T> {
     let value = value.trim_start();
     let locate = |error| located(error, SaveErrorKind::BadValue, line_of(value, source.text));
     let mut parser = ron::Deserializer::from_str_with_options(
@@ -73,10 +70,7 @@ pub(crate) fn decode_text<T: DeserializeOwned>(
 }
 
 /// A value on one line.
-pub(crate) fn encode_text<T: Serialize + ?Sized>(
-    value: &T,
-    limits: Limits,
-) -> Result<String, SaveError> {
+pub(crate) fn encode_text<T: Serialize + ?Sized>(value: &T, limits: Limits) -> SaveResult<String> {
     let text = ron_options(limits, Extensions::empty())
         .to_string_pretty(value, PrettyConfig::new().depth_limit(0));
     text.map_err(|error| SaveError::new(SaveErrorKind::Unsaveable, error))

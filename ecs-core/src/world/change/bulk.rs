@@ -2,14 +2,13 @@
 
 use alloc::vec::Vec;
 
-use super::hooks::Cause;
 use crate::bits::{Ones, index_at, locate};
 use crate::entity::Entity;
 use crate::raw::bundle::{Bundle, BundleWriter};
 use crate::raw::fetch::{InWorld, QueryFilter};
 use crate::registry::Schema;
 use crate::support::run_to_end;
-use crate::world::World;
+use crate::world::{Cause, World};
 
 /// Live entities, as the slots of each page that has some.
 type Selection = Vec<(usize, u64)>;

@@ -1,7 +1,7 @@
 //! Stopping hooks and observers that would trigger each other for ever.
 
 use crate::registry::Schema;
-use crate::world::builder::WorldBuilder;
+use crate::world::WorldBuilder;
 
 pub(crate) const DEFAULT_CHAIN_LIMIT: u64 = 1 << 21;
 /// A chain may grow as wide as it likes in this many steps, as when one hook fills a world.

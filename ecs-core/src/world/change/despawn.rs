@@ -2,13 +2,12 @@
 
 use alloc::vec::Vec;
 
-use super::hooks::Cause;
 use crate::bits::{Ones, PAGE, locate};
 use crate::entity::Entity;
 use crate::raw::tables::Tables;
 use crate::registry::Schema;
 use crate::support::{on_unwind, run_to_end};
-use crate::world::World;
+use crate::world::{Cause, World};
 
 /// The entities that a despawn is going to end.
 pub struct Victims<'a>(&'a mut Vec<Entity>);

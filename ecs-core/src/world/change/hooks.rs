@@ -12,8 +12,7 @@ use crate::component::Component;
 use crate::entity::Entity;
 use crate::raw::shape::Shape;
 use crate::registry::{Schema, Stores};
-use crate::world::World;
-use crate::world::builder::WorldBuilder;
+use crate::world::{World, WorldBuilder};
 
 /// Why a hook is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -11,8 +11,7 @@ use crate::registry::Schema;
 use crate::report::FailedSystem;
 use crate::support::on_unwind;
 use crate::system::{BoxedSystem, Failure, System, SystemOutput};
-use crate::world::World;
-use crate::world::builder::WorldBuilder;
+use crate::world::{World, WorldBuilder};
 
 /// The observers of one event type, in the order they were added.
 struct Watchers<S: Schema> {

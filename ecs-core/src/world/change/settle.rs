@@ -3,11 +3,10 @@
 use alloc::sync::Arc;
 
 use super::chain::Chain;
-use super::hooks::Cause;
 use crate::registry::Schema;
 use crate::report::FailedSystem;
 use crate::support::on_unwind;
-use crate::world::World;
+use crate::world::{Cause, World};
 
 impl<S: Schema> World<S> {
     /// Makes a change, and settles it. `owned` says whether an owner takes part.

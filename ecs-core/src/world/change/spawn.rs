@@ -2,13 +2,12 @@
 
 use core::iter::{Fuse, FusedIterator};
 
-use super::hooks::Cause;
 use crate::bits::locate;
 use crate::entity::Entity;
 use crate::error::WorldError;
 use crate::raw::bundle::{Bundle, BundleView};
 use crate::registry::Schema;
-use crate::world::World;
+use crate::world::{Cause, World};
 
 impl<S: Schema> World<S> {
     /// Makes an entity with the components of `bundle`.

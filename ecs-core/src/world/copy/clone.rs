@@ -10,12 +10,11 @@ use crate::entity::Entity;
 use crate::error::WorldError;
 use crate::raw::bundle::{Bundle, BundleView};
 use crate::raw::tables::AnyTables;
-use crate::registry::{Facet, FacetKind, Resolved, Schema, Stores, TypeFacets, WorldFacets};
+use crate::registry::{Facet, Resolved, Schema, Stores, TypeFacets, WorldFacets};
 use crate::remap::EntityMap;
 use crate::support::on_unwind;
-use crate::world::World;
-use crate::world::change::{Cause, Happening, Mark};
-use crate::world::extend::{Edit, WorldExt};
+use crate::world::change::{Happening, Mark};
+use crate::world::{Cause, Edit, World, WorldExt};
 
 /// A world whose components are all `Clone`, or marked `no_clone`. Sealed.
 pub trait Cloneable: WorldFacets<Cloner<Self>> {}
@@ -37,10 +36,6 @@ type CloneFn<S> = fn(&mut World<S>, Entity, Entity, bool, &EntityMap);
 
 /// The facet that copies a component. It is `None` for `no_clone`, and for resources and events.
 pub struct Cloner<S: Schema>(Option<CloneFn<S>>);
-
-impl<S: Schema> Facet for Cloner<S> {
-    const KIND: FacetKind = FacetKind::Clone;
-}
 
 impl<S: Stores<T>, T: Component + MustClone, Saved> TypeFacets<S, Cloner<S>>
     for Resolved<AsComponent, T, OptedIn, Saved>
@@ -138,7 +133,7 @@ impl<S: Schema> World<S> {
         }
         BundleView::check(self, None, &overrides)?;
         let mut cloning = core::mem::take(&mut self.cloning);
-        let cloners = S::registry().facets::<Cloner<S>>();
+        let cloners = S::registry().facets::<Cloner<S>>(Facet::Clone);
         cloning.overridden.clear();
         B::for_each_index(&mut |index| {
             let merges = self.components[index].owner.as_ref().is_some_and(|owner| owner.merges);

@@ -4,14 +4,13 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::marker::PhantomData;
 
-use super::snapshot::{Restorable, Snapshot};
 use crate::bits::Presence;
 use crate::component::{Component, Tracked};
 use crate::entity::Entity;
 use crate::error::WorldError;
 use crate::raw::tables::{AnyTables, Tables};
 use crate::registry::{Schema, Stores};
-use crate::world::World;
+use crate::world::{Restorable, Snapshot, World};
 
 /// How a world differs after [`World::restore_and_report`]. Each list is in index order.
 ///

@@ -12,8 +12,7 @@ use crate::error::WorldError;
 use crate::log::SavedCursor;
 use crate::raw::tables::{Events, Resources, Tables};
 use crate::registry::{
-    Facet, FacetKind, Resolved, Schema, Stores, StoresEvent, StoresResource, TypeFacets,
-    WorldFacets,
+    Facet, Resolved, Schema, Stores, StoresEvent, StoresResource, TypeFacets, WorldFacets,
 };
 use crate::support::{mix, on_unwind};
 use crate::world::World;
@@ -44,10 +43,6 @@ impl<S: Schema> fmt::Debug for Snapshot<S> {
 /// The facet that copies one type from a world to a snapshot, or back.
 pub struct Copier<S: Schema>(fn(&mut Transfer<'_, S>));
 
-impl<S: Schema> Facet for Copier<S> {
-    const KIND: FacetKind = FacetKind::Snapshot;
-}
-
 /// Where a copy goes from and to: each a pair of source and target.
 struct Transfer<'a, S: Schema> {
     tables: (&'a Tables<S>, &'a mut Tables<S>),
@@ -59,7 +54,10 @@ struct Transfer<'a, S: Schema> {
 
 impl<S: Restorable> Transfer<'_, S> {
     fn run(mut self, allocator: &Allocator) {
-        S::registry().facets::<Copier<S>>().iter().for_each(|Copier(copy)| copy(&mut self));
+        S::registry()
+            .facets::<Copier<S>>(Facet::Snapshot)
+            .iter()
+            .for_each(|Copier(copy)| copy(&mut self));
         let (from, to) = self.tables;
         to.copy_entities_from(from, allocator.page_count());
     }
@@ -85,13 +83,13 @@ copiers! {
     };
     AsResource OptedIn [StoresResource, Resource + MustClone] |Transfer { resources: (from, to), .. }| {
         match to.has(S::INDEX) {
-            true => to.get_mut::<T>().clone_from(from.get()),
-            false => to.set(from.get::<T>().clone()),
+            true => to.get_mut::<T>().clone_from(from.get::<T>()),
+            false => to.set::<T>(from.get::<T>().clone()),
         }
     };
     AsResource OptedOut [StoresResource, Resource] |_| {};
     AsEvent OptedIn [StoresEvent, Event + MustClone] |Transfer { events: (from, to), same_history, .. }| {
-        to.get_mut::<T>().copy_from(from.get(), *same_history);
+        to.get_mut::<T>().copy_from(from.get::<T>(), *same_history);
     };
     AsEvent OptedOut [StoresEvent, Event] |Transfer { events: (from, to), .. }| {
         to.get_mut::<T>().replace([], from.get::<T>().window.end, 0);
@@ -105,7 +103,7 @@ impl<S: Restorable> World<S> {
         let mut snapshot = Snapshot {
             tables: Tables::new(),
             allocator: Allocator::new(),
-            resources: Resources::new(),
+            resources: Resources::empty(S::RESOURCES.len()),
             events: Events::new(),
             cursors: Vec::new(),
             set_up: None,

@@ -8,8 +8,8 @@ use crate::entity::Entity;
 use crate::raw::tables::OwnerState;
 use crate::registry::{Schema, Stores};
 use crate::support::run_to_end;
-use crate::world::World;
-use crate::world::change::{Cause, Happening, Hook};
+use crate::world::change::Happening;
+use crate::world::{Cause, Hook, World};
 
 /// Unguarded access to the components that `O` owns. Only a holder of `O`'s key, or `O`'s own
 /// [`Owner`](crate::ext::Owner) methods, can get one.

@@ -4,15 +4,12 @@ use alloc::boxed::Box;
 use alloc::string::String;
 use core::any::Any;
 
-use super::edit::Edit;
 use crate::component::Component;
 use crate::entity::Entity;
 use crate::error::BuildError;
 use crate::raw::tables::OwnerState;
 use crate::registry::{Schema, Stores};
-use crate::world::World;
-use crate::world::builder::WorldBuilder;
-use crate::world::change::Cause;
+use crate::world::{Cause, Edit, World, WorldBuilder};
 
 pub trait IsWorld<S> {}
 pub trait IsBuilder<S> {}

@@ -1,4 +1,18 @@
-//! Repeats a macro for every supported tuple length.
+//! Macros for impls that repeat.
+
+/// Implements `Copy` whatever the type's parameters are. The derive would ask for them to be `Copy` too.
+macro_rules! always_copy {
+    ([$($parameters:tt)*] $type:ty) => {
+        impl<$($parameters)*> Copy for $type {}
+
+        impl<$($parameters)*> Clone for $type {
+            #[inline(always)]
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+    };
+}
 
 /// Calls `$apply!(A 0, B 1, ..)` for each length from 0 to 12.
 macro_rules! for_each_tuple {
