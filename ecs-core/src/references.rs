@@ -23,17 +23,17 @@ pub struct Local<'w, T>(pub(crate) &'w mut T);
 pub struct On<'w, E: Event>(pub(crate) &'w E);
 
 macro_rules! reference {
-    ($param:ident $(: $bound:ident)?) => {
-        impl<T $(: $bound)?> Deref for $param<'_, T> {
-            type Target = T;
+    ($param:ident<$t:ident $(: $bound:ident)?>, [$($debug:tt)*]) => {
+        impl<$t $(: $bound)?> Deref for $param<'_, $t> {
+            type Target = $t;
 
             #[inline]
-            fn deref(&self) -> &T {
+            fn deref(&self) -> &$t {
                 self.0
             }
         }
 
-        impl<T: fmt::Debug $(+ $bound)?> fmt::Debug for $param<'_, T> {
+        impl<$t: $($debug)*> fmt::Debug for $param<'_, $t> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 self.0.fmt(f)
             }
@@ -41,10 +41,10 @@ macro_rules! reference {
     };
 }
 
-reference!(Res: Resource);
-reference!(ResMut: Resource);
-reference!(Local);
-reference!(On: Event);
+reference!(Res<T: Resource>, [fmt::Debug + Resource]);
+reference!(ResMut<T: Resource>, [fmt::Debug + Resource]);
+reference!(Local<T>, [fmt::Debug]);
+reference!(On<E: Event>, [Event + fmt::Debug]);
 
 impl<T: Resource> DerefMut for ResMut<'_, T> {
     #[inline]

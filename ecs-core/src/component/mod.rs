@@ -13,7 +13,6 @@ pub use debug::{DebugFn, Show};
 pub use multi::{Element, Multi, MultiIntoIter};
 pub(crate) use owner::OwnerCalls;
 pub use owner::{Loading, NoOwner, Owner};
-pub(crate) use probe::ForEachId;
 pub use probe::{Probe, ProbeFallback};
 pub(crate) use stored::Choice;
 pub use stored::{AsComponent, AsElement, AsEvent, AsResource, Naming, OptedIn, OptedOut, Stored};

@@ -328,7 +328,7 @@ impl<'a, T: Element> IntoIterator for &'a mut Multi<T> {
     }
 }
 
-impl<T: Element + MapEntities> MapEntities for Multi<T> {
+impl<T: MapEntities + Element> MapEntities for Multi<T> {
     fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
         self[..].map_entities(map);
     }

@@ -12,7 +12,7 @@ use crate::remap::{MapEntities, SkippedIds};
 pub struct Probe<T>(PhantomData<T>);
 
 type MapFn<T> = fn(&mut T, &mut dyn FnMut(Entity) -> Entity);
-pub(crate) type ForEachId<T> = fn(&T, &mut dyn FnMut(Entity));
+type ForEachId<T> = fn(&T, &mut dyn FnMut(Entity));
 
 impl<T: fmt::Debug> Probe<T> {
     /// `Debug::fmt`.

@@ -65,11 +65,11 @@ pub trait Stored<Role>: Sized + Send + Sync + 'static {
     /// The rest.
     const NAMING: Naming = Naming::PLAIN;
 
-    /// As [`MapEntities::map_entities`].
+    /// As `MapEntities::map_entities`.
     #[inline(always)]
     fn map_ids(&mut self, _map: &mut dyn FnMut(Entity) -> Entity) {}
 
-    /// As [`MapEntities::for_each_entity`].
+    /// As `MapEntities::for_each_entity`.
     #[inline(always)]
     fn for_each_id(&self, _visit: &mut dyn FnMut(Entity)) {}
 

@@ -142,7 +142,7 @@ impl QueryDesc {
     }
 }
 
-impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
+impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
     /// The query as a run-time value. That has no per-entity tests, such as `Changed`, so it matches
     /// every entity that could pass them.
     pub fn desc(&self) -> QueryDesc {

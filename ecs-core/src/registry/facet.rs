@@ -26,7 +26,7 @@ pub trait WorldFacets<F>: Schema {
     fn push_to(facets: &mut Vec<F>);
 }
 
-/// A [`Resolved`] type that has the facet `F` in the world `S`, or a tuple of such types.
+/// A `Resolved` type that has the facet `F` in the world `S`, or a tuple of such types.
 pub trait TypeFacets<S, F> {
     /// Adds one for each type.
     fn push_to(facets: &mut Vec<F>);

@@ -5,7 +5,7 @@
 use super::{Registry, TypeInfo};
 use crate::component::{Event, Resource};
 
-/// The set of types that a [`World`] holds. Declare one with [`world!`](crate::world!).
+/// The set of types that a [`World`](crate::World) holds. Declare one with [`world!`](crate::world!).
 ///
 /// # Safety
 ///

@@ -12,8 +12,7 @@ use crate::component::{
 use crate::log::{AnyLog, Log};
 use crate::raw::storage::{Column, Unwritten};
 
-/// What every world needs of each of its types. What only some games need is in a
-/// [facet](super::Facet).
+/// What every world needs of each of its types. What only some games need is in a facet.
 pub struct TypeInfo<S: Schema> {
     pub(crate) about: Description,
     /// A hash of the stable name. A set of components is named by the sum of its labels.

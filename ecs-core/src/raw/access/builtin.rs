@@ -20,7 +20,7 @@ use crate::world::World;
 /// all that `fetch` takes. `buffer` says that its state is a buffer of commands.
 macro_rules! param {
     (
-        $param:ident<$($name:ident: [$($bounds:tt)*]),*> in [$($world:tt)*],
+        $param:ident<$($name:ident: [$($bounds:tt)*]),*> in [$($world:tt)*] $(where [$($more:tt)*])?,
         $(state: $state:ty,)? $(cursors: $cursors:expr,)? $(buffer: $buffer:ident,)?
         declare: |$access:pat_param| $declare:expr,
         fetch: |$own:pat_param, $from:pat_param| $fetch:expr $(,)?
@@ -35,11 +35,11 @@ macro_rules! param {
             }
         }
 
-        impl<$($name: $($bounds)*),*> SystemParam for $param<'_, $($name),*> {
+        impl<$($name),*> SystemParam for $param<'_, $($name),*> where $($name: $($bounds)*),* {
             type Item<'w> = $param<'w, $($name),*>;
         }
 
-        impl<$($world)*> ParamIn<S> for $param<'_, $($name),*> {
+        impl<$($world)*> ParamIn<S> for $param<'_, $($name),*> $(where $($more)*)? {
             fn declare($access: &mut Access) {
                 $declare;
             }
@@ -57,7 +57,8 @@ macro_rules! param {
 }
 
 param! {
-    Query<D: [QueryData], F: [QueryFilter]> in [S: Schema, D: QueryData + InWorld<S>, F: QueryFilter + InWorld<S>],
+    Query<D: [QueryData], F: [QueryFilter]> in [S, D, F]
+        where [S: Schema, D: QueryData + InWorld<S>, F: QueryFilter + InWorld<S>],
     declare: |access| access.add_query(&<(D, F)>::SHAPE),
     fetch: |_, from| from.query(const { Unaliased::check() }),
 }

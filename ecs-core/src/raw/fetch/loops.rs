@@ -8,6 +8,7 @@ use core::ops::Range;
 
 use super::{Query, QueryData, QueryFilter, ReadOnlyData};
 use crate::bits::{Ones, PAGE, PageWalk};
+#[cfg(all(target_arch = "x86_64", feature = "std"))]
 use crate::raw::tables::CodePath;
 
 /// What to do with a page's matches. Unlike a closure, it is sure to be inlined into both loops.
@@ -40,7 +41,7 @@ impl<'a, D: QueryData, C: FnMut(D::Item<'a>)> PageVisitor<D> for EachItem<'a, C>
 }
 
 impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
-    /// Calls `f` with each item, in index order, on the world's fastest [`CodePath`].
+    /// Calls `f` with each item, in index order, on the world's fastest [`CodePath`](crate::CodePath).
     #[inline]
     pub fn for_each<'a>(&'a mut self, f: impl FnMut(D::Item<'a>)) {
         // SAFETY: the items borrow the query exclusively.

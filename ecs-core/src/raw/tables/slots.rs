@@ -7,7 +7,7 @@ use core::cell::UnsafeCell;
 use core::marker::PhantomData;
 
 use crate::component::{AsComponent, AsEvent, AsResource, Component, Event, Owner, Resource};
-use crate::log::{AnyLog, Log, Window};
+use crate::log::{AnyLog, Log};
 use crate::registry::{NewStorage, Role, Schema, Stores, StoresEvent, StoresResource, TypeInfo};
 
 /// The resources of a `World<S>`.
@@ -106,7 +106,7 @@ impl<S: Schema> Events<S> {
     }
 
     #[cfg(feature = "serde")]
-    pub(crate) fn window(&self, index: usize) -> Window {
+    pub(crate) fn window(&self, index: usize) -> crate::log::Window {
         // SAFETY: no system is writing the log.
         unsafe { &*self.values[index].as_ref().expect("an event has a log").1.get() }.window()
     }

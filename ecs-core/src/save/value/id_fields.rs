@@ -5,16 +5,17 @@ use alloc::boxed::Box;
 use serde::Serialize;
 
 use super::Fingerprinter;
-use crate::component::{AsComponent, Component, ForEachId, Owner, Probe, Stored};
+use crate::component::{AsComponent, Component, Owner, Probe, Stored};
+use crate::entity::Entity;
 use crate::remap::SkippedIds;
 use crate::save::error::{SaveError, SaveErrorKind, SaveResult};
 use crate::save::limits::Limits;
 
 /// Where a type says that it has ids.
 pub(crate) struct IdFields<T> {
-    pub(crate) mapped: ForEachId<T>,
+    pub(crate) mapped: fn(&T, &mut dyn FnMut(Entity)),
     /// Those that its owner remaps, such as link targets.
-    pub(crate) owned: Option<ForEachId<T>>,
+    pub(crate) owned: Option<fn(&T, &mut dyn FnMut(Entity))>,
     skipped: fn(&T, &mut SkippedIds),
 }
 
@@ -32,7 +33,7 @@ impl<T> IdFields<T> {
     where
         T: Component,
     {
-        let owned: ForEachId<T> = T::Owner::for_each_own_entity;
+        let owned: fn(&T, &mut dyn FnMut(Entity)) = T::Owner::for_each_own_entity;
         let owned = if T::Owner::IS_NONE.0 { None } else { Some(owned) };
         Self { owned, ..Self::of::<AsComponent>() }
     }
