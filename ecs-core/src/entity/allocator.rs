@@ -14,10 +14,10 @@ pub(super) struct Page {
     pub(super) free: u64,
     pub(super) used: u64,
     pub(super) kind: u32,
-    /// Where the page stands in its kind's list, while it is in it.
+    /// The page's position in its kind's list of open (partly filled) pages, while it is in that list.
     pub(super) position: u32,
-    /// The world's generation floor when the page was taken into use. The world's own can rise between
-    /// the moment that a command reserves an id here and the moment that it spawns it.
+    /// The world's generation floor when the page came into use. Copied, since the world's floor can rise
+    /// between a command reserving an id in this page and spawning it.
     pub(super) floor: NonZeroU32,
 }
 
@@ -29,17 +29,17 @@ impl Page {
 
 /// The free entity indices.
 pub(crate) struct Allocator {
-    /// Past the pages of a small world, the last is never one that could be made anew.
+    /// Past the first `SMALL_WORLD` pages, wholly free pages are trimmed from the end.
     pub(super) pages: Vec<Page>,
     pub(super) kinds: Kinds,
-    /// Pages with no used slot, which any kind may take. Those of a small world are taken first, and
-    /// from the back.
+    /// The empty pages among the first `SMALL_WORLD`, which any kind may take. A stack, used up before
+    /// `empty_beyond`.
     pub(super) empty: Vec<u32>,
     /// The numbers of the other empty pages. The lowest is taken, which keeps indices low and leaves a
     /// save no order to record.
     pub(super) empty_beyond: Presence,
     pub(super) sharing: Sharing,
-    /// For `allocate_noted`: the signature and list position that the last page to change hands had.
+    /// For `allocate_noted`: the old signature and list position of the last page moved to another kind.
     pub(super) handed_over: Option<(u64, u32)>,
     /// Indices stay below this, and so below that of `Entity::DANGLING`.
     pub(crate) limit: u32,
@@ -64,7 +64,7 @@ impl Allocator {
         }
     }
 
-    /// Makes this allocator equal to `other`, in the memory that it has.
+    /// Makes this allocator equal to `other`, reusing its allocations.
     pub(crate) fn copy_from(&mut self, other: &Self) {
         self.pages.clone_from(&other.pages);
         self.kinds.copy_from(&other.kinds);
@@ -81,8 +81,8 @@ impl Allocator {
         Some(index_at(page, free.trailing_zeros() as usize))
     }
 
-    /// The page that the next spawn of this kind goes to, and the slots there that it and the spawns
-    /// after it may have, which are not none.
+    /// The page for the next spawn of this kind, and a non-empty mask of the slots there that consecutive
+    /// spawns of the kind may take.
     #[inline(always)]
     pub(crate) fn next_page(
         &mut self,
@@ -133,7 +133,7 @@ impl Allocator {
         number
     }
 
-    /// Takes some of the slots that `next_page` has just given.
+    /// Marks as used some of the slots that `next_page` has just returned.
     #[inline]
     pub(crate) fn take_slots(&mut self, page: usize, slots: u64) {
         self.take(page, slots, slots.count_ones() as usize);
@@ -185,7 +185,7 @@ impl Allocator {
         Some(self.pages.len() - 1)
     }
 
-    /// Takes back an allocated index, for good if it is not `reusable`.
+    /// Frees an allocated index, or retires it for good if it is not `reusable`.
     #[inline(always)]
     pub(crate) fn release(&mut self, index: u32, reusable: bool) {
         let (number, slot) = locate(index);
@@ -225,7 +225,7 @@ impl Allocator {
         open.push(number as u32);
     }
 
-    /// Takes a page from its kind.
+    /// Detaches a page from its kind. `is_listed` says whether it is in the kind's list of open pages.
     pub(super) fn disown(&mut self, number: usize, is_listed: bool) {
         let Page { kind, position, .. } = self.pages[number];
         if is_listed {
@@ -257,7 +257,7 @@ impl Allocator {
         }
     }
 
-    /// Forgets the pages at the end that `add_page` would make just as they are.
+    /// Trims wholly free pages from the end. Nothing is lost: `add_page` would recreate them identically.
     pub(super) fn drop_last_empty_pages(&mut self) {
         while self.pages.len() > SMALL_WORLD
             && self.pages[self.pages.len() - 1].free == self.slots_of(self.pages.len() - 1)

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::allocator::Page;
 
-/// So many kinds may linger without a page, so that one that comes and goes is not made anew each time.
+/// How many kinds with no page are tolerated, so that one that comes and goes is not recreated each time.
 const LINGERING: usize = 64;
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ impl Clone for Kind {
 /// The kinds by number. Numbers change and are never saved, so no choice may depend on them.
 pub(super) struct Kinds {
     all: Vec<Kind>,
-    /// Each signature with its number, ascending. Not a hash table, since a file chooses the keys.
+    /// Each signature with its number, sorted. Not a hash table: a hostile save could pick colliding keys.
     numbers: Vec<(u64, u32)>,
     /// The last signature looked up, and its number.
     recent: (u64, u32),
@@ -114,7 +114,7 @@ impl Kinds {
         let kind = &mut self.all[kind as usize];
         kind.page_count -= 1;
         self.in_use -= usize::from(kind.page_count == 0);
-        // Forgetting visits every page, so it waits until enough kinds have gone to pay for that.
+        // Dropping unused kinds visits every page, so wait until there are enough to amortise that.
         if self.all.len() > 2 * self.in_use + LINGERING + pages.len() / 16 {
             self.forget_unused(pages);
         }

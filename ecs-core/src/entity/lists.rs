@@ -9,7 +9,7 @@ use crate::bits::{PAGE, indices_in, locate};
 pub(crate) struct PageLists {
     /// By ascending signature: the full pages, and the open ones in order.
     pub(crate) kinds: Vec<(u64, Vec<u32>, Vec<u32>)>,
-    /// The empty pages of a small world, in order.
+    /// The empty pages among the first `SMALL_WORLD`, in order.
     pub(crate) empty: Vec<u32>,
     pub(crate) retired: Vec<u32>,
     pub(crate) sharing: Sharing,
@@ -44,9 +44,9 @@ impl Allocator {
         }
     }
 
-    /// The allocator of `entities`, with its pages in the order of `lists` as far as that fits them.
-    /// Every index is below `limit`. `label` gives the signature of a page that has entities, from the
-    /// one that it is listed under, if any.
+    /// Rebuilds the allocator for `entities`, keeping the page order of `lists` where it agrees with them.
+    /// Every index is below `limit`. `label` returns the signature of a non-empty page, given its number and
+    /// the signature that `lists` has for it, if any.
     pub(crate) fn from_lists(
         entities: &Entities,
         limit: u32,
@@ -67,8 +67,8 @@ impl Allocator {
         };
         this.taken = this.pages.iter().enumerate().map(taken).sum();
 
-        // Lists are used from the back, so each is built back to front: the listed pages come before
-        // those that a person's edit has left unlisted, and a page counts where it is first met.
+        // Pages are taken from the back of a list, so build it in reverse: pages in `lists` are then taken
+        // before those that a hand edit left out. A page that is listed twice is placed only once.
         let mut is_placed = bitvec::bitvec![0; count];
         let mut place = |number: usize| !is_placed.replace(number, true);
         let listed: Vec<_> = lists.labelled().map(|(page, label)| (page, Some(label))).collect();
@@ -78,7 +78,7 @@ impl Allocator {
             .map(|(number, listed)| (label(number, listed), number))
             .collect();
         in_use.reverse();
-        // In this order, each new kind goes to the end of its table.
+        // Sorted, so that each new kind is appended to the sorted table of kinds, not inserted in it.
         in_use.sort_by_key(|&(signature, _)| signature);
         for (signature, number) in in_use {
             this.pages[number].kind = this.kinds.gain_page(signature);

@@ -20,6 +20,6 @@ pub(crate) use sharing::Sharing;
 pub(crate) use sharing::Undo;
 pub(crate) use table::Entities;
 
-/// How many pages a small world has. Each of these keeps its own history and serves one kind of entity.
-/// What bounds the memory of a large world applies only past them.
+/// The first this many pages keep their own generations and serve one kind of entity each. The measures that
+/// bound a large world's memory (the generation floor, page sharing) apply only beyond them.
 const SMALL_WORLD: usize = 64;

@@ -1,7 +1,7 @@
-//! When a page serves more than one kind of entity, so that memory follows what is alive.
+//! Letting a page serve several kinds of entity, so that memory stays proportional to the live entities.
 //!
-//! Both ways start only past the pages of a small world. They decide ids, so they depend on nothing
-//! that a save leaves out.
+//! Rare kinds share pages, and a sparse page can be handed over to another kind. Both start only past
+//! `SMALL_WORLD` pages. They decide which ids are allocated, so they may depend only on saved state.
 
 use alloc::vec::Vec;
 
@@ -13,8 +13,8 @@ use crate::support::mix;
 pub(super) const SHARED: u64 = u64::MAX;
 /// While fewer kinds than this have pages, a new kind gets its own at once.
 const MANY_KINDS: usize = 64;
-/// Otherwise about one in this many of its spawns wins it a page. So a common kind soon has one, and
-/// no count need be kept for each kind that has ever been spawned.
+/// With more kinds, a spawn of a kind with no page gets one with a chance of one in this many. So a common
+/// kind soon has its own page, without a counter for every kind that was ever spawned.
 const SPAWNS_PER_WIN: u64 = 128;
 
 /// A page is added only if this many eighths of the indices are taken.
@@ -24,16 +24,16 @@ const WORTH_HANDING_OVER: u32 = 16;
 /// The search takes the emptiest of this many pages.
 const WINDOW: usize = 16;
 
-/// All that the choices depend on besides the pages.
+/// The only state, besides the pages, that sharing decisions depend on.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Sharing {
-    /// How many spawns have drawn for a page.
+    /// How many pseudo-random draws `must_share` has made. It seeds the next draw.
     pub(crate) draws: u64,
     /// The page at which the next search starts.
     pub(crate) search_from: u32,
 }
 
-/// How an allocator stood before some allocations, so that they can be taken back.
+/// The allocator's state before some allocations, so that they can be undone.
 pub(crate) struct Undo {
     page_count: usize,
     sharing: Sharing,
@@ -53,7 +53,7 @@ impl Allocator {
         !mix(0, self.sharing.draws).is_multiple_of(SPAWNS_PER_WIN)
     }
 
-    /// Gives a kind a sparse page of another, if the world is too sparse to grow.
+    /// Moves a sparse page from another kind to this one, if the world is too sparse to add a page.
     pub(super) fn hand_over_sparse_page(&mut self, signature: u64) -> Option<usize> {
         let count = self.pages.len();
         if count < SMALL_WORLD || self.taken >= count * (PAGE / 8) * DENSE_EIGHTHS {
@@ -95,7 +95,7 @@ impl Allocator {
         Some(index)
     }
 
-    /// Takes back the last allocation that `undo` has noted and that is not yet taken back.
+    /// Undoes the latest allocation in `undo` that has not been undone yet.
     pub(crate) fn take_back(&mut self, index: u32, undo: &mut Undo) {
         self.release(index, true);
         if let Some((_, from, position)) = undo.hand_overs.pop_if(|noted| noted.0 == index) {

@@ -16,12 +16,12 @@ pub struct Entities {
     /// A dead slot holds the generation of its next entity.
     generations: Vec<[NonZeroU32; PAGE]>,
     pub(crate) alive: Presence,
-    /// One word per page: the entities that the running despawn has claimed.
+    /// One word per page: the victims of the running despawn.
     dying: Vec<u64>,
     len: usize,
     pub(crate) first_generation: NonZeroU32,
-    /// The generation at which an empty page past those of a small world starts again. It is above every
-    /// id that such a page has had, so nothing else need be kept of them.
+    /// The generation at which an empty page beyond `SMALL_WORLD` restarts. It is higher than that of any id
+    /// such a page has had, so the generations of those pages need not be stored.
     floor: NonZeroU32,
     pub(crate) timeline: Timeline,
 }
@@ -135,7 +135,7 @@ impl Entities {
         self.dying.reserve(more);
     }
 
-    /// Brings an allocated index to life. `floor` gives what the allocator has noted for its page.
+    /// Makes an allocated index alive. `floor` returns the allocator's generation floor for its page.
     #[inline]
     pub(crate) fn activate(&mut self, index: u32, floor: impl FnOnce() -> NonZeroU32) -> Entity {
         let (page, slot) = locate(index);
@@ -198,7 +198,7 @@ impl Entities {
         self.len -= slots.count_ones() as usize;
     }
 
-    /// How many pages must be kept, if the allocator has `allocated`: the floor stands for the rest.
+    /// How many pages of generations to keep if the allocator has `allocated` pages. `floor` covers the rest.
     pub(crate) fn pages_to_keep(&self, allocated: usize) -> usize {
         let needed = if self.floor < HIGHEST_FLOOR { allocated } else { usize::MAX };
         needed.min(self.page_count())
@@ -224,7 +224,7 @@ impl Entities {
         self.timeline.same_births(&other.timeline, page, same_id)
     }
 
-    /// The generation below which no later entity of `page` can be.
+    /// A lower bound on the generation of any future entity in `page`.
     fn lowest_to_come(&self, page: usize) -> NonZeroU32 {
         if self.alive.word(page) == 0 { self.floor_of(page) } else { NonZeroU32::MIN }
     }
@@ -258,7 +258,7 @@ impl Entities {
         self.floor
     }
 
-    /// The next id of each dead index in the first `pages`, unless it is that of an unused index.
+    /// The next id of each dead index in the first `pages`, except where the floor already implies it.
     pub(crate) fn used_free_ids(&self, pages: usize) -> impl Iterator<Item = Entity> {
         (0..pages).flat_map(move |page| {
             let lowest = self.lowest_to_come(page);
@@ -267,7 +267,7 @@ impl Entities {
         })
     }
 
-    /// Makes `id` the next of its index, unless that is alive.
+    /// Makes `id` the next id to be allocated at its index, unless that index is alive.
     pub(crate) fn set_next_id(&mut self, id: Entity) {
         let (page, slot) = locate(id.index());
         if page >= self.generations.len() {

@@ -10,7 +10,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use crate::bits::{Ones, PAGE};
 
-/// How many earlier branches are remembered. Two states that part before them seem to share no change.
+/// How many past branches are kept. States that diverged before those are taken to share no changes.
 const REMEMBERED: usize = 64;
 
 /// A stretch of one world's history with no restore or load in it. It is only ever compared.
@@ -27,8 +27,8 @@ impl Branch {
 
 pub(crate) struct Timeline {
     branch: Branch,
-    /// The first branch, on which the entities past `births` were born. So a world that is never
-    /// restored keeps nothing for each entity.
+    /// The first branch. Entities in pages beyond the end of `births` were born on it, so a world that is
+    /// never restored stores nothing per entity.
     origin: Branch,
     births: Vec<[Branch; PAGE]>,
     /// The branches that lead to this one, oldest first, each with the tick at which it was left.
@@ -76,7 +76,7 @@ impl Timeline {
         self.branch == other.branch
     }
 
-    /// A tick before which this state, at `tick`, has had the same changes as `other` at `other_tick`.
+    /// The tick at which this state (now at `tick`) diverged from `other` (at `other_tick`); 0 if unknown.
     pub(crate) fn parting_tick(&self, tick: u64, other: &Self, other_tick: u64) -> u64 {
         let [ours, theirs] = [(self, tick), (other, other_tick)]
             .map(|(of, tick)| of.past.iter().copied().chain([(of.branch, tick)]).rev());

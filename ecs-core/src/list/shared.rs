@@ -18,7 +18,7 @@ impl<T: Send + 'static> AnyPool for SharedPool<T> {
     }
 }
 
-/// A column's share of the pool that its lists use.
+/// A column's handle to the pool that its lists use.
 #[derive(Default)]
 pub struct PoolSlot(Option<Arc<dyn AnyPool>>);
 

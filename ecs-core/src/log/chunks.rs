@@ -10,9 +10,9 @@ const CHUNK: usize = 256;
 type Chunk<T> = Arc<Vec<T>>;
 
 pub(super) struct Chunks<T> {
-    /// Oldest first. They never change, so a passed item is dropped only with its whole chunk.
+    /// Oldest first. Immutable, so an item removed from the queue is dropped only with its whole chunk.
     full: VecDeque<Chunk<T>>,
-    /// How many items at the start of the first full chunk have been passed.
+    /// How many items at the start of the first full chunk have been removed from the queue.
     passed: usize,
     /// The newest items, fewer than a chunk.
     tail: Vec<T>,

@@ -14,12 +14,12 @@ use core::sync::atomic::Ordering::Relaxed;
 use super::LogId;
 
 struct Place {
-    /// With `log`, the key. It is a name, so that it means the same in another process.
+    /// A place is keyed by `name` and `log`. A name, unlike a `TypeId`, is stable across processes.
     name: Arc<str>,
     /// The log that the value is a cursor of.
     log: Option<LogId>,
     value: AtomicU64,
-    /// Whether the log waits for this cursor.
+    /// Whether the log keeps its items until this cursor has passed them.
     is_awaited: bool,
     /// The system that last claimed the place, and a token that lives as long as that claim.
     user: Option<(TypeId, Weak<()>)>,
@@ -40,7 +40,7 @@ pub(crate) struct SystemCursors {
     places: Vec<Place>,
     /// The places that are cursors of each log.
     readers: BTreeMap<LogId, Vec<usize>>,
-    /// Tells claims which world they were made in.
+    /// A claim compares this pointer to tell whether its cached places are valid in this world.
     identity: Arc<()>,
 }
 
@@ -50,7 +50,7 @@ impl SystemCursors {
         &self.places[place].value
     }
 
-    /// The lowest cursor of `log`, whose oldest item is `first`.
+    /// The lowest cursor that `log` still waits for. `first` is the number of the log's oldest item.
     pub(crate) fn oldest_needed(&mut self, log: LogId, first: u64) -> u64 {
         let mut oldest = u64::MAX;
         for &at in self.readers.get(&log).into_iter().flatten() {
@@ -58,7 +58,7 @@ impl SystemCursors {
             let cursor = *place.value.get_mut();
             place.is_awaited &= match &place.user {
                 Some((_, token)) => token.strong_count() > 0,
-                // It came from a save, and its system may never run again.
+                // No system has claimed this loaded cursor, and none may: wait only until it misses an item.
                 None => cursor >= first,
             };
             if place.is_awaited {
@@ -76,8 +76,7 @@ impl SystemCursors {
             .map(|place| (&*place.name, place.value.load(Relaxed)))
     }
 
-    /// Forgets the last places as far as no system has them, so that each load does not add to those
-    /// of the one before.
+    /// Drops the unclaimed places at the end, so that repeated loads do not accumulate them.
     #[cfg(feature = "serde")]
     pub(crate) fn forget_unclaimed(&mut self) {
         let kept =
@@ -95,7 +94,7 @@ impl SystemCursors {
         }));
     }
 
-    /// Gives the first place of each key the first value of that key, and so on. Other places start anew.
+    /// The nth saved value with a key goes to the nth place with that key. Other places are reset.
     pub(crate) fn import(&mut self, all: &[SavedCursor]) {
         let is_same = |(place, saved): &(&Place, &SavedCursor)| {
             place.log == saved.log && place.name == saved.name
@@ -115,7 +114,7 @@ impl SystemCursors {
             // A system of the same name may take over from one that is gone.
             place.user.take_if(|(_, token)| token.strong_count() == 0);
         }
-        // A reader that was not there then counts again from its next run, as it did the first time.
+        // Invalidate the claims, so that a reader that `all` lacks registers again on its next run.
         if self.places.iter().any(|place| !place.is_awaited && place.user.is_some()) {
             self.identity = Arc::new(());
         }
@@ -143,7 +142,7 @@ pub(crate) struct Claim {
 }
 
 impl Claim {
-    /// A claim to one number, and then to a cursor for each of `logs`.
+    /// A claim to one plain value, such as the last-run tick, followed by a cursor for each of `logs`.
     pub(crate) fn new(system: TypeId, logs: &[LogId]) -> Self {
         let logs = [None].into_iter().chain(logs.iter().copied().map(Some)).collect();
         Self {
@@ -156,7 +155,7 @@ impl Claim {
         }
     }
 
-    /// A claim to one number, for something of type `T` that is not a system.
+    /// A claim to one plain value, for something of type `T` that is not a system.
     pub(crate) fn other<T: 'static>(prefix: &'static str) -> Self {
         Self { prefix, ..Self::new(TypeId::of::<T>(), &[]) }
     }
@@ -167,7 +166,7 @@ impl Claim {
         &self.places
     }
 
-    /// The number that is not a cursor.
+    /// Claims the places in `all`, unless that is already done, and returns the plain value.
     #[inline]
     pub(crate) fn bind<'m>(&mut self, name: &str, all: &'m mut SystemCursors) -> &'m mut u64 {
         if self.world.as_ptr() != Arc::as_ptr(&all.identity) {
@@ -176,12 +175,12 @@ impl Claim {
         all.places[self.places[0]].value.get_mut()
     }
 
-    /// Finds the number without claiming it.
+    /// Reads the plain value without claiming its place.
     pub(crate) fn peek(&self, name: &str, all: &SystemCursors) -> Option<u64> {
         Some(all.value(self.find(name, None, all, &[])?).load(Relaxed))
     }
 
-    /// Our own place, or else the first that a system like ours has left.
+    /// This claim's own place, or else the first that is unclaimed or left by a dropped system of its type.
     fn find(
         &self,
         name: &str,

@@ -22,7 +22,7 @@ pub(crate) enum LogId {
 pub(crate) struct Window {
     pub(crate) first: u64,
     pub(crate) end: u64,
-    /// The next item for observers, or `u64::MAX` if there are none. It is never dropped.
+    /// The next item to be observed, or `u64::MAX` with no observers. Items from it on are never dropped.
     pub(crate) unobserved: u64,
 }
 
@@ -65,7 +65,7 @@ impl<T> Log<T> {
         self.from(self.window.unobserved).next()
     }
 
-    /// Makes `items` the last of `sent`, of which the last `unobserved` await any observers.
+    /// Sets the contents to `items`, the newest of `sent` in all. The last `unobserved` await observers.
     pub(crate) fn replace(
         &mut self,
         items: impl IntoIterator<Item = T>,
@@ -112,7 +112,7 @@ pub(crate) trait AnyLog {
     fn window_mut(&mut self) -> &mut Window;
     /// Drops the items before `number`, and any past the limit.
     fn drop_before(&mut self, number: u64);
-    /// Numbers the items, if it `keeps` them, as in [`Log::replace`].
+    /// Resets the window as in [`Log::replace`]. The items are dropped first unless `keeps` is set.
     fn renumber(&mut self, keeps: bool, sent: u64, unobserved: u64);
     fn shrink_to_fit(&mut self);
 }

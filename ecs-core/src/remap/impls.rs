@@ -61,7 +61,7 @@ sequences!(
     [] [T], [, const N: usize] [T; N], [] Option<T>, [] Vec<T>, [] VecDeque<T>
 );
 
-/// For collections whose ids decide where an item goes.
+/// For collections keyed by ids, which must be rebuilt when the ids change.
 macro_rules! keyed {
     ($([$($generics:tt)*] $type:ty: $item:pat => $($part:ident)*),*) => {$(
         impl<$($generics)*> MapEntities for $type {

@@ -10,7 +10,7 @@ use crate::entity::Entity;
 #[derive(Clone, Default)]
 pub struct EntityMap(HashTable<(Entity, Entity)>);
 
-/// Keeps sixteen adjacent indices in adjacent buckets, so that a large map is walked through cache.
+/// Puts sixteen adjacent indices in adjacent buckets, for cache locality in a large map.
 #[inline]
 fn hash(entity: Entity) -> u64 {
     const SPREAD: u64 = 0x9E37_79B9_7F4A_7C15;

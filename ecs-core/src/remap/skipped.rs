@@ -8,7 +8,7 @@
 pub struct SkippedIds {
     #[cfg(feature = "serde")]
     pub(crate) ids: alloc::vec::Vec<crate::entity::Entity>,
-    /// What the save code finds ids with, kept from one field to the next.
+    /// The save code's scratch state for finding ids, reused from one field to the next.
     #[cfg(feature = "serde")]
     pub(crate) finder: Option<alloc::boxed::Box<dyn core::any::Any>>,
     pub(crate) has_unknown: bool,

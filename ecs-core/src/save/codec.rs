@@ -53,7 +53,7 @@ trait Place<S: Schema> {
         chosen: Option<&[Entity]>,
         visit: impl FnMut(Option<Entity>, &Self::Value) -> SaveResult,
     ) -> SaveResult;
-    /// Returns whether the place was free.
+    /// Stores a decoded value in `staging`. Returns `false` if one was already there.
     fn stage(staging: &mut Staging<S>, holder: Option<Entity>, value: Self::Value) -> bool;
     /// Moves what was staged into the world in a load, or with `copies` in a merge.
     fn commit(staging: &mut Staging<S>, world: &mut World<S>, copies: Option<&EntityMap>);
@@ -270,7 +270,7 @@ pub struct Saver<S: Schema> {
     reset: Option<fn(&mut World<S>)>,
 }
 
-/// For a resource that a load keeps, whose ids would name whatever the file has in their places.
+/// For a resource that survives a load: its ids would otherwise refer to unrelated loaded entities.
 fn forget_ids<S: StoresResource<T>, T: Resource>(world: &mut World<S>) {
     world.resource_mut::<T>().map_ids(&mut |_| Entity::DANGLING);
 }
@@ -306,7 +306,7 @@ pub(super) struct SavedType<S: Schema> {
     pub(super) codec: &'static Codec<S>,
 }
 
-/// The registry, as far as its types are saved. No two of them have a name that a file could confuse.
+/// The registry's saved types. Their names are checked to be unambiguous in a file.
 pub(super) struct SavedTypes<S: Schema>(&'static [Saver<S>]);
 
 impl<S: Schema> SavedTypes<S> {

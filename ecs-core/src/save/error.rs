@@ -90,7 +90,7 @@ impl SaveError {
         self
     }
 
-    /// What went wrong, without the place.
+    /// What went wrong, without the type, entity or line.
     pub(super) fn message(&self) -> &str {
         &self.0.message
     }
@@ -126,7 +126,7 @@ impl fmt::Display for SaveError {
         if let Some(line) = self.0.line {
             write!(f, "line {line}: ")?;
         }
-        // An owner's message names both itself.
+        // An owner's refusal already names the type and the entity.
         match (self.type_name().filter(|_| self.0.kind != SaveErrorKind::Refused), self.0.entity) {
             (Some(name), Some(entity)) => write!(f, "`{name}` of entity {entity}: ")?,
             (Some(name), None) => write!(f, "`{name}`: ")?,

@@ -172,7 +172,7 @@ impl<S: Saveable> World<S> {
         commit(self, &document, &types, staging)
     }
 
-    /// With more distinct sections than this, one of the first few is unknown and ends the load.
+    /// How many section names the world knows. A file with more has an unknown one, so reading stops.
     fn known_sections(&self, types: &SavedTypes<S>) -> usize {
         const ROLES: usize = 3;
         let retired = self.extension::<Retired<S>>().map_or(0, Vec::len);

@@ -15,7 +15,7 @@ pub(super) struct Staging<S: Schema> {
     pub(super) retired_handlers: Vec<RetiredHandler<S>>,
 }
 
-/// `entity`, unless a later spawn could be given that id.
+/// `entity`, or `Entity::DANGLING` if a later spawn could be given that id.
 pub(super) fn checked<S: Schema>(tables: &Tables<S>, entity: Entity) -> Entity {
     if tables.entities.has_lived(entity) { entity } else { Entity::DANGLING }
 }

@@ -39,7 +39,7 @@ impl<S: Schema> FixedStep<S> {
         let elapsed = nanoseconds(self.elapsed.run_alone(world, pending));
         let saved = self.saved.bind(group, &mut world.cursors);
         let step = nanoseconds(self.step);
-        // A save may hold any number, or what a longer step left over.
+        // Clamp the remainder: a save may hold any number, or one left over from a longer step.
         let total = (*saved).min(step - 1).saturating_add(elapsed);
         *saved = total % step;
         total / step

@@ -41,9 +41,9 @@ pub struct Group<S: Schema> {
     pub(super) timing: Timing<S>,
     pub(super) fixed: Option<FixedStep<S>>,
     max_steps: u64,
-    /// As added.
+    /// In the order they were added.
     pub(super) children: Vec<Child<S>>,
-    /// As run.
+    /// In the order they run.
     pub(super) steps: Vec<Step>,
 }
 
@@ -169,7 +169,7 @@ impl<S: Schema> Group<S> {
         self.children.first().map_or("", Child::name)
     }
 
-    /// Claims places in the order of adding, so that systems of one name always get the same ones.
+    /// Claims cursors in the order of adding, so that systems that share a name always get the same ones.
     pub(super) fn bind(&mut self, world: &mut World<S>) {
         self.timing.conditions.iter_mut().for_each(|condition| condition.bind(world));
         if let Some(fixed) = &mut self.fixed {

@@ -35,11 +35,11 @@ pub enum Threading {
     Auto,
     /// Wherever two systems can run at once.
     Always,
-    /// Never. So it is without the `parallel` feature.
+    /// Never. Without the `parallel` feature, every setting behaves like this.
     Never,
 }
 
-/// Systems in an order: that in which they were added, but for `before` and `after`.
+/// An ordered list of systems. They run in the order they were added, adjusted by `before` and `after`.
 ///
 /// Systems that do not conflict run at the same time on the current rayon pool. The result, ids and
 /// event order included, is that of running them one by one.
@@ -185,7 +185,7 @@ impl<S: Schema> Default for Schedule<S> {
     }
 }
 
-/// Lists the systems and groups in the order that they run, or, where that cannot be met, as added.
+/// Lists the systems and groups in running order or, if their constraints cannot be met, as added.
 impl<S: Schema> fmt::Debug for Schedule<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         order::show(&self.root, f)

@@ -24,7 +24,7 @@ struct Edge {
     group: Vec<usize>,
     first: usize,
     second: usize,
-    /// Whether it is the first that asked, and so the one to move.
+    /// Whether the edge comes from `first.before(..)`, not `second.after(..)`. The child that asked moves.
     first_asked: bool,
     /// Whether a flush must come between them.
     flushes: bool,
@@ -214,9 +214,9 @@ fn plan_group<S: Schema>(
     Ok(())
 }
 
-/// The order of adding, with each child that asked moved just far enough; or else a cycle.
+/// Sorts topologically, moving only children with a `before` or `after`, and minimally. `Err` is a cycle.
 fn sort(incoming: &[Vec<&Edge>]) -> Result<Vec<usize>, Vec<usize>> {
-    // A child that asked to be earlier takes the earliest turn of those that it precedes.
+    // A child with a `before` inherits the earliest position of the children that it must precede.
     let mut turn = vec![usize::MAX; incoming.len()];
     for start in 0..incoming.len() {
         let mut askers = vec![start];

@@ -20,7 +20,7 @@ pub(super) struct Stage {
 }
 
 impl<S: Schema> Scheduled<S> {
-    /// Those of the system and its conditions.
+    /// The accesses of the system and of its conditions.
     pub(super) fn accesses(&self) -> impl Iterator<Item = &Arc<Access>> {
         self.timing
             .conditions
@@ -36,7 +36,7 @@ impl<S: Schema> Scheduled<S> {
         }
     }
 
-    /// For where the system or a condition takes the whole world, and so may replace it.
+    /// Used when the system or a condition takes the whole world, and so may replace it.
     fn run_alone(&mut self, world: &mut World<S>, pending: &mut Pending<S>) {
         if self.timing.conditions.iter_mut().all(|condition| condition.run_alone(world, pending)) {
             let failure = self.system.run_alone(world, pending);
@@ -51,7 +51,7 @@ impl<S: Schema> Scheduled<S> {
 
 impl Stage {
     /// Adds a system at the end, unless the stage has others and it or they must run alone.
-    /// `is_ordered_after` is asked about children.
+    /// `is_ordered_after` says whether the new system must follow the child at a given position.
     #[cfg_attr(not(feature = "parallel"), expect(unused_variables))]
     pub(super) fn try_add<S: Schema>(
         &mut self,

@@ -57,7 +57,7 @@ impl<'a> Section<&'a str, &'a [u8]> {
         Some(line_of(values.get(at)?, source.text))
     }
 
-    /// Calls `read` with each value and its holder, and adds the place to any error.
+    /// Calls `read` with each value and its holder, and adds the entity and line to any error.
     pub(crate) fn for_each_value(
         &self,
         source: Source<'a>,
@@ -75,7 +75,7 @@ impl<'a> Section<&'a str, &'a [u8]> {
                 for at in 0..*count {
                     let mut read =
                         |bytes: &mut Bounded<'a>| read(holder(at), Encoded::Binary(bytes));
-                    // A holder took bytes of its own, so a tag need not.
+                    // The holder list bounds the number of components, so tags skip the empty-value limit.
                     let result = if holder(at).is_some() {
                         read(&mut bytes)
                     } else {

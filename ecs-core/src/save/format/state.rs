@@ -34,8 +34,8 @@ pub(crate) struct TrackedState {
     pub(crate) ages: Vec<(u32, u64, u64)>,
     /// How many removals there ever were.
     pub(crate) removals: u64,
-    /// The last few, which are still kept, as runs: an id, and how many indices from its own on follow
-    /// each other with that generation.
+    /// The removals still in the log, run-length encoded: a first id, and the length of the run of
+    /// consecutive indices with its generation.
     pub(crate) removed: Vec<(Entity, u32)>,
 }
 
@@ -61,7 +61,7 @@ fn nth_after(first: Entity, steps: u32) -> Entity {
 }
 
 impl TrackedState {
-    /// The last `limit` of the removals that are kept. A few bytes can claim any number.
+    /// The last `limit` logged removals. Limited, since a run of a few bytes can claim any length.
     pub(crate) fn last_removed(&self, limit: usize) -> impl Iterator<Item = Entity> {
         let total: u64 = self.removed.iter().map(|&(_, len)| u64::from(len)).sum();
         let mut surplus = total.saturating_sub(limit as u64);

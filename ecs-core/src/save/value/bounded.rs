@@ -85,7 +85,7 @@ impl<'de> Bounded<'de> {
     }
 }
 
-/// The parts of a value, whose number the bytes claim if `CLAIMED`, and the type fixes otherwise.
+/// The parts of a value. Their count comes from the untrusted input if `CLAIMED`, or else from the type.
 struct Elements<'a, 'de, const CLAIMED: bool> {
     from: &'a mut Bounded<'de>,
     left: usize,

@@ -19,7 +19,7 @@ use crate::support::mix;
 /// Encodes the values of one type. It must be made anew after an error.
 pub(crate) struct Encoder {
     fingerprinter: Fingerprinter,
-    /// What the values so far have left of the limits.
+    /// The limits, less what the values encoded so far have used up.
     limits: Limits,
 }
 
@@ -46,17 +46,17 @@ impl Encoder {
         Self { fingerprinter: Fingerprinter::new(limits.max_depth), limits }
     }
 
-    /// Starts on values that are read on their own, with limits of their own.
+    /// Resets the limits, for values that will be decoded separately from the earlier ones.
     pub(crate) fn renew_limits(&mut self, limits: Limits) {
         self.limits = limits;
     }
 
-    /// The layout marks of all values so far.
+    /// The layout hashes of the fields and variants in all values so far.
     pub(crate) fn layout(&self) -> Vec<u16> {
         self.fingerprinter.layout.marks()
     }
 
-    /// Appends `value` as postcard. If it `is_listed`, only a count says that it is there.
+    /// Appends `value` as postcard. If it `is_listed` and takes no bytes, it counts to `max_empty_values`.
     #[inline]
     pub(crate) fn binary<T: Serialize + DeserializeOwned>(
         &mut self,
@@ -94,7 +94,7 @@ impl Encoder {
         self.compare((value, hash), &copy, id_fields).map(|()| text)
     }
 
-    /// Checks the `copy` that was read back as a load does, and against the original.
+    /// Checks `copy`, the value decoded again: it must pass a load's checks and match the original.
     #[inline]
     fn compare<T: Serialize>(
         &mut self,

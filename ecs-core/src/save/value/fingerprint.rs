@@ -25,16 +25,16 @@ impl Layout {
 }
 
 pub(crate) struct Fingerprinter {
-    /// Of the values alone, with every NaN alike and a map's entries in any order.
+    /// The hash of the values, without field names. All NaNs hash alike, and map order is ignored.
     pub(crate) hash: u64,
     pub(crate) layout: Layout,
     /// The ids in the last value.
     pub(crate) ids: Vec<Entity>,
-    /// Whether a field of the last value was skipped for its value, which a format without field names cannot undo.
+    /// Whether the last value left out a field by `skip_serializing_if`, which postcard cannot read back.
     pub(crate) has_skipped: bool,
     /// Whether the elements of a sequence count in any order too.
     ignores_order: bool,
-    /// Stands for the field or variant whose value comes next.
+    /// A hash that identifies the field or variant whose value comes next.
     place: u64,
     last_number: u64,
     depth_left: usize,
@@ -163,7 +163,7 @@ impl Compound<'_> {
         Ok(())
     }
 
-    /// A name says enough by itself, and leaving the outer place out keeps a recursive type's set small.
+    /// Identifies the field by name, not by its path, so that a recursive type's `Layout` stays small.
     #[inline(always)]
     fn add_named<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> SaveResult {
         self.add(hash_bytes(!self.count, name.as_bytes()), value)

@@ -55,7 +55,7 @@ impl<T> IdFields<T> {
         let mut skipped = SkippedIds::default();
         (self.skipped)(value, &mut skipped);
         fingerprinter.ids.append(&mut skipped.ids);
-        // As multisets, or a known field could hide one that holds the same id.
+        // Compare as multisets, or a remapped field could mask an unmarked one that holds the same id.
         let (met, known) = fingerprinter.ids.split_at_mut(met);
         met.sort_unstable();
         known.sort_unstable();

@@ -1,4 +1,4 @@
-//! One value at a time: encoding it, decoding it within limits, and proving that it makes the trip.
+//! One value at a time: encoding it, decoding it within limits, and checking that it round-trips.
 
 mod binary;
 mod bounded;

@@ -1,4 +1,4 @@
-//! Noticing the fields that a type passes over as it is read, which serde does in silence.
+//! Detecting unknown fields during deserialisation, which serde silently ignores.
 //!
 //! A derived `Deserialize` reads the name of an unknown field, and then asks for its value to be
 //! ignored. To see that at any depth, everything that serde hands from one level to the next is wrapped.
@@ -13,7 +13,7 @@ use serde::de::{
     Visitor,
 };
 
-/// Reads a `T`, and gives the name of the first field that it has passed over.
+/// Reads a `T`, and also returns the name of the first unknown field that it ignored.
 pub(crate) fn deserialize<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     parser: D,
 ) -> (Result<T, D::Error>, Option<&'de str>) {

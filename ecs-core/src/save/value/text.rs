@@ -21,7 +21,7 @@ pub(crate) struct Source<'a> {
     pub(crate) limits: Limits,
 }
 
-/// ron counts up to three levels for one of a value, and the file adds its own.
+/// Scales the depth limit: ron counts up to three levels per level of a value, and the file adds more.
 pub(crate) fn ron_options(limits: Limits, extensions: Extensions) -> ron::Options {
     let depth = limits.max_depth.saturating_mul(3).saturating_add(16);
     ron::Options::default().with_recursion_limit(depth).with_default_extension(extensions)

@@ -4,10 +4,10 @@ use crate::registry::Schema;
 use crate::world::WorldBuilder;
 
 pub(crate) const DEFAULT_CHAIN_LIMIT: u64 = 1 << 21;
-/// A chain may grow as wide as it likes in this many steps, as when one hook fills a world.
+/// The width limit does not apply to this many first steps, so that one hook can fill a world.
 const FREE_STEPS: u64 = 4;
 
-/// A run of steps, each of which is all the calls that the step before it has caused.
+/// A chain reaction of hooks or observers. Each step is all the calls that the previous step caused.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Chain {
     pub(crate) depth: u64,

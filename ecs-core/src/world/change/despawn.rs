@@ -49,7 +49,7 @@ impl<S: Schema> World<S> {
             .any(|&shield| self.tables.columns()[shield].presence().contains(entity.index()))
     }
 
-    /// Watched types `64 * at` and up, of those that `page` may have.
+    /// Word `at` of the bitset of *watched* types (those with an owner or a hook) that `page` may have.
     #[inline(always)]
     fn watched_types(&self, page: usize, at: usize) -> Ones {
         Ones(self.tables.types_in::<S>(page, at) & self.watched[at])
@@ -108,8 +108,8 @@ impl<S: Schema> World<S> {
         }
     }
 
-    /// Grows `victims` to all who must die, each once, holders before what they hold. The list is
-    /// its own queue, so depth costs no stack.
+    /// Extends `victims` with all that the despawn cascades to, each once, holders before their targets. The
+    /// list is its own work queue, so there is no recursion.
     fn gather_victims(&mut self, victims: &mut Vec<Entity>) {
         let (mut kept, mut next, asked_for) = (0, 0, victims.len());
         while let Some(&entity) = victims.get(next) {
@@ -132,7 +132,7 @@ impl<S: Schema> World<S> {
 
     /// Skips the dead, so it can be repeated after a panic.
     fn end_victims(&mut self, victims: &[Entity]) {
-        // Relatives are often spawned together, and a page is freed by the word.
+        // Relatives are often spawned together, so free each run of victims in one page with one mask.
         for run in victims.chunk_by(|a, b| locate(a.index()).0 == locate(b.index()).0) {
             let (page, mut slots) = (locate(run[0].index()).0, 0);
             for &entity in run {

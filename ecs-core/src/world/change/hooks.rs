@@ -102,7 +102,7 @@ impl<S: Schema> Default for Queued<S> {
     }
 }
 
-/// Gets the value if it has already left the world.
+/// The second argument is the removed value, if it has already left the world.
 type Callback<S> = Box<dyn Fn(&mut Hook<'_, S>, Option<&dyn Any>) + Send + Sync>;
 
 struct Callbacks<S: Schema> {
@@ -110,18 +110,18 @@ struct Callbacks<S: Schema> {
     on_remove: Vec<Callback<S>>,
 }
 
-/// What has happened, for hooks that must wait until the world is whole.
+/// A change whose hooks are deferred until both ends of every link agree again.
 pub(in crate::world) enum Happening<S: Schema> {
     Inserted(usize),
     Removed(usize, Box<dyn Any + Send + Sync>),
-    /// Between the entity and a second one.
+    /// An owner's hook, such as `on_link`, and the second entity to call it with.
     Custom(fn(&mut Hook<'_, S>, Entity), Entity),
 }
 
 type Waiting<S> = VecDeque<(Entity, Cause, Happening<S>)>;
 
-/// An index of the values that wait for their removal hooks: each one's holder, its component, and its
-/// distance from the end of the queue, which stays the same as the queue is worked off.
+/// An index of the values that wait for their removal hooks: holder, component index, and distance from the
+/// back of the queue, which does not change as the front is popped.
 struct Removals(BTreeSet<(Entity, usize, usize)>);
 
 impl Removals {
@@ -156,12 +156,12 @@ pub(crate) struct Hooks<S: Schema> {
     callbacks: Vec<Callbacks<S>>,
     pub(in crate::world) waiting: Waiting<S>,
     pub(in crate::world) queued: Queued<S>,
-    /// That of the running call.
+    /// The cause of the running call.
     pub(in crate::world) cause: Cause,
-    /// Lives while an enclosing call is going to apply what is `queued`. That call holds the token, so it
-    /// ends even for a world that was swapped out in the meantime.
+    /// Alive while an enclosing call is going to apply `queued`. That call holds the `Arc`, so this expires
+    /// when it returns, even if the world was swapped out in the meantime.
     pub(in crate::world) enclosing: Weak<()>,
-    /// Set if that call is `batch`, where it replaces the cause of each call.
+    /// Set if the enclosing call is `batch`, whose cause overrides that of each call inside it.
     pub(in crate::world) enclosing_cause: Option<Cause>,
 }
 
@@ -212,7 +212,7 @@ impl<S: Schema> Hooks<S> {
         self.cause = self.cause_or(cause);
     }
 
-    /// The cause to give hooks for a call whose own is `cause`.
+    /// The enclosing batch's cause if there is one, and otherwise `cause`.
     #[inline]
     pub(in crate::world) fn cause_or(&self, cause: Cause) -> Cause {
         self.batch_cause().unwrap_or(cause)

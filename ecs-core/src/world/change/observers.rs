@@ -22,8 +22,8 @@ struct Watchers<S: Schema> {
 pub(crate) struct Observers<S: Schema> {
     /// By event index.
     watchers: Vec<Watchers<S>>,
-    /// Lives while a call is running them, so that none runs inside another. That call holds the token,
-    /// so it ends even for a world that a command has swapped out.
+    /// Alive while observers are running, so that they never nest. The running call holds the `Arc`, so this
+    /// expires when it returns, even if a command has swapped the world out.
     running: Weak<()>,
     /// Kept for its spare buffers.
     pending: Pending<S>,
@@ -74,7 +74,7 @@ impl<S: Schema> World<S> {
         }
     }
 
-    /// The position of the next watchers that have an event waiting, from `turn` on and round again.
+    /// The position of the first watchers with an event waiting, searching from `turn` and wrapping around.
     fn next_watchers(&mut self, turn: usize) -> Option<usize> {
         let count = self.observers.get_mut().watchers.len();
         (turn..turn + count).map(|at| at % count).find(|&at| self.window_of_watchers(at).is_some())
@@ -85,8 +85,8 @@ impl<S: Schema> World<S> {
         let token = Arc::new(());
         let mut pending = core::mem::take(&mut self.observers.get_mut().pending);
         pending.scope(self, |pending, world| {
-            // The event types take turns. The turns of one lap all start from the same depth, since
-            // their events may have nothing to do with each other.
+            // Event types are served round-robin. Within one round, each starts from the same chain depth,
+            // since their events may be unrelated.
             let (mut at_start_of_lap, mut deepest) = (Chain::default(), Chain::default());
             while let Some(at) = world.next_watchers(turn) {
                 if at < turn {
@@ -110,7 +110,7 @@ impl<S: Schema> World<S> {
             .filter(|window| window.has_unobserved())
     }
 
-    /// Runs the observers at position `at` until their event type is quiet, or `chain` has run away.
+    /// Runs the observers at position `at` until no event of their type waits, or `chain` passes its limit.
     fn observe_all(
         &mut self,
         at: usize,
@@ -133,7 +133,7 @@ impl<S: Schema> World<S> {
         }
     }
 
-    /// Passes the waiting events by, and reports each observer that can have caused more.
+    /// Skips the waiting events, and reports each observer that may have sent more.
     #[cold]
     fn stop_observing(&mut self, at: usize, runaway: Runaway) {
         self.window_of_watchers(at).into_iter().for_each(|window| window.unobserved = window.end);
@@ -144,7 +144,7 @@ impl<S: Schema> World<S> {
         }
     }
 
-    /// Runs the observers at position `at` on their next event, which is then passed even if one panics.
+    /// Runs the observers at position `at` on their next event, which counts as observed even if one panics.
     fn observe_one(&mut self, at: usize, pending: &mut Pending<S>) {
         type State<'w, S> = (Vec<BoxedSystem<S, Failure>>, &'w mut World<S>);
 

@@ -31,7 +31,7 @@ impl<S: Schema> World<S> {
         on_unwind(self, settled_change, Self::abandon_change)
     }
 
-    /// Runs `work`, in which owners, if it is `owned`, see a world that is not whole. It runs no hook.
+    /// Runs `work`, and no hook. If `owned`, the world is flagged as inconsistent meanwhile, to refuse saves.
     #[inline(always)]
     pub(crate) fn midway<R>(&mut self, owned: bool, work: impl FnOnce(&mut Self) -> R) -> R {
         if !owned {
@@ -66,7 +66,7 @@ impl<S: Schema> World<S> {
         }
     }
 
-    /// The commands that these cause go to the back, so a chain of hooks costs no stack.
+    /// Commands queued meanwhile wait for the next pass of the loop, so a chain of hooks does not recurse.
     fn apply_hook_commands(&mut self) {
         let mut chain = Chain::default();
         while !self.hooks.queued.commands.is_empty() {
@@ -81,7 +81,7 @@ impl<S: Schema> World<S> {
         }
     }
 
-    /// Runs calls whose hooks' commands wait for the caller.
+    /// Runs `work`, leaving the commands that its hooks queue for the caller to apply.
     pub(in crate::world) fn nested<R>(
         &mut self,
         cause: Option<Cause>,

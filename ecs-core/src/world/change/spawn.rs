@@ -168,7 +168,7 @@ impl<S: Schema, I: Iterator<Item: Bundle<S>>> SpawnBatch<'_, S, I> {
             let Some(spawned) = world.tables.fill_page(&mut world.allocator, first, bundles) else {
                 spawn_failed(&WorldError::OutOfIds)
             };
-            // The compiler keeps a loop over bits even if it is empty.
+            // Skipped explicitly, since the compiler does not remove a loop over bits with an empty body.
             if WANTS_IDS {
                 sum = spawned.fold(sum, &mut fold);
             }

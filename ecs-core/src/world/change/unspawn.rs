@@ -9,7 +9,7 @@ use crate::registry::Schema;
 use crate::support::run_to_end;
 use crate::world::World;
 
-/// How a world stood before some spawns.
+/// A world's state before some spawns, from which `unspawn` undoes them.
 pub(crate) struct Mark {
     waiting_hooks: usize,
     allocations: Undo,
