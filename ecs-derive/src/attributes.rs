@@ -7,8 +7,8 @@ pub(crate) fn core_path() -> Path {
     parse_quote!(::ecs_core)
 }
 
-/// The options in the `#[name(..)]` attributes of a type. `option` gets each of `known` that is
-/// present. Returns the path given as `crate`.
+/// Parses a type's `#[name(..)]` attributes, and calls `option` for each key in `known` that is present.
+/// Returns the path given as `crate`.
 pub(crate) fn parse_options(
     input: &DeriveInput,
     name: &str,

@@ -10,7 +10,7 @@ use syn::{Attribute, Error, Ident, Path, Result, Token, Type, Visibility};
 use crate::attributes::core_path;
 use crate::stored::Stored;
 
-/// What a world holds a type as.
+/// Whether a world holds a type as a component, a resource or an event.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Role {
     Component,

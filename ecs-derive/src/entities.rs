@@ -135,8 +135,8 @@ impl<'a> IdFields<'a> {
         Ok(Self { forms, has_opaque })
     }
 
-    /// Requires `MapEntities` of the fields that are a bare type parameter, or hold one. Other fields
-    /// are left to the calls, so that a type can hold itself.
+    /// Adds a `MapEntities` bound to each type parameter that a remapped field mentions. Bounding the field
+    /// types instead would make the bounds of a recursive type circular.
     pub(crate) fn bound(&self, mut generics: Generics, core: &impl ToTokens) -> Generics {
         let fields = self.forms.iter().flat_map(|(_, fields)| fields);
         let types: Vec<_> =
@@ -151,7 +151,7 @@ impl<'a> IdFields<'a> {
         generics
     }
 
-    /// Code that makes the call that `call` gives for each field, on a borrow of it.
+    /// Generates code that borrows each field and runs the tokens that `call` returns for it.
     fn for_each(&self, call: impl Fn(&IdField<'_>) -> Option<TokenStream>) -> TokenStream {
         let arms = self.forms.iter().filter_map(|(path, fields)| {
             let (members, functions): (Vec<_>, Vec<_>) =
@@ -165,7 +165,7 @@ impl<'a> IdFields<'a> {
         quote!(#(#arms)*)
     }
 
-    /// `relations` is the path of that crate's plumbing, for a link component.
+    /// `relations` is the path of the hidden support module of `ecs_relations`, for a link component.
     pub(crate) fn fields(&self, core: &impl ToTokens, relations: Option<&TokenStream>) -> Bodies {
         let body = |method: &str, for_links: &str, notes_skipped: bool| {
             let (method, for_links) = (format_ident!("{method}"), format_ident!("{for_links}"));
@@ -193,7 +193,7 @@ impl<'a> IdFields<'a> {
         ]
     }
 
-    /// As `fields`, but a `MapEntities` of the type's own comes first.
+    /// As `fields`, but uses the type's own `MapEntities` impl instead if it has one.
     pub(crate) fn own_or_fields(&self, core: &impl ToTokens) -> Bodies {
         let [map, visit, note] = self.fields(core, None);
         let [map, visit] = [(quote!(MAP), map), (quote!(VISIT), visit)].map(|(own, fields)| {

@@ -115,7 +115,7 @@ pub fn derive_entity_links(input: TokenStream) -> TokenStream {
     expand(input, |input| link::derive(&input, entities::Arity::Many))
 }
 
-/// Lets a link struct mark its link field with `#[link]`, a name that rustc keeps from derives.
+/// Lets a link struct mark its link field with `#[link]`, a built-in name that a derive cannot claim.
 /// It may stand before or after the derive.
 #[proc_macro_attribute]
 pub fn relation(arguments: TokenStream, input: TokenStream) -> TokenStream {

@@ -63,7 +63,7 @@ fn find_link(input: &DeriveInput, fields: &Fields) -> Result<usize> {
     })
 }
 
-/// Whether a field only carries a type parameter, and so is no reason to keep an empty list.
+/// Whether a field is a `PhantomData`. It is not data, so it does not keep an empty list's component alive.
 fn is_phantom(ty: &Type) -> bool {
     matches!(ty, Type::Path(ty) if ty.path.segments.last().is_some_and(|last| last.ident == "PhantomData"))
 }

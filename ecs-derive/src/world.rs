@@ -13,7 +13,7 @@ use crate::declaration::{Declaration, Entry, Role};
 use crate::stored::{Stored, choice};
 use crate::tuples::nest;
 
-/// A declaration, then `[#[option] role "name" ..]` for each include that has answered.
+/// A declaration, then `[#[option] role "name" ..]` for each include whose macro has appended its entries.
 pub(crate) struct Input {
     tokens: TokenStream,
     declaration: Declaration,
