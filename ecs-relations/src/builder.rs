@@ -25,8 +25,8 @@ pub trait BuilderRelations<S: Schema>: IsBuilder<S> + Sized {
     where
         S: Stores<T>;
 
-    /// As [`on_link`](Self::on_link), for each `T` link that is deleted. In a despawn it runs first,
-    /// while every victim and link is whole. A link that has outlived its target goes without it.
+    /// As [`on_link`](Self::on_link), for each `T` link that is deleted. In a despawn it runs first, while
+    /// every victim and link is intact. It is not called when a link to an already dead target is dropped.
     #[must_use]
     fn on_unlink<T: Link>(
         self,

@@ -132,7 +132,7 @@ pub trait WorldLinks<S: Schema>: IsWorld<S> {
     fn dot(&self) -> Dot<'_, S>;
 }
 
-/// A field with these links. `Entity` takes the last.
+/// A field with these links. A single-link field keeps only the last.
 #[inline(always)]
 fn field_of<F: LinkField>(links: impl IntoIterator<Item = (Entity, F::Data)>) -> F {
     let mut field = F::blank();

@@ -13,7 +13,7 @@ use crate::link::{Edit, Link};
 /// keep the far end of a link in step.
 pub const UPKEEP: Cause = Cause::Other("ecs_relations::upkeep");
 
-/// The two moments, as the `WHEN` of the items below.
+/// The values of the `WHEN` parameter below: a link is made, or deleted.
 pub(crate) const LINK: bool = true;
 pub(crate) const UNLINK: bool = false;
 
@@ -51,7 +51,7 @@ pub(crate) fn call<S: Schema, T: Link, const WHEN: bool>(hook: &mut Hook<'_, S>,
     }
 }
 
-/// Runs them once all of the running call's links have changed.
+/// Queues those hooks, to run once all of the running call's links have changed.
 #[inline(never)]
 pub(crate) fn queue<S: Schema, T: Link, const WHEN: bool>(
     edit: &mut Edit<'_, S>,

@@ -12,7 +12,7 @@ use crate::read::{RelationInfo, holders, links_of, live_links, side};
 use crate::rules::Rules;
 use crate::upkeep::{Side, audit};
 
-/// What the calls that name no type do with one side.
+/// The type-erased operations on one side, for calls such as `check_relations` that cover every relation.
 pub(crate) struct Registered<S: Schema> {
     pub(crate) audit: fn(&World<S>) -> Result<(), BrokenRelation>,
     pub(crate) arrows: fn(&World<S>, &mut Arrow<'_>) -> fmt::Result,
@@ -32,7 +32,7 @@ pub(crate) fn install<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
         .extension(|info| *info = RelationInfo::<Near>::new::<Far>(rules))
 }
 
-/// One arrow: from a holder to a target, and whether it also runs back as the same type.
+/// Draws an arrow, given its holder, target and label, and whether the link is symmetric.
 pub(crate) type Arrow<'a> = dyn FnMut(Entity, Entity, &'static str, bool) -> fmt::Result + 'a;
 
 /// Draws each link of one side.

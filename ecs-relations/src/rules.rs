@@ -100,14 +100,14 @@ impl Rules {
             && ![self.near, self.far].contains(&OnDelete::Despawn)
     }
 
-    /// Plain rules, with what that implies as constants. They do not serve for despawns.
+    /// Plain rules with constant strategies, for the optimiser. Not for despawns, since it erases `Cascade`.
     #[inline(always)]
     pub(crate) fn as_plain(self) -> Self {
         Self { near: OnDelete::Unlink, far: OnDelete::Unlink, two_way: true, ..self }
     }
 
-    /// Whether the cycle check may keep levels. A tree with back-references has no need: searching from
-    /// both ends costs only as much as the smaller of the two trees that a link joins.
+    /// Whether the cycle check may cache a topological order (see `levels`). A tree with back-references
+    /// needs none: searching from both ends costs only as much as the smaller of the two trees being joined.
     #[inline(always)]
     pub(crate) fn keeps_order<Near: Link, Far: Link>(self) -> bool {
         ((Near::Field::MANY && Far::Field::MANY) || !self.is_mirrored()) && self.acyclic

@@ -1,4 +1,4 @@
-//! The index of a wide list.
+//! The target-to-position index that a long list of links keeps.
 
 use alloc::vec::Vec;
 use core::hash::BuildHasher;
@@ -10,16 +10,16 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::Entry;
 
-/// A direct table is made for targets that span at most this many indices each, and kept up to four
-/// times that.
+/// A direct table is built if the targets' index range is at most this many times their count, and is kept
+/// until the range is four times that.
 const SPAN_PER_LINK: usize = 16;
 
-/// Both store positions only, and read the targets from the list.
+/// Both forms store only positions, and read the targets from the list.
 #[derive(Clone)]
 enum Table {
     /// By entity index from `first` on: one cache miss where a hash table has two. Stale positions stay.
     Direct { first: u32, positions: Vec<u32> },
-    /// Seeded, since a file or a peer may choose the targets. Nothing depends on its order.
+    /// Randomly seeded, since a file or a peer could pick colliding targets. Nothing depends on its order.
     Hashed(HashTable<u32>, DefaultHashBuilder),
 }
 
@@ -33,8 +33,8 @@ pub(super) struct Index {
     pub(super) dead_ends: DeadEnds,
 }
 
-/// How far readers have found the two ends of a list to be dead, so that the next need not look again.
-/// A despawn cannot keep this up, as it does not know who links to its victim one way.
+/// A cache of how many entries at each end of a list are dead, so that later readers can skip them. Readers
+/// fill it: a despawn cannot, since it does not know who has one-way links to its victim.
 #[derive(Default)]
 pub(super) struct DeadEnds {
     /// Every entry before this position is dead or a hole.
@@ -43,7 +43,7 @@ pub(super) struct DeadEnds {
     back: AtomicU32,
 }
 
-/// A copy may go to another world, or back in time.
+/// Resets the cache: a copy may go to another world or a snapshot, where those targets may be alive.
 impl Clone for DeadEnds {
     fn clone(&self) -> Self {
         Self::default()
@@ -51,7 +51,7 @@ impl Clone for DeadEnds {
 }
 
 impl DeadEnds {
-    /// `entries` from the first live target to the last, which is not before `start`.
+    /// `entries` from the first live target to the last. The search begins at `start`.
     pub(super) fn trim<'a, D>(
         &self,
         entries: &'a [Entry<D>],
@@ -63,7 +63,7 @@ impl DeadEnds {
         let (start, end) = (start.max(front), entries.len().saturating_sub(back));
         let start = (start..end).find(|&at| is_live(&entries[at])).unwrap_or(entries.len());
         let end = (start..end).rfind(|&at| is_live(&entries[at])).map_or(start, |last| last + 1);
-        // Systems on several threads may read one list, so it is written only when there is news.
+        // Systems on several threads may read one list, so avoid contention by writing only on a change.
         if (start, entries.len() - end) != (front, back) {
             self.front.store(start as u32, Relaxed);
             self.back.store((entries.len() - end) as u32, Relaxed);
@@ -71,7 +71,7 @@ impl DeadEnds {
         &entries[start..end]
     }
 
-    /// Call when the list has grown or shrunk at the back, where its first `kept` entries have stayed.
+    /// Call when the back of the list has changed. Its first `kept` entries must be as they were.
     #[inline]
     pub(super) fn forget_from(&mut self, kept: usize) {
         *self.front.get_mut() = (*self.front.get_mut()).min(kept as u32);
@@ -102,7 +102,7 @@ fn links<D>(entries: &[Entry<D>]) -> impl Iterator<Item = (u32, Entity)> {
 }
 
 impl Table {
-    /// Returns `false` if the table has no place for it, and must be made anew.
+    /// Returns `false` if the table has no slot for `target`, and must be rebuilt.
     #[inline]
     fn try_insert<D>(&mut self, entries: &[Entry<D>], position: u32, target: Entity) -> bool {
         match self {

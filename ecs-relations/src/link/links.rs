@@ -182,7 +182,7 @@ impl<D> Links<D> {
             }
             index.start = (index.start..end).find(|&at| self.entries[at].is_some()).unwrap_or(0);
         }
-        // Rebuilding is dear, so let holes reach three quarters first.
+        // Rebuilding is expensive, so wait until three quarters of the entries are holes.
         if index.len() * 4 < end {
             self.rearrange(|_| {});
         }
@@ -194,7 +194,7 @@ impl<D> Links<D> {
         let mut len = 0;
         let entries = &mut *self.entries;
         for at in 0..entries.len() {
-            // Swapping two holes does no harm, and a test here could not be predicted.
+            // Branch-free: swapping two holes does no harm, and a branch here would be mispredicted.
             let is_link = entries[at].is_some();
             entries.swap(len, at);
             len += usize::from(is_link);
@@ -206,7 +206,7 @@ impl<D> Links<D> {
         }
     }
 
-    /// Replaces each target by what `map` gives, which is never the same for two, or drops its link.
+    /// Replaces each target by what `map` returns, or drops its link on `None`. `map` must be injective.
     pub(crate) fn retarget(&mut self, mut map: impl FnMut(Entity) -> Option<Entity>) {
         for entry in self.entries.iter_mut() {
             *entry = entry.take().and_then(|(target, data)| Some((map(target)?, data)));
@@ -218,8 +218,8 @@ impl<D> Links<D> {
         self.entries.iter_mut().flatten().map(|(_, data)| data)
     }
 
-    /// Whether adding `target` should be followed by a search for dead targets: always in a short list,
-    /// and for about 16 adds in `len` in a wide one. It depends on nothing that a save leaves out.
+    /// Whether to sweep out dead targets after adding `target`: always in a short list, and with a chance of
+    /// about 16 in `len` in a long one. It depends only on saved state, so replays agree.
     #[inline]
     pub(crate) fn is_sweep_due(&self, target: Entity) -> bool {
         let len = self.len() as u64;

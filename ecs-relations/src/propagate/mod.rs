@@ -50,7 +50,7 @@ pub struct Propagate<'w, L: EntityLink, Ls: EntityLinks, T: Writable, D: QueryDa
     #[cfg_attr(not(feature = "parallel"), expect(dead_code))]
     links: Query<'w, &'static L>,
     unlinked: Query<'w, Entity, Unlinked<L, T>>,
-    /// `None` for every root.
+    /// The subtrees to compute; `None` means those of all roots.
     starts: Option<Vec<Start>>,
 }
 
@@ -97,8 +97,7 @@ impl<L: EntityLink, Ls: EntityLinks, T: Writable, D: QueryData> Propagate<'_, L,
 /// Those are the subtrees of the entities that match the filter `C`, such as `Changed<Offset>`, or
 /// whose link `L`, which must be tracked, was set or removed. If `T` is tracked too, it also notices
 /// an entity that gains or loses its `T`. It does not notice a change to a link's far end alone under
-/// `OnDelete::Nothing`. Run it whenever its
-/// system runs, since the changes then count as seen.
+/// `OnDelete::Nothing`. Call `run` every time the system runs: the changes count as seen either way.
 pub struct PropagateChanged<
     'w,
     L: EntityLink + Tracked,
@@ -113,7 +112,7 @@ pub struct PropagateChanged<
     emptied: RemovedIfTracked<'w, T>,
 }
 
-/// Finding where to start reads what computing writes, so they take turns.
+/// Finding the start nodes reads what propagation writes, so these parameters are used one at a time.
 type Turns<L, Ls, T, D, C> = (
     Propagate<'static, L, Ls, T, D>,
     (Query<'static, Entity, Dirty<L, T, C>>, Query<'static, &'static Ls>),

@@ -15,7 +15,7 @@ pub(crate) fn propagate_all<L: Link, Ls: Link, T: Writable, D: QueryData, F: Que
     mut compute: impl FnMut(Option<&T>, ComponentMut<'_, T>, D::Item<'_>),
 ) {
     let total = nodes.count();
-    // Roots that have a link are rare and dear to find, so look only when some node was missed.
+    // Roots that have a link are rare and costly to find, so look only when some node was missed.
     if descend(nodes, &unlinked, &mut compute) != total {
         let mut orphans = roots(nodes);
         orphans.retain(|root| unlinked.binary_search(root).is_err());

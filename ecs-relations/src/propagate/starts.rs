@@ -20,14 +20,14 @@ pub(super) fn roots<L: Link, Ls: Link, T: Writable, D: QueryData, F: QueryFilter
     nodes.iter().filter(|node| is_root(node.3)).map(|node| (node.0, None)).collect()
 }
 
-/// Those of `dirty` that a root leads to, and that are below no other. Each entity is passed once.
+/// The `dirty` entities that are reachable from a root and have no dirty ancestor. Takes linear time.
 pub(super) fn topmost<L: Link, Ls: Link, T: Writable, D: QueryData, F: QueryFilter, S>(
     nodes: &Query<'_, Node<L, Ls, T, D>, F, S>,
     mut dirty: Vec<Entity>,
 ) -> Vec<Start> {
     let mut is_dirty = EntitySet::new();
     dirty.retain(|&entity| nodes.get(entity).is_some() && is_dirty.insert(entity));
-    // Of the entities passed on the way up, those that lead to a root through clean ones only.
+    // `passed`: ancestors already visited. `clear`: those of them with no dirty entity up to their root.
     let (mut passed, mut clear) = (EntitySet::new(), EntitySet::new());
     let (mut starts, mut path) = (Vec::new(), Vec::new());
     for start in dirty {

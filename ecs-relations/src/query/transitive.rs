@@ -54,7 +54,7 @@ impl<T: Link, F: QueryFilter> ReachFilter for Transitive<T, F> {
 fn by_reversing_links<T: Link, F: QueryFilter>(
     reach: Reach<'_, Transitive<T, F>>,
 ) -> Option<EntitySet> {
-    // For each target's index, the start of a chain through `links` of those that lead to it.
+    // Reverse adjacency: for each target's index, the head of a linked list in `links` of its holders.
     let mut last_link: Vec<Option<u32>> = Vec::new();
     let mut links: Vec<(Entity, Option<u32>)> = Vec::new();
     for holder in reach.overview().entities() {

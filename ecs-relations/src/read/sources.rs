@@ -20,7 +20,7 @@ pub(crate) struct Search {
 pub struct RelationInfo<T> {
     /// Whether a walk along these links can never meet an entity twice.
     pub(crate) is_forest: bool,
-    /// Set if every link has a back-reference and no other exists.
+    /// Set if links and back-references always match one to one.
     pub(crate) follow_back: Option<fn(Targets<'_>, Search) -> Option<EntitySet>>,
     link: PhantomData<T>,
 }
@@ -40,7 +40,7 @@ impl<Near: Link> RelationInfo<Near> {
 
 fn follow_back<Far: Link>(targets: Targets<'_>, search: Search) -> Option<EntitySet> {
     let back = targets.readable::<Far>()?;
-    // Counting is far cheaper than following, so give up early that way.
+    // Count the holders first: that is far cheaper than visiting them, and may exhaust the budget.
     let mut budget = search.budget;
     let mut starts = Vec::new();
     for target in targets.having(back) {
@@ -52,7 +52,7 @@ fn follow_back<Far: Link>(targets: Targets<'_>, search: Search) -> Option<Entity
         let starts = starts.into_iter().map(|(target, _)| target);
         return spread(starts, |target| LinkSet::of(back.get(target)).iter(), search.budget);
     }
-    // A loop that never mispredicts lets the cache misses on the lists overlap.
+    // Prefetch the lists: in a loop with no mispredicted branch, their cache misses overlap.
     for (_, holders) in &starts {
         core::hint::black_box((holders.iter().next(), holders.iter().next_back()));
     }

@@ -35,7 +35,7 @@ fn fault_of<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     let links = links_of::<S, Near>(world, holder);
     let mut previous = None;
     for target in links.iter() {
-        // A repeated target is found at its first place both times.
+        // `position` finds only one entry per target, so a duplicate shows as a mismatch.
         let position = links.position(target);
         if position <= previous {
             return Some(Fault::Repeated(target));
@@ -81,7 +81,7 @@ fn find_cycle<S: Stores<T>, T: Link>(world: &World<S>) -> Option<Entity> {
     None
 }
 
-// Safe code outside this crate cannot break a link, so these tests break them with the key.
+// Safe code outside this crate cannot break a link, so these tests use the private `Relations` key.
 #[cfg(test)]
 mod tests {
     use ecs_core::ext::WorldExt;

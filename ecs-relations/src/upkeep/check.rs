@@ -7,7 +7,7 @@ use crate::link::{Link, LinkData, LinkField, LinkSet, same_type};
 use crate::read::{DepthFirst, links_of, live_links, side};
 use crate::rules::{OnDelete, Rules};
 
-/// Checks that `holder` may gain the links `near` and `far` at once. It is `None` in a spawn.
+/// Checks that `holder` may gain the links `near` and `far` at once. `holder` is `None` in a spawn.
 #[inline(always)]
 pub(super) fn check<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     world: &World<S>,
@@ -92,7 +92,7 @@ fn check_room<S: Stores<T>, T: Link>(
     Err(LinkError::Full { link: world.component_name::<T>(), holder, limit })
 }
 
-/// Whether `holder` may have `added` more links. Dead targets are counted out only at the limit.
+/// Whether `holder` has room for `added` more links. Dead targets are discounted only if the list looks full.
 pub(super) fn has_room<S: Stores<T>, T: Link>(
     world: &World<S>,
     holder: Entity,
@@ -128,7 +128,7 @@ fn closes_cycle<S: Stores<Up> + Stores<Down>, Up: Link, Down: Link>(
     if above.contains(holder) || below.contains(holder) {
         return true;
     }
-    // With links both ways, a single link of the holder is replaced, which cuts the old paths.
+    // The holder gains links in both directions. One that replaces a single link cuts the old path.
     if path(above, to_holder) {
         let cuts_old_path = !Down::Field::MANY && rules.far != OnDelete::Nothing;
         return !cuts_old_path || (path(above, below) && !path(from_holder, below));
@@ -151,14 +151,14 @@ fn has_path<S: Stores<Up> + Stores<Down>, Up: Link, Down: Link>(
     find_path::<S, Up, Down>(world, rules, from, to)
 }
 
-/// As `has_path`, which would close a cycle with the links that are asked for: from `to` to `from`.
+/// The search behind `has_path`. A path means that the new links, from `to` to `from`, close a cycle.
 fn find_path<S: Stores<Up> + Stores<Down>, Up: Link, Down: Link>(
     world: &World<S>,
     rules: Rules,
     from: LinkSet<'_, LinkData<Up>>,
     to: LinkSet<'_, LinkData<Down>>,
 ) -> bool {
-    // The links that exist close no cycle.
+    // Existing links cannot close a cycle, so only new ones are checked.
     let is_new = |&(holder, target): &_| !links_of::<S, Up>(world, holder).contains(target);
     let links = || {
         to.iter().flat_map(|holder| from.iter().map(move |target| (holder, target))).filter(is_new)

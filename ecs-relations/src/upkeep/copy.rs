@@ -45,7 +45,7 @@ pub(super) fn check_copies<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>
     }
 }
 
-/// `value` has the links of the original. If that is not given, none that leads outside is kept.
+/// `value` still has the original's links. If `original` is `None`, those to uncopied entities are dropped.
 pub(super) fn insert_copy<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     edit: &mut Edit<'_, S>,
     original: Option<Entity>,
@@ -77,7 +77,7 @@ pub(super) fn insert_copy<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     if edit.has_hooks() {
         let mut outside = shared.iter().peekable();
         for target in value.field().view().iter() {
-            // Of two copies that are each other's target, the lower announces the one link.
+            // A symmetric link between two copies is announced once, by the lower id.
             let is_shared = outside.next_if(|&&shared| shared == target).is_some();
             if is_shared || copy <= target || !Pair::<Near, Far>::ends_are_one(rules) {
                 hooks::queue::<S, Near, LINK>(edit, copy, target, cause);

@@ -1,7 +1,7 @@
 //! Changes to one end of a link.
 //!
-//! User code can panic: `Default` as an end is made, and `Drop` as one goes. So an end is prepared
-//! before either is written, and what a cut removes is dropped only once both ends agree again.
+//! User code can panic: `Default` when an end is made, and `Drop` when one is removed. So both ends are
+//! prepared before either is written, and removed values are dropped only once both ends agree again.
 
 use alloc::vec::Vec;
 
@@ -15,7 +15,7 @@ use crate::read::{links_of, side};
 /// An end that is ready to be written without running user code.
 pub(super) struct NewEnd<T: Link> {
     data: LinkData<T>,
-    /// With a blank field, if the holder has no `T` yet and one was given or has data fields.
+    /// A component with no links, if the holder lacks a `T`, and one was supplied or `T` has data fields.
     component: Option<T>,
 }
 
@@ -32,8 +32,8 @@ impl<T: Link> NewEnd<T> {
         Self { data, component: is_needed.then(blank) }
     }
 
-    /// Links `holder` to `target`, which it does not link to yet. Returns the target that lost its
-    /// place.
+    /// Links `holder` to `target`, which it does not link to yet. Returns the target that this replaces, if
+    /// any.
     #[inline(always)]
     pub(super) fn write<S: Stores<T>>(
         self,
@@ -49,7 +49,7 @@ impl<T: Link> NewEnd<T> {
         }
         let mut component = self.component.unwrap_or_else(|| T::from_field(LinkField::blank()));
         if T::Field::MANY {
-            // Copying a list that has just been written would stall the processor.
+            // Insert first, then add: moving a list just after writing to it would stall the processor.
             edit.insert(holder, component, cause);
             let (component, side) = edit.get_mut::<T>(holder)?;
             return add(component, side, target, self.data);
@@ -60,7 +60,7 @@ impl<T: Link> NewEnd<T> {
     }
 }
 
-/// Returns the target that a single link had.
+/// Returns the previous target, if the field is a single link.
 #[inline(always)]
 fn add<S: Schema, T: Link>(
     component: &mut T,
@@ -145,7 +145,7 @@ pub(super) fn recycle<S: Stores<T>, T: Link>(edit: &mut Edit<'_, S>, field: &mut
     }
 }
 
-/// Drops the dead targets at the front of a list, and so the list if it has no live one.
+/// Drops the dead targets at the front of a list, and the whole list if no target is alive.
 pub(super) fn trim<S: Stores<T>, T: Link>(edit: &mut Edit<'_, S>, holder: Entity) {
     while let Some(first) = links_of::<S, T>(edit.world(), holder).iter().next()
         && !edit.world().is_alive(first)

@@ -1,4 +1,4 @@
-//! Answering the cycle check from an incremental topological order, where a search is too dear.
+//! Answering the cycle check from an incremental topological order, where plain searches cost too much.
 //!
 //! This is the sparse-graph algorithm of Bender, Fineman, Gilbert and Tarjan. Each entity has a level, and
 //! no link leads to a lower one. A link to a higher level cannot close a cycle. For any other, a short
@@ -16,27 +16,27 @@ use hashbrown::HashMap;
 use crate::link::Link;
 use crate::read::{holders, links_of, live_links};
 
-/// Searches may take this many steps, or as many as there are entities, before levels are worth making.
+/// Levels are built once plain searches have taken this many steps more than building is likely to cost.
 const FREE_STEPS: usize = 1024;
 
 /// The cache of one relation.
 #[derive(Default)]
 pub(super) struct Order {
     levels: Option<Levels>,
-    /// The steps that plain searches have taken since there were levels.
+    /// The steps that plain searches have taken since levels were last built.
     steps: usize,
-    /// How many links the last levels had, and so what it may cost to make the next.
+    /// How many links the previous levels covered: an estimate of the cost of rebuilding.
     last_size: usize,
 }
 
 struct Levels {
     /// An entity that is not listed has level 0.
     nodes: HashMap<Entity, Node>,
-    /// The world's count of restores and loads when they were made.
+    /// The world's count of restores and loads when the levels were built.
     rewinds: u64,
-    /// How many links they have been told of. They are not told of those that go.
+    /// How many links have been recorded. Removals are not reported, so this only grows.
     links: usize,
-    /// Past this many links they are dropped, and with them all that they keep of what has gone.
+    /// Past this many links the levels are discarded, which frees their entries for removed links.
     max_links: usize,
     /// The number of the running search.
     search: u64,
@@ -47,7 +47,7 @@ struct Node {
     level: u32,
     /// The entities of the same level that link to it, or once did.
     sources: Vec<Entity>,
-    /// The last search that found it to lead to the holder, and the last that was to raise it.
+    /// The last backward search, and the last forward search (`raise`), that visited this node.
     behind_in: u64,
     ahead_in: u64,
 }
@@ -69,7 +69,7 @@ impl Order {
         Some(links.any(|(holder, target)| !levels.make_way::<S, T>(world, holder, target)))
     }
 
-    /// Counts the steps of a search that was made for want of levels.
+    /// Counts the steps of a plain search, made because there were no levels.
     pub(super) fn count_steps(&mut self, steps: usize) {
         self.steps = self.steps.saturating_add(steps);
     }
@@ -142,12 +142,12 @@ impl Levels {
         }
         self.search += 1;
         let is_complete = self.mark_behind::<S, T>(world, holder);
-        // The target may have the level already, and then is not visited again.
+        // Check the target here, since `raise` does not visit one that is already at the level.
         self.nodes.get(&target).is_none_or(|node| node.behind_in != self.search)
             && self.raise::<S, T>(world, target, level + u32::from(!is_complete))
     }
 
-    /// Marks what leads to `holder` within its level. Returns `false` if that is too much to finish.
+    /// Searches backward from `holder` within its level, marking nodes. Returns `false` if over budget.
     fn mark_behind<S: Stores<T>, T: Link>(&mut self, world: &World<S>, holder: Entity) -> bool {
         let (search, mut budget) = (self.search, self.max_links.isqrt() / 4);
         self.node(holder).behind_in = search;

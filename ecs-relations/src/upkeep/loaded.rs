@@ -1,5 +1,5 @@
-//! The links of a file: dropping those that rightly lead nowhere, and adding the side that a person
-//! left out. The audit refuses whatever is still wrong.
+//! Repairing the links of a loaded file: dropping those whose target may legitimately be missing, and adding
+//! the side that a hand-written file left out. The audit refuses whatever is still wrong.
 
 use alloc::vec::Vec;
 

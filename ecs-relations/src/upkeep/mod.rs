@@ -35,7 +35,7 @@ pub(crate) trait Upkeep<S: Schema, T: Link>: Sync {
         field: &T::Field,
         bundle: BundleView<'_, S>,
     ) -> Result<(), LinkError>;
-    /// Makes checked links. `shell` becomes the holder's component if it needs one.
+    /// Makes links that have passed `check`. If the holder has no `T` yet, `shell` is used as that component.
     fn link(&self, edit: &mut Edit<'_, S>, holder: Entity, field: T::Field, shell: Option<T>);
     /// Checks and makes links.
     fn try_link(
@@ -56,7 +56,7 @@ pub(crate) trait Upkeep<S: Schema, T: Link>: Sync {
     fn release(&self, edit: &mut Edit<'_, S>, holder: Entity);
 }
 
-/// The same for copying, loading and auditing, which are functions of their own.
+/// As `Upkeep`, for copying, loading and auditing, but as separate function pointers.
 struct RareUpkeep<S: Schema, T> {
     check_copies: fn(&World<S>, &EntityMap, Option<Entity>) -> Result<(), LinkError>,
     insert_copy: fn(&mut Edit<'_, S>, Option<Entity>, Entity, T, &EntityMap),

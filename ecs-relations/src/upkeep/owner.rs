@@ -16,8 +16,8 @@ use crate::link::{Edit, Link, LinkField, LinkMut, Relations, show_link};
 use crate::read::{links_of, side};
 use crate::rules::{OnClone, OnDelete};
 
-/// A bundle may be free of cycles only because this link replaces an old one. So if a `Default` panics
-/// before the new link is made, the old one goes all the same.
+/// The cycle check may have passed the bundle only because this link replaces an old one. So the old link is
+/// removed even if a `Default` panics before the new one is made.
 #[inline(always)]
 fn link_from_bundle<S: Stores<T>, T: Link>(
     edit: &mut Edit<'_, S>,

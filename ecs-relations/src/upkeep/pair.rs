@@ -73,7 +73,7 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
         let has_near = || links_of::<S, Near>(world, holder).contains(target);
         let has_far = || links_of::<S, Far>(world, target).contains(holder);
         let (has_near, has_far) = match rules.is_mirrored() {
-            // One end answers for both, and a single link is the quicker to ask.
+            // The ends always agree, so look at only one, and prefer a single link to a list.
             true => [if Far::Field::MANY { has_near() } else { has_far() }; 2].into(),
             false => (has_near(), !rules.two_way || has_far()),
         };
