@@ -110,7 +110,7 @@ impl Bits {
         }
     }
 
-    /// Visits each page in which the sets differ, with our word and theirs.
+    /// Visits each page in which the sets differ, with its word in `self` and in `other`.
     pub(crate) fn for_each_difference(&self, other: &Self, mut visit: impl FnMut(usize, u64, u64)) {
         for at in 0..self.blocks.len().max(other.blocks.len()) {
             let [ours, theirs] =
@@ -128,7 +128,7 @@ impl Bits {
         }
     }
 
-    /// Becomes `new`, which gets the old members, and notes in `pages` where they differ.
+    /// Swaps `self` and `new`, and adds to `pages` each page in which they differ.
     pub(crate) fn exchange(&mut self, new: &mut Self, pages: &mut Self) {
         self.for_each_difference(new, |page, _, _| _ = pages.set(page, true));
         std::mem::swap(self, new);

@@ -26,7 +26,8 @@ impl fmt::Display for ConnectionId {
     }
 }
 
-/// The tag of an entity that is replicated. A `Prefab` never is. Replicas have it too.
+/// The tag that makes an entity a *ghost*: one that is replicated. A `Prefab` never is. Replicas, the
+/// clients' copies of ghosts, have it too.
 #[derive(Component, Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[component(track, name = "ecs_net::Ghost")]
 pub struct Ghost;
@@ -40,7 +41,6 @@ pub struct GhostId(#[entities(skip)] pub(crate) Entity);
 impl GhostId {
     /// Stands for the replicated resources, which travel as the components of one more ghost.
     pub(crate) const WORLD: Self = Self(Entity::DANGLING);
-    /// No id is lower.
     pub(crate) const FIRST: Self = Self(Entity::from_bits(1).unwrap());
 
     /// The id as a number, which no later ghost of that server has, unless it loads or restores.

@@ -18,7 +18,7 @@ use crate::protocol::Encoders;
 use crate::wire::{Inflow, MAX_HEADER, MAX_PACKET, Outcome, Outflow, Reader, packet, put};
 use crate::{ConnectionId, DisconnectReason, FromClient, GhostId, Limits, Packet, SendError};
 
-/// How many times a packet is acknowledged, in case that is lost.
+/// How many times a packet is acknowledged, in case an acknowledgement is lost.
 const ACK_REPEATS: u8 = 3;
 /// With no news, an acknowledgement goes out once in this many ticks.
 const ACK_INTERVAL: u8 = 8;
@@ -205,7 +205,7 @@ impl Session {
         match kind {
             packet::STREAM | packet::VALUES | packet::BYE if session != self.id => Ok(()),
             packet::STREAM => self.inflow.receive(rest, (limit, "max_batch_bytes"), |frame| {
-                // An honest server stops at its window, and even tiny frames take some memory.
+                // Bound the buffer, with an overhead per frame. An honest server stops at its send window.
                 self.frame_bytes += frame.len() + 32;
                 self.frames.push(frame.to_vec());
                 let fits = self.frame_bytes
@@ -213,7 +213,7 @@ impl Session {
                 fits.then_some(())
                     .ok_or_else(|| DisconnectReason::over_limit("max_unacknowledged_bytes"))
             }),
-            // None is sent before the greeting is acknowledged, and none could be acknowledged yet.
+            // Values that arrive before the handshake is done cannot be acknowledged, so drop them.
             packet::VALUES if self.connection.is_none() => Ok(()),
             packet::VALUES => {
                 self.values

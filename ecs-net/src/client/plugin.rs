@@ -14,9 +14,9 @@ use crate::{
 
 /// Makes a world a client. It adds the [groups](crate::groups) to the schedule.
 ///
-/// No delete strategy despawns a replica: the server's word is final. The client's own entities that hang
-/// from one do get theirs, also when it is hidden. Hooks are told [`REPLICATED`](crate::REPLICATED),
-/// [`HIDDEN`](crate::HIDDEN) or [`DESTROYED`](crate::DESTROYED).
+/// No delete strategy despawns a replica: only the server does. Strategies do apply to the client's own
+/// entities that are linked to a replica, even when it is only hidden. Hooks are told
+/// [`REPLICATED`](crate::REPLICATED), [`HIDDEN`](crate::HIDDEN) or [`DESTROYED`](crate::DESTROYED).
 #[must_use = "pass it to `WorldBuilder::plugin`"]
 pub struct ClientPlugin<S: Schema>(Protocol<S>);
 
@@ -57,7 +57,7 @@ struct Receiver<S: Schema> {
 }
 
 impl<S: HasNet> Receiver<S> {
-    /// Makes changes as one call, whose hooks' commands run once the client is whole again.
+    /// Runs `work` as one batch, so that hooks' commands run only once the client is consistent again.
     fn update<R>(&self, world: &mut World<S>, work: impl FnOnce(&mut Update<'_, S>) -> R) -> R {
         let mut left = Vec::new();
         let result = world.batch(REPLICATED, |world| {

@@ -16,7 +16,7 @@ pub(super) struct Part {
     /// Kept only if it may be applied again: when a ghost that it names comes or goes, or, for a resource,
     /// after a load.
     pub(super) bytes: Option<Box<[u8]>>,
-    /// Sorted: every id in it, and those that are targets of links.
+    /// Both sorted: every ghost id in the value, and the subset of them that are link targets.
     pub(super) names: Vec<GhostId>,
     pub(super) targets: Vec<GhostId>,
 }
@@ -31,14 +31,14 @@ pub(super) const PART_OVERHEAD: usize = 16;
 pub(super) struct Replicas {
     /// Every ghost that the server counts as sent, even one whose replica the client has despawned.
     pub(super) ghosts: HashMap<GhostId, Vec<(usize, Part)>>,
-    /// Seeded, unlike an `EntityMap`, since the server chooses the keys.
+    /// Randomly seeded, unlike an `EntityMap`, since a hostile server could pick colliding keys.
     pub(super) to_local: HashMap<Entity, Entity>,
     pub(super) to_server: EntityMap,
     /// The replicas that the last batch removed, which the messages of its tick may still name.
     pub(super) departed: HashMap<GhostId, Entity>,
     /// Set once a load has replaced the entities.
     pub(super) is_void: bool,
-    /// Set by any load, which is how one is told from a restore.
+    /// Set by every load but by no restore, which tells the two apart.
     pub(super) was_mapped: bool,
     /// Each id that a part names, with that part.
     referrers: BTreeSet<(GhostId, Key)>,
@@ -113,7 +113,7 @@ impl Replicas {
     }
 }
 
-/// Replicas cannot move, so any new id voids them all.
+/// Replicas cannot be remapped: if any id would change, as in a load, all of them are forgotten.
 impl MapEntities for Replicas {
     fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
         if self.to_local.values().chain(self.departed.values()).any(|&entity| map(entity) != entity)

@@ -7,8 +7,8 @@ use super::Client;
 use super::replicas::Replicas;
 use crate::{GhostId, HIDDEN, HasNet};
 
-/// Call before the replicas' ids are used, whenever the game's code may have run. After a load or a restore
-/// they can belong to the client's own entities, and the server is wrong about what the client has.
+/// Call before using replica ids whenever game code may have run. After a load or a restore, those ids may
+/// belong to the client's own entities, and the server is wrong about what the client has.
 pub(super) fn notice<S: HasNet>(world: &mut World<S>) {
     let rewinds = world.rewinds();
     let client = world.resource_mut::<Client>();

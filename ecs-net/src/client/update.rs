@@ -148,7 +148,7 @@ impl<S: HasNet> Update<'_, S> {
                 }
                 None if old.is_none() => {}
                 None if self.protocol.kinds[key.1].link.is_none() => self.remove_part(key),
-                // Its links go first, and it stays if the client has some of its own.
+                // Removed after its links, and only if it has none to the client's own entities.
                 None => emptied.push(key),
             }
             self.unlink_dropped(key, old.map(|old| old.targets).unwrap_or_default());
@@ -183,12 +183,12 @@ impl<S: HasNet> Update<'_, S> {
         }
     }
 
-    /// Deletes the links that a part used to claim and no longer does.
+    /// Deletes the links to those of `old_targets` that the part no longer lists.
     fn unlink_dropped(&mut self, key: Key, old_targets: Vec<GhostId>) {
         for target in old_targets {
             if !self.claims(key, target) {
                 self.unlink(key, target);
-                // The far end may still be claimed: it can be private, or left by `Nothing`.
+                // Reapply the far end, which may still list it: it can be private, or kept by `Nothing`.
                 self.replicas.stale.extend(self.opposite(key.1).map(|opposite| (target, opposite)));
             }
         }
@@ -201,7 +201,7 @@ impl<S: HasNet> Update<'_, S> {
         let is_loose = |world: &World<S>, kind: usize| {
             kinds[kind].link.as_ref().is_some_and(|link| (link.is_loose)(world))
         };
-        // Where ends may disagree, adding one changes the other, which must then be put right.
+        // Where ends may disagree, adding one end also adds the other, which must then be corrected.
         let mut far_ends = Vec::new();
         for &key in stale.iter().filter(|key| is_loose(self.world, key.1)) {
             let targets = self.replicas.part(key).into_iter().flat_map(|part| &part.targets);

@@ -78,7 +78,7 @@ impl<S: Schema> Message<S> {
     }
 }
 
-/// The messages that one side may send, for a resource that does not know its world.
+/// The messages that one side may send. Type-erased, since `Client` and `Server` do not know the schema.
 #[derive(Default)]
 pub(crate) struct Encoders {
     /// By position in the protocol; `None` for the other side's.

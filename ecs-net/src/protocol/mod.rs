@@ -100,8 +100,8 @@ impl<S: Schema> Protocol<S> {
     }
 
     /// Lets the server [send](crate::Server::send) the event `M`, which a client gets with its entities
-    /// mapped, or `Entity::DANGLING` for those that it lacks. One that left in the same tick is its dead
-    /// replica, as in [`GhostLeft`](crate::GhostLeft).
+    /// mapped, or `Entity::DANGLING` for those that it lacks. A ghost that left in the same tick maps to its
+    /// dead replica, as in [`GhostLeft`](crate::GhostLeft).
     pub fn server_message<M: Event + Serialize + DeserializeOwned>(self) -> Self
     where
         S: StoresEvent<M>,

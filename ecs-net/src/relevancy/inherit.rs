@@ -4,7 +4,7 @@ use crate::bits::{Bits, Slot};
 
 #[derive(Default)]
 pub(crate) struct Lineage {
-    /// As found: each parent with a child.
+    /// Each (parent, child) pair, in the order found.
     found: Vec<(Slot, Slot)>,
     /// The same, sorted.
     sorted: Vec<(Slot, Slot)>,
@@ -36,7 +36,7 @@ impl Lineage {
         true
     }
 
-    /// Adds all that is below a member of `set`.
+    /// Adds to `heirs` every descendant of a member of `set`.
     pub(super) fn add_heirs(&self, set: &Bits, heirs: &mut Bits) {
         let mut pending = Vec::new();
         set.for_each_shared(&self.parents, |parent| pending.push(parent));

@@ -32,7 +32,7 @@ pub(crate) struct Pairs {
     by_hand: Bits,
     by_sector: Bits,
     inherited: Bits,
-    /// The pages in which one of those has changed since the last tick.
+    /// The pages in which one of the three sets has changed since the last tick.
     pub(crate) stale_pages: Bits,
 }
 
@@ -57,10 +57,10 @@ pub struct Relevancy {
     /// The entity that each slot of a `by_hand` set stands for.
     #[entities(skip)]
     named: HashMap<Slot, Entity>,
-    /// Those of them that were no ghosts in the last tick, so that nothing tells of their death.
+    /// Entities in `named` that were not ghosts last tick. Nothing reports their despawn, so they are polled.
     #[entities(skip)]
     unwatched: Vec<Entity>,
-    /// The matches of the default query and their heirs, as of the last tick.
+    /// The matches of the default query and their descendants, as of the last tick.
     by_default: Bits,
 }
 

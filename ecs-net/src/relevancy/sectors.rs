@@ -19,7 +19,7 @@ pub enum Sector {
     Scene(u64),
 }
 
-/// `None` for what was put in a sector by hand, which is at no distance from anything.
+/// `None` for a ghost or connection that was put in a sector by hand. It passes every distance test.
 type Position = Option<[f32; 2]>;
 
 #[derive(Debug, Default)]
@@ -27,7 +27,7 @@ struct Area {
     ghosts: Vec<(Entity, Position)>,
     /// The connections that see it.
     watchers: Vec<ConnectionId>,
-    /// Whether a ghost has moved in it this tick, under a view distance.
+    /// Whether a ghost has moved within it this tick. Only tracked if there is a view distance.
     is_stirred: bool,
 }
 
@@ -222,7 +222,7 @@ impl Sectors {
         self.viewers.remove(&connection);
     }
 
-    /// Takes out those that were placed since the last tick and are no ghosts.
+    /// Removes the entities that were placed since the last tick but are not ghosts.
     pub(crate) fn forget_strays(&mut self, is_ghost: impl Fn(Entity) -> bool) {
         let strays: Vec<Entity> = self
             .moves
@@ -233,7 +233,7 @@ impl Sectors {
         strays.into_iter().for_each(|stray| self.move_ghost(stray, None, None));
     }
 
-    /// Passes on what has changed since the last tick.
+    /// Applies the changes since the last tick to `relevancy`.
     pub(crate) fn update(&mut self, relevancy: &mut Relevancy) {
         let mut followers: Vec<_> = self
             .viewers

@@ -45,7 +45,7 @@ pub struct Statistics {
 enum News {
     Connected(Connected),
     Disconnected(Disconnected),
-    /// A frame, from its message's position on.
+    /// A message frame, starting at the message type's position in the protocol.
     Message(ConnectionId, Vec<u8>),
 }
 
@@ -58,7 +58,7 @@ pub struct Server {
     peers: BTreeMap<ConnectionId, Peer>,
     /// The last packet of each connection that has ended, until it is taken or the next tick but one.
     farewells: BTreeMap<ConnectionId, (Packet, u64)>,
-    /// The views of ended connections, whose hold on their ghosts is yet to be released.
+    /// The views of ended connections, whose references to ghost records are yet to be released.
     departed: Vec<view::View>,
     news: Vec<News>,
     ghosts: Ghosts,

@@ -9,14 +9,14 @@ use crate::DisconnectReason;
 use crate::bits::Slot;
 use crate::wire::{MAX_PACKET, Outcome, Outflow, Packet, Reader, packet, put};
 
-/// Ticks. Before the first acknowledgement, and the most that a lost value waits to be sent again.
+/// In ticks: the round trip assumed until one is measured, and the longest wait before a resend.
 const FIRST_ROUND_TRIP: u64 = 6;
 const MAX_PATIENCE: u64 = 60;
 
 /// A packet of values that may still be lost.
 struct InFlight {
     tick: u64,
-    /// Each ghost with the baseline that it was sent from; empty once acknowledged or given up.
+    /// Each ghost, with the tick since which its changes were sent. Emptied once acknowledged or lost.
     entries: Vec<(Slot, u64)>,
     len: usize,
     is_acknowledged: bool,
@@ -146,7 +146,7 @@ impl Outbox {
                     .or_insert(baseline);
             }
         }
-        // One that was given up is kept a while, since a late answer tells how slow the link is.
+        // A packet counted as lost is kept a while, since a late acknowledgement measures the round trip.
         while self
             .in_flight
             .pop_front_if(|sent| sent.is_acknowledged || tick - sent.tick > 4 * MAX_PATIENCE)

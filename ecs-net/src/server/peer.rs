@@ -11,7 +11,7 @@ use crate::protocol::check_hello;
 use crate::wire::{Inflow, MAX_HEADER, MAX_PACKET, Outcome, Reader, frame, packet, put, put_ghost};
 use crate::{Channel, Connected, ConnectionId, DisconnectReason, GhostId, Limits};
 
-/// Room for a header and a small value in each half.
+/// Room for a header and a small value in each half of the budget: one for batches, one for values.
 const MIN_BUDGET: usize = 128;
 /// A greeting lists the schema, which `max_message_bytes` does not bound.
 const MAX_GREETING: usize = 1 << 20;
@@ -27,7 +27,7 @@ pub(super) struct Peer {
     pub(super) budget: usize,
     inflow: Inflow,
     messages_allowed: usize,
-    /// The last tick at which it owed nothing or made progress.
+    /// The last tick at which the client had nothing to acknowledge, or made progress.
     last_progress: u64,
     pub(super) counted: Statistics,
 }
@@ -165,8 +165,8 @@ impl Peer {
         let Round { records, limits, private_kinds, importance, tick } = *round;
         let (View { known, removals, backlog, unconfirmed, waiting, .. }, outbox) =
             (&mut self.view, &mut self.outbox);
-        // A batch is a picture of one tick, so the next is made only when the last is on its way. Until
-        // then it shares the budget with values. The greeting is too small to wait for.
+        // A batch describes one tick, so the next is made only once the last is fully sent. Until then, the
+        // queued batch shares the budget with values. The greeting is too small to wait for.
         let can_batch = outbox.stream.queued() == 0 || outbox.stream.sent == 0;
         let mut room = budget
             - if can_batch { 0 } else { (outbox.stream.queued() + MAX_HEADER).min(budget / 2) };

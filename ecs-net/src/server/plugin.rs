@@ -143,7 +143,7 @@ fn lock(records: &Mutex<Records>) -> MutexGuard<'_, Records> {
     records.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Since when a system has not looked at a world.
+/// When a system last looked at the world, for change detection. A load or a restore resets it.
 #[derive(Default)]
 struct Clock {
     last: Tick,
@@ -158,7 +158,7 @@ impl Clock {
     }
 }
 
-/// Lends out a resource beside the rest of the world.
+/// Takes a resource out of the world while `work` runs, so that it can borrow both mutably.
 fn with<S: StoresResource<T>, T: Resource + Default, R>(
     world: &mut World<S>,
     work: impl FnOnce(&mut World<S>, &mut T) -> R,
@@ -169,8 +169,8 @@ fn with<S: StoresResource<T>, T: Resource + Default, R>(
     result
 }
 
-/// After a restore, drops the pairs, sectors and follows of the entities that it undid. Their ids will be
-/// given out again, and the new holders must not be shown to the connections that saw the old.
+/// After a restore, drops the pairs, sectors and follows of entities that no longer exist. Their ids will be
+/// reused, and the new entities must not be shown to the connections that saw the old ones.
 fn forget_undone<S: HasNet>(world: &mut World<S>) {
     let rewinds = world.rewinds();
     if std::mem::replace(&mut world.resource_mut::<Server>().rewinds, rewinds) != rewinds {

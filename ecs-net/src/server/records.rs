@@ -24,26 +24,26 @@ pub(super) struct Part {
 pub(super) struct Record {
     pub(super) id: GhostId,
     pub(super) owner: Option<ConnectionId>,
-    /// The last tick at which a part came or went, at which a link changed, and at which the owner did.
+    /// The last tick at which, respectively, a part was added or removed, a link changed, the owner changed.
     pub(super) restructured: u64,
     pub(super) relinked: u64,
     pub(super) handed_over: u64,
     pub(super) parts: SmallVec<[Part; 1]>,
-    /// How many connections it is relevant to.
+    /// A reference count: how many connections the ghost is relevant to.
     holds: u32,
 }
 
 pub(super) struct Records {
-    /// By slot, a position in `records`, where `held` has that slot.
+    /// For each slot in `held`, the position of its record in `records`.
     positions: Vec<u32>,
     records: Vec<Record>,
     free: Vec<u32>,
     held: Bits,
-    /// Held since this tick, and so not yet encoded.
+    /// The slots that got a record in this tick, and so are not yet encoded.
     fresh: Vec<Slot>,
-    /// Those that have changed in this tick.
+    /// The slots whose records have changed in this tick.
     pub(super) changed: Bits,
-    /// For each kind, and last for the owner: the entities that had one in the last tick.
+    /// For each kind, and last for `GhostOwner`: the entities that had that component in the last tick.
     present: Vec<Bits>,
     codec: WireCodec,
     buffer: Vec<u8>,
@@ -188,7 +188,7 @@ impl Records {
                 let record = &mut self.records[self.positions[slot] as usize];
                 let owner = world.get::<GhostOwner>(record.id.0).map(|owner| owner.0);
                 if std::mem::replace(&mut record.owner, owner) != owner {
-                    // Private links may come or go with it.
+                    // A new owner gains private links, and the old one loses them.
                     (record.handed_over, record.restructured, record.relinked) = (tick, tick, tick);
                     self.changed.set(slot, true);
                 }

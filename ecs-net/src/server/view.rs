@@ -8,21 +8,21 @@ use crate::bits::{Bits, Slot, ones};
 use crate::wire::{put, put_ghost};
 use crate::{ConnectionId, GhostId};
 
-/// A ghost of which the connection lacks something.
+/// A ghost whose spawn or changes have yet to be sent to the connection.
 #[derive(Clone, Copy)]
 pub(super) struct Due {
     pub(super) slot: Slot,
     pub(super) waiting_since: u64,
-    /// It has been sent the structure up to this tick, and has or will get the values up to this one.
+    /// The ticks up to which structure (parts and links) and values were sent. 0 until the ghost is spawned.
     pub(super) structure: u64,
     pub(super) values: u64,
 }
 
 #[derive(Default)]
 pub(super) struct View {
-    /// Each of these holds its record.
+    /// The ghosts relevant to the connection. Each counts as one reference to its record.
     pub(super) relevant: Bits,
-    /// Those of them that have been sent.
+    /// The relevant ghosts whose spawn has been sent.
     pub(super) known: Bits,
     /// The ghosts to remove, each with whether it is destroyed.
     pub(super) removals: Vec<(GhostId, bool)>,
@@ -32,12 +32,12 @@ pub(super) struct View {
     pub(super) unconfirmed: HashMap<Slot, u64>,
     /// Has the slots of `backlog` between ticks.
     pub(super) waiting: Bits,
-    /// This tick's new relevant ghosts, until they are held.
+    /// The ghosts that became relevant in this tick, until `hold_arrivals` takes their records.
     arrivals: Vec<Slot>,
 }
 
 impl View {
-    /// Lets go of the ghosts in `pages` that have ended or are not in `wanted`, and notes the new ones.
+    /// Releases the ghosts in `pages` that have ended or are not in `wanted`, and notes the new ones.
     pub(super) fn update(
         &mut self,
         pages: impl Iterator<Item = usize>,
@@ -63,7 +63,7 @@ impl View {
         }
     }
 
-    /// Call once every view has let go, since a new ghost may have an ended one's slot.
+    /// Call after `update` on every view, since a new ghost may reuse the slot of one that has ended.
     pub(super) fn hold_arrivals(&mut self, ghosts: &Ghosts, records: &mut Records, tick: u64) {
         for slot in self.arrivals.drain(..) {
             if let Some(id) = ghosts.id(slot).filter(|_| self.relevant.set(slot, true)) {
@@ -74,7 +74,7 @@ impl View {
         }
     }
 
-    /// Adds this tick's changes, and the values that were `lost`, each with its baseline.
+    /// Adds to the backlog this tick's changes, and the `lost` values, each with the tick to resend from.
     pub(super) fn gather(&mut self, changed: &Bits, mut lost: HashMap<Slot, u64>, tick: u64) {
         let due = |slot, values| Due { slot, waiting_since: tick, structure: tick - 1, values };
         let had_backlog = !self.backlog.is_empty();
@@ -133,7 +133,7 @@ pub(super) fn put_entry(
         }
     }
     if is_handed_over && !is_owner {
-        // All of them, so that the list tells nothing about which it has.
+        // Remove every private kind, so that a non-owner cannot tell which of them the ghost has.
         for &kind in private_kinds.iter().filter(|_| record.id != GhostId::WORLD) {
             put(bytes, u64::from(kind) + 1);
             put(bytes, 0);

@@ -37,7 +37,7 @@ impl Channels {
             },
         );
         let config = ConnectionConfig {
-            // The protocol keeps its own budget, and renet2 would drop what is past this one unseen.
+            // The protocol keeps its own budget, and renet2 would silently drop what exceeds this one.
             available_bytes_per_tick: u64::MAX,
             ..ConnectionConfig::from_shared_channels(channels.into())
         };
@@ -118,7 +118,7 @@ impl Channels {
 struct PendingAcks {
     /// One more than the highest sequence number so far.
     next_sequence: u64,
-    /// Never less than the true length, which each acknowledgement that goes out reveals.
+    /// An upper bound on the list's length. Each outgoing acknowledgement reveals the true length.
     ranges: u8,
 }
 

@@ -136,7 +136,7 @@ impl UdpClient {
         if !self.netcode.is_connected() {
             return;
         }
-        // While packets are held, the client's own queue takes the strain, and that has a limit.
+        // While the channel is backed up, leave packets in the client's own queue, which is bounded.
         let packets =
             if self.channels.held_bytes() == 0 { client.take_packets() } else { Vec::new() };
         self.channels.send(packets, |payload| {

@@ -113,8 +113,8 @@ impl UdpServer {
             ServerResult::ConnectionDenied { payload: Some(payload), .. }
             | ServerResult::ConnectionAccepted { payload, .. }
             | ServerResult::PacketToSend { payload, .. } => _ = self.socket.send(payload, sender),
-            // netcode admits an id twice if a client answers with the challenge to another token. The
-            // first holder stays, and the second, known by its address, is never heard.
+            // netcode admits an id twice if a client answers with the challenge to another token. Keep the
+            // first client. The second is told apart by its address, and its packets are ignored.
             ServerResult::ClientConnected { client_id, .. }
                 if self.lines.contains_key(&ConnectionId(client_id)) =>
             {
@@ -192,8 +192,8 @@ impl UdpServer {
                 ended.push((connection, line.address, failure.to_string()));
             } else if line.closed_for > LINGER {
                 ended.push((connection, line.address, "the server closed it".into()));
-            // Only a keep-alive tells a client that it is admitted, and any payload puts off the next. So
-            // it must go before the tick's payloads, or a client that lost the first would never get one.
+            // Only a keep-alive tells a client that it is admitted, and each payload delays the next one. So
+            // send it before the tick's payloads, or a client that lost the first would never get one.
             } else if let ServerResult::PacketToSend { payload, .. } =
                 self.netcode.generate_client_ping(line.slot, connection.0)
             {
@@ -212,7 +212,7 @@ impl UdpServer {
                 let sealed = self.netcode.generate_payload_packet(line.slot, connection.0, payload);
                 _ = sealed.map(|(_, address, datagram)| self.socket.send(datagram, address));
             });
-            // An honest client keeps this within the window. Another may acknowledge what it never got.
+            // Only a client that acknowledges data it never received can push this past the send window.
             if line.channels.held_bytes() / 2 > server.limits.max_unacknowledged_bytes {
                 line.channels.discard_held();
                 server.end(connection, DisconnectReason::over_limit("max_unacknowledged_bytes"));
