@@ -131,7 +131,7 @@ pub fn relation(arguments: TokenStream, input: TokenStream) -> TokenStream {
 ///         resources: [Time],
 ///         events: [Hit],
 ///         include: [physics::Physics],   // lists made with `library!`, each once
-///         crate: path,                   // where `ecs_core` is
+///         crate: path,                   // where `ecs_core` is; it is trusted to be that crate
 ///     }
 /// }
 /// ```
@@ -154,7 +154,7 @@ pub fn world(input: TokenStream) -> TokenStream {
 ///         resources: [Gravity],
 ///         events: [Bump],
 ///         bound: HasPhysics,             // a trait for `S: HasPhysics` in generic code
-///         crate: path,                   // where `ecs_core` is
+///         crate: path,                   // where `ecs_core` is; it is trusted to be that crate
 ///     }
 /// }
 /// ```

@@ -4,8 +4,8 @@ use alloc::vec::Vec;
 use core::num::NonZeroU32;
 
 use super::kinds::Kinds;
-use super::sharing::{SHARED, Sharing};
-use super::{Entities, Entity, SMALL_WORLD};
+use super::sharing::SHARED;
+use super::{Entities, Entity, SMALL_WORLD, Sharing};
 use crate::bits::{PAGE, Presence, index_at, locate};
 
 #[derive(Clone, Copy)]

@@ -42,6 +42,7 @@ impl<T: Component> BundleForm for T {
 ///
 /// Only the derive may implement this trait. Each method must visit every part: storage relies on `writer`
 /// filling the columns that `for_each_index` names, and owners on seeing a part before it is stored.
+/// `writer` must pass each slot on unchanged, and keep neither the page nor a part's writer.
 pub unsafe trait BundleParts<S: Schema, Form>: Sized {
     #[doc(hidden)]
     const SHAPE: Shape;
@@ -116,7 +117,7 @@ pub struct BundleWriter<'w, S: Schema> {
     pub(crate) entity: Entity,
 }
 
-// SAFETY: `check` shows the one part to its owner.
+// SAFETY: `writer` fills the one column that `for_each_index` names, and `check` shows the part to its owner.
 unsafe impl<S: Stores<T>, T: Component> BundleParts<S, Single> for T {
     const SHAPE: Shape = Shape::Write(S::INDEX);
     const OWNED: bool = !T::Owner::IS_NONE.0;
@@ -255,7 +256,7 @@ impl<S: Schema> Tables<S> {
         const { B::SHAPE.assert_distinct::<S>() };
         let signature = const { B::SHAPE.signature::<S>() };
         let (page, free) = allocator.next_page(signature, &self.entities)?;
-        assert_ne!(free, 0);
+        assert!(free != 0 && free & self.entities.alive.word(page) == 0);
         let fill = |(tables, filled): &mut (&mut Self, u64)| {
             let write = B::writer(OpenPage { tables: NonNull::from(&mut **tables), page });
             write(first, free.trailing_zeros() as usize);

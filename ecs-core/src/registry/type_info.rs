@@ -5,7 +5,7 @@ use core::any::TypeId;
 use core::cell::UnsafeCell;
 use core::fmt::{self, Formatter};
 
-use super::{Description, Role, Schema, Stores, WorldEntry};
+use super::{Description, Role, Schema, Stores, StoresEvent, StoresResource, WorldEntry};
 use crate::component::{
     AsComponent, AsEvent, AsResource, Component, DebugFn, Event, Owner, OwnerCalls, Resource, Show,
 };
@@ -55,12 +55,18 @@ impl<S: Schema> TypeInfo<S> {
     }
 
     /// Describes a resource.
-    pub const fn resource<T: Resource>(entry: WorldEntry) -> Self {
+    pub const fn resource<T: Resource>(entry: WorldEntry) -> Self
+    where
+        S: StoresResource<T>,
+    {
         Self::new(Description::of::<AsResource, T>(Role::Resource, entry), NewStorage::None)
     }
 
     /// Describes an event.
-    pub const fn event<E: Event>(entry: WorldEntry) -> Self {
+    pub const fn event<E: Event>(entry: WorldEntry) -> Self
+    where
+        S: StoresEvent<E>,
+    {
         let new_log = NewStorage::Log(|| Box::new(UnsafeCell::new(Log::<E>::new())));
         Self::new(Description::of::<AsEvent, E>(Role::Event, entry), new_log)
     }

@@ -8,7 +8,7 @@ use crate::registry::Schema;
 use crate::world::World;
 
 /// A function or closure over up to twelve [parameters](super), or over `&mut World<S>` alone.
-/// ParamState. `M` is inferred, and tells the forms apart. Its associated type `Output` is what it returns.
+/// Sealed. `M` is inferred, and tells the forms apart. Its associated type `Output` is what it returns.
 pub trait System<S: Schema, M>: Function<M, Params: ParamList<S>> {}
 
 impl<S: Schema, M, F: Function<M, Params: ParamList<S>>> System<S, M> for F {}
@@ -79,7 +79,7 @@ pub trait IntoFailure {
 }
 
 /// What a scheduled system or an observer may return: `()`, or a `Result` whose error goes in the
-/// [`Report`](crate::Report). ParamState.
+/// [`Report`](crate::Report). Sealed.
 #[diagnostic::on_unimplemented(
     message = "a scheduled system cannot return `{Self}`",
     note = "return `()`, `SystemResult`, or a `Result<(), E>` whose error is `Send + Sync`"

@@ -106,6 +106,10 @@ impl Access {
         self
     }
 
+    pub(super) fn has(&self, target: Target, writes: bool) -> bool {
+        self.uses.iter().any(|found| found.target == target && found.writes >= writes)
+    }
+
     pub(super) fn add_query(&mut self, shape: &Shape) {
         let (mut with, mut without) = (Vec::new(), Vec::new());
         requirements(shape, &mut with, &mut without);

@@ -7,6 +7,7 @@ use core::ptr::NonNull;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
+use super::declared::Target;
 use super::{Access, ParamIn};
 use crate::component::{AsEvent, AsResource};
 use crate::entity::Allocator;
@@ -34,8 +35,8 @@ pub(super) struct Share<'w> {
     pub(super) busy: &'w [usize],
 }
 
-// SAFETY: a shared lease gives nothing but through `split`, and a world is `Send + Sync`.
-unsafe impl<S: Schema> Sync for Lease<'_, S> {}
+// SAFETY: a shared lease gives nothing but through `split`.
+unsafe impl<S: Schema> Sync for Lease<'_, S> where World<S>: Send + Sync {}
 
 impl<'w, S: Schema> Lease<'w, S> {
     /// For a system that has the world to itself, and stamps its writes with `tick`.
@@ -70,6 +71,7 @@ impl<'w, S: Schema> Lease<'w, S> {
             world: self.world.cast(),
             ticks: Ticks { since: 0, now: self.tick },
             cursors: places,
+            declared: access,
             busy: self.share.map_or(&access.busy, |share| share.busy),
             borrow: PhantomData,
         };
@@ -95,6 +97,7 @@ pub struct Context<'w, S> {
     cursors: &'w [usize],
     /// The owned components that this system, or one that may run beside it, writes.
     busy: &'w [usize],
+    declared: &'w Access,
     borrow: PhantomData<(&'w mut (), fn(S) -> S)>,
 }
 
@@ -110,8 +113,8 @@ impl<'w, S> Context<'w, S> {
     /// back to what it was.
     #[inline]
     pub(super) fn cast<W>(self) -> Context<'w, W> {
-        let Self { world, ticks, cursors, busy, .. } = self;
-        Context { world, ticks, cursors, busy, borrow: PhantomData }
+        let Self { world, ticks, cursors, busy, declared, .. } = self;
+        Context { world, ticks, cursors, busy, declared, borrow: PhantomData }
     }
 }
 
@@ -123,6 +126,7 @@ impl<'w, S: Schema> Context<'w, S> {
 
     #[inline]
     pub(super) fn whole_world(self) -> &'w mut World<S> {
+        debug_assert!(self.declared.exclusive);
         // SAFETY: exclusive access conflicts with everything.
         unsafe { &mut *self.world() }
     }
@@ -152,30 +156,35 @@ impl<'w, S: Schema> Context<'w, S> {
 
     #[inline]
     pub(super) fn allocator(self) -> &'w mut Allocator {
+        debug_assert!(self.declared.has(Target::Ids, true));
         // SAFETY: `Target::Ids` is declared as written.
         unsafe { &mut (*self.world()).allocator }
     }
 
     #[inline]
     pub(super) fn resource<T: Slotted<S, AsResource>>(self) -> &'w T::Value {
+        debug_assert!(self.declared.has(Target::Resource(T::INDEX), false));
         // SAFETY: it is declared as read.
         unsafe { &*(*self.world()).resources.pointer::<T>() }
     }
 
     #[inline]
     pub(super) fn resource_mut<T: Slotted<S, AsResource>>(self) -> &'w mut T::Value {
+        debug_assert!(self.declared.has(Target::Resource(T::INDEX), true));
         // SAFETY: it is declared as written.
         unsafe { &mut *(*self.world()).resources.pointer::<T>() }
     }
 
     #[inline]
     pub(super) fn log<T: Slotted<S, AsEvent>>(self) -> &'w T::Value {
+        debug_assert!(self.declared.has(Target::Event(T::INDEX), false));
         // SAFETY: it is declared as read.
         unsafe { &*(*self.world()).events.pointer::<T>() }
     }
 
     #[inline]
     pub(super) fn log_mut<T: Slotted<S, AsEvent>>(self) -> &'w mut T::Value {
+        debug_assert!(self.declared.has(Target::Event(T::INDEX), true));
         // SAFETY: it is declared as written.
         unsafe { &mut *(*self.world()).events.pointer::<T>() }
     }

@@ -38,20 +38,17 @@ impl Waits {
         accesses: Vec<Arc<Access>>,
         is_ordered_after: impl Fn(usize) -> bool,
     ) {
-        let (position, mut leaders, mut follows) = (self.members.len(), 0, true);
-        for (at, member) in self.members.iter_mut().enumerate() {
-            let conflicts = |ours: &Arc<Access>| {
-                member.accesses.iter().any(|theirs| ours.conflicts_with(theirs))
-            };
-            follows = is_ordered_after(at) || accesses.iter().any(conflicts);
-            if follows {
-                member.followers.push(position);
-                leaders += 1;
-            }
-        }
-        self.can_overlap |= !follows;
+        let conflicts =
+            |theirs: &Arc<Access>| accesses.iter().any(|ours| ours.conflicts_with(theirs));
+        let leads =
+            |&at: &usize| is_ordered_after(at) || self.members[at].accesses.iter().any(conflicts);
+        // All are found before any is noted, so that a panic leaves no stray follower.
+        let position = self.members.len();
+        let leaders: Vec<_> = (0..position).filter(leads).collect();
+        leaders.iter().for_each(|&at| self.members[at].followers.push(position));
+        self.can_overlap |= leaders.last().copied() != position.checked_sub(1);
         self.busy.extend(accesses.iter().flat_map(|access| &access.busy));
-        self.members.push(Member { accesses, followers: Vec::new(), leaders });
+        self.members.push(Member { accesses, followers: Vec::new(), leaders: leaders.len() });
     }
 
     pub(crate) fn can_overlap(&self) -> bool {

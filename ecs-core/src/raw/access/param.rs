@@ -15,7 +15,7 @@ pub trait ParamState {
     fn new_state() -> Self::State;
 }
 
-/// A type that a [system](crate::system) can take. ParamState; other crates add parameters with
+/// A type that a [system](crate::system) can take. Sealed; other crates add parameters with
 /// [`CustomParam`](crate::ext::CustomParam).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system parameter",

@@ -27,6 +27,8 @@ use crate::registry::Schema;
 pub struct ParamSet<'w, T: Members> {
     state: &'w mut T::State,
     from: Erased<'w>,
+    /// How many cursors each member has.
+    cursors_each: &'static [usize],
     /// For each member, a function that knows the world's type, which this one does not name.
     fetch: T::Fetchers,
 }
@@ -47,8 +49,6 @@ fn fetch_member<'a, S: Schema, P: ParamIn<S>>(
 /// The tuples that a [`ParamSet`] takes.
 pub trait Members: SystemParam {
     type Fetchers;
-    /// How many cursors each member has.
-    const CURSORS_EACH: &'static [usize];
 }
 
 impl<T: Members> ParamState for ParamSet<'_, T> {
@@ -68,7 +68,6 @@ macro_rules! param_set {
     ($($name:ident $at:tt $method:ident),*) => {
         impl<$($name: SystemParam),*> Members for ($($name,)*) {
             type Fetchers = ($(Fetcher<$name>,)*);
-            const CURSORS_EACH: &'static [usize] = &[$($name::CURSORS),*];
         }
 
         impl<$($name: SystemParam),*> ParamSet<'_, ($($name,)*)> {
@@ -76,7 +75,7 @@ macro_rules! param_set {
                 #[doc = concat!("The parameter at position ", stringify!($at), ".")]
                 #[inline]
                 pub fn $method(&mut self) -> $name::Item<'_> {
-                    let from = self.context_of($at);
+                    let from = self.from.skip_cursors(self.cursors_each[..$at].iter().sum());
                     // The item borrows the set, so members that conflict never exist together.
                     (self.fetch.$at)(&mut self.state.$at, from)
                 }
@@ -90,7 +89,8 @@ macro_rules! param_set {
 
             #[inline]
             fn fetch<'w>(state: &'w mut Self::State, from: Context<'w, S>) -> Self::Item<'w> {
-                ParamSet { state, from: from.cast(), fetch: ($(fetch_member::<S, $name> as Fetcher<$name>,)*) }
+                let fetch = ($(fetch_member::<S, $name> as Fetcher<$name>,)*);
+                ParamSet { state, from: from.cast(), cursors_each: &[$($name::CURSORS),*], fetch }
             }
 
             fn for_each_buffer(state: &mut Self::State, visit: &mut dyn FnMut(&mut CommandBuffer<S>)) {
@@ -98,13 +98,6 @@ macro_rules! param_set {
             }
         }
     };
-}
-
-impl<'w, T: Members> ParamSet<'w, T> {
-    #[inline]
-    fn context_of(&self, member: usize) -> Erased<'w> {
-        self.from.skip_cursors(T::CURSORS_EACH[..member].iter().sum())
-    }
 }
 
 param_set!(A 0 p0);

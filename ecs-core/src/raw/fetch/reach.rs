@@ -93,15 +93,10 @@ pub struct Reach<'a, T: ReachFilter + ?Sized>(&'a StateOf<T>);
 always_copy!([T: ReachFilter + ?Sized] Reach<'_, T>);
 
 impl<'a, T: ReachFilter + ?Sized> Reach<'a, T> {
-    #[inline(always)]
-    fn tables(self) -> &'a AnyTables {
-        &self.0.target.tables
-    }
-
     /// Which entities are alive.
     #[inline(always)]
     pub fn overview(self) -> Overview<'a> {
-        Overview(self.tables())
+        Overview(&self.0.target.tables)
     }
 
     /// The filter's extension, if the world has it.
@@ -124,7 +119,7 @@ impl<'a, T: ReachFilter + ?Sized> Reach<'a, T> {
 
     /// All the entities that match `T::Target`.
     pub fn targets(self) -> Targets<'a> {
-        Targets { tables: self.tables(), busy: &self.0.memo.busy, filter: &self.0.target }
+        Targets { tables: &self.0.target.tables, busy: &self.0.memo.busy, filter: &self.0.target }
     }
 }
 

@@ -58,8 +58,8 @@ pub struct Candidates<'p> {
 impl<'p> Candidates<'p> {
     /// # Safety
     ///
-    /// During `'p`, no mutable item of `slots` is in use. The result is first narrowed by
-    /// [`matching`](Self::matching) a whole query, since another system may be writing what that leaves out.
+    /// During `'p`, no mutable item of `slots` is in use. Unless nothing writes what the terms read, the result
+    /// is first narrowed by `matching` a whole query: another system may be writing what that leaves out.
     #[inline(always)]
     pub(super) unsafe fn new(page: usize, slots: u64) -> Self {
         Self { page, slots, borrow: PhantomData }
@@ -98,7 +98,7 @@ pub trait InWorld<S: Schema>: Term {
 }
 
 /// Proof that the query `Q` never holds a second reference to a value that it writes.
-pub(crate) struct Unaliased<Q, S>(PhantomData<fn() -> (Q, S)>);
+pub(crate) struct Unaliased<Q, S>(PhantomData<fn(Q, S) -> (Q, S)>);
 
 impl<Q: InWorld<S>, S: Schema> Unaliased<Q, S> {
     /// Call it in a `const` block of a public function, so that the error points at the user's line.

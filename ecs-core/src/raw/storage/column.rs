@@ -42,9 +42,9 @@ pub struct Column {
 
 // SAFETY: a column owns components, which are `Send + Sync`. It is written through `&Column` only
 // by queries, whose contract gives each value one writer.
-unsafe impl Send for Column {}
+unsafe impl Send for Column where (PoolSlot, Log<Entity>): Send {}
 // SAFETY: as above.
-unsafe impl Sync for Column {}
+unsafe impl Sync for Column where (PoolSlot, Log<Entity>): Sync {}
 
 impl Column {
     pub(crate) fn new<T: Component>() -> Self {

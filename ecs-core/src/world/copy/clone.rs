@@ -9,7 +9,6 @@ use crate::component::{
 use crate::entity::Entity;
 use crate::error::WorldError;
 use crate::raw::bundle::{Bundle, BundleView};
-use crate::raw::tables::AnyTables;
 use crate::registry::{Facet, Resolved, Schema, Stores, TypeFacets, WorldFacets};
 use crate::remap::EntityMap;
 use crate::support::on_unwind;
@@ -87,10 +86,6 @@ struct Order {
 }
 
 impl Order {
-    fn signature<S: Schema>(self, tables: &AnyTables, entity: Entity) -> u64 {
-        tables.signature::<S>(entity, |index| self.keeps(index))
-    }
-
     fn keeps(self, component: usize) -> bool {
         !(self.drops_prefab && component == PREFAB)
     }
@@ -175,7 +170,8 @@ impl<S: Schema> World<S> {
         owned.clear();
         let mut add = |group: &mut Vec<_>, entity| {
             if self.is_alive(entity) && copies.insert(entity, Entity::DANGLING).is_none() {
-                group.push((entity, order.signature::<S>(&self.tables, entity)));
+                group
+                    .push((entity, self.tables.signature::<S>(entity, |index| order.keeps(index))));
             }
         };
         add(group, order.original);
@@ -290,7 +286,7 @@ impl<S: Cloneable> Commands<'_, S> {
         order: Order,
         overrides: B,
     ) -> Entity {
-        let signature = order.signature::<S>(self.tables, order.original);
+        let signature = self.tables.signature::<S>(order.original, |index| order.keeps(index));
         self.reserve(name, signature, move |world, root| {
             world.copy(Order { reserved: Some(root), ..order }, overrides).map(drop)
         })
