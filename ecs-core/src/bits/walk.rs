@@ -23,20 +23,20 @@ impl PageWalk {
     /// The next page that has its bit in what `summary` gives for its block.
     #[inline(always)]
     pub(crate) fn next(&mut self, mut summary: impl FnMut(usize) -> u64) -> Option<usize> {
-        loop {
-            if let Some(at) = self.in_block.next() {
-                return Some(self.block * PAGE + at);
-            }
-            let Range { start, end } = self.rest;
-            if start >= end {
-                return None;
-            }
-            let (block, skipped) = (start / PAGE, start % PAGE);
-            let taken = (PAGE - skipped).min(end - start);
-            let in_range = u64::MAX >> (PAGE - taken) << skipped;
+        while self.in_block.0 == 0 {
+            let (block, in_range) = self.next_block()?;
             (self.block, self.in_block) = (block, Ones(summary(block) & in_range));
-            self.rest.start += taken;
         }
+        self.in_block.next().map(|at| self.block * PAGE + at)
+    }
+
+    /// The next block, and those of its pages that are in the range.
+    #[inline(always)]
+    pub(crate) fn next_block(&mut self) -> Option<(usize, u64)> {
+        let (start, skipped) = (self.rest.start, self.rest.start % PAGE);
+        let taken = (PAGE - skipped).min(self.rest.end.saturating_sub(start));
+        self.rest.start += taken;
+        (taken != 0).then(|| (start / PAGE, u64::MAX >> (PAGE - taken) << skipped))
     }
 }
 

@@ -1,14 +1,16 @@
 //! A set of the live entities of one world.
 
-use bitvec::vec::BitVec;
+use alloc::vec::Vec;
+
+use bitvec::array::BitArray;
 
 use super::Entity;
-use crate::bits::PAGE;
+use crate::bits::{PAGE, locate};
 
 /// A compact set of entities. It ignores generations, so it is for entities of one world
 /// that are alive at one time.
 #[derive(Clone, Debug, Default)]
-pub struct EntitySet(BitVec<u32>);
+pub struct EntitySet(Vec<BitArray<[u32; 2]>>);
 
 impl EntitySet {
     /// An empty set.
@@ -19,34 +21,30 @@ impl EntitySet {
     /// Adds `entity`, and returns whether it is new.
     #[inline]
     pub fn insert(&mut self, entity: Entity) -> bool {
-        let index = entity.index() as usize;
-        if index >= self.0.len() {
-            self.cover(index);
+        let (page, slot) = locate(entity.index());
+        if page >= self.0.len() {
+            core::hint::cold_path();
+            self.0.resize((page + 1).next_power_of_two().max(PAGE), BitArray::ZERO);
         }
-        !self.0.replace(index, true)
-    }
-
-    /// Grows by whole blocks.
-    #[cold]
-    fn cover(&mut self, index: usize) {
-        self.0.resize((index + 1).next_power_of_two().max(PAGE * PAGE), false);
+        !self.0[page].replace(slot, true)
     }
 
     /// Whether `entity` is in the set.
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
-        self.0.get(entity.index() as usize).is_some_and(|bit| *bit)
+        let (page, slot) = locate(entity.index());
+        self.0.get(page).is_some_and(|bits| bits[slot])
     }
 
-    /// The members in a page. `BitVec<u64>` would hold them in one piece, but 32-bit targets lack it.
+    /// The members in a page. It is kept in halves, since bitvec has no 64-bit word on 32-bit targets.
     #[inline]
     pub(crate) fn word(&self, page: usize) -> u64 {
-        let halves = self.0.as_raw_slice().as_chunks().0.get(page);
-        halves.map_or(0, |&[low, high]| u64::from(high) << 32 | u64::from(low))
+        self.0.get(page).map_or(0, |bits| u64::from(bits.data[1]) << 32 | u64::from(bits.data[0]))
     }
 
     /// The pages of a block that have members.
     pub(crate) fn summary(&self, block: usize) -> u64 {
-        (0..PAGE).fold(0, |pages, at| pages | u64::from(self.word(block * PAGE + at) != 0) << at)
+        let pages = self.0.as_chunks::<PAGE>().0.get(block).into_iter().flatten();
+        pages.rev().fold(0, |summary, bits| summary << 1 | u64::from(bits.data != [0; 2]))
     }
 }

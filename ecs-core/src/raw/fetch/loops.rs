@@ -90,21 +90,18 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
     #[inline(always)]
     unsafe fn page_loop(&self, pages: Range<usize>, mut visitor: impl PageVisitor<D>) {
         let state = &self.state.0;
-        let (mut walk, mut hiding) = (PageWalk::new(pages), 0);
-        while let Some(page) = walk.next(
-            #[inline(always)]
-            |block| {
-                hiding = self.hiding_in(block);
-                self.pages_in(block)
-            },
-        ) {
-            // SAFETY: each page is matched once, before any of its items is made.
-            unsafe {
-                let found = self.matches_with_hidden(page);
-                let may_hide = hiding >> (page % PAGE) & 1 != 0;
-                let slots = if may_hide { self.without_hidden(found) } else { found.slots() };
-                if slots != 0 {
-                    visitor.visit(state, D::page(state, page, slots, true), slots);
+        let mut walk = PageWalk::new(pages);
+        while let Some((block, in_range)) = walk.next_block() {
+            let hiding = self.hiding_in(block);
+            for at in Ones(self.pages_in(block) & in_range) {
+                let (page, may_hide) = (block * PAGE + at, hiding >> at & 1 != 0);
+                // SAFETY: each page is matched once, before any of its items is made.
+                unsafe {
+                    let found = self.matches_with_hidden(page);
+                    let slots = if may_hide { self.without_hidden(found) } else { found.slots() };
+                    if slots != 0 {
+                        visitor.visit(state, D::page(state, page, slots, true), slots);
+                    }
                 }
             }
         }
