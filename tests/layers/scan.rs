@@ -40,7 +40,8 @@ impl Source {
         let tokens: Vec<_> = tokens.into_iter().collect();
         for (at, token) in tokens.iter().enumerate() {
             let before = at.checked_sub(1).map(|before| &tokens[before]);
-            let is_start = !is(before, ":") || !is(tokens.get(at.wrapping_sub(2)), ":");
+            let is_inside_path = is(before, ":") && is(tokens.get(at.wrapping_sub(2)), ":");
+            let is_start = !is_inside_path && is(tokens.get(at + 1), ":");
             match token {
                 // `pub(in ..)` imports nothing, and a unit test may use any layer.
                 TokenTree::Group(_) if is(before, "pub") || is(before, "tests") => {}
@@ -49,12 +50,7 @@ impl Source {
                     self.after_unsafe.push(tokens[at + 1].to_string());
                 }
                 TokenTree::Ident(word) if (word == "crate" || word == "super") && is_start => {
-                    if is(tokens.get(at + 1), ":") {
-                        self.follow(
-                            self.module.split("::").map(Into::into).collect(),
-                            &tokens[at..],
-                        );
-                    }
+                    self.follow(self.module.split("::").map(Into::into).collect(), &tokens[at..]);
                 }
                 _ => {}
             }
