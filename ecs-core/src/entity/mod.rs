@@ -15,9 +15,7 @@ pub use id::Entity;
 #[cfg(feature = "serde")]
 pub(crate) use lists::PageLists;
 pub use set::EntitySet;
-#[cfg(feature = "serde")]
-pub(crate) use sharing::Sharing;
-pub(crate) use sharing::Undo;
+pub(crate) use sharing::{Sharing, Undo};
 pub(crate) use table::Entities;
 
 /// The first this many pages keep their own generations and serve one kind of entity each. The measures that
