@@ -1,5 +1,6 @@
 //! Order, flushes, conditions, fixed steps and reports.
 
+use std::sync::LazyLock;
 use std::sync::mpsc::channel;
 use std::time::Duration;
 
@@ -228,7 +229,10 @@ fn debug_lists_systems_in_the_order_that_they_run() {
 #[test]
 fn two_thousand_systems_that_each_ask_to_be_first_are_planned() {
     world! { Bare {} }
-    let names = Vec::from_iter((0..2000).map(|n| &*Box::leak(n.to_string().into_boxed_str())));
+    // Names must last for ever. In a static they do so without counting as a leak.
+    static NAMES: LazyLock<Vec<String>> =
+        LazyLock::new(|| (0..2000).map(|n| n.to_string()).collect());
+    let names = Vec::from_iter(NAMES.iter().map(String::as_str));
     let mut schedule = Schedule::<Bare>::new();
     schedule.add(|| {}).named(names[0]);
     for &[earlier, name] in names.array_windows() {
