@@ -26,7 +26,9 @@ impl EntitySet {
             core::hint::cold_path();
             self.0.resize((page + 1).next_power_of_two().max(PAGE), BitArray::ZERO);
         }
-        !self.0[page].replace(slot, true)
+        // Link filters call this for each holder, and bitvec's `replace` takes a third more instructions.
+        let (half, bit) = (&mut self.0[page].data[slot / 32], 1 << (slot % 32));
+        core::mem::replace(half, *half | bit) & bit == 0
     }
 
     /// Whether `entity` is in the set.
