@@ -6,7 +6,6 @@ use core::marker::PhantomData;
 
 use super::InWorld;
 use super::term::{Binding, Candidates, Term, Unbound, in_world, requires_component};
-use crate::bits::Span;
 use crate::component::{Component, DISABLED, Disabled, PREFAB, Prefab};
 use crate::matching::{Plan, Revealed};
 use crate::raw::shape::Shape;
@@ -87,8 +86,8 @@ macro_rules! filter_tuple {
             const EXACT: bool = true $(&& $name::EXACT)*;
 
             #[inline(always)]
-            fn summary(state: &Self::State, span: Span) -> u64 {
-                0 $(| $name::summary(&state.$at, span))*
+            fn summary(state: &Self::State, block: usize) -> u64 {
+                0 $(| $name::summary(&state.$at, block))*
             }
 
             #[inline(always)]

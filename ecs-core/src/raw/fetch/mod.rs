@@ -4,10 +4,8 @@ mod changes;
 mod custom;
 mod data;
 mod filter;
-mod iter;
 mod lookup;
 mod loops;
-mod optional;
 #[cfg(feature = "parallel")]
 mod parallel;
 mod query;
@@ -17,13 +15,12 @@ mod term;
 
 pub use changes::{Added, AddedIfTracked, Changed, MayHaveChanged};
 pub use custom::{Derived, EntityData, EntityFilter, Where};
-pub use data::{QueryData, ReadOnlyData};
+pub use data::{Has, QueryData, ReadOnlyData};
 pub use filter::{
     FilterWriteGroup, IncludeDisabled, IncludePrefab, Not, Or, QueryFilter, With, Without,
 };
-pub use iter::{Iter, IterMut};
 pub use lookup::{Lookup, Rest, SingleError};
-pub use optional::Has;
+pub use loops::{Iter, IterMut};
 #[cfg(feature = "parallel")]
 pub use parallel::WriteOnce;
 pub use query::{AnyWorld, Query};

@@ -1,6 +1,7 @@
 //! Sharing a query between threads: by ranges of pages, or an entity at a time.
 
 use alloc::vec::Vec;
+use core::marker::PhantomData;
 use core::ops::Range;
 use core::sync::atomic::AtomicU8;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -9,6 +10,7 @@ use std::sync::OnceLock;
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use sync_wrapper::SyncWrapper;
 
+use super::loops::EachItem;
 use super::{Query, QueryData, QueryFilter};
 use crate::bits::PAGE;
 use crate::entity::Entity;
@@ -16,27 +18,22 @@ use crate::entity::Entity;
 /// More parts than threads, so that one slow part does not leave the others idle.
 const PARTS_PER_THREAD: usize = 8;
 
-/// Consecutive ranges of pages, or of the positions of a pack, that cover every match of a query.
+/// Consecutive ranges of pages that cover every match of a query.
 #[derive(Clone, Copy)]
 struct Parts {
     first: usize,
     end: usize,
-    each: usize,
+    pages_each: usize,
 }
 
 impl Parts {
-    fn new(Range { start, end }: Range<usize>) -> Self {
-        let parts = rayon::current_num_threads() * PARTS_PER_THREAD;
-        Self { first: start, end, each: (end - start).div_ceil(parts).max(1) }
-    }
-
     fn len(self) -> usize {
-        (self.end - self.first).div_ceil(self.each)
+        (self.end - self.first).div_ceil(self.pages_each)
     }
 
     fn get(self, part: usize) -> Range<usize> {
-        let start = self.first + part * self.each;
-        start..self.end.min(start + self.each)
+        let start = self.first + part * self.pages_each;
+        start..self.end.min(start + self.pages_each)
     }
 
     /// Not generic, so that rayon's machinery is compiled once and not for each query.
@@ -51,22 +48,18 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
         let mut pages = self.candidate_pages();
         let first = pages.next();
         let end = pages.last().or(first).map_or(0, |last| last + 1);
-        Parts::new(first.unwrap_or(0)..end)
+        let first = first.unwrap_or(0);
+        let parts = rayon::current_num_threads() * PARTS_PER_THREAD;
+        Parts { first, end, pages_each: (end - first).div_ceil(parts).max(1) }
     }
 
-    /// As [`for_each_unordered`](Self::for_each_unordered), on the threads of the current rayon pool.
+    /// As [`for_each`](Self::for_each), on the threads of the current rayon pool, in no fixed order.
     ///
     /// Waking threads takes microseconds, so this pays only for heavy work or very many entities.
     pub fn par_for_each<'a>(&'a mut self, f: impl Fn(D::Item<'a>) + Sync) {
-        let members = self.members();
-        let parts = members.map_or_else(|| self.parts(), |members| Parts::new(0..members.len()));
+        let parts = self.parts();
         // SAFETY: the parts are disjoint, and the items borrow the query exclusively.
-        parts.run(&|part| unsafe {
-            match members {
-                Some(members) => self.for_each_member(members, parts.get(part), &f),
-                None => self.fold_items::<(), false>(parts.get(part), (), |(), item| f(item)),
-            }
-        });
+        parts.run(&|part| unsafe { self.visit_pages(parts.get(part), EachItem(&f, PhantomData)) });
     }
 
     /// As `par_for_each`, with a `P` for each part of the loop. Returns those in index order.
@@ -79,10 +72,9 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
             (0..parts.len()).map(|_| OnceLock::new()).collect();
         parts.run(&|part| {
             let mut own = SyncWrapper::default();
+            let visitor = EachItem(|item| f(item, own.get_mut()), PhantomData);
             // SAFETY: as in `par_for_each`.
-            unsafe {
-                self.fold_items::<(), true>(parts.get(part), (), |(), item| f(item, own.get_mut()))
-            };
+            unsafe { self.visit_pages(parts.get(part), visitor) };
             emitted[part].get_or_init(|| own);
         });
         emitted.into_iter().filter_map(OnceLock::into_inner).map(SyncWrapper::into_inner)

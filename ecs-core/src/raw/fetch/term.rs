@@ -4,7 +4,6 @@ use core::marker::PhantomData;
 use core::ops::Deref;
 use core::ptr::NonNull;
 
-use crate::bits::Span;
 use crate::component::Component;
 use crate::matching::Revealed;
 use crate::raw::shape::Shape;
@@ -23,9 +22,9 @@ pub trait Term {
     /// Whether only entities with some component pass `presence`, and so only live ones.
     const NEEDS_COMPONENT: bool = false;
 
-    /// The pages of a block, or the blocks of a region, that may have matches.
+    /// The pages of `block` that may have matches.
     #[inline(always)]
-    fn summary(_state: &Self::State, _span: Span) -> u64 {
+    fn summary(_state: &Self::State, _block: usize) -> u64 {
         u64::MAX
     }
 
@@ -214,8 +213,8 @@ macro_rules! requires_component {
         const NEEDS_COMPONENT: bool = true;
 
         #[inline(always)]
-        fn summary($state: &Self::State, span: crate::bits::Span) -> u64 {
-            $set.column().presence().summary(span)
+        fn summary($state: &Self::State, block: usize) -> u64 {
+            $set.column().presence().summary(block)
         }
 
         #[inline(always)]
@@ -237,7 +236,7 @@ macro_rules! in_world {
             const SHAPE: Shape = $shape;
 
             #[inline(always)]
-            fn bind($to: &mut super::term::Binding<'_, S>) -> Self::State {
+            fn bind($to: &mut Binding<'_, S>) -> Self::State {
                 $bind
             }
         }
@@ -256,8 +255,8 @@ macro_rules! term_tuple {
             const NEEDS_COMPONENT: bool = false $(|| $name::NEEDS_COMPONENT)*;
 
             #[inline(always)]
-            fn summary(state: &Self::State, span: Span) -> u64 {
-                u64::MAX $(& $name::summary(&state.$at, span))*
+            fn summary(state: &Self::State, block: usize) -> u64 {
+                u64::MAX $(& $name::summary(&state.$at, block))*
             }
 
             #[inline(always)]

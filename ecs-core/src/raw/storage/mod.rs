@@ -2,7 +2,6 @@
 //! the queue that commands are kept in.
 
 mod column;
-mod packed;
 mod page_ref;
 mod pages;
 mod queue;
