@@ -23,7 +23,7 @@ use crate::registry::{
     TypeFacets, WorldFacets,
 };
 use crate::remap::EntityMap;
-use crate::support::mix;
+use crate::support::{add_hash, mix};
 use crate::world::{World, WorldExt};
 
 /// A world whose components, resources and events all implement `Serialize` and `Deserialize`, or are
@@ -70,11 +70,12 @@ impl<S: Stores<T>, T: Component + MustSave> Place<S> for Of<AsComponent, T> {
         chosen: Option<&[Entity]>,
         mut visit: impl FnMut(Option<Entity>, &T) -> SaveResult,
     ) -> SaveResult {
-        let visit = |entity| world.get(entity).map_or(Ok(()), |value| visit(Some(entity), value));
-        match chosen {
-            Some(chosen) => chosen.iter().copied().try_for_each(visit),
-            None => world.tables.holders(S::INDEX).try_for_each(visit),
-        }
+        let Some(chosen) = chosen else {
+            return world.tables.try_for_each(|entity, value| visit(Some(entity), value));
+        };
+        chosen.iter().try_for_each(|&entity| {
+            world.get(entity).map_or(Ok(()), |value| visit(Some(entity), value))
+        })
     }
 
     #[inline]
@@ -201,12 +202,16 @@ fn hash<S: Schema, P: Place<S>>(
     world: &World<S>,
     fingerprinter: &mut Fingerprinter,
 ) -> SaveResult<bool> {
-    let mut any = false;
+    // Each value has a hash of its own, and those of holders are added up, so that the processor can work on
+    // several at once. Events never come here, so there is no order to keep.
+    let (mut sum, mut any, before) = (0u64, false, fingerprinter.hash);
     P::each(world, None, |holder, value| {
-        any = true;
-        fingerprinter.hash = mix(fingerprinter.hash, holder.map_or(0, Entity::to_bits));
-        fingerprinter.inspect(value).map_err(|error| error.at_entity(holder))
+        fingerprinter.hash = mix(0, holder.map_or(0, Entity::to_bits));
+        fingerprinter.inspect(value).map_err(|error| error.at_entity(holder))?;
+        (sum, any) = (add_hash(sum, fingerprinter.hash), true);
+        Ok(())
     })?;
+    fingerprinter.hash = if any { mix(before, sum) } else { before };
     Ok(any)
 }
 

@@ -9,7 +9,7 @@ use super::format::{Document, FORMAT_VERSION, Format, Ids, Section, State, Value
 use super::value::Fingerprinter;
 use crate::entity::Entity;
 use crate::registry::Role;
-use crate::support::mix;
+use crate::support::{add_hash, mix};
 use crate::world::World;
 
 impl<S: Saveable> World<S> {
@@ -96,7 +96,7 @@ impl<S: Saveable> World<S> {
     /// As [`checksum`](Self::checksum). Fails if two types share a name, or a value cannot be serialised.
     pub fn try_checksum(&self) -> Result<u64, SaveError> {
         let mut fingerprinter = Fingerprinter::new(self.save_limits().max_depth.max(4));
-        fingerprinter.hash = self.entities().fold(0, |hash, entity| mix(hash, entity.to_bits()));
+        fingerprinter.hash = self.entities().fold(0, |sum, id| add_hash(sum, mix(0, id.to_bits())));
         fingerprinter.inspect(&Ids::of(self))?;
         for saved in SavedTypes::<S>::new()?.iter() {
             let is_used = if saved.role == Role::Event {

@@ -187,3 +187,16 @@ fn ticks_pass_32_bits_and_only_a_write_shows_as_a_change() {
     world.query_mut::<&mut Health>().for_each(|mut health| health.now += 1);
     assert_eq!([world.run(changes), world.run(changes)], [1, 0]);
 }
+
+#[test]
+fn the_checksum_sees_an_amount_move_from_one_entity_to_another() {
+    let mut world = new_world();
+    let pair = [(); 2].map(|()| world.spawn(Health { now: 0, rate: 0.0 }));
+    let mut seen = std::collections::BTreeSet::new();
+    for moved in 0..=2000 {
+        for (entity, now) in pair.into_iter().zip([moved, 2000 - moved]) {
+            world.get_mut::<Health>(entity).unwrap().now = now;
+        }
+        assert!(seen.insert(world.checksum()), "{moved}");
+    }
+}
