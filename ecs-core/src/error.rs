@@ -80,6 +80,15 @@ pub enum BuildError {
     /// A system cannot be an observer.
     #[error("{0}")]
     InvalidObserver(ScheduleError),
+    /// A [pack](crate::WorldBuilder::pack) cannot have this component.
+    #[error("`{component}` cannot be in this pack: {reason}")]
+    #[non_exhaustive]
+    InvalidPack {
+        /// The component, as `world!` names it.
+        component: &'static str,
+        /// What is wrong, and what to do.
+        reason: &'static str,
+    },
 }
 
 /// A mistake in a system or a schedule, found before anything has run.

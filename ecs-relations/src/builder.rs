@@ -44,14 +44,20 @@ impl<S: Schema> BuilderRelations<S> for WorldBuilder<S> {
     fn on_link<T: Link>(
         self,
         hook: impl Fn(&mut Hook<'_, S>, Entity, Entity) + Send + Sync + 'static,
-    ) -> Self {
-        self.expect_hooks().extension(|all: &mut Callbacks<S, T, LINK>| all.add(hook))
+    ) -> Self
+    where
+        S: Stores<T>,
+    {
+        self.expect_hooks_for::<T>().extension(|all: &mut Callbacks<S, T, LINK>| all.add(hook))
     }
 
     fn on_unlink<T: Link>(
         self,
         hook: impl Fn(&mut Hook<'_, S>, Entity, Entity) + Send + Sync + 'static,
-    ) -> Self {
-        self.expect_hooks().extension(|all: &mut Callbacks<S, T, UNLINK>| all.add(hook))
+    ) -> Self
+    where
+        S: Stores<T>,
+    {
+        self.expect_hooks_for::<T>().extension(|all: &mut Callbacks<S, T, UNLINK>| all.add(hook))
     }
 }

@@ -8,11 +8,12 @@ use ecs_core::{Cause, Entity, Schema, Stores, World};
 
 use crate::dot::Dot;
 use crate::error::{BrokenRelation, LinkError};
-use crate::link::{EntityLink, EntityLinks, FieldMut, KEY, Link, LinkData, LinkField};
+use crate::link::{EntityLink, EntityLinks, KEY, Link, LinkData, LinkField, field_of};
 use crate::order::{arrange, check_position, permute};
 use crate::read::{links_of, live_links, side};
 use crate::registry::Registry;
 use crate::sealed::IsWorld;
+use crate::upkeep::BATCH;
 
 /// Adds the link calls to [`World`]. Sealed.
 ///
@@ -31,6 +32,19 @@ pub trait WorldLinks<S: Schema>: IsWorld<S> {
     fn set_link<L: EntityLink>(&mut self, holder: Entity, target: Entity) -> Result<(), LinkError>
     where
         S: Stores<L>;
+
+    /// Links each holder to its target, in order and as one call: as [`set_link`](Self::set_link) does, or for a
+    /// list [`add_links`](Self::add_links). It is faster where the entities lie far apart in memory.
+    ///
+    /// A pair that is refused changes nothing, and does not stop the rest. Returns the position of each such
+    /// pair, with the reason.
+    #[must_use = "it holds the pairs that were refused"]
+    fn link_batch<T: Link>(
+        &mut self,
+        pairs: impl IntoIterator<Item = (Entity, Entity)>,
+    ) -> Vec<(usize, LinkError)>
+    where
+        S: Stores<T>;
 
     /// Removes `holder`'s link component, and returns whether it had a live target.
     fn remove_link<L: EntityLink>(&mut self, holder: Entity) -> bool
@@ -132,19 +146,6 @@ pub trait WorldLinks<S: Schema>: IsWorld<S> {
     fn dot(&self) -> Dot<'_, S>;
 }
 
-/// A field with these links. A single-link field keeps only the last.
-#[inline(always)]
-fn field_of<F: LinkField>(links: impl IntoIterator<Item = (Entity, F::Data)>) -> F {
-    let mut field = F::blank();
-    for (target, data) in links {
-        match field.view_mut() {
-            FieldMut::One(link) => *link = target,
-            FieldMut::Many(list) => _ = list.push(target, data),
-        }
-    }
-    field
-}
-
 #[inline(always)]
 fn try_link<S: Stores<T>, T: Link>(
     world: &mut World<S>,
@@ -177,6 +178,29 @@ impl<S: Schema> WorldLinks<S> for World<S> {
         S: Stores<L>,
     {
         try_link::<S, L>(self, holder, field_of(with_defaults([target])))
+    }
+
+    fn link_batch<T: Link>(
+        &mut self,
+        pairs: impl IntoIterator<Item = (Entity, Entity)>,
+    ) -> Vec<(usize, LinkError)>
+    where
+        S: Stores<T>,
+    {
+        let (upkeep, mut pairs) = (side::<S, T>(self).upkeep, pairs.into_iter());
+        let (mut batch, mut refused) = ([(Entity::DANGLING, Entity::DANGLING); BATCH], Vec::new());
+        self.edit(&KEY, Cause::Insert, |edit| {
+            for done in (0..).step_by(BATCH) {
+                let len = batch.iter_mut().zip(&mut pairs).map(|(slot, pair)| *slot = pair).count();
+                upkeep.link_batch(edit, &batch[..len], &mut |at, error| {
+                    refused.push((done + at, error))
+                });
+                if len < BATCH {
+                    break;
+                }
+            }
+        });
+        refused
     }
 
     #[inline]

@@ -1,7 +1,8 @@
 //! Sets of entity indices as bits.
 //!
-//! Indices are grouped in *pages* of 64 *slots*, and pages in *blocks* of 64. So one word can say which slots
-//! of a page are in a set, and one *summary* word which pages of a block have any.
+//! Indices are grouped in *pages* of 64 *slots*, pages in *blocks* of 64, and blocks in *regions* of 64. So one
+//! word can say which slots of a page are in a set, and one *summary* word which pages of a block, or which
+//! blocks of a region, have any.
 
 mod presence;
 mod walk;
@@ -13,6 +14,13 @@ pub(crate) use walk::{PageWalk, indices_in, pages_of};
 
 /// Entities per page, and pages per block: the bits in one presence word.
 pub(crate) const PAGE: usize = 64;
+
+/// What a summary word is about.
+#[derive(Clone, Copy)]
+pub enum Span {
+    Block(usize),
+    Region(usize),
+}
 
 /// The page of an entity index, and its slot there.
 #[inline(always)]

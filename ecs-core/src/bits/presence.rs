@@ -1,9 +1,9 @@
-//! A two-level bitset of entity indices: a word per page, and a summary bit per word.
+//! A three-level bitset of entity indices: a word per page, and two levels of summary bits.
 
 use alloc::borrow::ToOwned;
 use alloc::vec::Vec;
 
-use super::{PAGE, indices_in, locate, pages_of};
+use super::{PAGE, Span, indices_in, locate, pages_of};
 
 /// A set of entity indices.
 #[derive(Default)]
@@ -12,6 +12,8 @@ pub(crate) struct Presence {
     words: Vec<u64>,
     /// By block.
     summaries: Vec<u64>,
+    /// By region.
+    regions: Vec<u64>,
 }
 
 impl Presence {
@@ -27,10 +29,13 @@ impl Presence {
         &self.words
     }
 
-    /// The pages of a block that have members.
-    #[inline(always)]
-    pub(crate) fn summary(&self, block: usize) -> u64 {
-        self.summaries.get(block).copied().unwrap_or(0)
+    /// The pages of a block, or the blocks of a region, that have members.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn summary(&self, span: Span) -> u64 {
+        match span {
+            Span::Block(block) => self.summaries.get(block).copied().unwrap_or(0),
+            Span::Region(region) => self.regions.get(region).copied().unwrap_or(0),
+        }
     }
 
     #[inline(always)]
@@ -60,7 +65,11 @@ impl Presence {
             self.resize(page / PAGE + 1);
         }
         self.words[page] |= slots;
-        self.summaries[page / PAGE] |= 1 << (page % PAGE);
+        let block = page / PAGE;
+        if self.summaries[block] == 0 {
+            self.regions[block / PAGE] |= 1 << (block % PAGE);
+        }
+        self.summaries[block] |= 1 << (page % PAGE);
     }
 
     /// Removes `slots`, and returns whether that emptied the page.
@@ -82,7 +91,11 @@ impl Presence {
         let had_members = self.word(page) != 0;
         if had_members {
             self.words[page] = 0;
-            self.summaries[page / PAGE] &= !(1 << (page % PAGE));
+            let block = page / PAGE;
+            self.summaries[block] &= !(1 << (page % PAGE));
+            if self.summaries[block] == 0 {
+                self.regions[block / PAGE] &= !(1 << (block % PAGE));
+            }
         }
         had_members
     }
@@ -90,6 +103,7 @@ impl Presence {
     fn resize(&mut self, blocks: usize) {
         self.words.resize(blocks * PAGE, 0);
         self.summaries.resize(blocks, 0);
+        self.regions.resize(blocks.div_ceil(PAGE), 0);
     }
 
     /// One more than the last page that can have members.
@@ -100,7 +114,7 @@ impl Presence {
 
     /// The pages that have members, ascending.
     pub(crate) fn pages(&self) -> impl Iterator<Item = usize> {
-        pages_of(self.page_limit(), |block| self.summary(block))
+        pages_of(self.page_limit(), |span| self.summary(span))
     }
 
     pub(crate) fn indices(&self) -> impl Iterator<Item = u32> {
@@ -117,11 +131,13 @@ impl Presence {
         let blocks = other.blocks_in_use();
         other.words[..blocks * PAGE].clone_into(&mut self.words);
         other.summaries[..blocks].clone_into(&mut self.summaries);
+        other.regions[..blocks.div_ceil(PAGE)].clone_into(&mut self.regions);
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {
         self.resize(self.blocks_in_use());
         self.words.shrink_to_fit();
         self.summaries.shrink_to_fit();
+        self.regions.shrink_to_fit();
     }
 }

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use bitvec::array::BitArray;
 
 use super::Entity;
-use crate::bits::{PAGE, locate};
+use crate::bits::{PAGE, Span, locate};
 
 /// A compact set of entities. It ignores generations, so it is for entities of one world
 /// that are alive at one time.
@@ -44,8 +44,9 @@ impl EntitySet {
         self.0.get(page).map_or(0, |bits| u64::from(bits.data[1]) << 32 | u64::from(bits.data[0]))
     }
 
-    /// The pages of a block that have members.
-    pub(crate) fn summary(&self, block: usize) -> u64 {
+    /// The pages of a block that have members. Any block of a region may.
+    pub(crate) fn summary(&self, span: Span) -> u64 {
+        let Span::Block(block) = span else { return u64::MAX };
         let pages = self.0.as_chunks::<PAGE>().0.get(block).into_iter().flatten();
         pages.rev().fold(0, |summary, bits| summary << 1 | u64::from(bits.data != [0; 2]))
     }

@@ -107,6 +107,26 @@ impl Shape {
         }
     }
 
+    /// Whether it is nothing but `With` and `Without`, and tuples of them.
+    pub(crate) const fn is_presence_only(&self) -> bool {
+        match *self {
+            Self::With(_) | Self::Not(&Self::With(_)) | Self::All([]) => true,
+            Self::All([first, rest @ ..]) => {
+                first.is_presence_only() && Self::All(rest).is_presence_only()
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a bundle holds any component.
+    pub(crate) const fn holds_any(&self) -> bool {
+        match *self {
+            Self::All([first, rest @ ..]) => first.holds_any() || Self::All(rest).holds_any(),
+            Self::Write(_) => true,
+            _ => false,
+        }
+    }
+
     /// Calls `visit` with each component that a query writes, or that a bundle holds.
     #[inline]
     pub(crate) fn for_each_written(&self, visit: &mut impl FnMut(usize)) {

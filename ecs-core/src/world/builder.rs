@@ -11,7 +11,9 @@ use crate::component::Resource;
 use crate::entity::Allocator;
 use crate::error::BuildError;
 use crate::log::SystemCursors;
-use crate::raw::tables::{Events, OwnerStates, Resources, Tables};
+use crate::raw::bundle::Bundle;
+use crate::raw::fetch::{InWorld, QueryFilter};
+use crate::raw::tables::{Events, OwnerStates, PackFault, Resources, Tables};
 use crate::registry::{Role, Schema, StoresResource};
 use crate::report::Report;
 
@@ -78,6 +80,60 @@ impl<S: Schema> WorldBuilder<S> {
     pub fn entity_limit(mut self, limit: u32) -> Self {
         self.world.allocator.limit = limit;
         self
+    }
+
+    /// Keeps the values of the `packed` types `B` side by side, with no gaps, for the entities that have them
+    /// all and pass `F`. That is `()`, or any number of `With` and `Without` on tags, which have no size.
+    ///
+    /// [`for_each_unordered`](crate::Query::for_each_unordered) and `par_for_each` then run over plain slices,
+    /// however scattered the entities are, in a query that requires and rules out just what the pack does. All
+    /// other calls work as before, but it costs more to add or remove a type that the pack names.
+    ///
+    /// `build` fails if a type of `B` is not `packed` or is in another pack, or a type of `F` is not a tag.
+    ///
+    /// ```
+    /// use ecs_core::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// #[component(packed)]
+    /// struct Position(f32);
+    /// #[derive(Component)]
+    /// #[component(packed)]
+    /// struct Velocity(f32);
+    /// #[derive(Component)]
+    /// struct Frozen;
+    ///
+    /// world! { Game { components: [Position, Velocity, Frozen] } }
+    ///
+    /// let mut world = World::<Game>::builder().pack::<(Position, Velocity), Without<Frozen>>().build()?;
+    /// world.spawn((Position(0.0), Velocity(2.0)));
+    /// world.run(|mut moving: Query<(&mut Position, &Velocity), Without<Frozen>>| {
+    ///     assert!(moving.uses_pack());
+    ///     moving.for_each_unordered(|(position, velocity)| position.0 += velocity.0);
+    /// });
+    /// # Ok::<(), ecs_core::BuildError>(())
+    /// ```
+    pub fn pack<B: Bundle<S>, F: QueryFilter + InWorld<S>>(mut self) -> Self {
+        const {
+            assert!(B::SHAPE.holds_any(), "a pack needs at least one `packed` component");
+            assert!(
+                F::SHAPE.is_presence_only(),
+                "the filter of a pack can have only `With` and `Without`"
+            );
+        };
+        let (component, reason) = match self.world.tables.add_pack(&B::SHAPE, &F::SHAPE) {
+            Ok(()) => return self,
+            Err(PackFault::NotPacked(index)) => (index, "add `#[component(packed)]` to it"),
+            Err(PackFault::Taken(index)) => {
+                (index, "another pack has it already, so take it out of one")
+            }
+            Err(PackFault::NotATag(index)) => {
+                (index, "a filter there takes only tags, which have no size and are not `packed`")
+            }
+            Err(PackFault::NamedTwice(index)) => (index, "it is named twice, so drop one"),
+        };
+        let component = self.world.components[component].about.written;
+        self.fail(BuildError::InvalidPack { component, reason })
     }
 
     /// Runs the [portable](crate::CodePath::Portable) query loops whatever the processor has.

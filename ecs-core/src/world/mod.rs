@@ -148,7 +148,7 @@ impl<S: Schema> World<S> {
     /// the plain path does not build it on the stack.
     #[inline(always)]
     fn write<B: Bundle<S>>(&mut self, entity: Entity, bundle: B, cause: &Cause) {
-        if B::OWNED || self.hooks.exist() {
+        if B::OWNED || self.hooks.exist_for_any::<B>() {
             self.write_and_settle(entity, bundle, cause);
         } else {
             bundle.write(&mut BundleWriter { world: self, entity });
@@ -164,7 +164,7 @@ impl<S: Schema> World<S> {
     /// As `write`, inside a `change`.
     #[inline(always)]
     fn store<B: Bundle<S>>(&mut self, entity: Entity, bundle: B) {
-        if self.hooks.exist() {
+        if self.hooks.exist_for_any::<B>() {
             self.announce_write(const { &B::SHAPE }, entity);
         }
         self.midway(B::OWNED, |world| bundle.write(&mut BundleWriter { world, entity }));
@@ -176,7 +176,7 @@ impl<S: Schema> World<S> {
     where
         S: Stores<T>,
     {
-        match T::Owner::IS_NONE.0 && !self.hooks.exist() {
+        match T::Owner::IS_NONE.0 && !self.hooks.exist_for(S::INDEX) {
             true => self.tables.take(entity),
             false => self.remove_and_settle(entity),
         }
@@ -196,7 +196,7 @@ impl<S: Schema> World<S> {
     where
         S: Stores<T>,
     {
-        if self.hooks.exist() {
+        if self.hooks.exist_for(S::INDEX) {
             self.announce_removal(S::INDEX, entity, self.hooks.cause);
         }
         T::Owner::remove(&mut Edit::new(self), entity)

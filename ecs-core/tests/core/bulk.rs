@@ -97,3 +97,36 @@ fn a_panic_in_clone_or_drop_loses_no_value() {
     assert_eq!(panic_message(|| world.despawn_matching::<()>()), "armed");
     assert_eq!((world.len(), ledger.live()), (0, 0));
 }
+
+#[test]
+fn a_batch_inserts_a_value_of_its_own_on_each_live_entity_with_or_without_hooks() {
+    #[derive(Component)]
+    struct Rank(usize);
+    #[derive(Resource)]
+    struct Heard(Vec<(usize, Cause)>);
+
+    world! { Race { components: [Rank], resources: [Heard] } }
+
+    for has_hook in [false, true] {
+        let mut builder = World::<Race>::builder().resource(Heard(Vec::new()));
+        if has_hook {
+            builder = builder.on_insert::<Rank>(|hook, rank| {
+                let heard = (rank.0, hook.cause());
+                hook.commands().queue(move |world| world.resource_mut::<Heard>().0.push(heard));
+            });
+        }
+        let mut world = builder.build().unwrap();
+        let [first, dead, last] = [(); 3].map(|()| world.spawn(()));
+        world.despawn(dead);
+        assert_eq!(
+            world.insert_batch([first, dead, last, first].into_iter().zip((1..).map(Rank))),
+            3
+        );
+        assert_eq!(
+            [first, dead, last].map(|id| world.get::<Rank>(id).map(|rank| rank.0)),
+            [Some(4), None, Some(3)]
+        );
+        let heard = [(1, Cause::Insert), (3, Cause::Insert), (4, Cause::Replace)];
+        assert_eq!(world.resource::<Heard>().0, heard[..if has_hook { 3 } else { 0 }]);
+    }
+}

@@ -43,11 +43,15 @@ fn bodies(
 #[test]
 fn every_loop_gives_the_same_bits_on_both_paths() {
     let expected = simulate(World::builder(), |world| {
-        bodies(world).into_iter().for_each(|(position, velocity)| step(position, velocity));
+        for (position, velocity) in bodies(world) {
+            step(position, velocity);
+        }
     });
     assert_ne!(expected, simulate(World::builder(), |_| {}));
     let loops: &[fn(&mut World<Game>)] = &[
         |world| bodies(world).for_each(|(position, velocity)| step(position, velocity)),
+        |world| bodies(world).for_each_unordered(|(position, velocity)| step(position, velocity)),
+        |world| bodies(world).into_iter().for_each(|(position, velocity)| step(position, velocity)),
         |world| {
             bodies(world).for_each_slice(|(positions, velocities)| {
                 positions

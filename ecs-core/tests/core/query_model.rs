@@ -44,8 +44,8 @@ impl Row {
 /// Runs of entities, each with a chance in 8 for every component and for being despawned, so that
 /// there are full, empty and ragged pages.
 fn build(runs: &[(usize, [u8; 6])], seed: u64) -> World<Game> {
-    let (mut world, mut rng) =
-        (World::<Game>::builder().build().unwrap(), fastrand::Rng::with_seed(seed));
+    let builder = World::<Game>::builder().pack::<B, Without<C>>();
+    let (mut world, mut rng) = (builder.build().unwrap(), fastrand::Rng::with_seed(seed));
     let mut doomed = Vec::new();
     for &(len, chances) in runs {
         for _ in 0..len {
@@ -87,6 +87,19 @@ fn compare<F: QueryFilter + InWorld<Game>>(world: &World<Game>, naive: fn(Row) -
 
     let mut found = Vec::new();
     query.for_each(|item| found.push(item));
+    assert_eq!(found, items);
+
+    for skipped in [0, 1, 70] {
+        let mut rest = query.iter();
+        let mut found: Vec<_> = rest.by_ref().take(skipped).collect();
+        rest.for_each(|item| found.push(item));
+        assert_eq!(found, items);
+    }
+
+    let found = std::sync::Mutex::new(Vec::new());
+    query.for_each_unordered(|item| found.lock().unwrap().push(item));
+    let mut found = found.into_inner().unwrap();
+    found.sort_by_key(|item| item.0);
     assert_eq!(found, items);
 
     let mut found = Vec::new();
@@ -133,6 +146,17 @@ fn compare_all(world: &World<Game>) {
         QueryDesc::union([desc().read::<A>().include_prefab(), desc().with::<B>().without::<C>()]);
     compare_desc(world, &union, |e| e.a && !e.disabled || e.b && !e.c && e.shown());
     compare_desc(world, &union.include_disabled(), |e| e.a || e.b && !e.c && !e.prefab);
+
+    let mut packed = world.query::<(Entity, &B, Option<&A>)>().matching::<Without<C>>();
+    assert!(packed.uses_pack());
+    let found = std::sync::Mutex::new(Vec::new());
+    packed.for_each_unordered(|(id, b, a)| {
+        assert_eq!((b.0, a), (id, world.get(id)));
+        found.lock().unwrap().push(id);
+    });
+    let mut found = found.into_inner().unwrap();
+    found.sort();
+    assert_eq!(found, expected(world, |e| e.shown() && e.b && !e.c));
 
     let required: Vec<_> =
         world.query::<(&A, (&B,))>().iter().map(|(a, (b,))| (a.0, b.0)).collect();

@@ -227,12 +227,24 @@ impl Pair {
 #[test]
 fn every_storage_agrees_with_a_map_and_drops_each_value_once() {
     check(1, 48, &prop::collection::vec(step(), 1..50), |steps| {
-        let (world, ledger) = (World::builder().build().unwrap(), Ledger::default());
+        let builder = World::builder()
+            .pack::<(Packed, PackedTag), ()>()
+            .pack::<TrackedPacked, Without<Tag>>();
+        let (world, ledger) = (builder.build().unwrap(), Ledger::default());
         let mut pair =
             Pair { world, model: BTreeMap::new(), ids: Vec::new(), ledger: ledger.clone() };
         for step in steps {
             with_type!(step.component, pair.apply(step));
             assert!(pair.world.entities().eq(pair.model.keys().copied()));
+            let in_pack = std::sync::Mutex::new(BTreeMap::new());
+            let mut query =
+                pair.world.query::<(Entity, &TrackedPacked)>().matching::<Without<Tag>>();
+            query.for_each_unordered(|(id, value)| {
+                _ = in_pack.lock().unwrap().insert(id, value.read())
+            });
+            let untagged = pair.model.iter().filter(|(_, row)| row[4].is_none());
+            let expected = untagged.filter_map(|(&id, row)| Some((id, row[2].clone()?)));
+            assert_eq!(in_pack.into_inner().unwrap(), expected.collect());
             assert_eq!(pair.world.len(), pair.model.len());
             assert_eq!(
                 (0..TYPES).map(|at| with_type!(at, pair.compare())).sum::<usize>(),

@@ -232,3 +232,16 @@ impl<D> DoubleEndedIterator for Targets<'_, D> {
             .or_else(|| self.one.take())
     }
 }
+
+/// A field with these links. A single-link field keeps only the last.
+#[inline(always)]
+pub(crate) fn field_of<F: LinkField>(links: impl IntoIterator<Item = (Entity, F::Data)>) -> F {
+    let mut field = F::blank();
+    for (target, data) in links {
+        match field.view_mut() {
+            FieldMut::One(link) => *link = target,
+            FieldMut::Many(list) => _ = list.push(target, data),
+        }
+    }
+    field
+}

@@ -13,6 +13,7 @@ use core::any::TypeId;
 use core::fmt;
 
 use ecs_core::Component;
+pub(crate) use field::field_of;
 pub(crate) use field::{FieldMut, LinkSet, Targets};
 pub use field::{LinkField, ManyLinks, OneLink};
 pub use guard::LinkMut;

@@ -74,7 +74,7 @@ pub(super) fn insert_copy<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     if !is_kept {
         return;
     }
-    if edit.has_hooks() {
+    if Pair::<Near, Far>::has_hooks(edit) {
         let mut outside = shared.iter().peekable();
         for target in value.field().view().iter() {
             // A symmetric link between two copies is announced once, by the lower id.
@@ -112,7 +112,7 @@ fn share_back<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
         if rules.keeps_order::<Near, Far>() {
             note_link::<S, Far>(edit.world(), target, copy);
         }
-        if edit.has_hooks() && !Pair::<Near, Far>::ends_are_one(rules) {
+        if Pair::<Near, Far>::has_hooks(edit) && !Pair::<Near, Far>::ends_are_one(rules) {
             hooks::queue::<S, Far, LINK>(edit, target, copy, cause);
         }
     }

@@ -25,6 +25,9 @@ use crate::error::{BrokenRelation, LinkError};
 use crate::link::{Edit, Link, LinkData, LinkPool};
 use crate::rules::Rules;
 
+/// How many links of a batch are fetched from memory together.
+pub(crate) const BATCH: usize = 32;
+
 /// The operations on `T` that also need its opposite, which only the registration knows.
 pub(crate) trait Upkeep<S: Schema, T: Link>: Sync {
     /// Checks the links of `field`, together with those of the opposite type in `bundle`.
@@ -44,6 +47,13 @@ pub(crate) trait Upkeep<S: Schema, T: Link>: Sync {
         holder: Entity,
         field: T::Field,
     ) -> Result<(), LinkError>;
+    /// Checks and makes up to [`BATCH`] links. Those that are refused go to `refuse`, by their position.
+    fn link_batch(
+        &self,
+        edit: &mut Edit<'_, S>,
+        pairs: &[(Entity, Entity)],
+        refuse: &mut dyn FnMut(usize, LinkError),
+    );
     /// Deletes one link, and returns whether it was there with a live target.
     fn unlink(&self, edit: &mut Edit<'_, S>, holder: Entity, target: Entity) -> bool;
     /// Fires the strategy for each link of `field`, which `holder` has just lost.

@@ -1,18 +1,19 @@
 //! Changes to both ends of a link, and the strategies that they fire.
 
+use core::hint::black_box;
 use core::marker::PhantomData;
 
 use ecs_core::ext::BundleView;
 use ecs_core::{Cause, Entity, Hook, Stores, World};
 
-use super::Upkeep;
 use super::check::{check, is_clearly_allowed, note_link};
 use super::end::{
     Leftovers, NewEnd, cut, drop_leftovers, recycle, sweep_in_turn, take_field, trim,
 };
+use super::{BATCH, Upkeep};
 use crate::error::LinkError;
 use crate::hooks::{self, LINK, UNLINK, UPKEEP};
-use crate::link::{Edit, FieldMut, Link, LinkData, LinkField, LinkSet, same_type};
+use crate::link::{Edit, FieldMut, Link, LinkData, LinkField, LinkSet, field_of, same_type};
 use crate::read::{links_of, live_links, side};
 use crate::rules::{OnDelete, Rules};
 
@@ -29,8 +30,13 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
     /// Whether the `PLAIN` builds of the functions below apply. They have the commonest rules as
     /// constants and no hooks, which nearly halves the instructions.
     #[inline(always)]
-    fn is_plain<S: Stores<Near>>(edit: &Edit<'_, S>) -> bool {
-        side::<S, Near>(edit.world()).is_plain && !edit.has_hooks()
+    fn is_plain<S: Stores<Near> + Stores<Far>>(edit: &Edit<'_, S>) -> bool {
+        side::<S, Near>(edit.world()).is_plain && !Self::has_hooks(edit)
+    }
+
+    #[inline(always)]
+    pub(super) fn has_hooks<S: Stores<Near> + Stores<Far>>(edit: &Edit<'_, S>) -> bool {
+        edit.has_hooks() && (edit.has_hooks_for::<Near>() || edit.has_hooks_for::<Far>())
     }
 
     #[inline(always)]
@@ -52,7 +58,7 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
         }
         let far =
             if rules.unlinks_far() { cut::<S, Far>(edit, target, holder, UPKEEP) } else { None };
-        if !PLAIN && edit.has_hooks() && edit.world().is_alive(target) {
+        if !PLAIN && Self::has_hooks(edit) && edit.world().is_alive(target) {
             hooks::queue::<S, Near, UNLINK>(edit, holder, target, cause);
             if far.is_some() && !Self::ends_are_one(rules) {
                 hooks::queue::<S, Far, UNLINK>(edit, target, holder, cause);
@@ -113,7 +119,7 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
         }
         drop_leftovers(of_target);
         drop_leftovers(of_holder);
-        if !PLAIN && edit.has_hooks() {
+        if !PLAIN && Self::has_hooks(edit) {
             if !has_near {
                 hooks::queue::<S, Near, LINK>(edit, holder, target, cause);
             }
@@ -163,6 +169,21 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
         check::<S, Near, Far>(edit.world(), Some(holder), field.view(), LinkSet::Empty)?;
         self.link(edit, holder, field, None);
         Ok(())
+    }
+
+    /// Reads the lists that linking `pairs` is going to change. Linking stalls on each cache miss in turn, while
+    /// in these short loops the misses overlap.
+    #[inline(always)]
+    fn prefetch<S: Stores<Near> + Stores<Far>>(world: &World<S>, pairs: &[(Entity, Entity)]) {
+        let mut lists = [None; 2 * BATCH];
+        for (&(holder, target), [new, old]) in pairs.iter().zip(lists.as_chunks_mut().0) {
+            *new = world.get::<Far>(target);
+            let replaced = links_of::<S, Near>(world, holder).only().filter(|_| !Near::Field::MANY);
+            *old = replaced.and_then(|replaced| world.get::<Far>(replaced));
+        }
+        let lists = lists.iter().flatten();
+        black_box(lists.clone().fold(0, |sum, list| sum ^ list.field().view().len()));
+        lists.for_each(|list| _ = black_box(list.field().view().iter().next_back()));
     }
 
     /// Deletes one link, and returns whether it was there with a live target.
@@ -224,6 +245,25 @@ impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for P
             return Ok(());
         }
         self.check_and_link(edit, holder, field)
+    }
+
+    fn link_batch(
+        &self,
+        edit: &mut Edit<'_, S>,
+        pairs: &[(Entity, Entity)],
+        refuse: &mut dyn FnMut(usize, LinkError),
+    ) {
+        Self::prefetch(edit.world(), pairs);
+        let is_plain = Self::is_plain(edit);
+        for (at, &(holder, target)) in pairs.iter().enumerate() {
+            if is_plain && is_clearly_allowed::<S, Near, Far>(edit.world(), holder, target) {
+                Self::connect::<S, true>(edit, (holder, target), Default::default(), &mut None);
+            } else if let Err(error) =
+                self.check_and_link(edit, holder, field_of([(target, Default::default())]))
+            {
+                refuse(at, error);
+            }
+        }
     }
 
     fn unlink(&self, edit: &mut Edit<'_, S>, holder: Entity, target: Entity) -> bool {

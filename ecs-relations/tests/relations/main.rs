@@ -1,6 +1,7 @@
 //! Tests of the public API, in one binary so that they link once.
 
 mod acyclic;
+mod batches;
 mod cloning;
 mod cycles;
 mod deleting;

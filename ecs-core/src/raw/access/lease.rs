@@ -35,6 +35,13 @@ pub(super) struct Share<'w> {
     pub(super) busy: &'w [usize],
 }
 
+impl Share<'_> {
+    #[inline]
+    fn allows(share: &Option<Self>, access: &Access) -> bool {
+        share.is_none_or(|share| share.allowed.iter().any(|own| ptr::eq(&**own, access)))
+    }
+}
+
 // SAFETY: a shared lease gives nothing but through `split`.
 unsafe impl<S: Schema> Sync for Lease<'_, S> where World<S>: Send + Sync {}
 
@@ -65,8 +72,7 @@ impl<'w, S: Schema> Lease<'w, S> {
         places: &'a [usize],
         state: &'a mut P::State,
     ) -> P::Item<'a> {
-        let is_shared = |share: Share<'_>| share.allowed.iter().any(|own| ptr::eq(&**own, access));
-        assert!(access.allows::<S, P>() && self.share.is_none_or(is_shared));
+        assert!(access.allows::<S, P>() && Share::allows(&self.share, access));
         let mut from = Context {
             world: self.world.cast(),
             ticks: Ticks { since: 0, now: self.tick },

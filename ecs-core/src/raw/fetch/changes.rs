@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use super::InWorld;
 use super::filter::IsFilter;
 use super::term::{Binding, Candidates, Term, requires_component};
+use crate::bits::Span;
 use crate::component::{Component, Tracked, Tracking};
 use crate::raw::shape::Shape;
 use crate::raw::storage::{SetView, Stamp};
@@ -68,8 +69,8 @@ tick_filter! {
     AddedIfTracked<T: Component>, Added,
 
     #[inline(always)]
-    fn summary((set, _): &Self::State, block: usize) -> u64 {
-        if T::Tracking::ON { set.column().presence().summary(block) } else { 0 }
+    fn summary((set, _): &Self::State, span: Span) -> u64 {
+        if T::Tracking::ON { set.column().presence().summary(span) } else { 0 }
     }
 
     #[inline(always)]

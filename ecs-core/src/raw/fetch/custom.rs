@@ -6,6 +6,7 @@ use super::filter::IsFilter;
 use super::lookup::Elsewhere;
 use super::term::{Binding, Candidates, Term};
 use super::{InWorld, Lookup, QueryData, ReadOnlyData};
+use crate::bits::Span;
 use crate::matching::Revealed;
 use crate::raw::shape::Shape;
 use crate::registry::Schema;
@@ -73,8 +74,8 @@ macro_rules! custom_term {
             const EXACT: bool = false;
 
             #[inline(always)]
-            fn summary((own, _): &Self::State, block: usize) -> u64 {
-                T::Own::summary(own, block)
+            fn summary((own, _): &Self::State, span: Span) -> u64 {
+                T::Own::summary(own, span)
             }
 
             #[inline(always)]

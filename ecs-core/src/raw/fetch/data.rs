@@ -1,20 +1,19 @@
 //! What a query can fetch from an entity.
 
-use core::marker::PhantomData;
 use core::num::NonZeroU32;
 use core::ptr::NonNull;
 
-use super::term::{Binding, Candidates, Term, Unbound, in_world, requires_component};
-use super::{Derived, EntityData, InWorld, Lookup, With};
-use crate::bits::{Ones, PAGE, index_at};
-use crate::component::{Component, ComponentMut};
+use super::term::{Candidates, Term, Unbound, in_world, requires_component};
+use super::{Derived, EntityData, InWorld, Lookup};
+use crate::bits::{Ones, PAGE, index_at, locate};
+use crate::component::{Component, ComponentMut, Owner, Tracking};
 use crate::entity::{Entities, Entity};
 use crate::raw::shape::Shape;
 use crate::raw::storage::{PageRef, SetView};
 use crate::raw::tables::AnyTables;
 use crate::registry::{Schema, Stores};
 
-/// What a query fetches: `Entity`, `&T`, `&mut T`, `Option<_>`, [`Has<T>`], or a tuple of up to
+/// What a query fetches: `Entity`, `&T`, `&mut T`, `Option<_>`, [`Has<T>`](super::Has), or a tuple of up to
 /// twelve of these, nested at will. Sealed; other crates add data with
 /// [`EntityData`](crate::ext::EntityData).
 #[diagnostic::on_unimplemented(
@@ -31,6 +30,45 @@ pub trait QueryData: Term {
     /// Whether making a page costs the same for any number of slots.
     #[doc(hidden)]
     const IS_PAGE_CHEAP: bool = true;
+    /// Whether it requires a `packed` type, and so may match a pack.
+    #[doc(hidden)]
+    const HAS_PACKED: bool = false;
+
+    /// The slots that cannot be in one *run* with the slot before. In a run, each component's values are
+    /// adjacent, and each `Option` and `Has` has one answer.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn breaks(_page: Self::Page) -> u64 {
+        if Self::HAS_PACKED { u64::MAX } else { 0 }
+    }
+
+    /// Calls `visit` with a page for the run of `N` slots from `start`, about which the compiler knows enough
+    /// to vectorise a loop over them.
+    ///
+    /// # Safety
+    ///
+    /// Those slots are a run, and meet the terms of `item` if `WRITING`. `visit` fetches no other.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn in_run<const N: usize, const WRITING: bool, R>(
+        page: Self::Page,
+        _start: usize,
+        visit: impl FnOnce(Self::Page) -> R,
+    ) -> R {
+        visit(page)
+    }
+
+    /// The item of the entity at `index`, which is at `position` in a pack.
+    ///
+    /// # Safety
+    ///
+    /// The query matches exactly that pack, and no other item of the entity is used during `'a`.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn member<'a>(state: &Self::State, _position: usize, index: u32) -> Self::Item<'a> {
+        // SAFETY: a member of the pack matches.
+        unsafe { item_at::<Self>(state, index) }
+    }
 
     /// # Safety
     ///
@@ -49,6 +87,16 @@ pub trait QueryData: Term {
     /// `page` was made with `slot`, of which no mutable item is used during `'a`.
     #[doc(hidden)]
     unsafe fn item_ref<'a>(state: &Self::State, page: Self::Page, slot: usize) -> Self::Ref<'a>;
+}
+
+/// # Safety
+///
+/// The entity at `index` matches, and no other item of it is used during `'a`.
+#[inline(always)]
+unsafe fn item_at<'a, D: QueryData + ?Sized>(state: &D::State, index: u32) -> D::Item<'a> {
+    let (page, slot) = locate(index);
+    // SAFETY: passed on to the caller.
+    unsafe { D::item(state, D::page(state, page, 1 << slot, true), slot) }
 }
 
 /// Query data that writes nothing. Sealed.
@@ -80,6 +128,8 @@ macro_rules! item_is_ref {
         }
     };
 }
+
+pub(super) use item_is_ref;
 
 impl Term for Entity {
     type State = Unbound<Entities>;
@@ -121,6 +171,15 @@ impl<T: Component> QueryData for &T {
     type Item<'a> = &'a T;
     type Ref<'a> = &'a T;
     type Page = PageRef<T>;
+    const HAS_PACKED: bool = T::PACKED;
+
+    #[inline(always)]
+    unsafe fn member<'a>(set: &Self::State, position: usize, index: u32) -> &'a T {
+        // SAFETY: a packed type that the query requires is one of the pack's. Nothing writes it.
+        unsafe {
+            if T::PACKED { set.packed_at(position).as_ref() } else { item_at::<Self>(set, index) }
+        }
+    }
 
     #[inline(always)]
     unsafe fn page(set: &Self::State, page: usize, _: u64, _: bool) -> PageRef<T> {
@@ -155,6 +214,39 @@ impl<T: Component> QueryData for &mut T {
     type Ref<'a> = &'a T;
     /// With the tick, which the loop can then keep in a register.
     type Page = (PageRef<T>, u64);
+    const HAS_PACKED: bool = T::PACKED;
+
+    #[inline(always)]
+    unsafe fn in_run<const N: usize, const WRITING: bool, R>(
+        (page, tick): Self::Page,
+        start: usize,
+        visit: impl FnOnce(Self::Page) -> R,
+    ) -> R {
+        if const { !WRITING || T::PACKED } {
+            return visit((page, tick));
+        }
+        // SAFETY: passed on to the caller.
+        unsafe {
+            page.alone::<N, R>(
+                start,
+                #[inline(always)]
+                |page| visit((page, tick)),
+            )
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn member<'a>(state: &Self::State, position: usize, index: u32) -> Self::Item<'a> {
+        // SAFETY: as for `&T`, and the caller has the value to itself.
+        unsafe {
+            // Ticks are kept by index.
+            if !T::PACKED || T::Tracking::ON {
+                return item_at::<Self>(state, index);
+            }
+            let value = state.0.packed_at(position).as_mut();
+            T::Owner::guard(T::Tracking::wrap(value, || unreachable!("it is not tracked"), 0))
+        }
+    }
 
     #[inline(always)]
     unsafe fn page((set, tick): &Self::State, page: usize, _: u64, writing: bool) -> Self::Page {
@@ -179,88 +271,16 @@ impl<T: Component> QueryData for &mut T {
     }
 }
 
-impl<D: Term> Term for Option<D> {
-    type State = D::State;
-}
-
-in_world!([S: Schema, D: InWorld<S>] Option<D>, Shape::Optional(&D::SHAPE), |to| D::bind(to));
-
-impl<D: QueryData> QueryData for Option<D> {
-    type Item<'a> = Option<D::Item<'a>>;
-    type Ref<'a> = Option<D::Ref<'a>>;
-    /// The slots that have `D`, and its page if there are any.
-    type Page = (u64, Option<D::Page>);
-    const IS_PAGE_CHEAP: bool = D::EXACT && D::IS_PAGE_CHEAP;
-
-    #[inline(always)]
-    unsafe fn page(state: &Self::State, page: usize, slots: u64, writing: bool) -> Self::Page {
-        // SAFETY: a subset of the caller's slots, which match `D`.
-        unsafe {
-            match Candidates::new(page, slots).matching::<D>(state).slots() {
-                0 => (0, None),
-                slots => (slots, Some(D::page(state, page, slots, writing))),
-            }
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn item<'a>(state: &Self::State, page: Self::Page, slot: usize) -> Self::Item<'a> {
-        if page.0 >> slot & 1 == 0 {
-            return None;
-        }
-        debug_assert!(page.1.is_some());
-        // SAFETY: the inner page was made with this slot.
-        Some(unsafe { D::item(state, page.1.unwrap_unchecked(), slot) })
-    }
-
-    #[inline(always)]
-    unsafe fn item_ref<'a>(state: &Self::State, page: Self::Page, slot: usize) -> Self::Ref<'a> {
-        if page.0 >> slot & 1 == 0 {
-            return None;
-        }
-        debug_assert!(page.1.is_some());
-        // SAFETY: the inner page was made with this slot.
-        Some(unsafe { D::item_ref(state, page.1.unwrap_unchecked(), slot) })
-    }
-}
-
-impl<D: ReadOnlyData> OnlyReads for Option<D> {}
-
-/// Data: whether the entity has `T`. It does not borrow the value, so it conflicts with nothing.
-pub struct Has<T>(PhantomData<T>);
-
-impl<T: Component> Term for Has<T> {
-    type State = SetView<T>;
-}
-
-in_world!([S: Stores<T>, T: Component] Has<T>, Shape::Optional(&Shape::With(S::INDEX)), |to| {
-    to.set::<T>()
-});
-
-impl<T: Component> QueryData for Has<T> {
-    type Item<'a> = bool;
-    type Ref<'a> = bool;
-    type Page = u64;
-
-    #[inline(always)]
-    unsafe fn page(set: &Self::State, page: usize, _: u64, _: bool) -> u64 {
-        With::<T>::presence(set, page)
-    }
-
-    item_is_ref!();
-
-    #[inline(always)]
-    unsafe fn item_ref<'a>(_: &Self::State, present: u64, slot: usize) -> Self::Ref<'a> {
-        present >> slot & 1 != 0
-    }
-}
-
-impl<T: Component> OnlyReads for Has<T> {}
-
 impl<T: EntityData> QueryData for Derived<T> {
     type Item<'a> = T::Item<'a>;
     type Ref<'a> = T::Item<'a>;
     type Page = <T::Own as QueryData>::Page;
+
+    /// Runs would only multiply the copies of `fetch`.
+    #[inline(always)]
+    fn breaks(_: Self::Page) -> u64 {
+        u64::MAX
+    }
 
     #[inline(always)]
     unsafe fn page((own, _): &Self::State, page: usize, slots: u64, _: bool) -> Self::Page {
@@ -302,6 +322,18 @@ impl<'p> Candidates<'p> {
     }
 }
 
+/// Calls `in_run` for each part of a tuple inside that of the one before, and `$visit` inside the last.
+macro_rules! nest_runs {
+    ($page:ident $start:ident $visit:ident [$($done:ident)*]) => {
+        $visit(($($done,)*))
+    };
+    ($page:ident $start:ident $visit:ident [$($done:ident)*] $name:ident $at:tt $($rest:tt)*) => {
+        $name::in_run::<N, WRITING, R>($page.$at, $start, #[inline(always)] move |part| {
+            nest_runs!($page $start $visit [$($done)* part] $($rest)*)
+        })
+    };
+}
+
 macro_rules! data_tuple {
     ($($name:ident $at:tt),*) => {
         #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
@@ -310,6 +342,24 @@ macro_rules! data_tuple {
             type Ref<'a> = ($($name::Ref<'a>,)*);
             type Page = ($($name::Page,)*);
             const IS_PAGE_CHEAP: bool = true $(&& $name::IS_PAGE_CHEAP)*;
+            const HAS_PACKED: bool = false $(|| $name::HAS_PACKED)*;
+
+            #[inline(always)]
+            fn breaks(page: Self::Page) -> u64 {
+                0 $(| $name::breaks(page.$at))*
+            }
+
+            #[inline(always)]
+            unsafe fn in_run<const N: usize, const WRITING: bool, R>(page: Self::Page, start: usize, visit: impl FnOnce(Self::Page) -> R) -> R {
+                // SAFETY: `Query::bind` requires that the parts do not alias.
+                unsafe { nest_runs!(page start visit [] $($name $at)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn member<'a>(state: &Self::State, position: usize, index: u32) -> Self::Item<'a> {
+                // SAFETY: as in `in_run`.
+                unsafe { ($($name::member(&state.$at, position, index),)*) }
+            }
 
             #[inline(always)]
             unsafe fn page(state: &Self::State, page: usize, slots: u64, writing: bool) -> Self::Page {

@@ -6,6 +6,7 @@ use core::marker::PhantomData;
 
 use super::InWorld;
 use super::term::{Binding, Candidates, Term, Unbound, in_world, requires_component};
+use crate::bits::Span;
 use crate::component::{Component, DISABLED, Disabled, PREFAB, Prefab};
 use crate::matching::{Plan, Revealed};
 use crate::raw::shape::Shape;
@@ -86,8 +87,8 @@ macro_rules! filter_tuple {
             const EXACT: bool = true $(&& $name::EXACT)*;
 
             #[inline(always)]
-            fn summary(state: &Self::State, block: usize) -> u64 {
-                0 $(| $name::summary(&state.$at, block))*
+            fn summary(state: &Self::State, span: Span) -> u64 {
+                0 $(| $name::summary(&state.$at, span))*
             }
 
             #[inline(always)]

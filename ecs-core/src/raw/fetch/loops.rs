@@ -1,9 +1,7 @@
-//! Going through a query's matches: the tuned loop, which is compiled once for any processor and once for
-//! AVX2, and the iterators.
+//! The tuned loops over a query's matches. Each is compiled once for any processor and once for AVX2.
+//!
+//! Every closure here is `inline(always)`, or it would be compiled apart from the loop, and so without AVX2.
 
-use alloc::vec::Vec;
-use core::iter::FusedIterator;
-use core::marker::PhantomData;
 use core::ops::Range;
 
 use super::{Query, QueryData, QueryFilter, ReadOnlyData};
@@ -11,242 +9,291 @@ use crate::bits::{Ones, PAGE, PageWalk};
 #[cfg(all(target_arch = "x86_64", feature = "std"))]
 use crate::raw::tables::CodePath;
 
-/// What to do with a page's matches. Unlike a closure, it is sure to be inlined into both loops.
-pub(super) trait PageVisitor<D: QueryData> {
-    /// # Safety
-    ///
-    /// `page` was made for writing with `slots`, of which no other item is or will be made.
-    unsafe fn visit(&mut self, state: &D::State, page: D::Page, slots: u64);
+/// A debug build gains nothing from runs or AVX2, and would take three times as long to compile with them.
+/// `--cfg ecs_tuned_loops` keeps them, so that they can be tested with assertions and sanitizers.
+const IS_TUNED: bool = cfg!(any(not(debug_assertions), ecs_tuned_loops));
+
+/// In index order, a page is searched for runs only if it has this many matches. Each switch between runs and
+/// single slots is a branch that the processor cannot predict.
+const ORDERED_RUNS_FROM: u32 = 60;
+
+/// The first slot of each aligned run of `N` matches, where `N` is 4 or 8. `continuing` are the matches
+/// that are in one run with the slot before.
+#[inline(always)]
+fn run_starts<const N: usize>(continuing: u64) -> u64 {
+    let fours = continuing >> 1 & continuing >> 2 & continuing >> 3;
+    let starts = if N == 4 { fours } else { fours & fours >> 4 & continuing >> 4 };
+    starts & (u64::MAX / ((1 << N) - 1))
 }
 
-/// Calls a closure with each item.
-pub(super) struct EachItem<'a, C>(pub(super) C, pub(super) PhantomData<&'a ()>);
+/// Folds over the run of `N` slots from `start`. A fixed count with no test inside is what lets the compiler
+/// vectorise.
+///
+/// # Safety
+///
+/// As for [`QueryData::in_run`].
+#[inline(always)]
+unsafe fn fold_run<D: QueryData, B, const N: usize, const WRITING: bool>(
+    mut sum: B,
+    (page, start): (D::Page, usize),
+    each: &mut impl FnMut(B, D::Page, usize) -> B,
+) -> B {
+    // SAFETY: passed on to the caller.
+    unsafe {
+        D::in_run::<N, WRITING, B>(
+            page,
+            start,
+            #[inline(always)]
+            move |page| {
+                for offset in 0..N {
+                    sum = each(sum, page, start + offset);
+                }
+                sum
+            },
+        )
+    }
+}
 
-impl<'a, D: QueryData, C: FnMut(D::Item<'a>)> PageVisitor<D> for EachItem<'a, C> {
-    #[inline(always)]
-    unsafe fn visit(&mut self, state: &D::State, page: D::Page, slots: u64) {
-        if slots == u64::MAX {
-            // A fixed count with no test inside is what lets the compiler vectorise.
-            for slot in 0..PAGE {
-                // SAFETY: each of `slots` is fetched once.
-                (self.0)(unsafe { D::item(state, page, slot) });
-            }
-        } else {
-            for slot in Ones(slots) {
-                // SAFETY: each of `slots` is fetched once.
-                (self.0)(unsafe { D::item(state, page, slot) });
-            }
+/// Folds over `slots`: by runs where it can, and in index order only if `ORDERED`.
+///
+/// # Safety
+///
+/// `page` was made with `slots`, of which no mutable item is in use, and if `WRITING` no item at all. `each`
+/// fetches only the slot that it is given.
+#[inline(always)]
+pub(super) unsafe fn fold_slots<D: QueryData, B, const ORDERED: bool, const WRITING: bool>(
+    mut sum: B,
+    page: D::Page,
+    mut slots: u64,
+    mut each: impl FnMut(B, D::Page, usize) -> B,
+) -> B {
+    if const { !IS_TUNED } {
+        while slots != 0 {
+            sum = each(sum, page, slots.trailing_zeros() as usize);
+            slots &= slots - 1;
         }
+        return sum;
+    }
+    let continuing = slots & (slots << 1) & !D::breaks(page);
+    let mut starts = Ones(0);
+    if continuing == u64::MAX << 1 {
+        // SAFETY: the whole page is one run.
+        return unsafe { fold_run::<D, B, PAGE, WRITING>(sum, (page, 0), &mut each) };
+    } else if const { !ORDERED } {
+        let starts = run_starts::<4>(continuing);
+        slots &= !(starts * 0xF);
+        for start in Ones(starts) {
+            // SAFETY: these four are a run, and are no longer in `slots`.
+            sum = unsafe { fold_run::<D, B, 4, WRITING>(sum, (page, start), &mut each) };
+        }
+    } else if continuing != 0 && slots.count_ones() >= ORDERED_RUNS_FROM {
+        starts = Ones(run_starts::<8>(continuing));
+        slots &= !(starts.0 * 0xFF);
+    }
+    loop {
+        let before_next_run = starts.0.wrapping_sub(1) & !starts.0;
+        for slot in Ones(slots & before_next_run) {
+            sum = each(sum, page, slot);
+        }
+        let Some(start) = starts.next().filter(|_| ORDERED) else { return sum };
+        slots &= !before_next_run;
+        // SAFETY: these eight are a run, and are no longer in `slots`.
+        sum = unsafe { fold_run::<D, B, 8, WRITING>(sum, (page, start), &mut each) };
     }
 }
 
 impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
     /// Calls `f` with each item, in index order, on the world's fastest [`CodePath`](crate::CodePath).
     #[inline]
-    pub fn for_each<'a>(&'a mut self, f: impl FnMut(D::Item<'a>)) {
+    pub fn for_each<'a>(&'a mut self, mut f: impl FnMut(D::Item<'a>)) {
         // SAFETY: the items borrow the query exclusively.
-        unsafe { self.visit_pages(self.all_pages(), EachItem(f, PhantomData)) };
+        unsafe {
+            self.fold_items::<(), true>(
+                self.all_pages(),
+                (),
+                #[inline(always)]
+                move |(), item| f(item),
+            )
+        };
     }
 
     /// As [`for_each`](Self::for_each), through a shared borrow of a query that only reads.
     #[inline]
-    pub fn for_each_ref<'a>(&'a self, f: impl FnMut(D::Item<'a>))
+    pub fn for_each_ref<'a>(&'a self, mut f: impl FnMut(D::Item<'a>))
     where
         D: ReadOnlyData,
     {
         // SAFETY: no item of this query is mutable.
-        unsafe { self.visit_pages(self.all_pages(), EachItem(f, PhantomData)) };
+        unsafe {
+            self.fold_items::<(), true>(
+                self.all_pages(),
+                (),
+                #[inline(always)]
+                move |(), item| f(item),
+            )
+        };
     }
 
+    /// As [`for_each`](Self::for_each), in whichever order is fastest. That pays where some entities have
+    /// died or do not match, and most of all over a [pack](crate::WorldBuilder::pack).
+    ///
+    /// The order is unspecified, and may differ after a restore or a load. `f` is `Fn + Sync` so that a
+    /// result does not come to depend on it by accident.
+    ///
+    /// ```
+    /// use ecs_core::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Heat(f32);
+    ///
+    /// fn cool(mut all: Query<&mut Heat>) {
+    ///     all.for_each_unordered(|heat| heat.0 *= 0.99);
+    /// }
+    /// ```
     #[inline]
+    pub fn for_each_unordered<'a>(&'a mut self, f: impl Fn(D::Item<'a>) + Sync) {
+        // SAFETY: the items borrow the query exclusively.
+        unsafe {
+            match self.members() {
+                Some(members) => self.for_each_member(members, 0..members.len(), f),
+                None => self.fold_items::<(), false>(
+                    self.all_pages(),
+                    (),
+                    #[inline(always)]
+                    move |(), item| f(item),
+                ),
+            }
+        }
+    }
+
+    /// Whether the unordered loops of this query run over a [pack](crate::WorldBuilder::pack).
+    pub fn uses_pack(&self) -> bool {
+        self.members().is_some()
+    }
+
+    /// The entity indices of the pack that this query matches exactly, by position.
+    #[inline(always)]
+    pub(super) fn members(&self) -> Option<&[u32]> {
+        if D::HAS_PACKED { self.tables.pack_matching(self.shape) } else { None }
+    }
+
+    #[inline(always)]
     pub(super) fn all_pages(&self) -> Range<usize> {
         0..self.tables.entities.page_count()
     }
 
     /// # Safety
     ///
-    /// Unless the data is read-only, no other item of `pages` is used while the visitor's items live.
+    /// `members` are this query's, and no other item of those at `positions` is used during `'a`.
     #[inline]
-    pub(super) unsafe fn visit_pages(&self, pages: Range<usize>, visitor: impl PageVisitor<D>) {
-        // Without `std`, AVX2 is chosen only where the whole build has it.
-        #[cfg(all(target_arch = "x86_64", feature = "std"))]
-        if self.tables.code_path() == CodePath::Avx2 {
-            debug_assert_eq!(CodePath::detect(), CodePath::Avx2);
-            // SAFETY: `detect` found the features; the rest is passed on to the caller.
-            return unsafe { self.page_loop_avx2(pages, visitor) };
+    pub(super) unsafe fn for_each_member<'a>(
+        &self,
+        members: &[u32],
+        positions: Range<usize>,
+        f: impl Fn(D::Item<'a>),
+    ) {
+        if const { D::HAS_PACKED } {
+            let (first, members) = (positions.start, &members[positions]);
+            self.tuned(
+                #[inline(always)]
+                move |query| {
+                    for (offset, &index) in members.iter().enumerate() {
+                        // SAFETY: passed on to the caller.
+                        f(unsafe { D::member(&query.state.0, first + offset, index) });
+                    }
+                },
+            );
         }
-        // SAFETY: passed on to the caller.
-        unsafe { self.page_loop(pages, visitor) };
     }
 
-    #[cfg(all(target_arch = "x86_64", feature = "std"))]
-    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-    #[inline]
-    unsafe fn page_loop_avx2(&self, pages: Range<usize>, visitor: impl PageVisitor<D>) {
-        // SAFETY: passed on to the caller.
-        unsafe { self.page_loop(pages, visitor) };
-    }
-
+    /// # Safety
+    ///
+    /// Unless the data is read-only, no other item of `pages` is used during `'a`.
     #[inline(always)]
-    unsafe fn page_loop(&self, pages: Range<usize>, mut visitor: impl PageVisitor<D>) {
-        let state = &self.state.0;
-        let mut walk = PageWalk::new(pages);
-        while let Some((block, in_range)) = walk.next_block() {
-            let hiding = self.hiding_in(block);
-            for at in Ones(self.pages_in(block) & in_range) {
-                let (page, may_hide) = (block * PAGE + at, hiding >> at & 1 != 0);
-                // SAFETY: each page is matched once, before any of its items is made.
-                unsafe {
-                    let found = self.matches_with_hidden(page);
-                    let slots = if may_hide { self.without_hidden(found) } else { found.slots() };
-                    if slots != 0 {
-                        visitor.visit(state, D::page(state, page, slots, true), slots);
+    pub(super) unsafe fn fold_items<'a, B, const ORDERED: bool>(
+        &self,
+        pages: Range<usize>,
+        start: B,
+        mut f: impl FnMut(B, D::Item<'a>) -> B,
+    ) -> B {
+        // SAFETY: passed on to the caller, and each match is fetched once.
+        unsafe {
+            self.fold_pages(
+                pages,
+                true,
+                start,
+                #[inline(always)]
+                move |sum, state, page, slots| {
+                    fold_slots::<D, B, ORDERED, true>(
+                        sum,
+                        page,
+                        slots,
+                        #[inline(always)]
+                        |sum, page, slot| f(sum, D::item(state, page, slot)),
+                    )
+                },
+            )
+        }
+    }
+
+    /// Folds over each of `pages` that has matches, with those slots.
+    ///
+    /// # Safety
+    ///
+    /// No mutable item of `pages` is in use, and `visit` makes none but of the slots that it is given.
+    #[inline(always)]
+    pub(super) unsafe fn fold_pages<B>(
+        &self,
+        pages: Range<usize>,
+        writing: bool,
+        mut sum: B,
+        mut visit: impl FnMut(B, &D::State, D::Page, u64) -> B,
+    ) -> B {
+        self.tuned(
+            #[inline(always)]
+            move |query| {
+                let (state, mut walk) = (&query.state.0, PageWalk::new(pages));
+                while let Some((block, in_block)) = walk.next_block(
+                    #[inline(always)]
+                    |span| query.pages_in(span),
+                ) {
+                    let hiding = query.tables.pages_with_hidden(block);
+                    for at in in_block {
+                        let (page, may_hide) = (block * PAGE + at, hiding >> at & 1 != 0);
+                        // SAFETY: each page is matched once, before any of its items is made.
+                        unsafe {
+                            let found = query.matches_with_hidden(page);
+                            let slots =
+                                if may_hide { query.without_hidden(found) } else { found.slots() };
+                            if slots != 0 {
+                                sum =
+                                    visit(sum, state, D::page(state, page, slots, writing), slots);
+                            }
+                        }
                     }
                 }
+                sum
+            },
+        )
+    }
+
+    /// Runs `work` on the world's code path. The query is an argument, and not a capture, so that the compiler
+    /// knows that no write to a value changes it.
+    #[inline]
+    fn tuned<R>(&self, work: impl FnOnce(&Self) -> R) -> R {
+        // Without `std`, AVX2 is chosen only where the whole build has it.
+        #[cfg(all(target_arch = "x86_64", feature = "std"))]
+        if const { IS_TUNED } && self.tables.code_path() == CodePath::Avx2 {
+            #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+            #[inline]
+            fn with_avx2<Q, R>(query: &Q, work: impl FnOnce(&Q) -> R) -> R {
+                work(query)
             }
+
+            debug_assert_eq!(CodePath::detect(), CodePath::Avx2);
+            // SAFETY: `detect` found the features.
+            return unsafe { with_avx2(self, work) };
         }
-    }
-}
-
-/// A position in a query. It yields each matching slot once, and matches a page only before
-/// yielding any of its slots.
-struct Cursor<'a, D: QueryData, F: QueryFilter> {
-    query: Query<'a, D, F>,
-    pages: PageWalk,
-    slots: Ones,
-    /// The page that `slots` are in.
-    page: Option<D::Page>,
-}
-
-impl<'a, D: QueryData, F: QueryFilter> Cursor<'a, D, F> {
-    #[inline]
-    fn new(query: Query<'a, D, F>) -> Self {
-        let pages = PageWalk::new(query.all_pages());
-        Self { query, pages, slots: Ones(0), page: None }
-    }
-
-    #[inline(always)]
-    fn next(&mut self, writing: bool) -> Option<(D::Page, usize)> {
-        loop {
-            if let Some(slot) = self.slots.next() {
-                debug_assert!(self.page.is_some());
-                // SAFETY: `slots` had a member.
-                return Some((unsafe { self.page.unwrap_unchecked() }, slot));
-            }
-            let page = self.pages.next(|block| self.query.pages_in(block))?;
-            // SAFETY: no item of this page has been made, and the slots that are fetched match.
-            unsafe {
-                let slots = self.query.without_hidden(self.query.matches_with_hidden(page));
-                if slots != 0 {
-                    self.page = Some(D::page(&self.query.state.0, page, slots, writing));
-                    self.slots = Ones(slots);
-                }
-            }
-        }
-    }
-
-    #[inline]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.slots.0.count_ones() as usize, Some(self.query.tables.entities.len()))
-    }
-}
-
-/// The read-only items of a query, in index order.
-pub struct Iter<'a, D: QueryData, F: QueryFilter>(Cursor<'a, D, F>);
-
-/// The items of a query, in index order.
-pub struct IterMut<'a, D: QueryData, F: QueryFilter>(Cursor<'a, D, F>);
-
-impl<'a, D: QueryData, F: QueryFilter> Iterator for Iter<'a, D, F> {
-    type Item = D::Ref<'a>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
-        let (page, slot) = self.0.next(false)?;
-        // SAFETY: the slot matches, and the query is shared during `'a`.
-        Some(unsafe { D::item_ref(&self.0.query.state.0, page, slot) })
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.0.size_hint()
-    }
-}
-
-impl<'a, D: QueryData, F: QueryFilter> Iterator for IterMut<'a, D, F> {
-    type Item = D::Item<'a>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
-        let (page, slot) = self.0.next(true)?;
-        // SAFETY: the slot matches and is yielded once, and the query is exclusive during `'a`.
-        Some(unsafe { D::item(&self.0.query.state.0, page, slot) })
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.0.size_hint()
-    }
-}
-
-impl<D: QueryData, F: QueryFilter> FusedIterator for Iter<'_, D, F> {}
-
-impl<D: QueryData, F: QueryFilter> FusedIterator for IterMut<'_, D, F> {}
-
-impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
-    /// Iterates without writing.
-    #[inline]
-    pub fn iter(&self) -> Iter<'_, D, F> {
-        // SAFETY: while `self` is shared, it gives out no mutable item.
-        Iter(Cursor::new(unsafe { self.alias() }))
-    }
-
-    /// Iterates with write access.
-    #[inline]
-    pub fn iter_mut(&mut self) -> IterMut<'_, D, F> {
-        // SAFETY: the iterator borrows `self` exclusively.
-        IterMut(Cursor::new(unsafe { self.alias() }))
-    }
-
-    /// Calls `f` once for each unordered pair of matches, the lower index first.
-    pub fn for_each_pair(&mut self, mut f: impl for<'a> FnMut(D::Item<'a>, D::Item<'a>)) {
-        // SAFETY: the cursor makes no item.
-        let mut cursor = Cursor::new(unsafe { self.alias() });
-        let all: Vec<_> = core::iter::from_fn(|| cursor.next(true)).collect();
-        let state = &self.state.0;
-        for (at, &(page, slot)) in all.iter().enumerate() {
-            for &(other_page, other_slot) in &all[at + 1..] {
-                // SAFETY: the two slots match and differ, and their items do not outlive the call.
-                unsafe { f(D::item(state, page, slot), D::item(state, other_page, other_slot)) };
-            }
-        }
-    }
-}
-
-impl<'w, D: QueryData, F: QueryFilter, S> IntoIterator for Query<'w, D, F, S> {
-    type Item = D::Item<'w>;
-    type IntoIter = IterMut<'w, D, F>;
-
-    #[inline]
-    fn into_iter(self) -> Self::IntoIter {
-        IterMut(Cursor::new(self.forget_world()))
-    }
-}
-
-impl<'a, D: QueryData, F: QueryFilter, S> IntoIterator for &'a Query<'_, D, F, S> {
-    type Item = D::Ref<'a>;
-    type IntoIter = Iter<'a, D, F>;
-
-    #[inline]
-    fn into_iter(self) -> Self::IntoIter {
-        self.iter()
-    }
-}
-
-impl<'a, D: QueryData, F: QueryFilter, S> IntoIterator for &'a mut Query<'_, D, F, S> {
-    type Item = D::Item<'a>;
-    type IntoIter = IterMut<'a, D, F>;
-
-    #[inline]
-    fn into_iter(self) -> Self::IntoIter {
-        self.iter_mut()
+        work(self)
     }
 }

@@ -4,8 +4,10 @@ mod changes;
 mod custom;
 mod data;
 mod filter;
+mod iter;
 mod lookup;
 mod loops;
+mod optional;
 #[cfg(feature = "parallel")]
 mod parallel;
 mod query;
@@ -15,12 +17,13 @@ mod term;
 
 pub use changes::{Added, AddedIfTracked, Changed, MayHaveChanged};
 pub use custom::{Derived, EntityData, EntityFilter, Where};
-pub use data::{Has, QueryData, ReadOnlyData};
+pub use data::{QueryData, ReadOnlyData};
 pub use filter::{
     FilterWriteGroup, IncludeDisabled, IncludePrefab, Not, Or, QueryFilter, With, Without,
 };
+pub use iter::{Iter, IterMut};
 pub use lookup::{Lookup, Rest, SingleError};
-pub use loops::{Iter, IterMut};
+pub use optional::Has;
 #[cfg(feature = "parallel")]
 pub use parallel::WriteOnce;
 pub use query::{AnyWorld, Query};

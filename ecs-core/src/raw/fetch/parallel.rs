@@ -1,7 +1,6 @@
 //! Sharing a query between threads: by ranges of pages, or an entity at a time.
 
 use alloc::vec::Vec;
-use core::marker::PhantomData;
 use core::ops::Range;
 use core::sync::atomic::AtomicU8;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -10,7 +9,6 @@ use std::sync::OnceLock;
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use sync_wrapper::SyncWrapper;
 
-use super::loops::EachItem;
 use super::{Query, QueryData, QueryFilter};
 use crate::bits::PAGE;
 use crate::entity::Entity;
@@ -18,22 +16,27 @@ use crate::entity::Entity;
 /// More parts than threads, so that one slow part does not leave the others idle.
 const PARTS_PER_THREAD: usize = 8;
 
-/// Consecutive ranges of pages that cover every match of a query.
+/// Consecutive ranges of pages, or of the positions of a pack, that cover every match of a query.
 #[derive(Clone, Copy)]
 struct Parts {
     first: usize,
     end: usize,
-    pages_each: usize,
+    each: usize,
 }
 
 impl Parts {
+    fn new(Range { start, end }: Range<usize>) -> Self {
+        let parts = rayon::current_num_threads() * PARTS_PER_THREAD;
+        Self { first: start, end, each: (end - start).div_ceil(parts).max(1) }
+    }
+
     fn len(self) -> usize {
-        (self.end - self.first).div_ceil(self.pages_each)
+        (self.end - self.first).div_ceil(self.each)
     }
 
     fn get(self, part: usize) -> Range<usize> {
-        let start = self.first + part * self.pages_each;
-        start..self.end.min(start + self.pages_each)
+        let start = self.first + part * self.each;
+        start..self.end.min(start + self.each)
     }
 
     /// Not generic, so that rayon's machinery is compiled once and not for each query.
@@ -48,18 +51,22 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
         let mut pages = self.candidate_pages();
         let first = pages.next();
         let end = pages.last().or(first).map_or(0, |last| last + 1);
-        let first = first.unwrap_or(0);
-        let parts = rayon::current_num_threads() * PARTS_PER_THREAD;
-        Parts { first, end, pages_each: (end - first).div_ceil(parts).max(1) }
+        Parts::new(first.unwrap_or(0)..end)
     }
 
-    /// As [`for_each`](Self::for_each), on the threads of the current rayon pool, in no fixed order.
+    /// As [`for_each_unordered`](Self::for_each_unordered), on the threads of the current rayon pool.
     ///
     /// Waking threads takes microseconds, so this pays only for heavy work or very many entities.
     pub fn par_for_each<'a>(&'a mut self, f: impl Fn(D::Item<'a>) + Sync) {
-        let parts = self.parts();
+        let members = self.members();
+        let parts = members.map_or_else(|| self.parts(), |members| Parts::new(0..members.len()));
         // SAFETY: the parts are disjoint, and the items borrow the query exclusively.
-        parts.run(&|part| unsafe { self.visit_pages(parts.get(part), EachItem(&f, PhantomData)) });
+        parts.run(&|part| unsafe {
+            match members {
+                Some(members) => self.for_each_member(members, parts.get(part), &f),
+                None => self.fold_items::<(), false>(parts.get(part), (), |(), item| f(item)),
+            }
+        });
     }
 
     /// As `par_for_each`, with a `P` for each part of the loop. Returns those in index order.
@@ -72,9 +79,10 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
             (0..parts.len()).map(|_| OnceLock::new()).collect();
         parts.run(&|part| {
             let mut own = SyncWrapper::default();
-            let visitor = EachItem(|item| f(item, own.get_mut()), PhantomData);
             // SAFETY: as in `par_for_each`.
-            unsafe { self.visit_pages(parts.get(part), visitor) };
+            unsafe {
+                self.fold_items::<(), true>(parts.get(part), (), |(), item| f(item, own.get_mut()))
+            };
             emitted[part].get_or_init(|| own);
         });
         emitted.into_iter().filter_map(OnceLock::into_inner).map(SyncWrapper::into_inner)

@@ -4,8 +4,8 @@ use core::marker::PhantomData;
 
 use super::term::{Binding, Candidates, Term};
 use super::{InWorld, QueryData, QueryFilter, ReadOnlyData, Ticks, Unaliased};
-use crate::bits::pages_of;
-use crate::component::{DISABLED, PREFAB, Tick};
+use crate::bits::{Span, pages_of};
+use crate::component::Tick;
 use crate::raw::shape::Shape;
 use crate::raw::storage::Column;
 use crate::raw::tables::{AnyTables, Tables};
@@ -20,13 +20,14 @@ pub enum AnyWorld {}
 /// filter asks for them, or they are looked up by id. A query that would alias a mutable component
 /// does not build; `cargo check` does not see that error.
 ///
-/// [`for_each`](Self::for_each) is the fast way through a query. A `for` loop is slower, but can
-/// `break` and use `?`.
+/// [`for_each`](Self::for_each) is the fast way through a query in index order, and an iterator's `for_each`,
+/// `fold` and `sum` use the same loop. [`for_each_unordered`](Self::for_each_unordered) is faster still. A `for`
+/// loop is not vectorised, but can `break` and use `?`.
 #[must_use = "a query does nothing until it is iterated"]
 pub struct Query<'w, D: QueryData, F: QueryFilter = (), S = AnyWorld> {
     pub(super) tables: &'w AnyTables,
     pub(super) state: <(D, F) as Term>::State,
-    shape: &'static Shape,
+    pub(super) shape: &'static Shape,
     since: u64,
     world: PhantomData<fn() -> S>,
 }
@@ -118,10 +119,15 @@ impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
         Query { tables, state: self.state.clone(), shape, since, world: PhantomData }
     }
 
-    /// The pages of `block` that may have matches.
-    #[inline(always)]
-    pub(super) fn pages_in(&self, block: usize) -> u64 {
-        self.tables.entities.alive.summary(block) & <(D, F)>::summary(&self.state, block)
+    /// The pages of a block, or the blocks of a region, that may have matches.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn pages_in(&self, span: Span) -> u64 {
+        let alive = if <(D, F)>::NEEDS_COMPONENT {
+            u64::MAX
+        } else {
+            self.tables.entities.alive.summary(span)
+        };
+        alive & <(D, F)>::summary(&self.state, span)
     }
 
     /// The slots of `page` that match, hidden ones included.
@@ -129,7 +135,7 @@ impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
     /// # Safety
     ///
     /// No mutable item of that page is in use while the result is.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn matches_with_hidden(&self, page: usize) -> Candidates<'_> {
         let alive = if <(D, F)>::NEEDS_COMPONENT {
             u64::MAX
@@ -140,19 +146,10 @@ impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
         unsafe { Candidates::new(page, alive) }.matching::<(D, F)>(&self.state)
     }
 
-    /// The pages of `block` that have hidden entities.
-    #[inline(always)]
-    pub(super) fn hiding_in(&self, block: usize) -> u64 {
-        let columns = self.tables.columns();
-        columns[DISABLED].presence().summary(block) | columns[PREFAB].presence().summary(block)
-    }
-
     /// Those of the matches `found` that are not hidden.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn without_hidden(&self, found: Candidates<'_>) -> u64 {
-        let (columns, slots) = (self.tables.columns(), found.slots());
-        let disabled = columns[DISABLED].presence().word(found.page());
-        let prefab = columns[PREFAB].presence().word(found.page());
+        let (slots, (disabled, prefab)) = (found.slots(), self.tables.hidden_slots(found.page()));
         if slots & (disabled | prefab) == 0 {
             return slots;
         }
@@ -161,7 +158,7 @@ impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
 
     /// The pages that may have matches.
     pub(super) fn candidate_pages(&self) -> impl Iterator<Item = usize> {
-        pages_of(self.tables.entities.page_count(), |block| self.pages_in(block))
+        pages_of(self.tables.entities.page_count(), |span| self.pages_in(span))
     }
 
     /// Each page that has matches, with those slots.

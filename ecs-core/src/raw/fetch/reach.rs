@@ -11,7 +11,7 @@ use super::filter::IsFilter;
 use super::lookup::Elsewhere;
 use super::term::{Binding, Candidates, Term, Unbound};
 use super::{InWorld, Lookup, QueryData, QueryFilter, ReadOnlyData};
-use crate::bits::{PAGE, Presence, pages_of};
+use crate::bits::{PAGE, Presence, Span, pages_of};
 use crate::component::{Component, Owner};
 use crate::entity::{Entity, EntitySet};
 use crate::raw::shape::Shape;
@@ -125,13 +125,13 @@ impl<'a, T: ReachFilter + ?Sized> Reach<'a, T> {
 
 /// A `Target` filter, whatever its type.
 trait TargetFilter {
-    fn summary(&self, block: usize) -> u64;
+    fn summary(&self, span: Span) -> u64;
     fn matches(&self, page: usize, slots: u64) -> u64;
 }
 
 impl<Target: Term> TargetFilter for Elsewhere<Target> {
-    fn summary(&self, block: usize) -> u64 {
-        Target::summary(&self.state, block)
+    fn summary(&self, span: Span) -> u64 {
+        Target::summary(&self.state, span)
     }
 
     fn matches(&self, page: usize, slots: u64) -> u64 {
@@ -150,7 +150,7 @@ pub struct Targets<'a> {
 impl<'a> Targets<'a> {
     fn among(self, among: &'a Presence) -> impl Iterator<Item = Entity> {
         let (entities, filter) = (&self.tables.entities, self.filter);
-        pages_of(among.page_limit(), move |block| among.summary(block) & filter.summary(block))
+        pages_of(among.page_limit(), move |span| among.summary(span) & filter.summary(span))
             .flat_map(move |page| entities.ids_in(page, filter.matches(page, among.word(page))))
     }
 
@@ -236,9 +236,9 @@ impl<T: ReachFilter> Term for Reaching<T> {
     const EXACT: bool = false;
 
     #[inline(always)]
-    fn summary(state: &Self::State, block: usize) -> u64 {
-        let found = state.memo.found.get().map_or(u64::MAX, |found| found.summary(block));
-        found & T::Own::summary(&state.own, block)
+    fn summary(state: &Self::State, span: Span) -> u64 {
+        let found = state.memo.found.get().map_or(u64::MAX, |found| found.summary(span));
+        found & T::Own::summary(&state.own, span)
     }
 
     #[inline(always)]

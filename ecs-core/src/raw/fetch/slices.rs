@@ -1,11 +1,9 @@
 //! Queries by runs of adjacent entities, as slices.
 
-use core::marker::PhantomData;
 use core::num::NonZeroU32;
 use core::ptr::NonNull;
 use core::slice;
 
-use super::loops::PageVisitor;
 use super::{Has, Query, QueryData, QueryFilter};
 use crate::bits::{Ones, PAGE, index_at};
 use crate::component::{Component, Writable};
@@ -21,17 +19,6 @@ pub trait SliceData: QueryData + HasSlices {
     /// What a run of entities yields: a slice for a component, and one `Option` or `bool` for the
     /// whole run.
     type Slice<'a>;
-
-    /// Whether values are not in index order, so that each is a run of its own.
-    #[doc(hidden)]
-    const IS_SCATTERED: bool = false;
-
-    /// The slots that cannot be in one run with the slot before.
-    #[doc(hidden)]
-    #[inline(always)]
-    fn breaks(_page: Self::Page) -> u64 {
-        if Self::IS_SCATTERED { u64::MAX } else { 0 }
-    }
 
     /// # Safety
     ///
@@ -90,15 +77,8 @@ impl SliceData for Entity {
     }
 }
 
-/// The slots whose bit differs from the one before.
-#[inline(always)]
-fn edges(slots: u64) -> u64 {
-    slots ^ (slots << 1)
-}
-
 impl<T: Component> SliceData for &T {
     type Slice<'a> = &'a [T];
-    const IS_SCATTERED: bool = T::PACKED;
 
     #[inline(always)]
     unsafe fn slice<'a>(page: Self::Page, start: usize, len: usize) -> &'a [T] {
@@ -109,7 +89,6 @@ impl<T: Component> SliceData for &T {
 
 impl<T: Writable> SliceData for &mut T {
     type Slice<'a> = &'a mut [T];
-    const IS_SCATTERED: bool = T::PACKED;
 
     #[inline(always)]
     unsafe fn slice<'a>((page, tick): Self::Page, start: usize, len: usize) -> &'a mut [T] {
@@ -127,13 +106,8 @@ impl<D: SliceData> SliceData for Option<D> {
     type Slice<'a> = Option<D::Slice<'a>>;
 
     #[inline(always)]
-    fn breaks((present, inner): Self::Page) -> u64 {
-        inner.map_or(0, |inner| edges(present) | (present & D::breaks(inner)))
-    }
-
-    #[inline(always)]
-    unsafe fn slice<'a>((present, inner): Self::Page, start: usize, len: usize) -> Self::Slice<'a> {
-        let inner = inner.filter(|_| present >> start & 1 != 0)?;
+    unsafe fn slice<'a>((holders, inner): Self::Page, start: usize, len: usize) -> Self::Slice<'a> {
+        let inner = inner.filter(|_| holders.has(start))?;
         // SAFETY: with no break inside, every slot of the run has `D` if the first does.
         Some(unsafe { D::slice(inner, start, len) })
     }
@@ -143,13 +117,8 @@ impl<T: Component> SliceData for Has<T> {
     type Slice<'a> = bool;
 
     #[inline(always)]
-    fn breaks(present: u64) -> u64 {
-        edges(present)
-    }
-
-    #[inline(always)]
-    unsafe fn slice<'a>(present: u64, start: usize, _: usize) -> Self::Slice<'a> {
-        present >> start & 1 != 0
+    unsafe fn slice<'a>(holders: Self::Page, start: usize, _: usize) -> Self::Slice<'a> {
+        holders.has(start)
     }
 }
 
@@ -161,10 +130,6 @@ macro_rules! slice_tuple {
         impl<$($name: SliceData),*> SliceData for ($($name,)*) {
             type Slice<'a> = ($($name::Slice<'a>,)*);
 
-            #[inline(always)]
-            fn breaks(page: Self::Page) -> u64 {
-                0 $(| $name::breaks(page.$at))*
-            }
 
             #[inline(always)]
             unsafe fn slice<'a>(page: Self::Page, start: usize, len: usize) -> Self::Slice<'a> {
@@ -177,35 +142,38 @@ macro_rules! slice_tuple {
 
 for_each_tuple!(slice_tuple);
 
-struct EachRun<'a, C>(C, PhantomData<&'a ()>);
-
-impl<'a, D: SliceData, C: FnMut(D::Slice<'a>)> PageVisitor<D> for EachRun<'a, C> {
-    #[inline(always)]
-    unsafe fn visit(&mut self, _: &D::State, page: D::Page, slots: u64) {
-        let continuing = slots & (slots << 1) & !D::breaks(page);
-        if continuing == u64::MAX << 1 {
-            // SAFETY: the whole page is one run. The constant length lets the closure be unrolled.
-            return (self.0)(unsafe { D::slice(page, 0, PAGE) });
-        }
-        for start in Ones(slots & !continuing) {
-            let len = 1 + (continuing >> start >> 1).trailing_ones() as usize;
-            // SAFETY: the runs are disjoint, and have no break inside.
-            (self.0)(unsafe { D::slice(page, start, len) });
-        }
-    }
-}
-
 impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
     /// Calls `f` with each run of adjacent matches, as slices of one length, in index order.
     ///
     /// How matches are cut into runs is unspecified. A mutable slice of a tracked component marks
     /// all of its values as changed.
     #[inline]
-    pub fn for_each_slice<'a>(&'a mut self, f: impl FnMut(D::Slice<'a>))
+    pub fn for_each_slice<'a>(&'a mut self, mut f: impl FnMut(D::Slice<'a>))
     where
         D: SliceData,
     {
-        // SAFETY: the slices borrow the query exclusively.
-        unsafe { self.visit_pages(self.all_pages(), EachRun(f, PhantomData)) };
+        // SAFETY: the slices borrow the query exclusively. The runs are disjoint, and have no break inside.
+        unsafe {
+            self.fold_pages(
+                self.all_pages(),
+                true,
+                (),
+                #[inline(always)]
+                move |(), _, page, slots| {
+                    let continuing = slots & (slots << 1) & !D::breaks(page);
+                    if continuing == u64::MAX << 1 {
+                        // The constant length lets the closure be unrolled.
+                        return f(D::slice(page, 0, PAGE));
+                    }
+                    for start in Ones(slots & !continuing) {
+                        f(D::slice(
+                            page,
+                            start,
+                            1 + (continuing >> start >> 1).trailing_ones() as usize,
+                        ));
+                    }
+                },
+            );
+        }
     }
 }

@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 use core::ops::Deref;
 use core::ptr::NonNull;
 
+use crate::bits::Span;
 use crate::component::Component;
 use crate::matching::Revealed;
 use crate::raw::shape::Shape;
@@ -22,9 +23,9 @@ pub trait Term {
     /// Whether only entities with some component pass `presence`, and so only live ones.
     const NEEDS_COMPONENT: bool = false;
 
-    /// The pages of `block` that may have matches.
+    /// The pages of a block, or the blocks of a region, that may have matches.
     #[inline(always)]
-    fn summary(_state: &Self::State, _block: usize) -> u64 {
+    fn summary(_state: &Self::State, _span: Span) -> u64 {
         u64::MAX
     }
 
@@ -213,8 +214,8 @@ macro_rules! requires_component {
         const NEEDS_COMPONENT: bool = true;
 
         #[inline(always)]
-        fn summary($state: &Self::State, block: usize) -> u64 {
-            $set.column().presence().summary(block)
+        fn summary($state: &Self::State, span: crate::bits::Span) -> u64 {
+            $set.column().presence().summary(span)
         }
 
         #[inline(always)]
@@ -236,7 +237,7 @@ macro_rules! in_world {
             const SHAPE: Shape = $shape;
 
             #[inline(always)]
-            fn bind($to: &mut Binding<'_, S>) -> Self::State {
+            fn bind($to: &mut super::term::Binding<'_, S>) -> Self::State {
                 $bind
             }
         }
@@ -255,8 +256,8 @@ macro_rules! term_tuple {
             const NEEDS_COMPONENT: bool = false $(|| $name::NEEDS_COMPONENT)*;
 
             #[inline(always)]
-            fn summary(state: &Self::State, block: usize) -> u64 {
-                u64::MAX $(& $name::summary(&state.$at, block))*
+            fn summary(state: &Self::State, span: Span) -> u64 {
+                u64::MAX $(& $name::summary(&state.$at, span))*
             }
 
             #[inline(always)]

@@ -4,10 +4,11 @@ use alloc::alloc::Layout;
 use alloc::boxed::Box;
 use core::any::{TypeId, type_name};
 use core::mem::needs_drop;
+use core::ptr::NonNull;
 
+use super::packed::{AnyPacked, Packed};
 use super::page_ref::{TickData, TickPage};
 use super::pages::Pages;
-use super::set::{AnyPacked, Packed};
 use super::{Set, Stamp};
 use crate::bits::{Ones, PAGE, Presence, Runs, index_at, locate};
 use crate::component::{Component, Tracking};
@@ -52,27 +53,41 @@ impl Column {
             // SAFETY: this function is stored only in a column of `T`.
             drop(unsafe { Set::<T>::cast_mut(column) }.take(index));
         }
-        let values = match T::PACKED {
-            true => Layout::new::<[u32; PAGE]>(),
-            false => Layout::array::<T>(PAGE).expect("component is too large"),
-        };
-        let ticks = match T::Tracking::ON {
-            true => Layout::new::<TickData>(),
-            false => Layout::new::<()>(),
-        };
+        // Each `const` keeps code that a type does not need from being compiled for it.
+        let values = if T::PACKED { Layout::new::<u32>() } else { Layout::new::<T>() };
+        let mut column = Self::plain(values, TypeId::of::<T>(), type_name::<T>(), T::Tracking::ON);
+        if const { needs_drop::<T>() || T::PACKED } {
+            (column.drop_value, column.is_plain) = (Some(drop_value::<T> as _), false);
+        }
+        if const { T::PACKED } {
+            column.packed = Some(Box::new(Packed::<T>::new()));
+        }
+        column
+    }
+
+    /// A column whose values are not packed and need no drop.
+    fn plain(slot: Layout, type_id: TypeId, type_name: &'static str, tracked: bool) -> Self {
+        let page = slot
+            .size()
+            .checked_mul(PAGE)
+            .and_then(|size| Layout::from_size_align(size, slot.align()).ok());
         Self {
             presence: Presence::default(),
-            values: Pages::new(values),
-            slot_size: values.size() / PAGE,
-            drop_value: (needs_drop::<T>() || T::PACKED).then_some(drop_value::<T>),
-            tracked: T::Tracking::ON,
-            is_plain: !(needs_drop::<T>() || T::PACKED || T::Tracking::ON),
-            ticks: Pages::new(ticks),
+            values: Pages::new(page.expect("component is too large")),
+            slot_size: slot.size(),
+            drop_value: None,
+            tracked,
+            is_plain: !tracked,
+            ticks: Pages::new(if tracked {
+                Layout::new::<TickData>()
+            } else {
+                Layout::new::<()>()
+            }),
             removed: Log::new(),
-            packed: T::PACKED.then(|| Box::new(Packed::<T>::new()) as _),
+            packed: None,
             pool: PoolSlot::default(),
-            type_id: TypeId::of::<T>(),
-            type_name: type_name::<T>(),
+            type_id,
+            type_name,
         }
     }
 
@@ -191,6 +206,44 @@ impl Column {
     /// Whether a value is nothing but its presence bit.
     pub(crate) fn is_only_bits(&self) -> bool {
         self.values.is_zero_sized() && self.is_plain
+    }
+
+    /// Whether its values have no size, and are not packed.
+    pub(in crate::raw) fn is_tag(&self) -> bool {
+        self.values.is_zero_sized()
+    }
+
+    /// The entity index of each packed value, by position.
+    pub(in crate::raw) fn packed_indices(&self) -> &[u32] {
+        self.packed.as_ref().map_or(&[], |packed| packed.indices())
+    }
+
+    /// Where the column keeps the position of a packed value, if there is one at `index`.
+    #[inline]
+    fn position_slot(&self, index: u32) -> Option<NonNull<u32>> {
+        let (page, slot) = locate(index);
+        let is_there = self.is_packed() && self.presence.contains(index);
+        // SAFETY: a page with a value is open, and that of a packed type holds a position for each slot.
+        is_there.then(|| unsafe { self.values.get(page).cast().add(slot) })
+    }
+
+    #[inline]
+    pub(in crate::raw) fn position(&self, index: u32) -> Option<usize> {
+        // SAFETY: it is present, and positions change only under `&mut self`.
+        self.position_slot(index).map(|position| unsafe { position.read() } as usize)
+    }
+
+    /// Moves the packed value at `index` to `position`, in exchange for the one that is there.
+    #[inline]
+    pub(in crate::raw) fn move_packed(&mut self, index: u32, position: usize) {
+        let from = self.position(index).expect("a member of a pack has each of its types");
+        if let Some(packed) = self.packed.as_mut().filter(|_| from != position) {
+            for (index, position) in [(packed.swap(from, position), from), (index, position)] {
+                let slot = self.position_slot(index).expect("every packed value is present");
+                // SAFETY: `self` is exclusive.
+                unsafe { slot.write(position as u32) };
+            }
+        }
     }
 
     pub(crate) fn is_packed(&self) -> bool {

@@ -2,6 +2,7 @@
 //! the queue that commands are kept in.
 
 mod column;
+mod packed;
 mod page_ref;
 mod pages;
 mod queue;

@@ -106,6 +106,32 @@ impl TickPage {
     }
 }
 
+/// Calls `visit` with `first`, by way of a `&mut` argument, which is the only way to tell the compiler that
+/// memory has no other user.
+///
+/// # Safety
+///
+/// The caller has the `N` values from `first` to itself.
+#[inline(always)]
+unsafe fn exclusive<T, const N: usize, R, V: FnOnce(NonNull<T>) -> R>(
+    first: NonNull<T>,
+    visit: V,
+) -> R {
+    #[inline(always)]
+    fn through<T, const N: usize, R>(
+        values: &mut [T; N],
+        visit: impl FnOnce(NonNull<T>) -> R,
+    ) -> R {
+        visit(NonNull::from_mut(values).cast())
+    }
+
+    // rustc forgets what an argument promises when it inlines a call, while LLVM remembers. Only LLVM sees
+    // through a function pointer.
+    let through: fn(&mut [T; N], V) -> R = through;
+    // SAFETY: passed on to the caller.
+    through(unsafe { first.cast().as_mut() }, visit)
+}
+
 /// Pointers to the values and ticks of one open page, valid until a value is added or removed.
 pub struct PageRef<T> {
     /// The page's slots, or the start of the packed values.
@@ -150,6 +176,41 @@ impl<T: Component> PageRef<T> {
     pub(in crate::raw) unsafe fn value(self, slot: usize) -> NonNull<T> {
         // SAFETY: passed on to the caller.
         unsafe { self.run(slot, 1) }.cast()
+    }
+
+    /// Calls `visit` with this page, for the `N` slots from `start` only, and tells the compiler that nothing
+    /// else uses their values and ticks meanwhile. It then needs no test for overlap to vectorise.
+    ///
+    /// # Safety
+    ///
+    /// The type is not packed, those slots are present, and the caller has them to itself.
+    #[inline(always)]
+    pub(in crate::raw) unsafe fn alone<const N: usize, R>(
+        self,
+        start: usize,
+        visit: impl FnOnce(Self) -> R,
+    ) -> R {
+        // SAFETY: passed on to the caller. Each pointer goes back to the start of its page.
+        unsafe {
+            exclusive::<T, N, R, _>(
+                self.run(start, N).cast(),
+                #[inline(always)]
+                move |first| {
+                    let page = Self { values: first.sub(start), ..self };
+                    if const { !T::Tracking::ON } {
+                        return visit(page);
+                    }
+                    exclusive::<u64, N, R, _>(
+                        self.ticks.slot(Stamp::Changed, start),
+                        #[inline(always)]
+                        move |first| {
+                            let ticks = first.sub(Stamp::Changed as usize * PAGE + start);
+                            visit(Self { ticks: TickPage(ticks.cast()), ..page })
+                        },
+                    )
+                },
+            )
+        }
     }
 
     /// Stores a value without dropping what was there.

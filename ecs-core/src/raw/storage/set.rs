@@ -1,6 +1,5 @@
 //! Typed access to a column.
 
-use alloc::vec::Vec;
 use core::any::TypeId;
 use core::cell::UnsafeCell;
 use core::marker::PhantomData;
@@ -8,34 +7,12 @@ use core::mem::{MaybeUninit, needs_drop};
 use core::ops::Deref;
 use core::ptr::{self, NonNull};
 
+use super::packed::Packed;
 use super::page_ref::TickPage;
 use super::{Column, PageRef, Stamp};
 use crate::bits::{Ones, PAGE, PageWalk, indices_in, locate};
 use crate::component::{Component, ComponentMut, Owner, Tracking};
 use crate::list::PoolSlot;
-
-/// The values of a `packed` component, with the entity index of each.
-pub(super) struct Packed<T> {
-    values: Vec<UnsafeCell<T>>,
-    indices: Vec<u32>,
-}
-
-impl<T> Packed<T> {
-    pub(super) fn new() -> Self {
-        Self { values: Vec::new(), indices: Vec::new() }
-    }
-}
-
-pub(super) trait AnyPacked {
-    fn shrink_to_fit(&mut self);
-}
-
-impl<T> AnyPacked for Packed<T> {
-    fn shrink_to_fit(&mut self) {
-        self.values.shrink_to_fit();
-        self.indices.shrink_to_fit();
-    }
-}
 
 /// A column that is known to hold `T`. Invariant, since a subtype could be stored differently.
 #[repr(transparent)]
@@ -45,7 +22,7 @@ impl<T: Component> Set<T> {
     /// # Safety
     ///
     /// `column` was made for `T`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in crate::raw) unsafe fn cast(column: &Column) -> &Self {
         debug_assert_eq!(column.type_id, TypeId::of::<T>());
         // SAFETY: `Set` is transparent.
@@ -55,7 +32,7 @@ impl<T: Component> Set<T> {
     /// # Safety
     ///
     /// `column` was made for `T`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in crate::raw) unsafe fn cast_mut(column: &mut Column) -> &mut Self {
         debug_assert_eq!(column.type_id, TypeId::of::<T>());
         // SAFETY: `Set` is transparent.
@@ -96,6 +73,15 @@ impl<T: Component> Set<T> {
         unsafe { &*ptr::from_ref(packed).cast() }
     }
 
+    /// Dangling unless the type is packed.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn first_packed(&self) -> NonNull<T> {
+        match T::PACKED {
+            true => NonNull::from(self.packed().values.as_slice()).cast(),
+            false => NonNull::dangling(),
+        }
+    }
+
     #[inline(always)]
     fn packed_mut(&mut self) -> &mut Packed<T> {
         let packed = self.0.packed.as_deref_mut().expect("the type is packed");
@@ -109,17 +95,17 @@ impl<T: Component> Set<T> {
     #[inline(always)]
     unsafe fn page(&self, page: usize) -> PageRef<T> {
         // SAFETY: passed on to the caller.
-        unsafe { self.page_in(self.0.values.table().as_ptr(), page) }
+        unsafe { self.page_in(self.0.values.table().as_ptr(), self.first_packed(), page) }
     }
 
     /// # Safety
     ///
-    /// `page` is open, and `table` is that of this set's values.
-    #[inline(always)]
-    unsafe fn page_in(&self, table: *const *mut u8, page: usize) -> PageRef<T> {
+    /// `page` is open, `table` is that of this set's values, and `values` is `first_packed`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn page_in(&self, table: *const *mut u8, values: NonNull<T>, page: usize) -> PageRef<T> {
         debug_assert!(self.0.values.is_open(page) && table == self.0.values.table().as_ptr());
         let mut found = PageRef {
-            values: NonNull::dangling(),
+            values,
             positions: NonNull::dangling(),
             ticks: TickPage(NonNull::dangling()),
             #[cfg(debug_assertions)]
@@ -128,8 +114,6 @@ impl<T: Component> Set<T> {
         // SAFETY: each table is read only for a type that gives it memory.
         unsafe {
             if T::PACKED {
-                let start = UnsafeCell::raw_get(self.packed().values.as_ptr());
-                found.values = NonNull::new_unchecked(start);
                 found.positions = NonNull::new_unchecked(table.add(page).read()).cast();
             } else if size_of::<T>() != 0 {
                 found.values = NonNull::new_unchecked(table.add(page).read()).cast();
@@ -154,6 +138,18 @@ impl<T: Component> Set<T> {
         let (page, slot) = self.find(index)?;
         // SAFETY: the slot is present. Each caller is in `raw`, and knows that nothing writes it.
         Some(unsafe { page.value(slot).as_ref() })
+    }
+
+    /// As `get`, for each slot of a page that has a value.
+    #[cfg(feature = "serde")]
+    #[inline(always)]
+    pub(in crate::raw) fn values_in(&self, page: usize) -> impl Iterator<Item = (usize, &T)> {
+        let slots = self.0.presence.word(page);
+        assert_ne!(slots, 0);
+        // SAFETY: a page with a value is open.
+        let values = unsafe { self.page(page) };
+        // SAFETY: as in `get`.
+        Ones(slots).map(move |slot| (slot, unsafe { values.value(slot).as_ref() }))
     }
 
     #[inline(always)]
@@ -291,7 +287,7 @@ impl<T: Component + Clone> Set<T> {
         let limit = self.0.presence.page_limit().max(from.0.presence.page_limit());
         let mut walk = PageWalk::new(0..limit);
         while let Some(page) =
-            walk.next(|block| self.0.presence.summary(block) | from.0.presence.summary(block))
+            walk.next(|span| self.0.presence.summary(span) | from.0.presence.summary(span))
         {
             let (had, slots) = (self.0.presence.word(page), from.0.presence.word(page));
             if had & !slots != 0 {
@@ -352,6 +348,7 @@ pub struct SetView<T> {
     words: NonNull<u64>,
     page_limit: usize,
     table: NonNull<*mut u8>,
+    first_packed: NonNull<T>,
 }
 
 // SAFETY: it stands for a `&Set<T>`.
@@ -365,7 +362,7 @@ impl<T: Component> SetView<T> {
     /// # Safety
     ///
     /// The result is not used after the borrow of `set` ends.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in crate::raw) unsafe fn new(set: &Set<T>) -> Self {
         let column = set.column();
         Self {
@@ -373,11 +370,12 @@ impl<T: Component> SetView<T> {
             words: NonNull::from(column.presence.words()).cast(),
             page_limit: column.presence.page_limit(),
             table: NonNull::from(column.values.table()).cast(),
+            first_packed: set.first_packed(),
         }
     }
 
     /// The entities of a page that have a value.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in crate::raw) fn word(&self, page: usize) -> u64 {
         debug_assert_eq!(self.page_limit, self.column().presence.page_limit());
         // SAFETY: there is a word for each page below the limit, and none changes during the borrow.
@@ -391,7 +389,17 @@ impl<T: Component> SetView<T> {
     pub(in crate::raw) unsafe fn page(&self, page: usize) -> PageRef<T> {
         debug_assert_ne!(self.word(page), 0);
         // SAFETY: the table is the set's own.
-        unsafe { self.page_in(self.table.as_ptr(), page) }
+        unsafe { self.page_in(self.table.as_ptr(), self.first_packed, page) }
+    }
+
+    /// # Safety
+    ///
+    /// The type is packed, and has more than `position` values.
+    #[inline(always)]
+    pub(in crate::raw) unsafe fn packed_at(&self, position: usize) -> NonNull<T> {
+        debug_assert!(position < self.packed().values.len());
+        // SAFETY: passed on to the caller.
+        unsafe { self.first_packed.add(position) }
     }
 }
 

@@ -3,6 +3,7 @@
 use core::fmt;
 
 /// Which build of the query loops a world runs. Both give the same results, but for NaN payloads.
+/// With debug assertions on, either runs one plain loop, which compiles faster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum CodePath {

@@ -11,12 +11,14 @@ impl<S: Schema> Tables<S> {
     where
         S: Stores<T>,
     {
+        self.0.packs.dissolve();
         self.set_mut::<T>().0.copy_from(from.set::<T>());
     }
 
     /// For a column that is not copied. If `keeps`, the values of the entities that `from` has too stay, and
     /// count as changed. All others are dropped.
     pub(crate) fn keep_survivors(&mut self, component: usize, from: &Self, keeps: bool) {
+        self.0.packs.dissolve();
         let (column, entities) = (&mut self.0.columns[component], &self.0.entities);
         for page in 0..column.presence.page_limit() {
             let held = column.presence.word(page);
@@ -41,11 +43,14 @@ impl<S: Schema> Tables<S> {
         // Added to the bits that are here, which cover the values that `keep_survivors` left. A bit too many
         // only costs a despawn one look.
         self.0.page_types.add_all(&from.page_types, pages);
+        self.0.rebuild_packs();
     }
 
     pub(crate) fn drop_all_values(&mut self) {
+        self.0.packs.dissolve();
         for column in &mut self.0.columns {
             (0..column.presence.page_limit()).for_each(|page| column.drop_slots(page, u64::MAX));
         }
+        self.0.rebuild_packs();
     }
 }

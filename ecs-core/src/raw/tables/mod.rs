@@ -2,12 +2,14 @@
 
 mod code_path;
 mod copy;
+mod packs;
 mod page_types;
 mod slots;
 mod structure;
 mod typed;
 
 pub use code_path::CodePath;
+pub(crate) use packs::PackFault;
 pub(crate) use slots::{Events, OwnerState, OwnerStates, Resources, Slotted};
 pub(crate) use structure::AnyTables;
 pub use structure::Overview;

@@ -4,9 +4,11 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::any::{Any, TypeId};
 
+use super::packs::Packs;
 use super::page_types::PageTypes;
 use super::{CodePath, Tables};
-use crate::bits::{Ones, PAGE, locate};
+use crate::bits::{Ones, PAGE, Span, locate};
+use crate::component::{DISABLED, PREFAB};
 use crate::entity::{Entities, Entity};
 use crate::raw::storage::Column;
 use crate::registry::Schema;
@@ -17,6 +19,7 @@ pub(crate) struct AnyTables {
     pub(crate) entities: Entities,
     pub(super) columns: Box<[Column]>,
     pub(super) page_types: PageTypes,
+    pub(super) packs: Packs,
     /// Pairs of component indices: a type, and a member of its write group.
     pub(crate) write_groups: Vec<(usize, usize)>,
     /// The label of each component.
@@ -40,6 +43,19 @@ impl AnyTables {
     #[inline(always)]
     pub(crate) fn code_path(&self) -> CodePath {
         self.code_path
+    }
+
+    /// The pages of `block` that have hidden entities.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn pages_with_hidden(&self, block: usize) -> u64 {
+        let pages = |tag: usize| self.columns[tag].presence().summary(Span::Block(block));
+        pages(DISABLED) | pages(PREFAB)
+    }
+
+    /// The slots of `page` that are `Disabled`, and those that are a `Prefab`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn hidden_slots(&self, page: usize) -> (u64, u64) {
+        (self.columns[DISABLED].presence().word(page), self.columns[PREFAB].presence().word(page))
     }
 
     /// The entities that have a component, in index order.

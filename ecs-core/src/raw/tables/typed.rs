@@ -6,15 +6,17 @@ use core::any::{Any, TypeId};
 use core::marker::PhantomData;
 use core::ops::Deref;
 
+use super::packs::{Packs, can_be_in_pack};
 use super::page_types::PageTypes;
-use super::{AnyTables, CodePath};
+use super::{AnyTables, CodePath, PackFault};
 use crate::bits::{Ones, PAGE, locate};
 use crate::component::{Component, ComponentMut, Tracking};
 use crate::entity::{Entities, Entity};
 use crate::log::Log;
+use crate::raw::shape::Shape;
 use crate::raw::storage::{Column, PageRef, Set, Unwritten};
 use crate::registry::{NewStorage, Role, Schema, Stores, TypeInfo};
-use crate::support::run_to_end;
+use crate::support::{on_unwind, run_to_end};
 
 /// The tables of a `World<S>`, whose column `i` holds the type of `S::COMPONENTS[i]`.
 ///
@@ -44,6 +46,7 @@ impl<S: Schema> Tables<S> {
             entities: Entities::new(),
             columns: components.iter().map(new_column).collect(),
             page_types: PageTypes::new(components.len()),
+            packs: Packs::default(),
             write_groups: Vec::new(),
             labels: components.iter().map(|info| info.label).collect(),
             tracked: Vec::new(),
@@ -123,6 +126,26 @@ impl<S: Schema> Tables<S> {
         self.set::<T>().get(self.index_if_current(entity)?)
     }
 
+    /// Visits each `T` with its holder, in index order.
+    #[cfg(feature = "serde")]
+    #[inline(always)]
+    pub(crate) fn try_for_each<T: Component, E>(
+        &self,
+        mut visit: impl FnMut(Entity, &T) -> Result<(), E>,
+    ) -> Result<(), E>
+    where
+        S: Stores<T>,
+    {
+        let set = self.set::<T>();
+        for page in set.column().presence().pages() {
+            let generations = self.entities.page(page);
+            for (slot, value) in set.values_in(page) {
+                visit(Entity::new(crate::bits::index_at(page, slot), generations[slot]), value)?;
+            }
+        }
+        Ok(())
+    }
+
     #[inline(always)]
     pub(crate) fn get_guarded<T: Component>(
         &mut self,
@@ -152,7 +175,26 @@ impl<S: Schema> Tables<S> {
     {
         let (index, tick) = (entity.index(), self.tick);
         let (set, page_types) = self.set_mut::<T>();
-        set.insert(index, value, tick, move || page_types.insert(locate(index).0, S::INDEX))
+        let old =
+            set.insert(index, value, tick, move || page_types.insert(locate(index).0, S::INDEX));
+        if const { can_be_in_pack::<T>() } && old.is_none() {
+            self.sort_entity(S::INDEX, index, true);
+        }
+        old
+    }
+
+    /// As `sort_packs`, for one entity.
+    #[inline(always)]
+    fn sort_entity(&mut self, component: usize, index: u32, may_stay: bool) {
+        if self.packs.name(component) {
+            let (page, slot) = locate(index);
+            self.0.sort_packs(component, page, 1 << slot, may_stay);
+        }
+    }
+
+    /// As [`AnyTables::add_pack`].
+    pub(crate) fn add_pack(&mut self, bundle: &Shape, filter: &Shape) -> Result<(), PackFault> {
+        self.0.add_pack(bundle, filter)
     }
 
     #[inline(always)]
@@ -161,7 +203,13 @@ impl<S: Schema> Tables<S> {
         S: Stores<T>,
     {
         let index = self.index_if_current(entity)?;
+        if const { T::PACKED } {
+            self.sort_entity(S::INDEX, index, false);
+        }
         let value = self.set_mut::<T>().0.take(index)?;
+        if const { can_be_in_pack::<T>() && !T::PACKED } {
+            self.sort_entity(S::INDEX, index, true);
+        }
         if T::Tracking::ON {
             self.removed_mut(S::INDEX).push(entity);
         }
@@ -179,15 +227,23 @@ impl<S: Schema> Tables<S> {
         assert!(column.is_only_bits());
         self.0.page_types.insert(page, component);
         column.presence.insert(page, slots);
+        self.0.sort_packs(component, page, slots, true);
     }
 
     /// Drops one component from some live entities of a page.
     pub(crate) fn erase_slots(&mut self, component: usize, page: usize, slots: u64) {
-        self.0.columns[component].erase_slots(page, slots, &self.0.entities);
+        self.0.sort_packs(component, page, slots, false);
+        let erase = |tables: &mut AnyTables| {
+            tables.columns[component].erase_slots(page, slots, &tables.entities)
+        };
+        let sort = |tables: &mut AnyTables| tables.sort_packs(component, page, slots, true);
+        on_unwind(&mut self.0, erase, sort);
+        sort(&mut self.0);
     }
 
     /// Drops every component from some live entities of a page.
     pub(crate) fn erase_page(&mut self, page: usize, slots: u64) {
+        self.0.leave_packs(page, slots);
         self.erase_with(page, |column, entities| column.erase_slots(page, slots, entities));
     }
 
@@ -210,7 +266,9 @@ impl<S: Schema> Tables<S> {
 
     #[inline(never)]
     fn erase_rest(&mut self, entity: Entity) {
-        let page = locate(entity.index()).0;
+        let (page, slot) = locate(entity.index());
+        // `erase_all` may have taken its tags already, but never a packed type.
+        self.0.leave_packs(page, 1 << slot);
         run_to_end(self, |tables| {
             tables.erase_with(page, |column, _| {
                 if column.presence.contains(entity.index()) {
@@ -261,6 +319,8 @@ impl<S: Schema> Tables<S> {
         for (ours, theirs) in ours.columns.iter_mut().zip(&mut theirs.columns) {
             swap(&mut ours.removed.limit, &mut theirs.removed.limit);
         }
+        ours.rebuild_packs();
+        theirs.rebuild_packs();
     }
 
     /// Sets when a value was added and changed, if there is one at that index and the type is tracked.

@@ -69,6 +69,51 @@ impl<S: Schema> World<S> {
         self.insert_selected(&self.select_listed(entities), bundle)
     }
 
+    /// Inserts each bundle on its entity, in order and as one call, and returns how many of the entities were
+    /// alive. The rest are passed over. A bundle with a link does not compile: use `link_batch`.
+    ///
+    /// ```
+    /// use ecs_core::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Rank(u32);
+    ///
+    /// world! { Game { components: [Rank] } }
+    ///
+    /// let mut world = World::<Game>::builder().build()?;
+    /// let finishers = [world.spawn(()), world.spawn(())];
+    /// assert_eq!(world.insert_batch(finishers.into_iter().zip((1..).map(Rank))), 2);
+    /// assert_eq!(world.get::<Rank>(finishers[1]).unwrap().0, 2);
+    /// # Ok::<(), ecs_core::BuildError>(())
+    /// ```
+    #[inline]
+    pub fn insert_batch<B: Bundle<S>>(
+        &mut self,
+        bundles: impl IntoIterator<Item = (Entity, B)>,
+    ) -> usize {
+        const {
+            B::SHAPE.assert_distinct::<S>();
+            assert!(!B::OWNED, "a link or other owned component cannot be inserted in bulk");
+        };
+        let mut inserted = 0;
+        if self.hooks.exist_for_any::<B>() {
+            self.change(false, Cause::Insert, |world| {
+                let alive = bundles.into_iter().map(|(entity, bundle)| {
+                    world.is_alive(entity).then(|| world.store(entity, bundle))
+                });
+                inserted = alive.flatten().count();
+            });
+            return inserted;
+        }
+        for (entity, bundle) in bundles {
+            if self.is_alive(entity) {
+                bundle.write(&mut BundleWriter { world: self, entity });
+                inserted += 1;
+            }
+        }
+        inserted
+    }
+
     fn insert_selected<B: Bundle<S> + Clone>(&mut self, selection: &Selection, bundle: B) -> usize {
         const {
             B::SHAPE.assert_distinct::<S>();

@@ -10,6 +10,7 @@ use crate::bits::PAGE;
 use crate::command::CommandBuffer;
 use crate::component::Component;
 use crate::entity::Entity;
+use crate::raw::bundle::Bundle;
 use crate::raw::shape::Shape;
 use crate::registry::{Schema, Stores};
 use crate::world::{World, WorldBuilder};
@@ -108,6 +109,8 @@ type Callback<S> = Box<dyn Fn(&mut Hook<'_, S>, Option<&dyn Any>) + Send + Sync>
 struct Callbacks<S: Schema> {
     on_insert: Vec<Callback<S>>,
     on_remove: Vec<Callback<S>>,
+    /// Whether the type has any of those, or its owner has hooks of its own for it.
+    is_hooked: bool,
 }
 
 /// A change whose hooks are deferred until both ends of every link agree again.
@@ -183,8 +186,34 @@ impl<S: Schema> Hooks<S> {
     }
 
     pub(in crate::world) fn enable(&mut self) {
-        let none = || Callbacks { on_insert: Vec::new(), on_remove: Vec::new() };
+        let none = || Callbacks { on_insert: Vec::new(), on_remove: Vec::new(), is_hooked: false };
         self.callbacks.resize_with(S::COMPONENTS.len(), none);
+    }
+
+    /// Notes that a component has a hook of any kind.
+    pub(in crate::world) fn enable_for(&mut self, component: usize) {
+        self.enable();
+        self.callbacks[component].is_hooked = true;
+    }
+
+    #[inline(always)]
+    pub(in crate::world) fn exist_for(&self, component: usize) -> bool {
+        self.callbacks.get(component).is_some_and(|callbacks| callbacks.is_hooked)
+    }
+
+    #[inline(always)]
+    pub(in crate::world) fn exist_for_any<B: Bundle<S>>(&self) -> bool {
+        let mut any = false;
+        if self.exist() {
+            B::for_each_index(&mut |index| any |= self.exist_for(index));
+        }
+        any
+    }
+
+    /// Whether any hook or command of a hook is waiting.
+    #[inline(always)]
+    pub(in crate::world) fn have_work(&self) -> bool {
+        !self.waiting.is_empty() || !self.queued.commands.is_empty()
     }
 
     #[inline(always)]
@@ -241,7 +270,7 @@ impl<S: Schema> WorldBuilder<S> {
     where
         S: Stores<T>,
     {
-        self.world.hooks.enable();
+        self.world.hooks.enable_for(S::INDEX);
         self.world.hooks.callbacks[S::INDEX].on_insert.push(callback(hook));
         self.world.watched[S::INDEX / PAGE] |= 1 << (S::INDEX % PAGE);
         self
@@ -259,7 +288,7 @@ impl<S: Schema> WorldBuilder<S> {
     where
         S: Stores<T>,
     {
-        self.world.hooks.enable();
+        self.world.hooks.enable_for(S::INDEX);
         self.world.hooks.callbacks[S::INDEX].on_remove.push(callback(hook));
         self.world.watched[S::INDEX / PAGE] |= 1 << (S::INDEX % PAGE);
         self

@@ -23,7 +23,9 @@ impl<S: Schema> World<S> {
         }
         let settled_change = |world: &mut Self| {
             let result = change(world);
-            if hooked || (owned && !world.victims.is_empty()) {
+            if (hooked && world.hooks.have_work())
+                || ((hooked || owned) && !world.victims.is_empty())
+            {
                 world.settle();
             }
             result

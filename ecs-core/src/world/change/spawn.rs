@@ -86,7 +86,7 @@ impl<S: Schema> World<S> {
 
     /// Whether bundles of this type need nothing but their values stored.
     fn can_fill<B: Bundle<S>>(&self) -> bool {
-        let mut is_plain = !B::OWNED && !self.hooks.exist();
+        let mut is_plain = !B::OWNED && !self.hooks.exist_for_any::<B>();
         B::for_each_index(&mut |index| is_plain &= !self.tables.columns()[index].is_packed());
         is_plain
     }

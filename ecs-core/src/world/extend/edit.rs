@@ -60,6 +60,15 @@ impl<'w, S: Schema, O> Edit<'w, S, O> {
         self.world.hooks.exist()
     }
 
+    /// Whether `T` has any hook, or its owner [expects some for it](crate::ext::BuilderExt::expect_hooks_for).
+    #[inline(always)]
+    pub fn has_hooks_for<T: Component>(&self) -> bool
+    where
+        S: Stores<T>,
+    {
+        self.world.hooks.exist_for(S::INDEX)
+    }
+
     /// The cause to give hooks for a value that is replaced: `Replace`, but in a [batch](crate::ext::WorldExt::batch).
     #[inline(always)]
     pub fn replace_cause(&self) -> Cause {

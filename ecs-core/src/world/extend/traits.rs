@@ -142,6 +142,13 @@ pub trait BuilderExt<S: Schema>: IsBuilder<S> + Sized {
     #[must_use]
     fn expect_hooks(self) -> Self;
 
+    /// As [`expect_hooks`](Self::expect_hooks), and notes that they are about `T`, so that an owner can
+    /// [skip them](Edit::has_hooks_for) for its other types.
+    #[must_use]
+    fn expect_hooks_for<T: Component>(self) -> Self
+    where
+        S: Stores<T>;
+
     /// Edits set-up that is kept in the world under its type, starting from the default. It is no part of
     /// the world's state, and cannot change after `build`.
     #[must_use]
@@ -207,6 +214,14 @@ impl<S: Schema> BuilderExt<S> for WorldBuilder<S> {
 
     fn expect_hooks(mut self) -> Self {
         self.world.hooks.enable();
+        self
+    }
+
+    fn expect_hooks_for<T: Component>(mut self) -> Self
+    where
+        S: Stores<T>,
+    {
+        self.world.hooks.enable_for(S::INDEX);
         self
     }
 
