@@ -64,13 +64,25 @@ never_cloned!([] AsComponent OptedOut, [Cloned] AsResource Cloned, [Cloned] AsEv
 /// The working memory of a clone, which a world keeps for the next.
 #[derive(Default)]
 pub(in crate::world) struct Cloning {
-    /// Each original with its copy, or with the signature of its copy until that is spawned.
-    group: Vec<(Entity, u64)>,
+    group: Vec<Original>,
+    /// The components to copy, of each original in turn.
+    components: Vec<usize>,
     copies: EntityMap,
     /// The owned types that the originals have.
     owned: Vec<usize>,
     /// The components of the root's copy that the overrides replace.
     overridden: Vec<usize>,
+}
+
+/// An entity that is being copied.
+struct Original {
+    id: Entity,
+    /// That of its copy.
+    signature: u64,
+    /// How many components it has in [`Cloning::components`].
+    len: usize,
+    /// `DANGLING` until it is spawned.
+    copy: Entity,
 }
 
 /// A larger group frees its memory, which later small ones would have to clear each time.
@@ -138,12 +150,12 @@ impl<S: Schema> World<S> {
             self.batch(Cause::Clone, |world| {
                 let mut mark = world.mark(order.reserved);
                 let root = world.spawn_copies(order, &mut cloning, &mut mark);
-                let copies = cloning.group.iter().filter_map(|&(_, copy)| Entity::from_bits(copy));
+                let copies = cloning.group.iter().map(|original| original.copy);
                 let mut undo =
                     |world: &mut Self| world.unspawn(copies.clone().collect(), &mut mark);
                 on_unwind(
                     world,
-                    |world| world.midway(true, |world| world.fill_copies(order, cloners, &cloning)),
+                    |world| world.midway(true, |world| world.fill_copies(cloners, &cloning)),
                     &mut undo,
                 );
                 // Only now can a link in the overrides be checked beside the copy's own.
@@ -164,28 +176,40 @@ impl<S: Schema> World<S> {
         cloners: &[Cloner<S>],
         cloning: &mut Cloning,
     ) -> Result<(), WorldError> {
-        let Cloning { group, copies, owned, overridden } = cloning;
+        let Cloning { group, components, copies, owned, overridden } = cloning;
         group.clear();
+        components.clear();
         copies.clear();
         owned.clear();
-        let mut add = |group: &mut Vec<_>, entity| {
-            if self.is_alive(entity) && copies.insert(entity, Entity::DANGLING).is_none() {
-                group
-                    .push((entity, self.tables.signature::<S>(entity, |index| order.keeps(index))));
+        let mut add = |group: &mut Vec<_>, id| {
+            if self.is_alive(id) && copies.insert(id, Entity::DANGLING).is_none() {
+                group.push(Original { id, signature: 0, len: 0, copy: Entity::DANGLING });
             }
         };
         add(group, order.original);
         let mut next = 0;
-        while let Some(&(entity, _)) = group.get(next) {
-            next += 1;
-            for index in self.tables.components_of::<S>(entity) {
-                if let (Some(owner), Some(_)) = (&self.components[index].owner, cloners[index].0) {
-                    if entity != order.original || !overridden.contains(&index) {
-                        (owner.add_originals)(self, entity, &mut |entity| add(group, entity));
+        while let Some(&Original { id, .. }) = group.get(next) {
+            let (mut signature, first) = (0u64, components.len());
+            self.tables.components_of::<S>(id).filter(|&index| order.keeps(index)).for_each(
+                |index| {
+                    let info = &self.components[index];
+                    signature = signature.wrapping_add(info.label);
+                    let is_overridden = next == 0 && overridden.contains(&index);
+                    // An overridden link is still copied where its far end is, so that the two agree.
+                    if cloners[index].0.is_none() || (is_overridden && info.owner.is_none()) {
+                        return;
                     }
-                    owned.extend(Some(index).filter(|index| !owned.contains(index)));
-                }
-            }
+                    components.push(index);
+                    if let Some(owner) = &info.owner {
+                        if !is_overridden {
+                            (owner.add_originals)(self, id, &mut |id| add(group, id));
+                        }
+                        owned.extend(Some(index).filter(|index| !owned.contains(index)));
+                    }
+                },
+            );
+            (group[next].signature, group[next].len) = (signature, components.len() - first);
+            next += 1;
         }
         if self.allocator.available() < group.len() - usize::from(order.reserved.is_some()) {
             return Err(WorldError::OutOfIds);
@@ -200,34 +224,26 @@ impl<S: Schema> World<S> {
     /// Spawns an empty copy of each original, and returns the root's.
     fn spawn_copies(&mut self, order: Order, cloning: &mut Cloning, mark: &mut Mark) -> Entity {
         let mut reserved = order.reserved.map(Entity::index);
-        for (original, slot) in &mut cloning.group {
-            let copy = match reserved.take() {
+        for original in &mut cloning.group {
+            original.copy = match reserved.take() {
                 Some(index) => self.activate(index),
-                None => self.spawn_after(mark, *slot),
+                None => self.spawn_after(mark, original.signature),
             };
-            cloning.copies.insert(*original, copy);
-            *slot = copy.to_bits();
+            cloning.copies.insert(original.id, original.copy);
         }
-        cloning.copies.get(order.original).expect("the root is copied")
+        cloning.group[0].copy
     }
 
-    fn fill_copies(&mut self, order: Order, cloners: &[Cloner<S>], cloning: &Cloning) {
-        let mut indices = smallvec::SmallVec::<[usize; 16]>::new();
-        for &(original, copy) in &cloning.group {
-            let copy = Entity::from_bits(copy).expect("the copy is spawned");
-            indices.clear();
-            indices.extend(
-                self.tables.components_of::<S>(original).filter(|&index| order.keeps(index)),
-            );
-            for &index in &indices {
-                let is_overridden =
-                    original == order.original && cloning.overridden.contains(&index);
-                // An overridden link is still copied where its far end is, so that the two agree.
-                let is_needed = !is_overridden || self.components[index].owner.is_some();
-                if let Some(clone) = cloners[index].0.filter(|_| is_needed) {
-                    clone(self, original, copy, is_overridden, &cloning.copies);
+    fn fill_copies(&mut self, cloners: &[Cloner<S>], cloning: &Cloning) {
+        let (mut components, mut overridden) = (cloning.components.iter(), &cloning.overridden[..]);
+        for &Original { id, len, copy, .. } in &cloning.group {
+            for &index in components.by_ref().take(len) {
+                if let Some(clone) = cloners[index].0 {
+                    clone(self, id, copy, overridden.contains(&index), &cloning.copies);
                 }
             }
+            // Overrides are for the root alone.
+            overridden = &[];
         }
     }
 
