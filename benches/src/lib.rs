@@ -3,6 +3,7 @@
 pub mod cli;
 pub mod heap;
 pub mod libraries;
+mod scenes;
 pub mod workloads;
 
 use std::hint::black_box;
@@ -21,27 +22,27 @@ pub const N: usize = 100_000;
 pub struct Pos(pub [f32; 3]);
 
 /// A velocity.
-#[derive(Component, Clone, Copy)]
+#[derive(Component, Clone, Copy, Default)]
 #[cfg_attr(feature = "peers", derive(bevy_ecs::component::Component, flecs_ecs::macros::Component))]
 pub struct Vel(pub [f32; 3]);
 
 /// A component that movement does not read.
-#[derive(Component, Clone, Copy)]
+#[derive(Component, Clone, Copy, Default)]
 #[cfg_attr(feature = "peers", derive(bevy_ecs::component::Component, flecs_ecs::macros::Component))]
 pub struct Health(pub f32);
 
 /// Another that movement does not read.
-#[derive(Component, Clone, Copy)]
+#[derive(Component, Clone, Copy, Default)]
 #[cfg_attr(feature = "peers", derive(bevy_ecs::component::Component, flecs_ecs::macros::Component))]
 pub struct Team(pub u32);
 
 /// A component that comes and goes.
-#[derive(Component, Clone, Copy)]
+#[derive(Component, Clone, Copy, Default)]
 #[cfg_attr(feature = "peers", derive(flecs_ecs::macros::Component))]
 pub struct Status(pub u32);
 
 /// One of ten components of no size.
-#[derive(Component, Clone, Copy)]
+#[derive(Component, Clone, Copy, Default)]
 pub struct Tag<const K: usize>;
 
 /// The upward link of a cascading hierarchy.

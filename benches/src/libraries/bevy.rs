@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::marker::PhantomData;
 
 use bevy_ecs::component::{Mutable, StorageType};
-use bevy_ecs::entity::EntityHashSet;
+use bevy_ecs::entity::{EntityCloner, EntityHashSet};
 use bevy_ecs::prelude::*;
 use bevy_ecs::relationship::Relationship;
 use bevy_tasks::{ComputeTaskPool, TaskPoolBuilder};
@@ -14,14 +14,18 @@ use super::Contender;
 use crate::workloads::entities::basic;
 use crate::workloads::iteration::tracking;
 use crate::workloads::kernels::{STATUS, advance_all, burn, heal, heavy, place, read};
-use crate::workloads::relations::hierarchy;
-use crate::workloads::traits::{Hierarchy, Library, Parts, Tracking, with_bundle, with_tag};
+use crate::workloads::relations::{hierarchy, prefabs};
+use crate::workloads::traits::{
+    Hierarchy, Library, Parts, Prefabs, Tracking, with_bundle, with_tag,
+};
 use crate::workloads::{SetUp, THREADS, Workload};
 use crate::{Health, Pos, Unit, Vel, advance, unit};
 
 pub(super) const CONTENDERS: &[Contender] = &[
     Contender::new("bevy_ecs", "table", |workload| {
-        listed::<Table>(workload).or(tracking::<Bevy<Table>>(workload))
+        listed::<Table>(workload)
+            .or(tracking::<Bevy<Table>>(workload))
+            .or(prefabs::<Bevy<Table>>(workload))
     }),
     Contender::new("bevy_ecs", "sparse", |workload| {
         use Workload::*;
@@ -53,12 +57,12 @@ trait Storage: Send + Sync + 'static {
 
 macro_rules! storage {
     ($name:ident, $type:ident $text:tt, $parent:ident, $children:ident($collection:ty)) => {
-        #[derive(Component)]
+        #[derive(Component, Clone)]
         #[component(storage = $text)]
         #[relationship(relationship_target = $children)]
         struct $parent(Entity);
 
-        #[derive(Component)]
+        #[derive(Component, Clone)]
         #[component(storage = $text)]
         #[relationship_target(relationship = $parent, linked_spawn)]
         struct $children($collection);
@@ -223,11 +227,11 @@ impl<S: Storage, const BATCHED: bool> Hierarchy for Bevy<S, BATCHED> {
         children.for_each(|child| _ = self.world.entity_mut(child).remove::<S::Parent>());
     }
 
-    fn propagate(&mut self, root: Entity) {
-        // Breadth first, which is this tree's order in memory, with one look-up per entity.
+    fn propagate(&mut self, roots: &[Entity]) {
+        // Breadth first, which is each tree's order in memory, with one look-up per entity.
         let mut nodes = self.nodes.query_mut(&mut self.world);
-        self.pending.push_back((root, Pos::default()));
-        while let Some((id, base)) = self.pending.pop_front() {
+        let mut roots = roots.iter().map(|&root| (root, Pos::default()));
+        while let Some((id, base)) = self.pending.pop_front().or_else(|| roots.next()) {
             let (mut pos, offset, children) = nodes.get_mut(id).expect("it is alive");
             let placed = place(Some(&base), offset);
             *pos.bypass_change_detection() = placed;
@@ -244,6 +248,17 @@ impl<S: Storage, const BATCHED: bool> Hierarchy for Bevy<S, BATCHED> {
 
     fn parent(&mut self, child: Entity) -> Option<Entity> {
         self.world.get::<S::Parent>(child).map(Relationship::get)
+    }
+}
+
+impl Prefabs for Bevy<Table> {
+    fn make_prefab(&mut self, _: &[Entity]) {}
+
+    fn instantiate(&mut self, root: Entity, count: usize) {
+        let mut cloner = EntityCloner::build_opt_out(&mut self.world);
+        cloner.linked_cloning(true);
+        let mut cloner = cloner.finish();
+        (0..count).for_each(|_| _ = cloner.spawn_clone(&mut self.world, root));
     }
 }
 

@@ -7,8 +7,8 @@ use super::Contender;
 use crate::heap::{self, MALLOC_GROWTH};
 use crate::workloads::entities::basic;
 use crate::workloads::kernels::{STATUS, advance_all, burn, heal, heavy, place, read};
-use crate::workloads::relations::{graph, hierarchy};
-use crate::workloads::traits::{Graph, Hierarchy, Library, Parts, TAGS};
+use crate::workloads::relations::{graph, hierarchy, prefabs};
+use crate::workloads::traits::{Graph, Hierarchy, Library, Parts, Prefabs, TAGS};
 use crate::workloads::{Measure, SetUp, THREADS, Workload};
 use crate::{Health, Pos, Status, Team, Unit, Vel, unit};
 
@@ -23,7 +23,7 @@ const fn contender<const SPARSE: bool>(variant: &'static str) -> Contender {
     Contender { meter, ..Contender::new("flecs_ecs", variant, set_up::<SPARSE>) }
 }
 
-fn set_up<const SPARSE: bool>(workload: Workload) -> Option<SetUp> {
+pub(super) fn set_up<const SPARSE: bool>(workload: Workload) -> Option<SetUp> {
     use Workload::*;
     match workload {
         _ if workload.measure() == Measure::Heap && MALLOC_GROWTH.is_none() => None,
@@ -32,7 +32,9 @@ fn set_up<const SPARSE: bool>(workload: Workload) -> Option<SetUp> {
         // Elsewhere `DontFragment` changes nothing or cannot be traversed, or there are many
         // parents: it is then no faster than `ChildOf`, and takes seconds to drop.
         _ if SPARSE && !matches!(workload, IterFragmented | AddRemove | Frame | UnlinkWide) => None,
-        _ => basic::<Flecs<SPARSE>>(workload).or(hierarchy::<Flecs<SPARSE>>(workload)),
+        _ => basic::<Flecs<SPARSE>>(workload)
+            .or(hierarchy::<Flecs<SPARSE>>(workload))
+            .or(prefabs::<Flecs<SPARSE>>(workload)),
     }
 }
 
@@ -50,13 +52,13 @@ fn prepared<T>(query: &Option<T>) -> &T {
     query.as_ref().expect("`prepare` built it")
 }
 
-struct Flecs<const SPARSE: bool> {
+pub(super) struct Flecs<const SPARSE: bool> {
     // Queries must be dropped before their world.
     queries: Queries,
-    world: World,
+    pub(super) world: World,
     tags: [Entity; TAGS],
-    child_of: Entity,
-    likes: Entity,
+    pub(super) child_of: Entity,
+    pub(super) likes: Entity,
 }
 
 impl<const SPARSE: bool> Flecs<SPARSE> {
@@ -113,7 +115,7 @@ impl<const SPARSE: bool> Library for Flecs<SPARSE> {
                 world.set_threads(THREADS as i32);
                 world.system::<(&mut Pos, &Vel)>().par_each(|(pos, vel)| heavy(pos, vel));
             }
-            Traverse => {
+            Traverse | Forest => {
                 queries.nodes =
                     Some(world.query().term_at(1).parent().cascade().set_cached().build());
             }
@@ -221,7 +223,7 @@ impl<const SPARSE: bool> Hierarchy for Flecs<SPARSE> {
         children.for_each(|child| _ = self.entity(child).remove((self.child_of, parent)));
     }
 
-    fn propagate(&mut self, _: Entity) {
+    fn propagate(&mut self, _: &[Entity]) {
         prepared(&self.queries.nodes).each(|(offset, parent, pos)| *pos = place(parent, offset));
     }
 
@@ -233,6 +235,16 @@ impl<const SPARSE: bool> Hierarchy for Flecs<SPARSE> {
 
     fn parent(&mut self, child: Entity) -> Option<Entity> {
         self.entity(child).target(self.child_of, 0).map(|parent| parent.id())
+    }
+}
+
+impl<const SPARSE: bool> Prefabs for Flecs<SPARSE> {
+    fn make_prefab(&mut self, tree: &[Entity]) {
+        tree.iter().for_each(|&id| _ = self.entity(id).add(flecs::Prefab));
+    }
+
+    fn instantiate(&mut self, root: Entity, count: usize) {
+        (0..count).for_each(|_| _ = self.world.entity().is_a(root));
     }
 }
 

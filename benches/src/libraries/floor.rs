@@ -11,8 +11,8 @@ use crate::workloads::Workload;
 use crate::workloads::entities::basic;
 use crate::workloads::iteration::tracking;
 use crate::workloads::kernels::{STATUS, burn, heal, heavy, place, read};
-use crate::workloads::relations::{graph, hierarchy};
-use crate::workloads::traits::{Graph, Hierarchy, Library, Parts, Tracking};
+use crate::workloads::relations::{graph, hierarchy, prefabs};
+use crate::workloads::traits::{Graph, Hierarchy, Library, Parts, Prefabs, Tracking};
 use crate::{Health, Pos, Status, Team, Unit, Vel, unit};
 
 pub(super) const CONTENDERS: &[Contender] = &[Contender::new(FLOOR, "", |workload| {
@@ -20,6 +20,7 @@ pub(super) const CONTENDERS: &[Contender] = &[Contender::new(FLOOR, "", |workloa
         .or(tracking::<Tracked>(workload))
         .or(hierarchy::<Floor>(workload))
         .or(graph::<Floor>(workload))
+        .or(prefabs::<Floor>(workload))
 })];
 
 // An entity's flags. The bits below these are its tags, and a free slot has none.
@@ -229,10 +230,13 @@ impl Hierarchy for Floor {
         }
     }
 
-    fn propagate(&mut self, root: u32) {
-        self.positions[root as usize] = place(None, &Vel(self.velocities[root as usize])).0;
-        let mut parents = VecDeque::from([root as usize]);
-        while let Some(parent) = parents.pop_front() {
+    fn propagate(&mut self, roots: &[u32]) {
+        let (mut parents, mut roots) = (VecDeque::new(), roots.iter().map(|&root| root as usize));
+        while let Some(parent) = parents.pop_front().or_else(|| {
+            roots
+                .next()
+                .inspect(|&root| self.positions[root] = place(None, &Vel(self.velocities[root])).0)
+        }) {
             let base = Pos(self.positions[parent]);
             for child in self.children[parent].iter().map(|&child| child as usize) {
                 self.positions[child] = place(Some(&base), &Vel(self.velocities[child])).0;
@@ -249,6 +253,27 @@ impl Hierarchy for Floor {
 
     fn parent(&mut self, child: u32) -> Option<u32> {
         Some(self.parents[child as usize].0).filter(|&parent| parent != NO_PARENT)
+    }
+}
+
+impl Prefabs for Floor {
+    fn make_prefab(&mut self, _: &[u32]) {}
+
+    /// The prefab is all that there is, with its root first.
+    fn instantiate(&mut self, _: u32, count: usize) {
+        let size = self.flags.len();
+        for first in (1..=count).map(|copy| (copy * size) as u32) {
+            self.positions.extend_from_within(..size);
+            self.velocities.extend_from_within(..size);
+            self.healths.extend_from_within(..size);
+            self.teams.extend_from_within(..size);
+            self.flags.extend_from_within(..size);
+            for at in 0..size {
+                let (parent, place) = self.parents[at];
+                self.parents.push((parent.saturating_add(first), place));
+                self.children.push(self.children[at].iter().map(|child| child + first).collect());
+            }
+        }
     }
 }
 

@@ -5,20 +5,29 @@
 mod bevy;
 #[cfg(feature = "peers")]
 mod flecs;
+#[cfg(feature = "peers")]
+mod flecs_c;
 mod floor;
+#[cfg(feature = "peers")]
+mod freecs;
 #[cfg(feature = "peers")]
 mod hecs;
 mod ours;
 #[cfg(feature = "peers")]
 mod shipyard;
 #[cfg(feature = "peers")]
+mod sky;
+#[cfg(feature = "peers")]
 mod sparsey;
 
 use crate::heap::{self, Meter};
-use crate::workloads::{Sample, SetUp, Workload};
+use crate::workloads::{Sample, SetUp, Trial, Workload};
 
 /// The name of this repository's library.
 pub const OURS: &str = "ours";
+
+/// The same under a burden, to show what that adds. It stands for nothing else.
+pub const BURDENED: &str = "burdened";
 
 /// The name of the hand-written `Vec` code, which is not a peer.
 pub const FLOOR: &str = "floor";
@@ -36,7 +45,7 @@ pub struct Contender {
 }
 
 impl Contender {
-    const fn new(
+    pub(crate) const fn new(
         library: &'static str,
         variant: &'static str,
         set_up: fn(Workload) -> Option<SetUp>,
@@ -46,21 +55,23 @@ impl Contender {
 
     /// Every contender in this build: ours, the floor, then the peers.
     pub fn all() -> Vec<Self> {
-        [
-            ours::CONTENDERS,
-            floor::CONTENDERS,
-            #[cfg(feature = "peers")]
-            bevy::CONTENDERS,
-            #[cfg(feature = "peers")]
-            hecs::CONTENDERS,
-            #[cfg(feature = "peers")]
-            shipyard::CONTENDERS,
-            #[cfg(feature = "peers")]
-            sparsey::CONTENDERS,
-            #[cfg(feature = "peers")]
-            flecs::CONTENDERS,
-        ]
-        .concat()
+        let mut all = [ours::CONTENDERS, floor::CONTENDERS].concat();
+        #[cfg(feature = "peers")]
+        all.extend(
+            [
+                bevy::CONTENDERS,
+                hecs::CONTENDERS,
+                shipyard::CONTENDERS,
+                sparsey::CONTENDERS,
+                flecs::CONTENDERS,
+                flecs_c::CONTENDERS,
+                sky::CONTENDERS,
+                freecs::CONTENDERS,
+            ]
+            .concat(),
+        );
+        all.extend(crate::scenes::contenders());
+        all
     }
 
     /// The library's name and the variant's.
@@ -71,10 +82,19 @@ impl Contender {
         }
     }
 
+    /// Sets `workload` up at size `n`. `None` if it is skipped.
+    pub fn trial(&self, workload: Workload, n: usize) -> Option<Trial> {
+        Some((self.set_up)(workload)?(workload, n))
+    }
+
+    /// Measures a trial of this contender.
+    pub fn measure(&self, workload: Workload, trial: &mut Trial) -> Sample {
+        trial.sample(workload.measure(), self.meter)
+    }
+
     /// Sets `workload` up at size `n`, measures it and drops it. `None` if it is skipped.
     pub fn sample(&self, workload: Workload, n: usize) -> Option<Sample> {
-        let trial = (self.set_up)(workload)?(workload, n);
-        Some(trial.sample(workload.measure(), self.meter))
+        Some(self.measure(workload, &mut self.trial(workload, n)?))
     }
 }
 
@@ -83,17 +103,23 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_library_agrees_with_the_floor_on_every_workload() {
+    fn every_contender_agrees_with_a_reference_on_every_workload() {
+        let contenders = [Contender::all(), vec![crate::scenes::model::CONTENDER]].concat();
         for &workload in Workload::ALL {
-            let checksum = |contender: &Contender| Some(contender.sample(workload, 1000)?.checksum);
-            let expected = checksum(&floor::CONTENDERS[0]).expect("the floor skips nothing");
-            assert_ne!(expected, 0, "{workload:?} checks nothing");
-            for contender in Contender::all() {
-                match checksum(&contender) {
-                    Some(sum) => assert_eq!(sum, expected, "{workload:?}, {}", contender.name()),
-                    None => assert_ne!(contender.library, OURS, "{workload:?} is skipped"),
-                }
-            }
+            let checksum = |contender: &Contender| {
+                let sample = contender
+                    .trial(workload, 1000)?
+                    .sample(workload.measure().at_most(2), contender.meter);
+                Some((contender.name(), sample.checksum))
+            };
+            let sums: Vec<_> = contenders.iter().filter_map(checksum).collect();
+            assert_eq!(sums[0].0, OURS, "{workload:?} is skipped");
+            assert!(
+                sums.iter().any(|(name, _)| name == FLOOR || name == "model"),
+                "{workload:?} has no reference"
+            );
+            assert_ne!(sums[0].1, 0, "{workload:?} checks nothing");
+            assert!(sums.iter().all(|(_, sum)| *sum == sums[0].1), "{workload:?}: {sums:?}");
         }
     }
 }

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::entities::{checksum, ids, populate, trial};
-use super::traits::{Graph, Hierarchy};
+use super::traits::{Graph, Hierarchy, Prefabs};
 use super::trial::digest;
 use super::{SetUp, Trial, Workload};
 use crate::shuffled;
@@ -18,6 +18,7 @@ pub(crate) fn hierarchy<L: Hierarchy>(workload: Workload) -> Option<SetUp> {
         Link | Reparent => link::<L>,
         UnlinkWide => unlink_wide::<L>,
         CascadeDespawn | Traverse => tree::<L>,
+        Forest => forest::<L>,
         QueryByParent => query_by_parent::<L>,
         BytesLinked => bytes_linked::<L>,
         _ => return None,
@@ -89,8 +90,52 @@ fn tree<L: Hierarchy>(workload: Workload, n: usize) -> Trial {
     // One entity outside the tree must survive the cascade.
     let (mut world, ids) = populate::<L>(workload, n + usize::from(cascade));
     world.set_parents((1..n).map(|child| (ids[child], ids[(child - 1) / FAN_OUT])));
-    let (root, work) = (ids[0], if cascade { L::despawn_tree } else { L::propagate });
-    trial(workload, n, world, move |world| work(world, root))
+    let root = ids[0];
+    trial(workload, n, world, move |world| {
+        if cascade { world.despawn_tree(root) } else { world.propagate(&[root]) }
+    })
+}
+
+/// Trees with these fan-outs, level by level. Each is spawned whole, and returned with its root first.
+fn trees<L: Hierarchy>(
+    workload: Workload,
+    count: usize,
+    fan_outs: &[usize],
+) -> (L, Vec<Vec<L::Id>>) {
+    let (mut parents, mut level) = (vec![0], 0..1);
+    for &fan_out in fan_outs {
+        parents.extend(level.clone().flat_map(|parent| std::iter::repeat_n(parent, fan_out)));
+        level = level.end..parents.len();
+    }
+    let (mut world, ids) = populate::<L>(workload, count * parents.len());
+    for tree in ids.chunks(parents.len()) {
+        world.set_parents((1..tree.len()).map(|child| (tree[child], tree[parents[child]])));
+    }
+    (world, ids.chunks(parents.len()).map(Vec::from).collect())
+}
+
+fn forest<L: Hierarchy>(workload: Workload, n: usize) -> Trial {
+    let (world, trees) = trees::<L>(workload, n / 100, &[5, 5, 2]);
+    let roots: Vec<_> = trees.iter().map(|tree| tree[0]).collect();
+    trial(workload, trees.concat().len(), world, move |world| world.propagate(&roots))
+}
+
+/// The workload that needs [`Prefabs`].
+pub(crate) fn prefabs<L: Prefabs>(workload: Workload) -> Option<SetUp> {
+    (workload == Workload::Instantiate).then_some(|workload, n| {
+        let (mut world, trees) = trees::<L>(workload, 1, &[4, 4]);
+        let (root, size) = (trees[0][0], trees[0].len());
+        world.make_prefab(&trees[0]);
+        let run = move |world: &mut L| {
+            world.instantiate(root, n / 5 / size);
+            0
+        };
+        // Not every library hides its templates.
+        Trial::new(n / 5 / size * size, world, run, move |world| {
+            world.despawn_tree(root);
+            parents_checksum(world)
+        })
+    })
 }
 
 fn query_by_parent<L: Hierarchy>(workload: Workload, n: usize) -> Trial {

@@ -58,11 +58,18 @@ pub(crate) trait Hierarchy: Library {
     fn despawn_tree(&mut self, root: Self::Id) {
         self.despawn_each([root].into_iter());
     }
-    /// Sets each `Pos` in the only tree to the parent's plus the entity's own `Vel`.
-    fn propagate(&mut self, root: Self::Id);
+    /// Sets each `Pos` to the parent's plus the entity's own `Vel`. `roots` are those of every tree.
+    fn propagate(&mut self, roots: &[Self::Id]);
     /// The sum of [`read`](super::kernels::read) over the children of parents with tag 0.
     fn read_by_parent(&mut self) -> u64;
     fn parent(&mut self, child: Self::Id) -> Option<Self::Id>;
+}
+
+/// Copies of a whole tree.
+pub(crate) trait Prefabs: Hierarchy {
+    /// Makes a template of `tree`, whose root comes first.
+    fn make_prefab(&mut self, tree: &[Self::Id]);
+    fn instantiate(&mut self, root: Self::Id, count: usize);
 }
 
 /// Many-to-many links that can be followed from either end.

@@ -39,7 +39,7 @@ pub struct Sample {
 
 impl Trial {
     /// `run` is the measured work and digests what it reads; `check` digests the state afterwards.
-    pub(super) fn new<T: 'static>(
+    pub(crate) fn new<T: 'static>(
         operations: usize,
         state: T,
         run: impl FnMut(&mut T) -> u64 + 'static,
@@ -59,10 +59,10 @@ impl Trial {
         self.read = self.read.wrapping_add(self.subject.run());
     }
 
-    pub(crate) fn sample(mut self, measure: Measure, meter: Meter) -> Sample {
+    pub(crate) fn sample(&mut self, measure: Measure, meter: Meter) -> Sample {
         let total = match measure {
             Measure::Once => self.time(1),
-            Measure::Passes(passes) => {
+            Measure::Passes(passes) | Measure::Kept(passes) => {
                 self.run();
                 self.time(passes)
             }
@@ -80,7 +80,7 @@ impl Trial {
 }
 
 /// Scrambles `words`, so that a wrapping sum of digests ignores their order and little else.
-pub(super) fn digest(words: impl IntoIterator<Item = u32>) -> u64 {
+pub(crate) fn digest(words: impl IntoIterator<Item = u32>) -> u64 {
     words.into_iter().fold(1, |state: u64, word| {
         let product = (state ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         product ^ (product >> 29)

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use ecs_benches::N;
 use ecs_benches::cli::{self, Fallible};
 use ecs_benches::heap::Counting;
-use ecs_benches::libraries::{Contender, FLOOR, OURS};
+use ecs_benches::libraries::{BURDENED, Contender, FLOOR, OURS};
 use ecs_benches::workloads::{Workload, prepare_process};
 use pico_args::Arguments;
 
@@ -23,11 +23,12 @@ static ALLOCATOR: Counting = Counting;
 const USAGE: &str = "\
 Prints the median cost of each workload in each library. The peers need `--features peers`.
 
-usage: compare [WORKLOAD]... [OPTION]...
+usage: compare [WORKLOAD | GROUP]... [OPTION]...
 
   --rounds N     samples of each workload in each library (default 7)
-  --only A,B     libraries: ours, floor, bevy_ecs, hecs, shipyard, sparsey, flecs_ecs
-  --tsv          print only: workload, ours, fastest peer, its cost, speed-up
+  --only A,B     libraries: ours, floor, bevy_ecs, hecs, shipyard, sparsey, flecs_ecs, flecs_c, sky_ecs,
+                 freecs; and burdened, which is ours with a hook or a pack to keep up
+  --tsv          print only: workload, ours, fastest peer, its cost, speed-up, and that of our best form
   --variants     also print every way of using each library, on stderr
   --chart FILE   write the speed-ups as an SVG chart";
 
@@ -42,16 +43,20 @@ fn compare(mut arguments: Arguments) -> Fallible {
     let (tsv, variants) = (arguments.contains("--tsv"), arguments.contains("--variants"));
     let names = cli::positional(arguments, "--rounds, --only, --tsv, --variants, --chart, --help")?;
 
-    let valid: Vec<_> = Workload::ALL.iter().map(|workload| workload.name()).collect();
+    let mut valid: Vec<_> = Workload::ALL.iter().map(|workload| workload.group()).collect();
+    valid.dedup();
+    valid.extend(Workload::ALL.iter().map(|workload| workload.name()));
     cli::check_names("workload", &names, &valid)?;
     let mut contenders = Contender::all();
-    let mut libraries: Vec<_> = contenders.iter().map(|contender| contender.library).collect();
-    libraries.dedup();
+    let mut libraries = Vec::new();
+    for Contender { library, .. } in &contenders {
+        libraries.extend(Some(*library).filter(|library| !libraries.contains(library)));
+    }
     let hint = if cfg!(feature = "peers") { "" } else { " (the peers need `--features peers`)" };
     cli::check_names("library", &only, &libraries).map_err(|error| format!("{error}{hint}"))?;
     libraries.retain(|library| cli::selects(&only, library));
     contenders.retain(|contender| libraries.contains(&contender.library));
-    let has_peer = libraries.iter().any(|library| ![OURS, FLOOR].contains(library));
+    let has_peer = libraries.iter().any(|library| ![OURS, BURDENED, FLOOR].contains(library));
     if chart.is_some() && !(has_peer && libraries.contains(&OURS)) {
         return Err(format!("--chart needs ours and at least one peer{hint}").into());
     }
@@ -60,8 +65,12 @@ fn compare(mut arguments: Arguments) -> Fallible {
     }
 
     prepare_process();
-    let workloads: Vec<_> =
-        Workload::ALL.iter().filter(|workload| cli::selects(&names, workload.name())).collect();
+    let workloads: Vec<_> = Workload::ALL
+        .iter()
+        .filter(|workload| {
+            [workload.name(), workload.group()].iter().any(|name| cli::selects(&names, name))
+        })
+        .collect();
     let mut rows = Vec::new();
     for (done, &&workload) in workloads.iter().enumerate() {
         eprintln!("[{}/{}] {}", done + 1, workloads.len(), workload.name());

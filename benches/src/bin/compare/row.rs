@@ -1,9 +1,9 @@
 //! One workload, measured on every contender.
 
 use ecs_benches::cli::Fallible;
-use ecs_benches::libraries::{Contender, FLOOR, OURS};
+use ecs_benches::libraries::{BURDENED, Contender, FLOOR, OURS};
 use ecs_benches::median;
-use ecs_benches::workloads::{Measure, Workload};
+use ecs_benches::workloads::{Measure, Trial, Workload};
 
 /// A variant that is this many times slower than another of its library stops after two rounds.
 const HOPELESS: f64 = 3.0;
@@ -24,16 +24,23 @@ impl Row {
     ) -> Fallible<Self> {
         let rounds = if workload.measure() == Measure::Heap { 1 } else { rounds };
         let mut samples = vec![Vec::new(); contenders.len()];
+        let is_kept = matches!(workload.measure(), Measure::Kept(_));
+        let mut kept: Vec<Option<Trial>> = contenders.iter().map(|_| None).collect();
         let mut first = None;
         for round in 0..rounds {
+            // A world that is kept moves on with each round.
+            first = first.filter(|_| !is_kept);
             // Each inherits the heap of the one before, so the order changes.
             let mut order: Vec<usize> = (0..contenders.len()).collect();
             fastrand::Rng::with_seed(round as u64).shuffle(&mut order);
             for at in order {
-                if round >= 2 && is_hopeless(at, contenders, &samples) {
+                if round >= 2 && !is_kept && is_hopeless(at, contenders, &samples) {
                     continue;
                 }
-                let Some(sample) = contenders[at].sample(workload, n) else { continue };
+                let trial = kept[at].take().or_else(|| contenders[at].trial(workload, n));
+                let Some(mut trial) = trial else { continue };
+                let sample = contenders[at].measure(workload, &mut trial);
+                kept[at] = is_kept.then_some(trial);
                 let (other, expected) = *first.get_or_insert((at, sample.checksum));
                 if sample.checksum != expected {
                     return Err(format!(
@@ -53,13 +60,34 @@ impl Row {
         Ok(Self { workload, costs })
     }
 
-    /// The cost of `library`'s best variant.
+    /// The cost of `library`'s best variant; for ours, of the default.
     pub(crate) fn cost(&self, library: &str) -> Option<f64> {
-        self.best(|name| name == library).map(|(_, cost)| cost)
+        match library {
+            OURS => {
+                self.variants(OURS).find(|(variant, _)| variant.is_empty()).map(|(_, cost)| cost)
+            }
+            _ => self.best(|name| name == library).map(|(_, cost)| cost),
+        }
+    }
+
+    pub(crate) fn variants(&self, library: &str) -> impl Iterator<Item = (&'static str, f64)> {
+        let costs = self.costs.iter().filter(move |(contender, _)| contender.library == library);
+        costs.map(|(contender, cost)| (contender.variant, *cost))
+    }
+
+    /// Our fastest form, unless that is the default.
+    pub(crate) fn best_form(&self) -> Option<(&'static str, f64)> {
+        self.variants(OURS)
+            .min_by(|a, b| a.1.total_cmp(&b.1))
+            .filter(|(variant, _)| !variant.is_empty())
+    }
+
+    pub(crate) fn best_speed_up(&self) -> Option<f64> {
+        Some(self.fastest_peer()?.1 / self.best_form()?.1)
     }
 
     pub(crate) fn fastest_peer(&self) -> Option<(&'static str, f64)> {
-        self.best(|name| name != OURS && name != FLOOR)
+        self.best(|name| ![OURS, BURDENED, FLOOR].contains(&name))
     }
 
     pub(crate) fn speed_up(&self) -> Option<f64> {
@@ -76,5 +104,6 @@ fn is_hopeless(at: usize, contenders: &[Contender], samples: &[Vec<f64>]) -> boo
     let best = |at: usize| samples[at].iter().copied().fold(f64::INFINITY, f64::min);
     (0..contenders.len())
         .filter(|&other| contenders[other].library == contenders[at].library)
+        .filter(|_| ![OURS, BURDENED].contains(&contenders[at].library))
         .any(|other| best(at) > HOPELESS * best(other))
 }
