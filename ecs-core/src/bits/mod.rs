@@ -10,7 +10,7 @@ mod walk;
 use core::ops::Range;
 
 pub(crate) use presence::Presence;
-pub(crate) use walk::{PageWalk, indices_in, pages_of};
+pub(crate) use walk::{Bounds, PageWalk, indices_in, pages_of};
 
 /// Entities per page, and pages per block: the bits in one presence word.
 pub(crate) const PAGE: usize = 64;

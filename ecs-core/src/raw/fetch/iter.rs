@@ -23,7 +23,7 @@ struct Cursor<'a, D: QueryData, F: QueryFilter> {
 impl<'a, D: QueryData, F: QueryFilter> Cursor<'a, D, F> {
     #[inline]
     fn new(query: Query<'a, D, F>) -> Self {
-        let pages = PageWalk::new(query.all_pages());
+        let pages = query.all_pages();
         Self { query, pages, next_in_full: PAGE, slots: Ones(0), page: None }
     }
 
@@ -101,25 +101,28 @@ impl<'a, D: QueryData, F: QueryFilter> Iterator for Iter<'a, D, F> {
         for _ in 0..self.0.left_in_page() {
             sum = f(sum, self.next().expect("the page has this many left"));
         }
-        let (query, pages) = (&self.0.query, self.0.pages.rest());
-        // SAFETY: as in `next`.
-        unsafe {
-            query.fold_pages(
-                pages,
-                false,
-                sum,
-                #[inline(always)]
-                move |sum, state, page, slots| {
-                    fold_slots::<D, B, true, false>(
-                        sum,
-                        page,
-                        slots,
-                        #[inline(always)]
-                        |sum, page, slot| f(sum, D::item_ref(state, page, slot)),
-                    )
-                },
-            )
-        }
+        let pages = self.0.pages;
+        self.0.query.tuned(
+            // SAFETY: as in `next`.
+            #[inline(always)]
+            move |query| unsafe {
+                query.fold_pages(
+                    pages,
+                    false,
+                    sum,
+                    #[inline(always)]
+                    move |sum, state, page, slots| {
+                        fold_slots::<D, B, true, false>(
+                            sum,
+                            page,
+                            slots,
+                            #[inline(always)]
+                            |sum, page, slot| f(sum, D::item_ref(state, page, slot)),
+                        )
+                    },
+                )
+            },
+        )
     }
 }
 
@@ -143,7 +146,7 @@ impl<'a, D: QueryData, F: QueryFilter> Iterator for IterMut<'a, D, F> {
             sum = f(sum, self.next().expect("the page has this many left"));
         }
         // SAFETY: as in `next`, and no item of the later pages has been made.
-        unsafe { self.0.query.fold_items::<B, true>(self.0.pages.rest(), sum, f) }
+        unsafe { self.0.query.fold_items::<B, true>(self.0.pages, sum, f) }
     }
 }
 

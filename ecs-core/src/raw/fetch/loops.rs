@@ -5,17 +5,19 @@
 use core::ops::Range;
 
 use super::{Query, QueryData, QueryFilter, ReadOnlyData};
-use crate::bits::{Ones, PAGE, PageWalk};
-#[cfg(all(target_arch = "x86_64", feature = "std"))]
+use crate::bits::{Bounds, Ones, PAGE, PageWalk};
 use crate::raw::tables::CodePath;
 
 /// A debug build gains nothing from runs or AVX2, and would take three times as long to compile with them.
 /// `--cfg ecs_tuned_loops` keeps them, so that they can be tested with assertions and sanitizers.
 const IS_TUNED: bool = cfg!(any(not(debug_assertions), ecs_tuned_loops));
 
-/// In index order, a page is searched for runs only if it has this many matches. Each switch between runs and
-/// single slots is a branch that the processor cannot predict.
-const ORDERED_RUNS_FROM: u32 = 60;
+/// Without `std`, AVX2 is chosen only where the whole build has it.
+const HAS_TWO_PATHS: bool = IS_TUNED && cfg!(all(target_arch = "x86_64", feature = "std"));
+
+/// In index order, a page is searched for runs only if its matches are in at most this many stretches. Each
+/// switch between runs and single slots is a branch that the processor cannot predict.
+const MOST_STRETCHES: u32 = 5;
 
 /// The first slot of each aligned run of `N` matches, where `N` is 4 or 8. `continuing` are the matches
 /// that are in one run with the slot before.
@@ -86,7 +88,7 @@ pub(super) unsafe fn fold_slots<D: QueryData, B, const ORDERED: bool, const WRIT
             // SAFETY: these four are a run, and are no longer in `slots`.
             sum = unsafe { fold_run::<D, B, 4, WRITING>(sum, (page, start), &mut each) };
         }
-    } else if continuing != 0 && slots.count_ones() >= ORDERED_RUNS_FROM {
+    } else if continuing != 0 && (slots & !continuing).count_ones() <= MOST_STRETCHES {
         starts = Ones(run_starts::<8>(continuing));
         slots &= !(starts.0 * 0xFF);
     }
@@ -178,8 +180,8 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
     }
 
     #[inline(always)]
-    pub(super) fn all_pages(&self) -> Range<usize> {
-        0..self.tables.entities.page_count()
+    pub(super) fn all_pages(&self) -> PageWalk {
+        PageWalk::new(self.tables.entities.page_count())
     }
 
     /// # Safety
@@ -209,10 +211,35 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
     /// # Safety
     ///
     /// Unless the data is read-only, no other item of `pages` is used during `'a`.
-    #[inline(always)]
+    #[inline]
     pub(super) unsafe fn fold_items<'a, B, const ORDERED: bool>(
         &self,
-        pages: Range<usize>,
+        pages: PageWalk<impl Bounds>,
+        start: B,
+        f: impl FnMut(B, D::Item<'a>) -> B,
+    ) -> B {
+        // SAFETY: passed on to the caller.
+        unsafe {
+            if const { HAS_TWO_PATHS } && self.runs_avx2() {
+                return self.with_avx2(
+                    #[inline(always)]
+                    move |query| query.fold_items_on::<B, ORDERED, true>(pages, start, f),
+                );
+            }
+            self.fold_items_on::<B, ORDERED, false>(pages, start, f)
+        }
+    }
+
+    /// `AVX2` only gives each code path a copy of its own. Every function below then has one caller, so the
+    /// compiler inlines it whatever its size.
+    ///
+    /// # Safety
+    ///
+    /// As for `fold_items`.
+    #[inline(always)]
+    unsafe fn fold_items_on<'a, B, const ORDERED: bool, const AVX2: bool>(
+        &self,
+        pages: PageWalk<impl Bounds>,
         start: B,
         mut f: impl FnMut(B, D::Item<'a>) -> B,
     ) -> B {
@@ -244,56 +271,60 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
     #[inline(always)]
     pub(super) unsafe fn fold_pages<B>(
         &self,
-        pages: Range<usize>,
+        mut pages: PageWalk<impl Bounds>,
         writing: bool,
         mut sum: B,
         mut visit: impl FnMut(B, &D::State, D::Page, u64) -> B,
     ) -> B {
-        self.tuned(
+        let state = &self.state.0;
+        while let Some((block, in_block)) = pages.next_block(
             #[inline(always)]
-            move |query| {
-                let (state, mut walk) = (&query.state.0, PageWalk::new(pages));
-                while let Some((block, in_block)) = walk.next_block(
-                    #[inline(always)]
-                    |span| query.pages_in(span),
-                ) {
-                    let hiding = query.tables.pages_with_hidden(block);
-                    for at in in_block {
-                        let (page, may_hide) = (block * PAGE + at, hiding >> at & 1 != 0);
-                        // SAFETY: each page is matched once, before any of its items is made.
-                        unsafe {
-                            let found = query.matches_with_hidden(page);
-                            let slots =
-                                if may_hide { query.without_hidden(found) } else { found.slots() };
-                            if slots != 0 {
-                                sum =
-                                    visit(sum, state, D::page(state, page, slots, writing), slots);
-                            }
-                        }
+            |span| self.pages_in(span),
+        ) {
+            let hiding = self.tables.pages_with_hidden(block);
+            for at in in_block {
+                let (page, may_hide) = (block * PAGE + at, hiding >> at & 1 != 0);
+                // SAFETY: each page is matched once, before any of its items is made.
+                unsafe {
+                    let found = self.matches_with_hidden(page);
+                    let slots = if may_hide { self.without_hidden(found) } else { found.slots() };
+                    if slots != 0 {
+                        sum = visit(sum, state, D::page(state, page, slots, writing), slots);
                     }
                 }
-                sum
-            },
-        )
+            }
+        }
+        sum
     }
 
-    /// Runs `work` on the world's code path. The query is an argument, and not a capture, so that the compiler
-    /// knows that no write to a value changes it.
+    /// Runs `work` on the world's code path.
     #[inline]
-    fn tuned<R>(&self, work: impl FnOnce(&Self) -> R) -> R {
-        // Without `std`, AVX2 is chosen only where the whole build has it.
-        #[cfg(all(target_arch = "x86_64", feature = "std"))]
-        if const { IS_TUNED } && self.tables.code_path() == CodePath::Avx2 {
-            #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-            #[inline]
-            fn with_avx2<Q, R>(query: &Q, work: impl FnOnce(&Q) -> R) -> R {
-                work(query)
-            }
-
-            debug_assert_eq!(CodePath::detect(), CodePath::Avx2);
-            // SAFETY: `detect` found the features.
-            return unsafe { with_avx2(self, work) };
+    pub(super) fn tuned<R>(&self, work: impl FnOnce(&Self) -> R) -> R {
+        if const { HAS_TWO_PATHS } && self.runs_avx2() {
+            // SAFETY: just checked.
+            return unsafe { self.with_avx2(work) };
         }
+        work(self)
+    }
+
+    #[inline(always)]
+    fn runs_avx2(&self) -> bool {
+        self.tables.code_path() == CodePath::Avx2
+    }
+
+    /// The query is an argument of `work`, and not a capture, so that the compiler knows that no write to a value
+    /// changes it.
+    ///
+    /// # Safety
+    ///
+    /// `runs_avx2` holds.
+    #[cfg_attr(
+        all(target_arch = "x86_64", feature = "std"),
+        target_feature(enable = "avx2,bmi1,bmi2,popcnt")
+    )]
+    #[inline]
+    unsafe fn with_avx2<R>(&self, work: impl FnOnce(&Self) -> R) -> R {
+        debug_assert_eq!(CodePath::detect(), CodePath::Avx2);
         work(self)
     }
 }

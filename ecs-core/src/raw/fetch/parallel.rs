@@ -10,7 +10,7 @@ use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use sync_wrapper::SyncWrapper;
 
 use super::{Query, QueryData, QueryFilter};
-use crate::bits::PAGE;
+use crate::bits::{PAGE, PageWalk};
 use crate::entity::Entity;
 
 /// More parts than threads, so that one slow part does not leave the others idle.
@@ -39,6 +39,10 @@ impl Parts {
         start..self.end.min(start + self.each)
     }
 
+    fn pages(self, part: usize) -> PageWalk<Range<usize>> {
+        PageWalk::within(self.get(part))
+    }
+
     /// Not generic, so that rayon's machinery is compiled once and not for each query.
     fn run(self, work: &(dyn Fn(usize) + Sync)) {
         (0..self.len()).into_par_iter().for_each(work);
@@ -64,7 +68,7 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
         parts.run(&|part| unsafe {
             match members {
                 Some(members) => self.for_each_member(members, parts.get(part), &f),
-                None => self.fold_items::<(), false>(parts.get(part), (), |(), item| f(item)),
+                None => self.fold_items::<(), false>(parts.pages(part), (), |(), item| f(item)),
             }
         });
     }
@@ -81,7 +85,9 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
             let mut own = SyncWrapper::default();
             // SAFETY: as in `par_for_each`.
             unsafe {
-                self.fold_items::<(), true>(parts.get(part), (), |(), item| f(item, own.get_mut()))
+                self.fold_items::<(), true>(parts.pages(part), (), |(), item| {
+                    f(item, own.get_mut())
+                })
             };
             emitted[part].get_or_init(|| own);
         });

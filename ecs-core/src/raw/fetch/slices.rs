@@ -152,28 +152,28 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
     where
         D: SliceData,
     {
-        // SAFETY: the slices borrow the query exclusively. The runs are disjoint, and have no break inside.
-        unsafe {
-            self.fold_pages(
-                self.all_pages(),
-                true,
-                (),
-                #[inline(always)]
-                move |(), _, page, slots| {
-                    let continuing = slots & (slots << 1) & !D::breaks(page);
-                    if continuing == u64::MAX << 1 {
-                        // The constant length lets the closure be unrolled.
-                        return f(D::slice(page, 0, PAGE));
-                    }
-                    for start in Ones(slots & !continuing) {
-                        f(D::slice(
-                            page,
-                            start,
-                            1 + (continuing >> start >> 1).trailing_ones() as usize,
-                        ));
-                    }
-                },
-            );
-        }
+        self.tuned(
+            // SAFETY: the slices borrow the query exclusively. The runs are disjoint, and have no break inside.
+            #[inline(always)]
+            move |query| unsafe {
+                query.fold_pages(
+                    query.all_pages(),
+                    true,
+                    (),
+                    #[inline(always)]
+                    move |(), _, page, slots| {
+                        let continuing = slots & (slots << 1) & !D::breaks(page);
+                        if continuing == u64::MAX << 1 {
+                            // The constant length lets the closure be unrolled.
+                            return f(D::slice(page, 0, PAGE));
+                        }
+                        for start in Ones(slots & !continuing) {
+                            let len = 1 + (continuing >> start >> 1).trailing_ones() as usize;
+                            f(D::slice(page, start, len));
+                        }
+                    },
+                );
+            },
+        );
     }
 }

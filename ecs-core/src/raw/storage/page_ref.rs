@@ -117,7 +117,9 @@ unsafe fn exclusive<T, const N: usize, R, V: FnOnce(NonNull<T>) -> R>(
     first: NonNull<T>,
     visit: V,
 ) -> R {
-    #[inline(always)]
+    // Not `always`: the compiler marks only the reads and writes that it sees as it inlines this, so the
+    // user's closure must be inlined here first.
+    #[inline]
     fn through<T, const N: usize, R>(
         values: &mut [T; N],
         visit: impl FnOnce(NonNull<T>) -> R,
@@ -158,15 +160,8 @@ impl<T: Component> PageRef<T> {
         #[cfg(debug_assertions)]
         debug_assert!(start < PAGE && (self.present >> start).trailing_ones() as usize >= len);
         debug_assert!(len == 1 || !T::PACKED);
-        // SAFETY: the slot is inside the page, and a present position is inside the packed values.
-        let first = unsafe {
-            self.values.add(if T::PACKED {
-                self.positions.add(start).read() as usize
-            } else {
-                start
-            })
-        };
-        NonNull::slice_from_raw_parts(first, len)
+        // SAFETY: passed on to the caller.
+        NonNull::slice_from_raw_parts(unsafe { self.value(start) }, len)
     }
 
     /// # Safety
@@ -174,8 +169,12 @@ impl<T: Component> PageRef<T> {
     /// `slot` is present.
     #[inline(always)]
     pub(in crate::raw) unsafe fn value(self, slot: usize) -> NonNull<T> {
-        // SAFETY: passed on to the caller.
-        unsafe { self.run(slot, 1) }.cast()
+        #[cfg(debug_assertions)]
+        debug_assert!(slot < PAGE && self.present >> slot & 1 != 0);
+        // SAFETY: the slot is inside the page, and a present position is inside the packed values.
+        unsafe {
+            self.values.add(if T::PACKED { self.positions.add(slot).read() as usize } else { slot })
+        }
     }
 
     /// Calls `visit` with this page, for the `N` slots from `start` only, and tells the compiler that nothing

@@ -24,9 +24,9 @@ impl<T: Component> Set<T> {
     /// `column` was made for `T`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in crate::raw) unsafe fn cast(column: &Column) -> &Self {
-        debug_assert_eq!(column.type_id, TypeId::of::<T>());
+        debug_assert_eq!(column.type_id, const { TypeId::of::<T>() });
         // SAFETY: `Set` is transparent.
-        unsafe { &*ptr::from_ref(column).cast() }
+        unsafe { &*(ptr::from_ref(column) as *const Self) }
     }
 
     /// # Safety
@@ -34,7 +34,7 @@ impl<T: Component> Set<T> {
     /// `column` was made for `T`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in crate::raw) unsafe fn cast_mut(column: &mut Column) -> &mut Self {
-        debug_assert_eq!(column.type_id, TypeId::of::<T>());
+        debug_assert_eq!(column.type_id, const { TypeId::of::<T>() });
         // SAFETY: `Set` is transparent.
         unsafe { &mut *ptr::from_mut(column).cast() }
     }
@@ -76,9 +76,10 @@ impl<T: Component> Set<T> {
     /// Dangling unless the type is packed.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn first_packed(&self) -> NonNull<T> {
-        match T::PACKED {
-            true => NonNull::from(self.packed().values.as_slice()).cast(),
-            false => NonNull::dangling(),
+        if const { T::PACKED } {
+            NonNull::from(self.packed().values.as_slice()).cast()
+        } else {
+            const { NonNull::dangling() }
         }
     }
 
@@ -115,7 +116,7 @@ impl<T: Component> Set<T> {
         unsafe {
             if T::PACKED {
                 found.positions = NonNull::new_unchecked(table.add(page).read()).cast();
-            } else if size_of::<T>() != 0 {
+            } else if const { size_of::<T>() != 0 } {
                 found.values = NonNull::new_unchecked(table.add(page).read()).cast();
             }
             if T::Tracking::ON {
@@ -285,7 +286,7 @@ impl<T: Component + Clone> Set<T> {
     /// Makes this set equal to `from`, in the memory that it has.
     pub(in crate::raw) fn copy_from(&mut self, from: &Self) {
         let limit = self.0.presence.page_limit().max(from.0.presence.page_limit());
-        let mut walk = PageWalk::new(0..limit);
+        let mut walk = PageWalk::new(limit);
         while let Some(page) =
             walk.next(|span| self.0.presence.summary(span) | from.0.presence.summary(span))
         {
@@ -364,7 +365,7 @@ impl<T: Component> SetView<T> {
     /// The result is not used after the borrow of `set` ends.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in crate::raw) unsafe fn new(set: &Set<T>) -> Self {
-        let column = set.column();
+        let column = &set.0;
         Self {
             set: NonNull::from(set),
             words: NonNull::from(column.presence.words()).cast(),
@@ -377,7 +378,7 @@ impl<T: Component> SetView<T> {
     /// The entities of a page that have a value.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in crate::raw) fn word(&self, page: usize) -> u64 {
-        debug_assert_eq!(self.page_limit, self.column().presence.page_limit());
+        debug_assert_eq!(self.page_limit, self.0.presence.page_limit());
         // SAFETY: there is a word for each page below the limit, and none changes during the borrow.
         if page < self.page_limit { unsafe { self.words.add(page).read() } } else { 0 }
     }
