@@ -36,7 +36,7 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
 
     #[inline(always)]
     pub(super) fn has_hooks<S: Stores<Near> + Stores<Far>>(edit: &Edit<'_, S>) -> bool {
-        edit.has_hooks() && (edit.has_hooks_for::<Near>() || edit.has_hooks_for::<Far>())
+        edit.has_hooks_for::<Near>() || edit.has_hooks_for::<Far>()
     }
 
     #[inline(always)]

@@ -157,6 +157,8 @@ impl Removals {
 pub(crate) struct Hooks<S: Schema> {
     /// By component index; empty if the world has no hook.
     callbacks: Vec<Callbacks<S>>,
+    /// The `filter_bit` of each component that has a hook. Most others are ruled out by one test of this word.
+    filter: u64,
     pub(in crate::world) waiting: Waiting<S>,
     pub(in crate::world) queued: Queued<S>,
     /// The cause of the running call.
@@ -168,10 +170,16 @@ pub(crate) struct Hooks<S: Schema> {
     pub(in crate::world) enclosing_cause: Option<Cause>,
 }
 
+#[inline(always)]
+const fn filter_bit(component: usize) -> u64 {
+    1 << (component % PAGE)
+}
+
 impl<S: Schema> Hooks<S> {
     pub(in crate::world) fn new() -> Self {
         Self {
             callbacks: Vec::new(),
+            filter: 0,
             waiting: VecDeque::new(),
             queued: Queued::default(),
             cause: Cause::Insert,
@@ -194,17 +202,20 @@ impl<S: Schema> Hooks<S> {
     pub(in crate::world) fn enable_for(&mut self, component: usize) {
         self.enable();
         self.callbacks[component].is_hooked = true;
+        self.filter |= filter_bit(component);
     }
 
     #[inline(always)]
     pub(in crate::world) fn exist_for(&self, component: usize) -> bool {
-        self.callbacks.get(component).is_some_and(|callbacks| callbacks.is_hooked)
+        self.filter & filter_bit(component) != 0
+            && (S::COMPONENTS.len() <= PAGE || self.callbacks[component].is_hooked)
     }
 
     #[inline(always)]
     pub(in crate::world) fn exist_for_any<B: Bundle<S>>(&self) -> bool {
-        let mut any = false;
-        if self.exist() {
+        let (mut bits, mut any) = (0, false);
+        B::for_each_index(&mut |index| bits |= filter_bit(index));
+        if self.filter & bits != 0 {
             B::for_each_index(&mut |index| any |= self.exist_for(index));
         }
         any
@@ -218,12 +229,12 @@ impl<S: Schema> Hooks<S> {
 
     #[inline(always)]
     pub(in crate::world) fn watch_insert(&self, component: usize) -> bool {
-        self.callbacks.get(component).is_some_and(|callbacks| !callbacks.on_insert.is_empty())
+        self.exist_for(component) && !self.callbacks[component].on_insert.is_empty()
     }
 
     #[inline(always)]
     pub(in crate::world) fn watch_remove(&self, component: usize) -> bool {
-        self.callbacks.get(component).is_some_and(|callbacks| !callbacks.on_remove.is_empty())
+        self.exist_for(component) && !self.callbacks[component].on_remove.is_empty()
     }
 
     pub(in crate::world) fn is_nested(&self) -> bool {
@@ -261,6 +272,13 @@ fn callback<S: Stores<T>, T: Component>(
 }
 
 impl<S: Schema> WorldBuilder<S> {
+    /// The hooks of a component, to add one to.
+    fn watch(&mut self, component: usize) -> &mut Callbacks<S> {
+        self.world.hooks.enable_for(component);
+        self.world.watched[component / PAGE] |= filter_bit(component);
+        &mut self.world.hooks.callbacks[component]
+    }
+
     /// Calls `hook` with each `T` that an entity gets, once the whole call has been stored.
     /// Several hooks run in the order they were added.
     pub fn on_insert<T: Component>(
@@ -270,9 +288,7 @@ impl<S: Schema> WorldBuilder<S> {
     where
         S: Stores<T>,
     {
-        self.world.hooks.enable_for(S::INDEX);
-        self.world.hooks.callbacks[S::INDEX].on_insert.push(callback(hook));
-        self.world.watched[S::INDEX / PAGE] |= 1 << (S::INDEX % PAGE);
+        self.watch(S::INDEX).on_insert.push(callback(hook));
         self
     }
 
@@ -288,9 +304,7 @@ impl<S: Schema> WorldBuilder<S> {
     where
         S: Stores<T>,
     {
-        self.world.hooks.enable_for(S::INDEX);
-        self.world.hooks.callbacks[S::INDEX].on_remove.push(callback(hook));
-        self.world.watched[S::INDEX / PAGE] |= 1 << (S::INDEX % PAGE);
+        self.watch(S::INDEX).on_remove.push(callback(hook));
         self
     }
 }
