@@ -136,21 +136,21 @@ impl Entities {
     }
 
     /// Makes an allocated index alive. `floor` returns the allocator's generation floor for its page.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn activate(&mut self, index: u32, floor: impl FnOnce() -> NonZeroU32) -> Entity {
         let (page, slot) = locate(index);
         if self.alive.word(page) == 0 {
             core::hint::cold_path();
-            self.open(page, floor());
+            self.activate_slots(page, 1 << slot, floor());
+        } else {
+            self.alive.insert(page, 1 << slot);
+            self.len += 1;
+            self.timeline.note_births(page, 1 << slot);
         }
-        let entity = Entity::new(index, self.generations[page][slot]);
-        self.alive.insert(page, 1 << slot);
-        self.timeline.note_births(page, 1 << slot);
-        self.len += 1;
-        entity
+        Entity::new(index, self.generations[page][slot])
     }
 
-    #[inline]
+    #[inline(never)]
     pub(crate) fn activate_slots(&mut self, page: usize, slots: u64, floor: NonZeroU32) {
         if self.alive.word(page) == 0 {
             self.open(page, floor);

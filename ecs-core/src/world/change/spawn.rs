@@ -18,7 +18,7 @@ impl<S: Schema> World<S> {
     /// # Panics
     ///
     /// Where [`try_spawn`](Self::try_spawn) fails, with that error's message.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn spawn<B: Bundle<S>>(&mut self, bundle: B) -> Entity {
         match self.try_spawn(bundle) {
@@ -28,16 +28,22 @@ impl<S: Schema> World<S> {
     }
 
     /// As [`spawn`](Self::spawn). Fails if ids have run out or the owner of a component refuses it.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn try_spawn<B: Bundle<S>>(&mut self, bundle: B) -> Result<Entity, WorldError> {
         BundleView::check(self, None, &bundle)?;
-        let signature = const { B::SHAPE.signature::<S>() };
-        let Some(index) = self.allocator.allocate(signature, &self.tables.entities) else {
+        let Some(entity) = self.spawn_empty(const { B::SHAPE.signature::<S>() }) else {
             return Err(WorldError::OutOfIds);
         };
-        let entity = self.activate(index);
         self.write(entity, bundle, &Cause::Spawn);
         Ok(entity)
+    }
+
+    /// The part of a spawn that is the same for every bundle. The rest is inlined, so that values go straight
+    /// to their pages: passing them through memory would stall the processor.
+    #[inline(never)]
+    fn spawn_empty(&mut self, signature: u64) -> Option<Entity> {
+        let index = self.allocator.allocate(signature, &self.tables.entities)?;
+        Some(self.activate(index))
     }
 
     /// Brings an allocated index to life, with no components.
