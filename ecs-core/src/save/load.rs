@@ -91,7 +91,7 @@ impl<S: Saveable> World<S> {
             world.batch(Cause::Load, |world| {
                 let mut mark = world.mark(None);
                 for &entity in &document.entities {
-                    let signature = staging.tables.signature::<S>(entity, |_| true);
+                    let signature = staging.tables.signature::<S>(entity, |_| u64::MAX);
                     copies.insert(entity, world.spawn_after(&mut mark, signature));
                 }
                 let fill = |world: &mut Self| {
@@ -126,15 +126,31 @@ impl<S: Saveable> World<S> {
         }
         let is_binary = file.first() == binary::MAGIC.first();
         let text = if is_binary { Cow::Owned(String::new()) } else { as_text(file)? };
-        let (document, extensions) = match is_binary {
-            true => {
-                (binary::read(file, limits, self.known_sections(&types) + 1)?, Extensions::empty())
-            }
-            false => text::read(&text, limits)?,
+        let parsed = match is_binary {
+            true => binary::read(file, limits, self.known_sections(&types) + 1)
+                .map(|document| (document, Extensions::empty())),
+            false => text::read(&text, limits),
         };
-        document.state.check(limits)?;
-        let source = Source { text: &text, extensions, limits };
+        let decoded = parsed.and_then(|(document, extensions)| {
+            let source = Source { text: &text, extensions, limits };
+            Ok((self.decode(&document, &types, source, is_merge)?, document))
+        });
+        match decoded {
+            Ok((staging, document)) => commit(self, &document, &types, staging),
+            Err(error) if is_binary => Err(error),
+            Err(error) => Err(text::syntax_error(&text, limits).unwrap_or(error)),
+        }
+    }
 
+    /// Decodes and checks each value.
+    fn decode(
+        &mut self,
+        document: &Parsed<'_>,
+        types: &SavedTypes<S>,
+        source: Source<'_>,
+        is_merge: bool,
+    ) -> SaveResult<Staging<S>> {
+        document.state.check(source.limits)?;
         let mut staging = Staging {
             tables: Tables::new(),
             resources: Resources::empty(S::RESOURCES.len()),
@@ -149,7 +165,7 @@ impl<S: Saveable> World<S> {
         for section in
             document.sections.iter().filter(|section| !is_merge || section.role == Role::Component)
         {
-            let read = self.read_section(section, &types, source, &mut staging);
+            let read = self.read_section(section, types, source, &mut staging);
             read.map_err(|error| error.in_type(&section.name).at_line(section.line(None, source)))?;
         }
 
@@ -169,7 +185,7 @@ impl<S: Saveable> World<S> {
             let error = SaveError::new(SaveErrorKind::Refused, &reason).caused_by(reason);
             return Err(error.in_type(&name).at_entity(Some(holder)).at_line(line));
         }
-        commit(self, &document, &types, staging)
+        Ok(staging)
     }
 
     /// How many section names the world knows. A file with more has an unknown one, so reading stops.

@@ -116,7 +116,7 @@ impl State {
 /// The signature that most entities of a page have.
 fn commonest_signature<S: Schema>(tables: &Tables<S>, page: usize) -> u64 {
     let entities = tables.entities.ids_in(page, tables.entities.alive.word(page));
-    let mut all: Vec<u64> = entities.map(|id| tables.signature::<S>(id, |_| true)).collect();
+    let mut all: Vec<u64> = entities.map(|id| tables.signature::<S>(id, |_| u64::MAX)).collect();
     all.sort_unstable();
     all.chunk_by(u64::eq).max_by_key(|same| same.len()).map_or(0, |same| same[0])
 }

@@ -208,10 +208,14 @@ impl<D> Links<D> {
 
     /// Replaces each target by what `map` returns, or drops its link on `None`. `map` must be injective.
     pub(crate) fn retarget(&mut self, mut map: impl FnMut(Entity) -> Option<Entity>) {
+        let mut is_whole = true;
         for entry in self.entries.iter_mut() {
             *entry = entry.take().and_then(|(target, data)| Some((map(target)?, data)));
+            is_whole &= entry.is_some();
         }
-        self.rearrange(|_| {});
+        if !is_whole || self.index.is_some() {
+            self.rearrange(|_| {});
+        }
     }
 
     pub(super) fn data_iter_mut(&mut self) -> impl Iterator<Item = &mut D> {

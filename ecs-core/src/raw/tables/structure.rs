@@ -78,23 +78,31 @@ impl AnyTables {
         row.is_some_and(|row| row.iter().zip(types).fold(0, |any, (a, b)| any | a & b) != 0)
     }
 
-    /// The indices of the components of a live entity.
-    #[inline]
-    pub(crate) fn components_of<S: Schema>(&self, entity: Entity) -> impl Iterator<Item = usize> {
-        let page = locate(entity.index()).0;
-        (0..Tables::<S>::TYPE_WORDS)
-            .flat_map(move |at| Ones(self.types_in::<S>(page, at)).map(move |bit| at * PAGE + bit))
-            .filter(move |&index| self.columns[index].presence().contains(entity.index()))
-    }
-
-    /// The signature of a bundle with the components of `entity` that `keeps` accepts.
-    pub(crate) fn signature<S: Schema>(
+    /// Of the types `64 * word` and up that are in `among`, those that a live entity has, with the sum of their
+    /// labels.
+    #[inline(always)]
+    pub(crate) fn types_of<S: Schema>(
         &self,
         entity: Entity,
-        keeps: impl Fn(usize) -> bool,
-    ) -> u64 {
-        let kept = self.components_of::<S>(entity).filter(|&index| keeps(index));
-        kept.fold(0, |sum, index| sum.wrapping_add(self.labels[index]))
+        word: usize,
+        among: u64,
+    ) -> (u64, u64) {
+        let mut types = self.types_in::<S>(locate(entity.index()).0, word) & among;
+        let mut labels = 0u64;
+        for bit in Ones(types) {
+            if self.columns[word * PAGE + bit].presence().contains(entity.index()) {
+                labels = labels.wrapping_add(self.labels[word * PAGE + bit]);
+            } else {
+                types ^= 1 << bit;
+            }
+        }
+        (types, labels)
+    }
+
+    /// The signature of a bundle with the components of `entity`. `among` is as for `types_of`, by word.
+    pub(crate) fn signature<S: Schema>(&self, entity: Entity, among: impl Fn(usize) -> u64) -> u64 {
+        let labels = |word| self.types_of::<S>(entity, word, among(word)).1;
+        (0..Tables::<S>::TYPE_WORDS).map(labels).fold(0, u64::wrapping_add)
     }
 
     pub(crate) fn extension<X: Any>(&self) -> Option<&X> {

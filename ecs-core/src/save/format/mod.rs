@@ -3,6 +3,7 @@
 pub(super) mod binary;
 mod document;
 mod ids;
+mod outline;
 mod state;
 pub(super) mod text;
 mod unparsed;

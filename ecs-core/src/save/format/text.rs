@@ -1,18 +1,18 @@
 //! The RON format.
 
+use alloc::borrow::Cow;
 use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::fmt::{self, Write};
-use core::marker::PhantomData;
+use core::fmt::Write;
 
 use ron::extensions::Extensions;
 use ron::ser::PrettyConfig;
-use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::document::check_version;
-use super::unparsed::Unparsed;
+use super::outline::entities_of;
+use super::unparsed::{Entities, Pairs, Unparsed};
 use super::version_1::OldState;
 use super::{Document, Section, State, Values};
 use crate::entity::Entity;
@@ -20,32 +20,6 @@ use crate::registry::Role;
 use crate::save::error::{SaveError, SaveErrorKind, SaveResult};
 use crate::save::limits::Limits;
 use crate::save::value::{Source, decode_text, encode_text, line_of, located, ron_options};
-
-/// The entries of a map in the file's order, repeated keys included.
-#[derive(Default)]
-struct Pairs<K, V>(Vec<(K, V)>);
-
-impl<'de, K: Deserialize<'de>, V: Deserialize<'de>> Deserialize<'de> for Pairs<K, V> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Entries<K, V>(PhantomData<(K, V)>);
-
-        impl<'de, K: Deserialize<'de>, V: Deserialize<'de>> Visitor<'de> for Entries<K, V> {
-            type Value = Pairs<K, V>;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a map")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                core::iter::from_fn(|| map.next_entry().transpose())
-                    .collect::<Result<_, _>>()
-                    .map(Pairs)
-            }
-        }
-
-        deserializer.deserialize_map(Entries(PhantomData))
-    }
-}
 
 #[derive(Deserialize)]
 #[serde(rename = "Save", deny_unknown_fields)]
@@ -60,7 +34,7 @@ struct File<'a> {
     #[serde(default, borrow)]
     events: Pairs<String, Vec<Unparsed<'a>>>,
     #[serde(default, borrow)]
-    entities: Pairs<Unparsed<'a>, Pairs<String, Unparsed<'a>>>,
+    entities: Entities<'a>,
     /// Its fields depend on `format`, which may come after it.
     #[serde(default, borrow, deserialize_with = "present")]
     state: Option<Unparsed<'a>>,
@@ -106,8 +80,37 @@ fn parse(text: &str, limits: Limits) -> SaveResult<(File<'_>, Extensions)> {
     }
 }
 
+/// As `parse`, but faster, since it does not check the syntax of the entities' values.
+fn skim(text: &str, limits: Limits) -> Option<(File<'_>, Extensions)> {
+    let (entities, cut) = entities_of(text)?;
+    let rest = [&text[..cut.start], "{}", &text[cut.end..]].concat();
+    let (file, extensions) = parse(&rest, limits).ok()?;
+    let in_text = |Unparsed(part): Unparsed<'_>| {
+        let offset = part.as_ptr().addr() - rest.as_ptr().addr();
+        let start = if offset < cut.start { offset } else { text.len() - (rest.len() - offset) };
+        Unparsed(&text[start..][..part.len()])
+    };
+    let file = File {
+        resources: file.resources.map(in_text),
+        events: file.events.map(|events| events.into_iter().map(in_text).collect()),
+        state: file.state.map(in_text),
+        entities,
+        format: file.format,
+        partial: file.partial,
+        versions: file.versions,
+    };
+    Some((file, extensions))
+}
+
+/// The first fault in the syntax of a file. Call it when a load has failed: `read` may have passed over one,
+/// which is then the real cause.
+#[cold]
+pub(crate) fn syntax_error(text: &str, limits: Limits) -> Option<SaveError> {
+    parse(text, limits).err()
+}
+
 pub(crate) fn read(text: &str, limits: Limits) -> SaveResult<(Document<&str, &[u8]>, Extensions)> {
-    let (file, extensions) = parse(text, limits)?;
+    let (file, extensions) = skim(text, limits).map_or_else(|| parse(text, limits), Ok)?;
     let source = Source { text, extensions, limits };
     let state = file.state.map(|state| decode_state(state, file.format, source)).transpose()?;
     let mut entities = Vec::new();
@@ -128,7 +131,7 @@ pub(crate) fn read(text: &str, limits: Limits) -> SaveResult<(Document<&str, &[u
         return Err(error.at_entity(Some(*entity)).at_line(Some(line_of(key.0, text))));
     }
 
-    let mut found = BTreeMap::<(Role, String), (Vec<Entity>, Vec<&str>)>::new();
+    let mut found = BTreeMap::<(Role, Cow<'_, str>), (Vec<Entity>, Vec<&str>)>::new();
     let ids = entities.iter().map(|(entity, ..)| *entity).collect();
     for (entity, _, components) in entities {
         for (name, value) in components.0 {
@@ -141,16 +144,16 @@ pub(crate) fn read(text: &str, limits: Limits) -> SaveResult<(Document<&str, &[u
         .resources
         .0
         .into_iter()
-        .map(|(name, value)| ((Role::Resource, name), alloc::vec![value]));
+        .map(|(name, value)| ((Role::Resource, name.into()), alloc::vec![value]));
     for (key, values) in resources
-        .chain(file.events.0.into_iter().map(|(name, values)| ((Role::Event, name), values)))
+        .chain(file.events.0.into_iter().map(|(name, values)| ((Role::Event, name.into()), values)))
     {
         found.entry(key).or_default().1.extend(values.into_iter().map(|value| value.0));
     }
     let sections = found.into_iter().filter(|(_, (_, values))| !values.is_empty()).map(
         |((role, name), (holders, values))| {
-            let version = file.versions.get(&name).copied().unwrap_or(1);
-            Section { role, name, version, holders, values: Values::Text(values) }
+            let version = file.versions.get(&*name).copied().unwrap_or(1);
+            Section { role, name: name.into(), version, holders, values: Values::Text(values) }
         },
     );
     let document = Document {

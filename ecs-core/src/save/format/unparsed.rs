@@ -1,8 +1,13 @@
-//! The text of one RON value, not yet decoded.
+//! The text of RON values that are not yet decoded.
+
+use alloc::borrow::Cow;
+use alloc::vec::Vec;
+use core::fmt;
+use core::marker::PhantomData;
 
 use ron::value::RawValue;
 use serde::de::value::Error;
-use serde::de::{self, Deserialize, Deserializer, Visitor};
+use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
 
 /// As `&RawValue`, which parses its text a second time and with a fixed limit on nesting.
 #[derive(Default)]
@@ -39,7 +44,7 @@ struct Text;
 impl<'de> Visitor<'de> for Text {
     type Value = Unparsed<'de>;
 
-    fn expecting(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a value")
     }
 
@@ -53,6 +58,41 @@ impl<'de: 'a, 'a> Deserialize<'de> for Unparsed<'a> {
         let mut name = "";
         _ = <&RawValue>::deserialize(Listener(&mut name));
         parser.deserialize_newtype_struct(name, Text)
+    }
+}
+
+/// Each id, with its components by name.
+pub(super) type Entities<'a> = Pairs<Unparsed<'a>, Pairs<Cow<'a, str>, Unparsed<'a>>>;
+
+/// The entries of a map in the file's order, repeated keys included.
+#[derive(Default)]
+pub(super) struct Pairs<K, V>(pub(super) Vec<(K, V)>);
+
+impl<K, V> Pairs<K, V> {
+    pub(super) fn map<W>(self, convert: impl Fn(V) -> W) -> Pairs<K, W> {
+        Pairs(self.0.into_iter().map(|(key, value)| (key, convert(value))).collect())
+    }
+}
+
+impl<'de, K: Deserialize<'de>, V: Deserialize<'de>> Deserialize<'de> for Pairs<K, V> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct MapVisitor<K, V>(PhantomData<(K, V)>);
+
+        impl<'de, K: Deserialize<'de>, V: Deserialize<'de>> Visitor<'de> for MapVisitor<K, V> {
+            type Value = Pairs<K, V>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a map")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+                core::iter::from_fn(|| map.next_entry().transpose())
+                    .collect::<Result<_, _>>()
+                    .map(Pairs)
+            }
+        }
+
+        deserializer.deserialize_map(MapVisitor(PhantomData))
     }
 }
 

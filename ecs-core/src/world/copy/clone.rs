@@ -2,6 +2,7 @@
 
 use alloc::vec::Vec;
 
+use crate::bits::{Ones, PAGE};
 use crate::command::{CommandBuffer, Commands};
 use crate::component::{
     AsComponent, AsEvent, AsResource, Component, OptedIn, OptedOut, Owner, PREFAB,
@@ -9,6 +10,7 @@ use crate::component::{
 use crate::entity::Entity;
 use crate::error::WorldError;
 use crate::raw::bundle::{Bundle, BundleView};
+use crate::raw::tables::Tables;
 use crate::registry::{Facet, Resolved, Schema, Stores, TypeFacets, WorldFacets};
 use crate::remap::EntityMap;
 use crate::support::on_unwind;
@@ -30,8 +32,8 @@ pub trait MustClone: Clone {}
 #[diagnostic::do_not_recommend]
 impl<T: Clone> MustClone for T {}
 
-/// Copies one component from the first entity to the second; the flag says if it is then overridden.
-type CloneFn<S> = fn(&mut World<S>, Entity, Entity, bool, &EntityMap);
+/// Copies one component of each original that has it. The flag says if the value is then overridden.
+type CloneFn<S> = fn(&mut World<S>, &[Original], bool, &EntityMap);
 
 /// The facet that copies a component. It is `None` for `no_clone`, and for resources and events.
 pub struct Cloner<S: Schema>(Option<CloneFn<S>>);
@@ -40,10 +42,12 @@ impl<S: Stores<T>, T: Component + MustClone, Saved> TypeFacets<S, Cloner<S>>
     for Resolved<AsComponent, T, OptedIn, Saved>
 {
     fn push_to(cloners: &mut Vec<Cloner<S>>) {
-        cloners.push(Cloner(Some(|world, original, copy, is_overridden, copies| {
-            if let Some(mut value) = world.get::<T>(original).map(T::Owner::copy) {
-                value.map_ids(&mut |entity| copies.get(entity).unwrap_or(entity));
-                world.store_copy((!is_overridden).then_some(original), copy, value, copies);
+        cloners.push(Cloner(Some(|world, originals, is_overridden, copies| {
+            for &Original { id, copy, .. } in originals {
+                if let Some(mut value) = world.get::<T>(id).map(T::Owner::copy) {
+                    value.map_ids(&mut |entity| copies.get(entity).unwrap_or(entity));
+                    world.store_copy((!is_overridden).then_some(id), copy, value, copies);
+                }
             }
         })));
     }
@@ -65,11 +69,12 @@ never_cloned!([] AsComponent OptedOut, [Cloned] AsResource Cloned, [Cloned] AsEv
 #[derive(Default)]
 pub(in crate::world) struct Cloning {
     group: Vec<Original>,
-    /// The components to copy, of each original in turn.
-    components: Vec<usize>,
+    /// One bit per component type that any original has.
+    types: Vec<u64>,
+    /// The components that have an owner or a hook, each with the position of its original. Those can tell in
+    /// which order values are stored, and get them an entity at a time. The rest go a type at a time.
+    watched: Vec<(usize, usize)>,
     copies: EntityMap,
-    /// The owned types that the originals have.
-    owned: Vec<usize>,
     /// The components of the root's copy that the overrides replace.
     overridden: Vec<usize>,
 }
@@ -79,8 +84,6 @@ struct Original {
     id: Entity,
     /// That of its copy.
     signature: u64,
-    /// How many components it has in [`Cloning::components`].
-    len: usize,
     /// `DANGLING` until it is spawned.
     copy: Entity,
 }
@@ -98,8 +101,10 @@ struct Order {
 }
 
 impl Order {
-    fn keeps(self, component: usize) -> bool {
-        !(self.drops_prefab && component == PREFAB)
+    /// Which of the types `64 * word` and up a copy keeps.
+    #[inline]
+    fn kept(self, word: usize) -> u64 {
+        !(u64::from(self.drops_prefab && word == PREFAB / PAGE) << (PREFAB % PAGE))
     }
 }
 
@@ -176,49 +181,50 @@ impl<S: Schema> World<S> {
         cloners: &[Cloner<S>],
         cloning: &mut Cloning,
     ) -> Result<(), WorldError> {
-        let Cloning { group, components, copies, owned, overridden } = cloning;
+        let Cloning { group, types, watched, copies, overridden } = cloning;
         group.clear();
-        components.clear();
+        types.clear();
+        types.resize(Tables::<S>::TYPE_WORDS, 0);
+        watched.clear();
         copies.clear();
-        owned.clear();
         let mut add = |group: &mut Vec<_>, id| {
             if self.is_alive(id) && copies.insert(id, Entity::DANGLING).is_none() {
-                group.push(Original { id, signature: 0, len: 0, copy: Entity::DANGLING });
+                group.push(Original { id, signature: 0, copy: Entity::DANGLING });
             }
         };
         add(group, order.original);
         let mut next = 0;
         while let Some(&Original { id, .. }) = group.get(next) {
-            let (mut signature, first) = (0u64, components.len());
-            self.tables.components_of::<S>(id).filter(|&index| order.keeps(index)).for_each(
-                |index| {
-                    let info = &self.components[index];
-                    signature = signature.wrapping_add(info.label);
+            for (word, types) in types[..Tables::<S>::TYPE_WORDS].iter_mut().enumerate() {
+                let (own, signature) = self.tables.types_of::<S>(id, word, order.kept(word));
+                group[next].signature = group[next].signature.wrapping_add(signature);
+                *types |= own;
+                for index in Ones(own & self.watched[word]).map(|bit| word * PAGE + bit) {
+                    let owner = self.components[index].owner.as_ref();
                     let is_overridden = next == 0 && overridden.contains(&index);
                     // An overridden link is still copied where its far end is, so that the two agree.
-                    if cloners[index].0.is_none() || (is_overridden && info.owner.is_none()) {
-                        return;
-                    }
-                    components.push(index);
-                    if let Some(owner) = &info.owner {
-                        if !is_overridden {
+                    if cloners[index].0.is_some() && (!is_overridden || owner.is_some()) {
+                        watched.push((index, next));
+                        if let Some(owner) = owner.filter(|_| !is_overridden) {
                             (owner.add_originals)(self, id, &mut |id| add(group, id));
                         }
-                        owned.extend(Some(index).filter(|index| !owned.contains(index)));
                     }
-                },
-            );
-            (group[next].signature, group[next].len) = (signature, components.len() - first);
+                }
+            }
             next += 1;
         }
         if self.allocator.available() < group.len() - usize::from(order.reserved.is_some()) {
             return Err(WorldError::OutOfIds);
         }
-        owned.iter().try_for_each(|&index| {
-            let overridden = overridden.contains(&index).then_some(order.original);
-            let owner = self.components[index].owner.as_ref();
-            owner.map_or(Ok(()), |owner| (owner.check_copies)(self, copies, overridden))
-        })
+        for (word, &types) in types.iter().enumerate() {
+            for index in Ones(types & self.watched[word]).map(|bit| word * PAGE + bit) {
+                if let (Some(owner), Some(_)) = (&self.components[index].owner, cloners[index].0) {
+                    let overridden = overridden.contains(&index).then_some(order.original);
+                    (owner.check_copies)(self, copies, overridden)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Spawns an empty copy of each original, and returns the root's.
@@ -235,15 +241,19 @@ impl<S: Schema> World<S> {
     }
 
     fn fill_copies(&mut self, cloners: &[Cloner<S>], cloning: &Cloning) {
-        let (mut components, mut overridden) = (cloning.components.iter(), &cloning.overridden[..]);
-        for &Original { id, len, copy, .. } in &cloning.group {
-            for &index in components.by_ref().take(len) {
+        let Cloning { group, types, watched, copies, overridden } = cloning;
+        for (word, &types) in types.iter().enumerate() {
+            for index in Ones(types & !self.watched[word]).map(|bit| word * PAGE + bit) {
                 if let Some(clone) = cloners[index].0 {
-                    clone(self, id, copy, overridden.contains(&index), &cloning.copies);
+                    // Overrides are for the root alone, which comes first.
+                    clone(self, &group[usize::from(overridden.contains(&index))..], false, copies);
                 }
             }
-            // Overrides are for the root alone.
-            overridden = &[];
+        }
+        for &(index, at) in watched {
+            if let Some(clone) = cloners[index].0 {
+                clone(self, &group[at..=at], at == 0 && overridden.contains(&index), copies);
+            }
         }
     }
 
@@ -302,7 +312,7 @@ impl<S: Cloneable> Commands<'_, S> {
         order: Order,
         overrides: B,
     ) -> Entity {
-        let signature = self.tables.signature::<S>(order.original, |index| order.keeps(index));
+        let signature = self.tables.signature::<S>(order.original, |word| order.kept(word));
         self.reserve(name, signature, move |world, root| {
             world.copy(Order { reserved: Some(root), ..order }, overrides).map(drop)
         })
