@@ -13,7 +13,7 @@ use super::format::{Format, Section, Values};
 use super::limits::Limits;
 use super::rules::Migrations;
 use super::staging::{Staging, checked};
-use super::value::{Encoder, Fingerprinter, IdFields, Source};
+use super::value::{Encoder, Fingerprinter, IdFields, Layout, Source};
 use crate::component::{
     AsComponent, AsEvent, AsResource, Component, Event, OptedIn, OptedOut, Resource,
 };
@@ -65,13 +65,17 @@ impl<S: Stores<T>, T: Component + MustSave> Place<S> for Of<AsComponent, T> {
     type Value = T;
     const ID_FIELDS: IdFields<T> = IdFields::of_component();
 
+    #[inline]
     fn each(
         world: &World<S>,
         chosen: Option<&[Entity]>,
         mut visit: impl FnMut(Option<Entity>, &T) -> SaveResult,
     ) -> SaveResult {
         let Some(chosen) = chosen else {
-            return world.tables.try_for_each(|entity, value| visit(Some(entity), value));
+            return world.tables.try_for_each(
+                #[inline(always)]
+                |entity, value| visit(Some(entity), value),
+            );
         };
         chosen.iter().try_for_each(|&entity| {
             world.get(entity).map_or(Ok(()), |value| visit(Some(entity), value))
@@ -161,8 +165,8 @@ type Written = (Vec<Entity>, Values<String, Vec<u8>>);
 /// The functions below, for one type.
 pub(super) struct Codec<S: Schema> {
     pub(super) write: fn(&World<S>, Option<&[Entity]>, Format, Limits) -> SaveResult<Written>,
-    /// Returns whether there were any values.
-    pub(super) hash: fn(&World<S>, &mut Fingerprinter) -> SaveResult<bool>,
+    /// Takes the greatest depth of a value. Returns `None` if there are no values.
+    pub(super) hash: fn(&World<S>, usize) -> SaveResult<Option<u64>>,
     pub(super) read:
         fn(&World<S>, &Section<&str, &[u8]>, u32, Source<'_>, &mut Staging<S>) -> SaveResult,
     pub(super) commit: fn(&mut Staging<S>, &mut World<S>, Option<&EntityMap>),
@@ -194,25 +198,29 @@ fn write<S: Schema, P: Place<S>>(
     })?;
     Ok(match format {
         Format::Ron => (holders, Values::Text(texts)),
-        Format::Binary => (holders, Values::Binary { count, layout: encoder.layout(), bytes }),
+        Format::Binary => {
+            let layout = if count == 0 { Vec::new() } else { encoder.layout() };
+            (holders, Values::Binary { count, layout, bytes })
+        }
     })
 }
 
-fn hash<S: Schema, P: Place<S>>(
-    world: &World<S>,
-    fingerprinter: &mut Fingerprinter,
-) -> SaveResult<bool> {
+fn hash<S: Schema, P: Place<S>>(world: &World<S>, max_depth: usize) -> SaveResult<Option<u64>> {
     // Each value has a hash of its own, and those of holders are added up, so that the processor can work on
     // several at once. Events never come here, so there is no order to keep.
-    let (mut sum, mut any, before) = (0u64, false, fingerprinter.hash);
-    P::each(world, None, |holder, value| {
-        fingerprinter.hash = mix(0, holder.map_or(0, Entity::to_bits));
-        fingerprinter.inspect(value).map_err(|error| error.at_entity(holder))?;
-        (sum, any) = (add_hash(sum, fingerprinter.hash), true);
-        Ok(())
-    })?;
-    fingerprinter.hash = if any { mix(before, sum) } else { before };
-    Ok(any)
+    let (mut sum, mut any, mut fingerprinter) = (0u64, false, <Fingerprinter>::new(max_depth));
+    P::each(
+        world,
+        None,
+        #[inline(always)]
+        |holder, value| {
+            fingerprinter.hash = mix(0, holder.map_or(0, Entity::to_bits));
+            fingerprinter.inspect(value).map_err(|error| error.at_entity(holder))?;
+            (sum, any) = (add_hash(sum, fingerprinter.hash), true);
+            Ok(())
+        },
+    )?;
+    Ok(any.then_some(sum))
 }
 
 fn read<S: Schema, P: Place<S>>(
@@ -238,7 +246,7 @@ fn read<S: Schema, P: Place<S>>(
         Values::Binary { layout, .. } if migration.is_none() => Some(layout),
         _ => None,
     };
-    let mut fingerprinter = Fingerprinter::new(source.limits.max_depth);
+    let mut fingerprinter = Fingerprinter::<Layout>::new(source.limits.max_depth);
     let read = section.for_each_value(source, |holder, encoded| {
         let value = match migration {
             Some((_, migrate)) => migrate(encoded)?,

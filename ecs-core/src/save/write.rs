@@ -95,20 +95,18 @@ impl<S: Saveable> World<S> {
 
     /// As [`checksum`](Self::checksum). Fails if two types share a name, or a value cannot be serialised.
     pub fn try_checksum(&self) -> Result<u64, SaveError> {
-        let mut fingerprinter = Fingerprinter::new(self.save_limits().max_depth.max(4));
+        let max_depth = self.save_limits().max_depth.max(4);
+        let mut fingerprinter = <Fingerprinter>::new(max_depth);
         fingerprinter.hash = self.entities().fold(0, |sum, id| add_hash(sum, mix(0, id.to_bits())));
         fingerprinter.inspect(&Ids::of(self))?;
         for saved in SavedTypes::<S>::new()?.iter() {
-            let is_used = if saved.role == Role::Event {
-                let sent = self.events.window(saved.index).end;
-                fingerprinter.hash =
-                    if sent == 0 { fingerprinter.hash } else { mix(fingerprinter.hash, sent) };
-                sent != 0
-            } else {
-                (saved.codec.hash)(self, &mut fingerprinter)
-                    .map_err(|error| error.in_type(saved.name))?
+            let hash = match saved.role {
+                Role::Event => Some(self.events.window(saved.index).end).filter(|&sent| sent != 0),
+                _ => (saved.codec.hash)(self, max_depth)
+                    .map_err(|error| error.in_type(saved.name))?,
             };
-            if is_used {
+            if let Some(hash) = hash {
+                fingerprinter.hash = mix(fingerprinter.hash, hash);
                 fingerprinter.add_name(saved.name);
             }
         }

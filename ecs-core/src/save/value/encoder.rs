@@ -10,7 +10,9 @@ use ron::extensions::Extensions;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Bounded, Fingerprinter, IdFields, Source, append_binary, decode_text, encode_text};
+use super::{
+    Bounded, Fingerprinter, IdFields, Layout, Source, append_binary, decode_text, encode_text,
+};
 use crate::entity::Entity;
 use crate::save::error::{SaveError, SaveErrorKind, SaveResult};
 use crate::save::limits::Limits;
@@ -18,6 +20,8 @@ use crate::support::mix;
 
 /// Encodes the values of one type. It must be made anew after an error.
 pub(crate) struct Encoder {
+    /// For values that are written as postcard.
+    with_layout: Fingerprinter<Layout>,
     fingerprinter: Fingerprinter,
     /// The limits, less what the values encoded so far have used up.
     limits: Limits,
@@ -43,7 +47,12 @@ fn unreadable(error: SaveError) -> SaveError {
 
 impl Encoder {
     pub(crate) fn new(limits: Limits) -> Self {
-        Self { fingerprinter: Fingerprinter::new(limits.max_depth), limits }
+        let depth = limits.max_depth;
+        Self {
+            with_layout: Fingerprinter::new(depth),
+            fingerprinter: Fingerprinter::new(depth),
+            limits,
+        }
     }
 
     /// Resets the limits, for values that will be decoded separately from the earlier ones.
@@ -53,7 +62,7 @@ impl Encoder {
 
     /// The layout hashes of the fields and variants in all values so far.
     pub(crate) fn layout(&self) -> Vec<u16> {
-        self.fingerprinter.layout.marks()
+        self.with_layout.layout.marks()
     }
 
     /// Appends `value` as postcard. If it `is_listed` and takes no bytes, it counts to `max_empty_values`.
@@ -65,8 +74,8 @@ impl Encoder {
         is_listed: bool,
         bytes: &mut Vec<u8>,
     ) -> SaveResult {
-        let hash = self.fingerprinter.hash_of(value)?;
-        if self.fingerprinter.has_skipped {
+        let hash = self.with_layout.hash_of(value)?;
+        if self.with_layout.has_skipped {
             return Err(unsaveable(
                 "the binary form cannot hold a field with `skip_serializing_if`",
             ));

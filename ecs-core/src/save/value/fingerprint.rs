@@ -24,10 +24,37 @@ impl Layout {
     }
 }
 
-pub(crate) struct Fingerprinter {
+/// A [`Layout`], or `()` where none is wanted. Working one out is most of a fingerprinter's cost.
+pub(crate) trait AnyLayout {
+    const IS_WANTED: bool;
+    const EMPTY: Self;
+
+    fn add(&mut self, _mark: u16) {}
+}
+
+impl AnyLayout for () {
+    const IS_WANTED: bool = false;
+    const EMPTY: Self = ();
+}
+
+impl AnyLayout for Layout {
+    const IS_WANTED: bool = true;
+    const EMPTY: Self = Self([0; 1024]);
+
+    #[inline(always)]
+    fn add(&mut self, mark: u16) {
+        let word = &mut self.0[usize::from(mark / 64)];
+        // Mostly it is set already, and reading is cheaper than writing.
+        if *word >> (mark % 64) & 1 == 0 {
+            *word |= 1 << (mark % 64);
+        }
+    }
+}
+
+pub(crate) struct Fingerprinter<L = ()> {
     /// The hash of the values, without field names. All NaNs hash alike, and map order is ignored.
     pub(crate) hash: u64,
-    pub(crate) layout: Layout,
+    pub(crate) layout: L,
     /// The ids in the last value.
     pub(crate) ids: Vec<Entity>,
     /// Whether the last value left out a field by `skip_serializing_if`, which postcard cannot read back.
@@ -45,13 +72,12 @@ fn hash_bytes(start: u64, bytes: &[u8]) -> u64 {
     bytes.chunks(8).fold(mix(start, bytes.len() as u64), |hash, chunk| mix(hash, word(chunk)))
 }
 
-impl Fingerprinter {
+impl<L: AnyLayout> Fingerprinter<L> {
     pub(crate) fn new(max_depth: usize) -> Self {
-        let (layout, ids) = (Layout([0; 1024]), Vec::new());
         Self {
             hash: 0,
-            layout,
-            ids,
+            layout: L::EMPTY,
+            ids: Vec::new(),
             has_skipped: false,
             ignores_order: false,
             place: 0,
@@ -88,24 +114,21 @@ impl Fingerprinter {
 
     #[inline(always)]
     fn leaf(&mut self, kind: u64, value: u64) -> SaveResult {
-        let mark = mix(self.place, kind) as u16;
-        let word = &mut self.layout.0[usize::from(mark / 64)];
-        // Mostly it is set already, and reading is cheaper than writing.
-        if *word >> (mark % 64) & 1 == 0 {
-            *word |= 1 << (mark % 64);
-        }
+        self.layout.add(mix(self.place, kind) as u16);
         (self.hash, self.last_number) = (mix(self.hash, value), value);
         Ok(())
     }
 
     #[inline(always)]
     fn variant(&mut self, index: u32, name: &str) -> SaveResult {
-        self.place = hash_bytes(index.into(), name.as_bytes());
+        if L::IS_WANTED {
+            self.place = hash_bytes(index.into(), name.as_bytes());
+        }
         self.leaf(20, index.into())
     }
 
     #[inline(always)]
-    fn open(&mut self, form: Form) -> SaveResult<Compound<'_>> {
+    fn open(&mut self, form: Form) -> SaveResult<Compound<'_, L>> {
         let too_deep = || {
             SaveError::new(SaveErrorKind::OverLimit, "a value is nested deeper than `max_depth`")
         };
@@ -137,8 +160,8 @@ enum Form {
     Entity,
 }
 
-pub(crate) struct Compound<'a> {
-    fingerprinter: &'a mut Fingerprinter,
+pub(crate) struct Compound<'a, L> {
+    fingerprinter: &'a mut Fingerprinter<L>,
     form: Form,
     place: u64,
     count: u64,
@@ -148,10 +171,12 @@ pub(crate) struct Compound<'a> {
     sum: u64,
 }
 
-impl Compound<'_> {
+impl<L: AnyLayout> Compound<'_, L> {
     #[inline(always)]
     fn add<T: Serialize + ?Sized>(&mut self, place: u64, value: &T) -> SaveResult {
-        self.fingerprinter.place = place;
+        if L::IS_WANTED {
+            self.fingerprinter.place = place;
+        }
         self.count += 1;
         value.serialize(&mut *self.fingerprinter)
     }
@@ -166,7 +191,7 @@ impl Compound<'_> {
     /// Identifies the field by name, not by its path, so that a recursive type's `Layout` stays small.
     #[inline(always)]
     fn add_named<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> SaveResult {
-        self.add(hash_bytes(!self.count, name.as_bytes()), value)
+        self.add(if L::IS_WANTED { hash_bytes(!self.count, name.as_bytes()) } else { 0 }, value)
     }
 
     #[inline(always)]
@@ -193,16 +218,16 @@ macro_rules! leaves {
     )*};
 }
 
-impl<'a> ser::Serializer for &'a mut Fingerprinter {
+impl<'a, L: AnyLayout> ser::Serializer for &'a mut Fingerprinter<L> {
     type Ok = ();
     type Error = SaveError;
-    type SerializeSeq = Compound<'a>;
-    type SerializeTuple = Compound<'a>;
-    type SerializeTupleStruct = Compound<'a>;
-    type SerializeTupleVariant = Compound<'a>;
-    type SerializeMap = Compound<'a>;
-    type SerializeStruct = Compound<'a>;
-    type SerializeStructVariant = Compound<'a>;
+    type SerializeSeq = Compound<'a, L>;
+    type SerializeTuple = Compound<'a, L>;
+    type SerializeTupleStruct = Compound<'a, L>;
+    type SerializeTupleVariant = Compound<'a, L>;
+    type SerializeMap = Compound<'a, L>;
+    type SerializeStruct = Compound<'a, L>;
+    type SerializeStructVariant = Compound<'a, L>;
 
     leaves! {
         serialize_bool(value: bool) 1 value.into();
@@ -257,28 +282,28 @@ impl<'a> ser::Serializer for &'a mut Fingerprinter {
         self.wrapped(value)
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> SaveResult<Compound<'a>> {
+    fn serialize_seq(self, _: Option<usize>) -> SaveResult<Compound<'a, L>> {
         self.leaf(19, 0)?;
         self.open(if self.ignores_order { Form::Unordered } else { Form::Sequence })
     }
 
-    fn serialize_map(self, _: Option<usize>) -> SaveResult<Compound<'a>> {
+    fn serialize_map(self, _: Option<usize>) -> SaveResult<Compound<'a, L>> {
         self.leaf(21, 0)?;
         self.open(Form::Unordered)
     }
 
     #[inline(always)]
-    fn serialize_tuple(self, _: usize) -> SaveResult<Compound<'a>> {
+    fn serialize_tuple(self, _: usize) -> SaveResult<Compound<'a, L>> {
         self.open(Form::Fields)
     }
 
     #[inline(always)]
-    fn serialize_tuple_struct(self, name: Name, _: usize) -> SaveResult<Compound<'a>> {
+    fn serialize_tuple_struct(self, name: Name, _: usize) -> SaveResult<Compound<'a, L>> {
         self.open(if name == ENTITY { Form::Entity } else { Form::Fields })
     }
 
     #[inline(always)]
-    fn serialize_struct(self, _: Name, _: usize) -> SaveResult<Compound<'a>> {
+    fn serialize_struct(self, _: Name, _: usize) -> SaveResult<Compound<'a, L>> {
         self.open(Form::Fields)
     }
 
@@ -288,7 +313,7 @@ impl<'a> ser::Serializer for &'a mut Fingerprinter {
         index: u32,
         name: Name,
         _: usize,
-    ) -> SaveResult<Compound<'a>> {
+    ) -> SaveResult<Compound<'a, L>> {
         self.variant(index, name)?;
         self.open(Form::Fields)
     }
@@ -299,7 +324,7 @@ impl<'a> ser::Serializer for &'a mut Fingerprinter {
         index: u32,
         name: Name,
         _: usize,
-    ) -> SaveResult<Compound<'a>> {
+    ) -> SaveResult<Compound<'a, L>> {
         self.variant(index, name)?;
         self.open(Form::Fields)
     }
@@ -315,7 +340,7 @@ impl<'a> ser::Serializer for &'a mut Fingerprinter {
 
 macro_rules! compounds {
     ($($trait:ident { $($methods:tt)* })*) => {$(
-        impl ser::$trait for Compound<'_> {
+        impl<L: AnyLayout> ser::$trait for Compound<'_, L> {
             type Ok = ();
             type Error = SaveError;
 

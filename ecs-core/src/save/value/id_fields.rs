@@ -41,14 +41,14 @@ impl<T> IdFields<T> {
     /// Fails if the fingerprinter, which has just seen `value`, has met an id in a field that is neither
     /// remapped nor skipped on purpose.
     #[inline]
-    pub(crate) fn check(&self, value: &T, fingerprinter: &mut Fingerprinter) -> SaveResult {
+    pub(crate) fn check<L>(&self, value: &T, fingerprinter: &mut Fingerprinter<L>) -> SaveResult {
         let met = fingerprinter.ids.len();
         if met == 0 {
             return Ok(());
         }
-        for visit in self.owned.into_iter().chain([self.mapped]) {
-            visit(value, &mut |entity| fingerprinter.ids.push(entity));
-        }
+        let mut note = |entity| fingerprinter.ids.push(entity);
+        self.owned.inspect(|visit| visit(value, &mut note));
+        (self.mapped)(value, &mut note);
         if fingerprinter.ids[..met] == fingerprinter.ids[met..] {
             return Ok(());
         }
@@ -72,7 +72,7 @@ impl<T> IdFields<T> {
 impl<T: Serialize> Probe<T> {
     /// Adds the ids that `field` serialises.
     pub fn note(field: &T, skipped: &mut SkippedIds) {
-        let new = || Box::new(Fingerprinter::new(Limits::default().max_depth)) as _;
+        let new = || Box::new(<Fingerprinter>::new(Limits::default().max_depth)) as _;
         let finder: &mut Fingerprinter =
             skipped.finder.get_or_insert_with(new).downcast_mut().expect("only this sets it");
         skipped.has_unknown |= finder.inspect(field).is_err();

@@ -14,6 +14,6 @@ pub(crate) use binary::append_binary;
 pub(crate) use bounded::Bounded;
 pub(crate) use encoded::Encoded;
 pub(crate) use encoder::Encoder;
-pub(crate) use fingerprint::Fingerprinter;
+pub(crate) use fingerprint::{Fingerprinter, Layout};
 pub(crate) use id_fields::IdFields;
 pub(crate) use text::{Source, decode_text, encode_text, line_of, located, ron_options};
