@@ -19,9 +19,14 @@ pub(crate) fn grow<A: smallvec::Array>(
 ) {
     let needed = list.len().checked_add(additional).expect("capacity overflow");
     let mut block = pool.take(needed.max(FIRST_BLOCK));
-    block.extend(list.drain(..));
-    let mut old = core::mem::replace(list, SmallVec::from_vec(block));
-    take_block(&mut old).into_iter().for_each(|old| pool.give(old));
+    match take_block(list) {
+        Some(mut old) => {
+            block.append(&mut old);
+            pool.give(old);
+        }
+        None => block.extend(list.drain(..)),
+    }
+    *list = SmallVec::from_vec(block);
 }
 
 /// Moves the values out with their block, unless they are inline.

@@ -121,26 +121,32 @@ impl<D: QueryData, F: QueryFilter, S> Rest<'_, '_, D, F, S> {
                 .for_each(|entity| self.get_mut(entity).into_iter().for_each(&mut f));
         }
         let (query, state) = (self.query, &self.query.state.0);
-        let (mut open, mut slots, mut values) = (usize::MAX, 0, None);
-        for entity in entities {
-            let (page, slot) = locate(entity.index());
-            // SAFETY: the page is made for its matches. Of those, `split` gave out only the item of
-            // `except`, which is not mutable, and each item here ends with its call.
-            unsafe {
-                if page != open {
-                    (open, slots) = (page, query.matches_with_hidden(page).slots());
-                    if slots != 0 {
-                        values = Some(D::page(state, page, slots, true));
-                    }
-                }
-                if slots >> slot & 1 != 0
-                    && query.tables.entities.is_current(entity)
-                    && entity != self.except
-                {
-                    debug_assert!(values.is_some());
-                    f(D::item(state, values.unwrap_unchecked(), slot));
-                }
+        let (except_page, except_slot) = locate(self.except.index());
+        let mut entities = entities.into_iter();
+        let mut next = entities.next();
+        while let Some(mut entity) = next {
+            let page = locate(entity.index()).0;
+            // SAFETY: the only item in use is that of `except`, which is not mutable.
+            let matches = unsafe { query.matches_with_hidden(page) }.slots();
+            let slots = matches & !(u64::from(page == except_page) << except_slot);
+            if slots == 0 {
+                next = entities.next();
+                continue;
             }
+            // SAFETY: the slots match, and have no item in use.
+            let values = unsafe { D::page(state, page, slots, true) };
+            let generations = query.tables.entities.page(page);
+            next = loop {
+                let slot = locate(entity.index()).1;
+                if slots >> slot & 1 != 0 && generations[slot].get() == entity.generation() {
+                    // SAFETY: the page was made with this slot, and each item ends with its call.
+                    f(unsafe { D::item(state, values, slot) });
+                }
+                match entities.next() {
+                    Some(neighbour) if locate(neighbour.index()).0 == page => entity = neighbour,
+                    other => break other,
+                }
+            };
         }
     }
 }
