@@ -10,7 +10,7 @@ use crate::component::{
     AsComponent, AsEvent, AsResource, Component, DebugFn, Event, Owner, OwnerCalls, Resource, Show,
 };
 use crate::log::{AnyLog, Log};
-use crate::raw::storage::{Column, Unwritten};
+use crate::raw::storage::{ColumnType, Unwritten};
 
 /// What every world needs of each of its types. What only some games need is in a facet.
 pub struct TypeInfo<S: Schema> {
@@ -27,7 +27,7 @@ pub struct TypeInfo<S: Schema> {
 /// Makes the empty storage of a type. A resource has none until it is given a value.
 #[derive(Clone, Copy)]
 pub(crate) enum NewStorage {
-    Column(fn() -> Column),
+    Column(ColumnType),
     Log(fn() -> Box<UnsafeCell<dyn AnyLog + Send + Sync>>),
     None,
 }
@@ -50,7 +50,7 @@ impl<S: Schema> TypeInfo<S> {
             write_groups: T::WRITE_GROUPS,
             owner: OwnerCalls::of::<T>(),
             show: Some(debug),
-            ..Self::new(about, NewStorage::Column(Column::new::<T>))
+            ..Self::new(about, NewStorage::Column(ColumnType::of::<T>()))
         }
     }
 
@@ -91,10 +91,12 @@ impl<T: Component> ShowComponent for Option<DebugFn<T>> {
         show: Show<'_>,
         f: &mut Formatter<'_>,
     ) -> fmt::Result {
-        let Some(value) = column.get::<T>(index) else { return Ok(()) };
-        T::Owner::show(value, show, f).unwrap_or_else(|| match self {
-            Some(debug) => debug(value, f),
-            None => f.write_str(show.name()),
-        })
+        // This is compiled for every component of a game, so it calls as little that is generic as it can.
+        let value = column.get::<T>(index);
+        match (T::Owner::show(value, show, f), self) {
+            (Some(result), _) => result,
+            (None, Some(debug)) => debug(value, f),
+            (None, None) => f.write_str(show.name()),
+        }
     }
 }

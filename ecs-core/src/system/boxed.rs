@@ -63,7 +63,7 @@ impl<S: Schema, Out: 'static> BoxedSystem<S, Out> {
         let access = Access::of::<S, F::Params>();
         let state = F::Params::new_state();
         let body = Box::new(Typed { function, state, finish, marker: PhantomData });
-        Self::assemble(type_name::<F>(), TypeId::of::<F>(), access, body)
+        Self::assemble(type_name::<F>(), const { TypeId::of::<F>() }, access, body)
     }
 
     fn assemble(

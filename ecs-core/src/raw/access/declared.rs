@@ -89,10 +89,10 @@ impl Access {
         self.exclusive
     }
 
-    /// Whether this is what `P` declares, and its parameters can exist together.
+    /// Whether this is what the parameters in the pair `made_for` declare, and they can exist together.
     #[inline]
-    pub(super) fn allows<S: Schema, P: ParamIn<S>>(&self) -> bool {
-        self.made_for == Some(typeid::of::<(S, P)>()) && self.conflict.is_none()
+    pub(super) fn allows(&self, made_for: TypeId) -> bool {
+        self.made_for == Some(made_for) && self.conflict.is_none()
     }
 
     /// The places that the system `type_id` needs among a world's cursors, if it needs any.

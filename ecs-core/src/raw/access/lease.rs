@@ -1,6 +1,7 @@
 //! The split borrow of a world.
 
 use alloc::sync::Arc;
+use core::any::TypeId;
 use core::marker::PhantomData;
 use core::ptr;
 use core::ptr::NonNull;
@@ -72,7 +73,18 @@ impl<'w, S: Schema> Lease<'w, S> {
         places: &'a [usize],
         state: &'a mut P::State,
     ) -> P::Item<'a> {
-        assert!(access.allows::<S, P>() && Share::allows(&self.share, access));
+        P::fetch(state, self.start(access, places, typeid::of::<(S, P)>()))
+    }
+
+    /// The part of `fetch` that need not be compiled for each system.
+    #[inline]
+    fn start<'a>(
+        &'a mut self,
+        access: &'a Access,
+        places: &'a [usize],
+        made_for: TypeId,
+    ) -> Context<'a, S> {
+        assert!(access.allows(made_for) && Share::allows(&self.share, access));
         let mut from = Context {
             world: self.world.cast(),
             ticks: Ticks { since: 0, now: self.tick },
@@ -86,7 +98,7 @@ impl<'w, S: Schema> Lease<'w, S> {
             from.cursor().store(self.tick, Relaxed);
             from = from.skip_cursors(1);
         }
-        P::fetch(state, from)
+        from
     }
 }
 

@@ -252,7 +252,7 @@ impl<T: Component> QueryData for &mut T {
     unsafe fn page((set, tick): &Self::State, page: usize, _: u64, writing: bool) -> Self::Page {
         // SAFETY: a page with a match is open.
         let page = unsafe { set.page(page) };
-        if writing {
+        if const { T::Tracking::ON } && writing {
             page.expect_writes(*tick);
         }
         (page, *tick)

@@ -87,9 +87,8 @@ impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
         D: InWorld<W>,
         F: InWorld<W>,
     {
-        let shape = const { &<(D, F) as InWorld<W>>::SHAPE };
         // SAFETY: the state lives in a query that borrows the tables.
-        let state = <(D, F)>::bind(&mut unsafe { Binding::<W>::new(tables, ticks, shape, busy) });
+        let (state, shape) = unsafe { Binding::<W>::bind::<(D, F)>(tables, ticks, busy) };
         Self { tables, state, shape, since: ticks.since, world: PhantomData }
     }
 

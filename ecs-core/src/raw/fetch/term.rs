@@ -136,16 +136,26 @@ pub struct Binding<'b, S> {
 }
 
 impl<'b, S: Schema> Binding<'b, S> {
+    /// The state and shape of the query `Q`.
+    ///
+    /// It is the only part of a query that depends on `S`. The compiler keeps the methods of one type together,
+    /// so with this one apart, it can reuse all those of `Query` when a game adds a component.
+    ///
     /// # Safety
     ///
     /// The tables are those of a `World<S>`, and stay borrowed for as long as any state is used.
-    #[inline(always)]
-    pub(super) unsafe fn new(
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) unsafe fn bind<Q: InWorld<S>>(
         tables: &AnyTables,
         ticks: Ticks,
-        shape: &'static Shape,
         busy: &'b [usize],
-    ) -> Self {
+    ) -> (Q::State, &'static Shape) {
+        let shape = const { &Q::SHAPE };
+        (Q::bind(&mut Self::new(tables, ticks, shape, busy)), shape)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn new(tables: &AnyTables, ticks: Ticks, shape: &'static Shape, busy: &'b [usize]) -> Self {
         debug_assert_eq!(tables.columns().len(), S::COMPONENTS.len());
         let (tables, schema) = (Unbound(NonNull::from(tables)), PhantomData);
         Self {
@@ -171,7 +181,7 @@ impl<'b, S: Schema> Binding<'b, S> {
         S: Stores<T>,
     {
         debug_assert!(S::INDEX < self.tables.columns().len());
-        // SAFETY: `Stores` promises that this column exists and holds `T`, and `new` that it stays borrowed.
+        // SAFETY: `Stores` promises that this column exists and holds `T`, and `bind` that it stays borrowed.
         unsafe { SetView::new(Set::cast(self.tables.columns().get_unchecked(S::INDEX))) }
     }
 }
@@ -198,7 +208,7 @@ impl<T> Deref for Unbound<T> {
 
     #[inline(always)]
     fn deref(&self) -> &T {
-        // SAFETY: promised by the caller of `Binding::new`.
+        // SAFETY: promised by the caller of `Binding::bind`.
         unsafe { self.0.as_ref() }
     }
 }

@@ -47,26 +47,37 @@ unsafe impl Send for Column where (PoolSlot, Log<Entity>): Send {}
 // SAFETY: as above.
 unsafe impl Sync for Column where (PoolSlot, Log<Entity>): Sync {}
 
-impl Column {
-    pub(crate) fn new<T: Component>() -> Self {
+/// What a column needs to know of its type. As a constant, it costs a build no code for an ordinary type.
+#[derive(Clone, Copy)]
+pub(crate) struct ColumnType {
+    slot: Layout,
+    type_id: TypeId,
+    type_name: fn() -> &'static str,
+    tracked: bool,
+    drop_value: Option<unsafe fn(&mut Column, u32)>,
+    new_packed: Option<fn() -> Box<dyn AnyPacked>>,
+}
+
+impl ColumnType {
+    pub(crate) const fn of<T: Component>() -> Self {
         unsafe fn drop_value<T: Component>(column: &mut Column, index: u32) {
             // SAFETY: this function is stored only in a column of `T`.
             drop(unsafe { Set::<T>::cast_mut(column) }.take(index));
         }
-        // Each `const` keeps code that a type does not need from being compiled for it.
-        let values = if T::PACKED { Layout::new::<u32>() } else { Layout::new::<T>() };
-        let mut column = Self::plain(values, TypeId::of::<T>(), type_name::<T>(), T::Tracking::ON);
-        if const { needs_drop::<T>() || T::PACKED } {
-            (column.drop_value, column.is_plain) = (Some(drop_value::<T> as _), false);
+        Self {
+            slot: if T::PACKED { Layout::new::<u32>() } else { Layout::new::<T>() },
+            type_id: TypeId::of::<T>(),
+            type_name: type_name::<T>,
+            tracked: T::Tracking::ON,
+            drop_value: if needs_drop::<T>() || T::PACKED { Some(drop_value::<T>) } else { None },
+            new_packed: if T::PACKED { Some(|| Box::new(Packed::<T>::new())) } else { None },
         }
-        if const { T::PACKED } {
-            column.packed = Some(Box::new(Packed::<T>::new()));
-        }
-        column
     }
+}
 
-    /// A column whose values are not packed and need no drop.
-    fn plain(slot: Layout, type_id: TypeId, type_name: &'static str, tracked: bool) -> Self {
+impl Column {
+    pub(crate) fn new(of: ColumnType) -> Self {
+        let ColumnType { slot, type_id, tracked, drop_value, .. } = of;
         let page = slot
             .size()
             .checked_mul(PAGE)
@@ -75,19 +86,19 @@ impl Column {
             presence: Presence::default(),
             values: Pages::new(page.expect("component is too large")),
             slot_size: slot.size(),
-            drop_value: None,
+            drop_value,
             tracked,
-            is_plain: !tracked,
+            is_plain: !tracked && drop_value.is_none(),
             ticks: Pages::new(if tracked {
                 Layout::new::<TickData>()
             } else {
                 Layout::new::<()>()
             }),
             removed: Log::new(),
-            packed: None,
+            packed: of.new_packed.map(|new| new()),
             pool: PoolSlot::default(),
             type_id,
-            type_name,
+            type_name: (of.type_name)(),
         }
     }
 
@@ -294,9 +305,22 @@ impl Drop for Column {
 pub(crate) struct Unwritten<'a>(pub(in crate::raw) &'a Column);
 
 impl<'a> Unwritten<'a> {
-    /// The value at `index`, if there is one and it is a `T`.
-    pub(crate) fn get<T: Component>(self, index: u32) -> Option<&'a T> {
-        Set::of(self.0)?.get(index)
+    /// The value at `index`. Panics unless there is one, and it is a `T`.
+    pub(crate) fn get<T: Component>(self, index: u32) -> &'a T {
+        // SAFETY: a `T` is there, and nothing writes it.
+        unsafe { &*(self.address(index, const { TypeId::of::<T>() }) as *const T) }
+    }
+
+    /// The part of `get` that need not be compiled for each type.
+    fn address(self, index: u32, type_id: TypeId) -> *const u8 {
+        let (column, (page, slot)) = (self.0, locate(index));
+        assert!(column.type_id == type_id && column.presence.contains(index));
+        match column.packed.as_ref().zip(column.position(index)) {
+            Some((packed, position)) => packed.address(position),
+            None if column.is_tag() => column.values.dangling().as_ptr(),
+            // SAFETY: a page with a value is open, and has room for each slot.
+            None => unsafe { column.values.get(page).add(slot * column.slot_size).as_ptr() },
+        }
     }
 
     /// When the value at `index` was added and changed. Panics unless there is one, of a tracked type.

@@ -8,7 +8,7 @@ mod pages;
 mod queue;
 mod set;
 
-pub(crate) use column::{Column, Unwritten};
+pub(crate) use column::{Column, ColumnType, Unwritten};
 pub(super) use page_ref::{PageRef, Stamp};
 pub(crate) use queue::Queue;
 pub(super) use set::{Set, SetView};

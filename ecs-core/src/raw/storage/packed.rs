@@ -11,6 +11,7 @@ pub(super) struct Packed<T> {
 
 pub(super) trait AnyPacked {
     fn indices(&self) -> &[u32];
+    fn address(&self, position: usize) -> *const u8;
     /// Swaps two values, and returns the index that is then at `first`.
     fn swap(&mut self, first: usize, second: usize) -> u32;
     fn shrink_to_fit(&mut self);
@@ -25,6 +26,10 @@ impl<T> Packed<T> {
 impl<T> AnyPacked for Packed<T> {
     fn indices(&self) -> &[u32] {
         &self.indices
+    }
+
+    fn address(&self, position: usize) -> *const u8 {
+        self.values[position].get().cast()
     }
 
     fn swap(&mut self, first: usize, second: usize) -> u32 {

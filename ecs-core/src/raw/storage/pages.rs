@@ -54,6 +54,11 @@ impl Pages {
         self.is_zero_sized() || self.table.get(page).is_some_and(|start| !start.is_null())
     }
 
+    /// An aligned address for values that take no memory.
+    pub(super) fn dangling(&self) -> NonNull<u8> {
+        self.layout.dangling_ptr()
+    }
+
     pub(super) fn is_zero_sized(&self) -> bool {
         self.layout.size() == 0
     }

@@ -39,7 +39,7 @@ impl<S: Schema> Tables<S> {
     pub(crate) fn new() -> Self {
         let components = S::registry().types(Role::Component);
         let new_column = |info: &TypeInfo<S>| match info.storage {
-            NewStorage::Column(new) => new(),
+            NewStorage::Column(of) => Column::new(of),
             _ => unreachable!("a component has a column"),
         };
         let mut tables = AnyTables {
