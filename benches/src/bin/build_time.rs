@@ -15,8 +15,58 @@ usage: build_time [PART]... [--sizes A,B]
 
   debug, release   a game with as many systems as components, with its dependencies already built,
                    and again after adding one component
+  bevy_debug,      the same game on bevy_ecs
+  bevy_release
   ours, bevy_ecs   a clean release build of the library, with default features
   --sizes A,B      numbers of components (default 10,50,100,500)";
+
+const PARTS: [&str; 6] = ["debug", "release", "bevy_debug", "bevy_release", "ours", "bevy_ecs"];
+const BEVY: &str = "bevy_ecs = \"0.20\"\n";
+
+/// What differs between the games on two libraries.
+struct Dialect {
+    prelude: &'static str,
+    /// The loop of a system, up to the body of its closure.
+    for_each: &'static str,
+    add_system: &'static str,
+    /// `main`, from the names of the components and the calls that add the systems.
+    main: fn(&str, &str) -> String,
+}
+
+const OUR_DIALECT: Dialect = Dialect {
+    prelude: "ecs_relations::prelude",
+    for_each: "query.for_each(|(written, read)|",
+    add_system: "add",
+    main: |names, set_up| {
+        format!(
+            "world! {{ Game {{ components: [{names}] }} }}
+            fn main() {{
+                let mut world = World::<Game>::builder().build().unwrap();
+                world.spawn((C0(0.0), C1(1.0)));
+                let mut schedule = Schedule::new();
+                {set_up}
+                schedule.run(&mut world).into_result().unwrap();
+            }}\n"
+        )
+    },
+};
+
+const BEVY_DIALECT: Dialect = Dialect {
+    prelude: "bevy_ecs::prelude",
+    for_each: "query.iter_mut().for_each(|(mut written, read)|",
+    add_system: "add_systems",
+    main: |_, set_up| {
+        format!(
+            "fn main() {{
+                let mut world = World::new();
+                world.spawn((C0(0.0), C1(1.0)));
+                let mut schedule = Schedule::default();
+                {set_up}
+                schedule.run(&mut world);
+            }}\n"
+        )
+    },
+};
 
 fn main() -> ExitCode {
     cli::run(USAGE, build_time)
@@ -25,17 +75,22 @@ fn main() -> ExitCode {
 fn build_time(mut arguments: Arguments) -> Fallible {
     let sizes = cli::sizes(&mut arguments, 2, &[10, 50, 100, 500])?;
     let parts = cli::positional(arguments, "--sizes, --help")?;
-    cli::check_names("part", &parts, &["debug", "release", "ours", "bevy_ecs"])?;
+    cli::check_names("part", &parts, &PARTS)?;
 
     let ours: String = ["ecs-core", "ecs-relations"]
         .map(|name| format!("{name} = {{ path = {:?} }}\n", repository().join(name)))
         .concat();
-    for (part, profile) in [("debug", "dev"), ("release", "release")] {
+    for (part, profile, dependencies, dialect) in [
+        ("debug", "dev", ours.as_str(), &OUR_DIALECT),
+        ("release", "release", &ours, &OUR_DIALECT),
+        ("bevy_debug", "dev", BEVY, &BEVY_DIALECT),
+        ("bevy_release", "release", BEVY, &BEVY_DIALECT),
+    ] {
         if cli::selects(&parts, part) {
-            games(&Project::new(part, &ours)?, part, profile, &sizes)?;
+            games(&Project::new(part, dependencies)?, dialect, part, profile, &sizes)?;
         }
     }
-    let mut libraries = vec![("ours", ours.as_str()), ("bevy_ecs", "bevy_ecs = \"0.20\"\n")];
+    let mut libraries = vec![("ours", ours.as_str()), ("bevy_ecs", BEVY)];
     libraries.retain(|(part, _)| cli::selects(&parts, part));
     if !libraries.is_empty() {
         println!("| clean release build | seconds |\n|---|--:|");
@@ -51,15 +106,21 @@ fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate is in a workspace")
 }
 
-fn games(project: &Project, part: &str, profile: &str, sizes: &[usize]) -> Fallible {
+fn games(
+    project: &Project,
+    dialect: &Dialect,
+    part: &str,
+    profile: &str,
+    sizes: &[usize],
+) -> Fallible {
     eprintln!("building the dependencies ({part})");
     project.build(profile, "fn main() {}")?;
     println!("| components | {part} build, s | after adding one, s |\n|--:|--:|--:|");
     for &size in sizes {
         // Otherwise the game before this one would have filled the incremental cache.
         project.cargo(&["clean", "--package", "game", "--profile", profile])?;
-        let first = project.build(profile, &game(size, size))?;
-        let again = project.build(profile, &game(size + 1, size))?;
+        let first = project.build(profile, &game(dialect, size, size))?;
+        let again = project.build(profile, &game(dialect, size + 1, size))?;
         println!("| {size} | {first:.1} | {again:.1} |");
     }
     println!();
@@ -67,8 +128,9 @@ fn games(project: &Project, part: &str, profile: &str, sizes: &[usize]) -> Falli
 }
 
 /// The source of a game in which each system writes one component and reads the next.
-fn game(components: usize, systems: usize) -> String {
-    let mut source = "use ecs_relations::prelude::*;\n".to_owned();
+fn game(dialect: &Dialect, components: usize, systems: usize) -> String {
+    let Dialect { prelude, for_each, add_system, main } = dialect;
+    let mut source = format!("use {prelude}::*;\n");
     let (mut names, mut set_up) = (String::new(), String::new());
     for at in 0..components {
         source += &format!("#[derive(Component)]\npub struct C{at}(pub f32);\n");
@@ -78,22 +140,12 @@ fn game(components: usize, systems: usize) -> String {
         let next = (at + 1) % systems;
         source += &format!(
             "fn system{at}(mut query: Query<(&mut C{at}, &C{next})>) {{
-                query.for_each(|(written, read)| written.0 += read.0);
+                {for_each} written.0 += read.0);
             }}\n"
         );
-        set_up += &format!("schedule.add(system{at});\n");
+        set_up += &format!("schedule.{add_system}(system{at});\n");
     }
-    source
-        + &format!(
-            "world! {{ Game {{ components: [{names}] }} }}
-            fn main() {{
-                let mut world = World::<Game>::builder().build().unwrap();
-                world.spawn((C0(0.0), C1(1.0)));
-                let mut schedule = Schedule::new();
-                {set_up}
-                schedule.run(&mut world).into_result().unwrap();
-            }}\n"
-        )
+    source + &main(&names, &set_up)
 }
 
 /// A package in a temporary folder, which goes when this is dropped.
