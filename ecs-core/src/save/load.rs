@@ -214,7 +214,7 @@ impl<S: Saveable> World<S> {
             return (saved.codec.read)(self, section, saved.about.version(), source, staging);
         }
         if rules.clone().any(|rule| rule.is_none()) {
-            return Ok(());
+            return section.skip(source);
         }
         Err(match rules.next() {
             Some(_) => SaveError::new(

@@ -4,11 +4,13 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use serde::de::IgnoredAny;
+
 use super::{FORMAT_VERSION, State};
 use crate::entity::Entity;
 use crate::registry::Role;
 use crate::save::error::{SaveError, SaveErrorKind, SaveResult};
-use crate::save::value::{Bounded, Encoded, Source, line_of};
+use crate::save::value::{Bounded, Encoded, Source, line_of, located, ron_options};
 
 /// Encoded values. `T` is `&str` and `B` is `&[u8]` when reading, and they are owned when writing.
 pub(crate) enum Values<T, B> {
@@ -86,5 +88,15 @@ impl<'a> Section<&'a str, &'a [u8]> {
                 bytes.finish()
             }
         }
+    }
+
+    /// Passes over the values. Text must still be well formed: a misplaced bracket could hide the next value.
+    pub(crate) fn skip(&self, source: Source<'a>) -> SaveResult {
+        let Values::Text(values) = &self.values else { return Ok(()) };
+        let options = ron_options(source.limits, source.extensions);
+        values.iter().try_for_each(|value| match options.from_str(value) {
+            Ok(IgnoredAny) => Ok(()),
+            Err(error) => Err(located(error, SaveErrorKind::Damaged, line_of(value, source.text))),
+        })
     }
 }
