@@ -13,7 +13,6 @@ use crate::order::{arrange, check_position, permute};
 use crate::read::{links_of, live_links, side};
 use crate::registry::Registry;
 use crate::sealed::IsWorld;
-use crate::upkeep::BATCH;
 
 /// Adds the link calls to [`World`]. Sealed.
 ///
@@ -34,7 +33,7 @@ pub trait WorldLinks<S: Schema>: IsWorld<S> {
         S: Stores<L>;
 
     /// Links each holder to its target, in order and as one call: as [`set_link`](Self::set_link) does, or for a
-    /// list [`add_links`](Self::add_links). It is faster where the entities lie far apart in memory.
+    /// list [`add_links`](Self::add_links).
     ///
     /// A pair that is refused changes nothing, and does not stop the rest. Returns the position of each such
     /// pair, with the reason.
@@ -187,20 +186,9 @@ impl<S: Schema> WorldLinks<S> for World<S> {
     where
         S: Stores<T>,
     {
-        let (upkeep, mut pairs) = (side::<S, T>(self).upkeep, pairs.into_iter());
-        let (mut batch, mut refused) = ([(Entity::DANGLING, Entity::DANGLING); BATCH], Vec::new());
-        self.edit(&KEY, Cause::Insert, |edit| {
-            for done in (0..).step_by(BATCH) {
-                let len = batch.iter_mut().zip(&mut pairs).map(|(slot, pair)| *slot = pair).count();
-                upkeep.link_batch(edit, &batch[..len], &mut |at, error| {
-                    refused.push((done + at, error))
-                });
-                if len < BATCH {
-                    break;
-                }
-            }
-        });
-        refused
+        // Read first, since a panic in the iterator would cancel the hooks of what is already linked.
+        let (upkeep, pairs) = (side::<S, T>(self).upkeep, Vec::from_iter(pairs));
+        self.edit(&KEY, Cause::Insert, |edit| upkeep.link_batch(edit, &pairs))
     }
 
     #[inline]

@@ -10,6 +10,7 @@ mod loaded;
 mod owner;
 mod pair;
 
+use alloc::vec::Vec;
 use core::any::TypeId;
 use core::marker::PhantomData;
 
@@ -24,9 +25,6 @@ use spin::mutex::SpinMutex;
 use crate::error::{BrokenRelation, LinkError};
 use crate::link::{Edit, Link, LinkData, LinkPool};
 use crate::rules::Rules;
-
-/// How many links of a batch are fetched from memory together.
-pub(crate) const BATCH: usize = 32;
 
 /// The operations on `T` that also need its opposite, which only the registration knows.
 pub(crate) trait Upkeep<S: Schema, T: Link>: Sync {
@@ -47,13 +45,12 @@ pub(crate) trait Upkeep<S: Schema, T: Link>: Sync {
         holder: Entity,
         field: T::Field,
     ) -> Result<(), LinkError>;
-    /// Checks and makes up to [`BATCH`] links. Those that are refused go to `refuse`, by their position.
+    /// Checks and makes a link for each pair, and returns those that are refused, by their position.
     fn link_batch(
         &self,
         edit: &mut Edit<'_, S>,
         pairs: &[(Entity, Entity)],
-        refuse: &mut dyn FnMut(usize, LinkError),
-    );
+    ) -> Vec<(usize, LinkError)>;
     /// Deletes one link, and returns whether it was there with a live target.
     fn unlink(&self, edit: &mut Edit<'_, S>, holder: Entity, target: Entity) -> bool;
     /// Fires the strategy for each link of `field`, which `holder` has just lost.

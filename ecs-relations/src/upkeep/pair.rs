@@ -1,16 +1,16 @@
 //! Changes to both ends of a link, and the strategies that they fire.
 
-use core::hint::black_box;
+use alloc::vec::Vec;
 use core::marker::PhantomData;
 
 use ecs_core::ext::BundleView;
 use ecs_core::{Cause, Entity, Hook, Stores, World};
 
+use super::Upkeep;
 use super::check::{check, is_clearly_allowed, note_link};
 use super::end::{
     Leftovers, NewEnd, cut, drop_leftovers, recycle, sweep_in_turn, take_field, trim,
 };
-use super::{BATCH, Upkeep};
 use crate::error::LinkError;
 use crate::hooks::{self, LINK, UNLINK, UPKEEP};
 use crate::link::{Edit, FieldMut, Link, LinkData, LinkField, LinkSet, field_of, same_type};
@@ -171,21 +171,6 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
         Ok(())
     }
 
-    /// Reads the lists that linking `pairs` is going to change. Linking stalls on each cache miss in turn, while
-    /// in these short loops the misses overlap.
-    #[inline(always)]
-    fn prefetch<S: Stores<Near> + Stores<Far>>(world: &World<S>, pairs: &[(Entity, Entity)]) {
-        let mut lists = [None; 2 * BATCH];
-        for (&(holder, target), [new, old]) in pairs.iter().zip(lists.as_chunks_mut().0) {
-            *new = world.get::<Far>(target);
-            let replaced = links_of::<S, Near>(world, holder).only().filter(|_| !Near::Field::MANY);
-            *old = replaced.and_then(|replaced| world.get::<Far>(replaced));
-        }
-        let lists = lists.iter().flatten();
-        black_box(lists.clone().fold(0, |sum, list| sum ^ list.field().view().len()));
-        lists.for_each(|list| _ = black_box(list.field().view().iter().next_back()));
-    }
-
     /// Deletes one link, and returns whether it was there with a live target.
     #[inline(always)]
     fn disconnect<S: Stores<Near> + Stores<Far>, const PLAIN: bool>(
@@ -251,19 +236,18 @@ impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for P
         &self,
         edit: &mut Edit<'_, S>,
         pairs: &[(Entity, Entity)],
-        refuse: &mut dyn FnMut(usize, LinkError),
-    ) {
-        Self::prefetch(edit.world(), pairs);
-        let is_plain = Self::is_plain(edit);
+    ) -> Vec<(usize, LinkError)> {
+        let (is_plain, mut refused) = (Self::is_plain(edit), Vec::new());
         for (at, &(holder, target)) in pairs.iter().enumerate() {
             if is_plain && is_clearly_allowed::<S, Near, Far>(edit.world(), holder, target) {
                 Self::connect::<S, true>(edit, (holder, target), Default::default(), &mut None);
             } else if let Err(error) =
                 self.check_and_link(edit, holder, field_of([(target, Default::default())]))
             {
-                refuse(at, error);
+                refused.push((at, error));
             }
         }
+        refused
     }
 
     fn unlink(&self, edit: &mut Edit<'_, S>, holder: Entity, target: Entity) -> bool {

@@ -1,5 +1,6 @@
 //! `link_batch`, against the same links made one call at a time.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
 use ecs_relations::LinkError;
@@ -13,8 +14,13 @@ struct Children(Links);
 struct Friends(Links);
 #[derive(Component)]
 struct Unrelated;
+#[derive(EntityLink)]
+struct Wields(Entity);
+#[derive(EntityLink)]
+struct WieldedBy(Entity);
 
 world! { Game { components: [Parent, Children, Friends, Unrelated] } }
+world! { Armoury { components: [Wields, WieldedBy, Unrelated] } }
 
 type Heard = Arc<Mutex<Vec<(bool, Entity, Entity)>>>;
 
@@ -74,4 +80,40 @@ fn a_batch_makes_and_refuses_the_same_links_as_single_calls_and_hooks_hear_the_s
         assert_eq!(*heard.lock().unwrap(), *expected.lock().unwrap());
         assert_eq!(heard.lock().unwrap().is_empty(), hooks < 2);
     }
+}
+
+fn armoury() -> (World<Armoury>, Heard) {
+    let heard = Heard::default();
+    let note = |is_insert| {
+        let heard = heard.clone();
+        move |hook: &mut Hook<'_, Armoury>, by: &WieldedBy| {
+            heard.lock().unwrap().push((is_insert, hook.entity(), by.0))
+        }
+    };
+    let builder = World::builder().relation(OneToOne::<Wields, WieldedBy>::new());
+    let builder = builder.on_insert(note(true)).on_remove(note(false));
+    (builder.on_insert::<Unrelated>(|_, _| {}).build().unwrap(), heard)
+}
+
+#[test]
+fn hooks_see_each_value_of_a_component_that_comes_goes_and_comes_again_in_one_batch() {
+    let (mut world, heard) = armoury();
+    let [knight, squire, sword, axe] = [(); 4].map(|()| world.spawn(()));
+    assert_eq!(world.link_batch::<Wields>([(knight, sword), (knight, axe), (squire, sword)]), []);
+    heard.lock().unwrap().retain(|&(_, weapon, _)| weapon == sword);
+    assert_eq!(
+        *heard.lock().unwrap(),
+        [(true, sword, knight), (false, sword, knight), (true, sword, squire)]
+    );
+}
+
+#[test]
+fn a_batch_with_hooks_changes_nothing_if_its_iterator_panics() {
+    let (mut world, _) = armoury();
+    let ids: Vec<_> = (0..100).map(|_| world.spawn(())).collect();
+    let pairs = || (0..).map(|at| (ids[at], ids[at + 1]));
+    assert!(catch_unwind(AssertUnwindSafe(|| world.link_batch::<Wields>(pairs()))).is_err());
+    let tags = pairs().map(|(id, _)| (id, Unrelated));
+    assert!(catch_unwind(AssertUnwindSafe(|| world.insert_batch(tags))).is_err());
+    assert!(!ids.iter().any(|&id| world.has::<Wields>(id) || world.has::<Unrelated>(id)));
 }

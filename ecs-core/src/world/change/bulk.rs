@@ -97,6 +97,8 @@ impl<S: Schema> World<S> {
         };
         let mut inserted = 0;
         if self.hooks.exist_for_any::<B>() {
+            // Read first, since a panic in the iterator would cancel the hooks of what is already in.
+            let bundles = Vec::from_iter(bundles);
             self.change(false, Cause::Insert, |world| {
                 let alive = bundles.into_iter().map(|(entity, bundle)| {
                     world.is_alive(entity).then(|| world.store(entity, bundle))

@@ -371,14 +371,9 @@ impl<S: Schema> World<S> {
                     Happening::Custom(notice, other) => return notice(hook, *other),
                     Happening::Removed(index, value) => (&callbacks[*index].on_remove, Some(value)),
                     Happening::Inserted(index) => {
-                        // The same call may have taken the value away again.
-                        let column = &hook.world.tables.columns()[*index];
-                        let is_gone = !column.presence().contains(entity.index());
-                        let removed = is_gone.then(|| {
-                            let removals = removals.get_or_insert_with(|| Removals::of(waiting));
-                            removals.next(waiting, entity, *index)
-                        });
-                        (&callbacks[*index].on_insert, removed.flatten())
+                        // The same call may have taken the value away again, and put another in its place.
+                        let removals = removals.get_or_insert_with(|| Removals::of(waiting));
+                        (&callbacks[*index].on_insert, removals.next(waiting, entity, *index))
                     }
                 };
                 callbacks
