@@ -146,7 +146,8 @@ impl Removals {
     ) -> Option<&'w Box<dyn Any + Send + Sync>> {
         let mut still_waiting =
             self.0.range((entity, component, 0)..(entity, component, waiting.len()));
-        match &waiting[waiting.len() - 1 - still_waiting.next_back()?.2].2 {
+        let &(_, _, distance) = still_waiting.next_back()?;
+        match &waiting[waiting.len() - 1 - distance].2 {
             Happening::Removed(_, value) => Some(value),
             _ => None,
         }
