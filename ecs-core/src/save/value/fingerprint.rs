@@ -68,8 +68,13 @@ pub(crate) struct Fingerprinter<L = ()> {
 }
 
 fn hash_bytes(start: u64, bytes: &[u8]) -> u64 {
-    let word = |chunk: &[u8]| chunk.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
-    bytes.chunks(8).fold(mix(start, bytes.len() as u64), |hash, chunk| mix(hash, word(chunk)))
+    let (words, rest) = bytes.as_chunks();
+    let start = mix(start, bytes.len() as u64);
+    let hash = words.iter().fold(start, |hash, &word| mix(hash, u64::from_le_bytes(word)));
+    match rest {
+        [] => hash,
+        _ => mix(hash, rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))),
+    }
 }
 
 impl<L: AnyLayout> Fingerprinter<L> {
