@@ -76,17 +76,19 @@ pub trait QueryData: Term {
     #[doc(hidden)]
     unsafe fn page(state: &Self::State, page: usize, slots: u64, writing: bool) -> Self::Page;
 
+    /// The page is borrowed because a debug build would copy it for each slot.
+    ///
     /// # Safety
     ///
     /// `page` was made for `writing`, with `slot`, of which no other item is used during `'a`.
     #[doc(hidden)]
-    unsafe fn item<'a>(state: &Self::State, page: Self::Page, slot: usize) -> Self::Item<'a>;
+    unsafe fn item<'a>(state: &Self::State, page: &Self::Page, slot: usize) -> Self::Item<'a>;
 
     /// # Safety
     ///
     /// `page` was made with `slot`, of which no mutable item is used during `'a`.
     #[doc(hidden)]
-    unsafe fn item_ref<'a>(state: &Self::State, page: Self::Page, slot: usize) -> Self::Ref<'a>;
+    unsafe fn item_ref<'a>(state: &Self::State, page: &Self::Page, slot: usize) -> Self::Ref<'a>;
 }
 
 /// # Safety
@@ -96,7 +98,7 @@ pub trait QueryData: Term {
 unsafe fn item_at<'a, D: QueryData + ?Sized>(state: &D::State, index: u32) -> D::Item<'a> {
     let (page, slot) = locate(index);
     // SAFETY: passed on to the caller.
-    unsafe { D::item(state, D::page(state, page, 1 << slot, true), slot) }
+    unsafe { D::item(state, &D::page(state, page, 1 << slot, true), slot) }
 }
 
 /// Query data that writes nothing. Sealed.
@@ -122,7 +124,7 @@ pub trait OnlyReads: QueryData {}
 macro_rules! item_is_ref {
     () => {
         #[inline(always)]
-        unsafe fn item<'a>(state: &Self::State, page: Self::Page, slot: usize) -> Self::Item<'a> {
+        unsafe fn item<'a>(state: &Self::State, page: &Self::Page, slot: usize) -> Self::Item<'a> {
             // SAFETY: the caller promises more than this needs.
             unsafe { Self::item_ref(state, page, slot) }
         }
@@ -150,7 +152,7 @@ impl QueryData for Entity {
     item_is_ref!();
 
     #[inline(always)]
-    unsafe fn item_ref<'a>(_: &Self::State, page: Self::Page, slot: usize) -> Self::Ref<'a> {
+    unsafe fn item_ref<'a>(_: &Self::State, page: &Self::Page, slot: usize) -> Self::Ref<'a> {
         debug_assert!(slot < PAGE);
         // SAFETY: the slot is inside the page of generations.
         Entity::new(index_at(page.0, slot), unsafe { page.1.add(slot).read() })
@@ -190,7 +192,7 @@ impl<T: Component> QueryData for &T {
     item_is_ref!();
 
     #[inline(always)]
-    unsafe fn item_ref<'a>(_: &Self::State, page: PageRef<T>, slot: usize) -> &'a T {
+    unsafe fn item_ref<'a>(_: &Self::State, page: &PageRef<T>, slot: usize) -> &'a T {
         // SAFETY: the slot is present, and nothing writes it.
         unsafe { page.value(slot).as_ref() }
     }
@@ -259,13 +261,13 @@ impl<T: Component> QueryData for &mut T {
     }
 
     #[inline(always)]
-    unsafe fn item<'a>(_: &Self::State, (page, tick): Self::Page, slot: usize) -> Self::Item<'a> {
+    unsafe fn item<'a>(_: &Self::State, (page, tick): &Self::Page, slot: usize) -> Self::Item<'a> {
         // SAFETY: the slot is present, and the caller has it to itself.
-        unsafe { page.guarded(slot, tick) }
+        unsafe { page.guarded(slot, *tick) }
     }
 
     #[inline(always)]
-    unsafe fn item_ref<'a>(_: &Self::State, (page, _): Self::Page, slot: usize) -> &'a T {
+    unsafe fn item_ref<'a>(_: &Self::State, (page, _): &Self::Page, slot: usize) -> &'a T {
         // SAFETY: the slot is present, and nothing writes it.
         unsafe { page.value(slot).as_ref() }
     }
@@ -293,7 +295,7 @@ impl<T: EntityData> QueryData for Derived<T> {
     #[inline(always)]
     unsafe fn item_ref<'a>(
         (own, other): &Self::State,
-        page: Self::Page,
+        page: &Self::Page,
         slot: usize,
     ) -> Self::Ref<'a> {
         let tables: *const AnyTables = &*other.tables;
@@ -317,8 +319,9 @@ impl<'p> Candidates<'p> {
         // SAFETY: the slots match, and have no mutable item in use during `'p`.
         let page = (slots != 0).then(|| unsafe { D::page(state, self.page(), slots, false) });
         // SAFETY: as above. There is a page if there is a slot.
-        Ones(slots)
-            .map(move |slot| (slot, unsafe { D::item_ref(state, page.unwrap_unchecked(), slot) }))
+        Ones(slots).map(move |slot| {
+            (slot, unsafe { D::item_ref(state, page.as_ref().unwrap_unchecked(), slot) })
+        })
     }
 }
 
@@ -368,15 +371,15 @@ macro_rules! data_tuple {
             }
 
             #[inline(always)]
-            unsafe fn item<'a>(state: &Self::State, page: Self::Page, slot: usize) -> Self::Item<'a> {
+            unsafe fn item<'a>(state: &Self::State, page: &Self::Page, slot: usize) -> Self::Item<'a> {
                 // SAFETY: `Query::bind` requires that the parts do not alias.
-                unsafe { ($($name::item(&state.$at, page.$at, slot),)*) }
+                unsafe { ($($name::item(&state.$at, &page.$at, slot),)*) }
             }
 
             #[inline(always)]
-            unsafe fn item_ref<'a>(state: &Self::State, page: Self::Page, slot: usize) -> Self::Ref<'a> {
+            unsafe fn item_ref<'a>(state: &Self::State, page: &Self::Page, slot: usize) -> Self::Ref<'a> {
                 // SAFETY: passed on to the caller.
-                unsafe { ($($name::item_ref(&state.$at, page.$at, slot),)*) }
+                unsafe { ($($name::item_ref(&state.$at, &page.$at, slot),)*) }
             }
         }
 

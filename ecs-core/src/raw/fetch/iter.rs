@@ -27,19 +27,28 @@ impl<'a, D: QueryData, F: QueryFilter> Cursor<'a, D, F> {
         Self { query, pages, next_in_full: PAGE, slots: Ones(0), page: None }
     }
 
+    /// The next matching slot, which is in [`Self::page`].
     #[inline(always)]
-    fn next(&mut self, writing: bool) -> Option<(D::Page, usize)> {
-        let mut slot = self.next_in_full;
+    fn next(&mut self, writing: bool) -> Option<usize> {
+        let slot = self.next_in_full;
         if slot < PAGE {
             self.next_in_full += 1;
+            Some(slot)
         } else if self.slots.0 != 0 {
-            slot = self.slots.next()?;
+            self.slots.next()
         } else {
             core::hint::cold_path();
-            slot = self.enter_next_page(writing)?;
+            self.enter_next_page(writing)
         }
-        match self.page {
-            Some(page) => Some((page, slot)),
+    }
+
+    /// # Safety
+    ///
+    /// `next` has given a slot.
+    #[inline(always)]
+    unsafe fn page(&self) -> &D::Page {
+        match &self.page {
+            Some(page) => page,
             // SAFETY: there is a page wherever there is a slot. Debug builds check it.
             None => unsafe { core::hint::unreachable_unchecked() },
         }
@@ -86,10 +95,11 @@ impl<'a, D: QueryData, F: QueryFilter> Iterator for Iter<'a, D, F> {
     type Item = D::Ref<'a>;
 
     #[inline(always)]
+    #[expect(clippy::question_mark, reason = "`?` is a call in a debug build")]
     fn next(&mut self) -> Option<Self::Item> {
-        let (page, slot) = self.0.next(false)?;
+        let Some(slot) = self.0.next(false) else { return None };
         // SAFETY: the slot matches, and the query is shared during `'a`.
-        Some(unsafe { D::item_ref(&self.0.query.state.0, page, slot) })
+        Some(unsafe { D::item_ref(&self.0.query.state.0, self.0.page(), slot) })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -130,10 +140,11 @@ impl<'a, D: QueryData, F: QueryFilter> Iterator for IterMut<'a, D, F> {
     type Item = D::Item<'a>;
 
     #[inline(always)]
+    #[expect(clippy::question_mark, reason = "`?` is a call in a debug build")]
     fn next(&mut self) -> Option<Self::Item> {
-        let (page, slot) = self.0.next(true)?;
+        let Some(slot) = self.0.next(true) else { return None };
         // SAFETY: the slot matches and is yielded once, and the query is exclusive during `'a`.
-        Some(unsafe { D::item(&self.0.query.state.0, page, slot) })
+        Some(unsafe { D::item(&self.0.query.state.0, self.0.page(), slot) })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -173,10 +184,12 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
     pub fn for_each_pair(&mut self, mut f: impl for<'a> FnMut(D::Item<'a>, D::Item<'a>)) {
         // SAFETY: the cursor makes no item.
         let mut cursor = Cursor::new(unsafe { self.alias() });
-        let all: Vec<_> = core::iter::from_fn(|| cursor.next(true)).collect();
+        let all: Vec<_> =
+            core::iter::from_fn(|| cursor.next(true).and_then(|slot| Some((cursor.page?, slot))))
+                .collect();
         let state = &self.state.0;
-        for (at, &(page, slot)) in all.iter().enumerate() {
-            for &(other_page, other_slot) in &all[at + 1..] {
+        for (at, &(ref page, slot)) in all.iter().enumerate() {
+            for &(ref other_page, other_slot) in &all[at + 1..] {
                 // SAFETY: the two slots match and differ, and their items do not outlive the call.
                 unsafe { f(D::item(state, page, slot), D::item(state, other_page, other_slot)) };
             }

@@ -38,7 +38,7 @@ impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
         // SAFETY: `find` gives a matching slot; the rest is passed on to the caller.
         unsafe {
             let (page, slot) = find::<(D, F)>(self.tables, &self.state, entity)?;
-            Some(D::item(state, D::page(state, page, 1 << slot, true), slot))
+            Some(D::item(state, &D::page(state, page, 1 << slot, true), slot))
         }
     }
 
@@ -49,7 +49,7 @@ impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
         // SAFETY: `find` gives a matching slot, and mutable items borrow the query exclusively.
         unsafe {
             let (page, slot) = find::<(D, F)>(self.tables, &self.state, entity)?;
-            Some(D::item_ref(state, D::page(state, page, 1 << slot, false), slot))
+            Some(D::item_ref(state, &D::page(state, page, 1 << slot, false), slot))
         }
     }
 
@@ -140,7 +140,7 @@ impl<D: QueryData, F: QueryFilter, S> Rest<'_, '_, D, F, S> {
                 let slot = locate(entity.index()).1;
                 if slots >> slot & 1 != 0 && generations[slot].get() == entity.generation() {
                     // SAFETY: the page was made with this slot, and each item ends with its call.
-                    f(unsafe { D::item(state, values, slot) });
+                    f(unsafe { D::item(state, &values, slot) });
                 }
                 match entities.next() {
                     Some(neighbour) if locate(neighbour.index()).0 == page => entity = neighbour,
@@ -166,7 +166,7 @@ impl<'a, D: ReadOnlyData> Lookup<'_, 'a, D> {
         // SAFETY: `D` is declared as read `Elsewhere`, so nothing writes it during `'a`.
         unsafe {
             let (page, slot) = find::<D>(self.tables, self.state, entity)?;
-            Some(D::item_ref(self.state, D::page(self.state, page, 1 << slot, false), slot))
+            Some(D::item_ref(self.state, &D::page(self.state, page, 1 << slot, false), slot))
         }
     }
 }

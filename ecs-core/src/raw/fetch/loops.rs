@@ -38,7 +38,7 @@ fn run_starts<const N: usize>(continuing: u64) -> u64 {
 unsafe fn fold_run<D: QueryData, B, const N: usize, const WRITING: bool>(
     mut sum: B,
     (page, start): (D::Page, usize),
-    each: &mut impl FnMut(B, D::Page, usize) -> B,
+    each: &mut impl FnMut(B, &D::Page, usize) -> B,
 ) -> B {
     // SAFETY: passed on to the caller.
     unsafe {
@@ -48,7 +48,7 @@ unsafe fn fold_run<D: QueryData, B, const N: usize, const WRITING: bool>(
             #[inline(always)]
             move |page| {
                 for offset in 0..N {
-                    sum = each(sum, page, start + offset);
+                    sum = each(sum, &page, start + offset);
                 }
                 sum
             },
@@ -67,11 +67,11 @@ pub(super) unsafe fn fold_slots<D: QueryData, B, const ORDERED: bool, const WRIT
     mut sum: B,
     page: D::Page,
     mut slots: u64,
-    mut each: impl FnMut(B, D::Page, usize) -> B,
+    mut each: impl FnMut(B, &D::Page, usize) -> B,
 ) -> B {
     if const { !IS_TUNED } {
         while slots != 0 {
-            sum = each(sum, page, slots.trailing_zeros() as usize);
+            sum = each(sum, &page, slots.trailing_zeros() as usize);
             slots &= slots - 1;
         }
         return sum;
@@ -95,7 +95,7 @@ pub(super) unsafe fn fold_slots<D: QueryData, B, const ORDERED: bool, const WRIT
     loop {
         let before_next_run = starts.0.wrapping_sub(1) & !starts.0;
         for slot in Ones(slots & before_next_run) {
-            sum = each(sum, page, slot);
+            sum = each(sum, &page, slot);
         }
         let Some(start) = starts.next().filter(|_| ORDERED) else { return sum };
         slots &= !before_next_run;

@@ -82,23 +82,23 @@ impl<D: QueryData> QueryData for Option<D> {
     }
 
     #[inline(always)]
-    unsafe fn item<'a>(state: &Self::State, page: Self::Page, slot: usize) -> Self::Item<'a> {
+    unsafe fn item<'a>(state: &Self::State, page: &Self::Page, slot: usize) -> Self::Item<'a> {
         if !page.0.has(slot) {
             return None;
         }
         debug_assert!(page.1.is_some());
         // SAFETY: the inner page was made with this slot.
-        Some(unsafe { D::item(state, page.1.unwrap_unchecked(), slot) })
+        Some(unsafe { D::item(state, page.1.as_ref().unwrap_unchecked(), slot) })
     }
 
     #[inline(always)]
-    unsafe fn item_ref<'a>(state: &Self::State, page: Self::Page, slot: usize) -> Self::Ref<'a> {
+    unsafe fn item_ref<'a>(state: &Self::State, page: &Self::Page, slot: usize) -> Self::Ref<'a> {
         if !page.0.has(slot) {
             return None;
         }
         debug_assert!(page.1.is_some());
         // SAFETY: the inner page was made with this slot.
-        Some(unsafe { D::item_ref(state, page.1.unwrap_unchecked(), slot) })
+        Some(unsafe { D::item_ref(state, page.1.as_ref().unwrap_unchecked(), slot) })
     }
 }
 
@@ -142,7 +142,7 @@ impl<T: Component> QueryData for Has<T> {
     item_is_ref!();
 
     #[inline(always)]
-    unsafe fn item_ref<'a>(_: &Self::State, holders: Holders, slot: usize) -> Self::Ref<'a> {
+    unsafe fn item_ref<'a>(_: &Self::State, holders: &Holders, slot: usize) -> Self::Ref<'a> {
         holders.has(slot)
     }
 }

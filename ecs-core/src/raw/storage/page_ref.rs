@@ -168,7 +168,7 @@ impl<T: Component> PageRef<T> {
     ///
     /// `slot` is present.
     #[inline(always)]
-    pub(in crate::raw) unsafe fn value(self, slot: usize) -> NonNull<T> {
+    pub(in crate::raw) unsafe fn value(&self, slot: usize) -> NonNull<T> {
         #[cfg(debug_assertions)]
         debug_assert!(slot < PAGE && self.present >> slot & 1 != 0);
         // SAFETY: the slot is inside the page, and a present position is inside the packed values.
@@ -249,7 +249,7 @@ impl<T: Component> PageRef<T> {
     ///
     /// `slot` is present, and the caller has it to itself for `'a`.
     #[inline(always)]
-    pub(in crate::raw) unsafe fn guarded<'a>(self, slot: usize, tick: u64) -> ComponentMut<'a, T> {
+    pub(in crate::raw) unsafe fn guarded<'a>(&self, slot: usize, tick: u64) -> ComponentMut<'a, T> {
         // SAFETY: passed on to the caller. `wrap` asks for the tick only if the type is tracked.
         let (value, changed) = unsafe {
             (self.value(slot).as_mut(), move || self.ticks.slot(Stamp::Changed, slot).as_mut())
