@@ -2,14 +2,32 @@
 
 #![allow(dead_code, reason = "each test file uses a part")]
 
-use std::process::{Command, Output};
+use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
+
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+
+/// Builds for the whole workspace, as `cargo test --workspace` has just done. `cargo run` would choose
+/// other features, and so build everything again.
+fn build(example: &str) -> PathBuf {
+    let output = Command::new(env!("CARGO"))
+        .current_dir(ROOT)
+        .args(["build", "--quiet", "--workspace", "--example", example])
+        .arg("--message-format=json-render-diagnostics")
+        .stderr(Stdio::inherit())
+        .output()
+        .unwrap();
+    serde_json::Deserializer::from_slice(&output.stdout)
+        .into_iter::<serde_json::Value>()
+        .find_map(|message| message.unwrap()["executable"].as_str().map(PathBuf::from))
+        .expect("the example builds")
+}
 
 fn run(example: &str, arguments: &[&str]) -> Output {
-    Command::new(env!("CARGO"))
-        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+    Command::new(build(example))
+        .current_dir(ROOT)
         .env_remove("DISPLAY")
         .env_remove("WAYLAND_DISPLAY")
-        .args(["run", "--quiet", "--example", example, "--"])
         .args(arguments)
         .output()
         .unwrap()

@@ -318,8 +318,8 @@ impl<'p> Candidates<'p> {
         let slots = self.matching::<D>(state).slots();
         // SAFETY: the slots match, and have no mutable item in use during `'p`.
         let page = (slots != 0).then(|| unsafe { D::page(state, self.page(), slots, false) });
-        // SAFETY: as above. There is a page if there is a slot.
         Ones(slots).map(move |slot| {
+            // SAFETY: as above. There is a page if there is a slot.
             (slot, unsafe { D::item_ref(state, page.as_ref().unwrap_unchecked(), slot) })
         })
     }
