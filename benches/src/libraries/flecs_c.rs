@@ -77,8 +77,8 @@ impl<const SPARSE: bool> Library for Direct<SPARSE> {
 
     fn look_up(&mut self, ids: impl Iterator<Item = Entity>) -> u64 {
         let (world, pos) = (self.0.world.ptr_mut(), *self.0.world.component_id::<Pos>());
-        // SAFETY: as in `change_pairs`, and the result is null or points at a `Pos`.
         ids.map(|id| {
+            // SAFETY: as in `change_pairs`, and the result is null or points at a `Pos`.
             unsafe { sys::ecs_get_id(world, *id, pos).cast::<Pos>().as_ref() }.map_or(0, read)
         })
         .sum()

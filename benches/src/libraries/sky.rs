@@ -67,11 +67,11 @@ impl<const COLUMNS: bool> Library for Sky<COLUMNS> {
     }
 
     fn advance(&mut self) {
-        self.moving.for_each_chunk(&mut self.world, |pos, vel| advance_all(pos, vel));
+        self.moving.for_each_chunk(&mut self.world, advance_all);
     }
 
     fn advance_filtered(&mut self) {
-        self.filtered.for_each_chunk(&mut self.world, |pos, vel| advance_all(pos, vel));
+        self.filtered.for_each_chunk(&mut self.world, advance_all);
     }
 
     fn heal(&mut self) {
@@ -79,11 +79,11 @@ impl<const COLUMNS: bool> Library for Sky<COLUMNS> {
     }
 
     fn burn(&mut self) {
-        self.burning.for_each(&mut self.world, |health, status| burn(health, status));
+        self.burning.for_each(&mut self.world, burn);
     }
 
     fn par_heavy(&mut self) {
-        self.moving.par_for_each(&mut self.world, |pos, vel| heavy(pos, vel));
+        self.moving.par_for_each(&mut self.world, heavy);
     }
 
     fn spawn_parts(&mut self, parts: Parts) -> EntityId {
