@@ -46,11 +46,13 @@ impl WorldError {
 #[non_exhaustive]
 pub enum BuildError {
     /// A declared resource was given no value.
-    #[error("resource `{resource}` has no value: pass one to `.resource(..)`")]
+    #[error("resource `{resource}` has no value: {hint}")]
     #[non_exhaustive]
     MissingResource {
         /// The resource, as `world!` names it.
         resource: &'static str,
+        /// How to give it one.
+        hint: &'static str,
     },
     /// A component that has an owner, such as a link, was not registered.
     #[error("`{component}` is not registered: {hint}")]
@@ -80,6 +82,18 @@ pub enum BuildError {
     /// A system cannot be an observer.
     #[error("{0}")]
     InvalidObserver(ScheduleError),
+    /// A system cannot run on entering or leaving a state.
+    #[error("{0}")]
+    InvalidStateSystem(ScheduleError),
+    /// A plugin with settings was installed after another plugin had required it.
+    #[error(
+        "plugin `{plugin}` is there already, since another requires it: install it before that one"
+    )]
+    #[non_exhaustive]
+    LatePlugin {
+        /// The plugin's type.
+        plugin: &'static str,
+    },
     /// A [pack](crate::WorldBuilder::pack) cannot have this component.
     #[error("`{component}` cannot be in this pack: {reason}")]
     #[non_exhaustive]
@@ -106,6 +120,28 @@ pub enum ScheduleError {
         system: &'static str,
         /// The component, resource or event, or `Commands`.
         name: &'static str,
+    },
+    /// A system takes `&World`, and another of its parameters writes.
+    #[error(
+        "system `{system}` takes `&World`, and another of its parameters writes `{name}`: queue changes in \
+         `Deferred`, put both in a `ParamSet`, or take `&mut World` alone"
+    )]
+    #[non_exhaustive]
+    WriteBesideWorld {
+        /// The system.
+        system: &'static str,
+        /// The component, resource or event, or `Commands`.
+        name: &'static str,
+    },
+    /// A group with a [typed label](crate::schedule::GroupLabel) is in two places.
+    #[error(
+        "group `{group}` is in two places of the schedule: nest it where it belongs before anything else \
+         names it"
+    )]
+    #[non_exhaustive]
+    RepeatedGroup {
+        /// The group.
+        group: &'static str,
     },
     /// `before` or `after` names nothing else in the schedule.
     #[error(

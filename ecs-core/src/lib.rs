@@ -72,6 +72,8 @@ pub mod save;
 #[forbid(unsafe_code)]
 pub mod schedule;
 #[forbid(unsafe_code)]
+pub mod state;
+#[forbid(unsafe_code)]
 pub mod system;
 #[forbid(unsafe_code)]
 mod world;
@@ -97,7 +99,8 @@ pub use world::{
     WorldBuilder,
 };
 
-/// The names that most programs need.
+/// The names of the first release. This list never grows, so that it cannot come to clash with a game's own
+/// names; new programs use [`prelude::v2`].
 pub mod prelude {
     pub use crate::query::{
         Added, Changed, FilterWriteGroup, Has, IncludeDisabled, IncludePrefab, Not, Or, Query,
@@ -110,6 +113,18 @@ pub mod prelude {
         Resource, Schedule, Schema, Stores, StoresEvent, StoresResource, World, WorldBuilder,
     };
     pub use ecs_derive::{library, world};
+
+    /// The names that most programs need.
+    pub mod v2 {
+        pub use super::*;
+        pub use crate::query::QueryData;
+        pub use crate::schedule::GroupLabel;
+        pub use crate::schedule::conditions::{
+            every, in_state, not, on_event, on_timer, resource_changed,
+        };
+        pub use crate::state::{DespawnOnExit, State};
+        pub use crate::system::SystemParam;
+    }
 }
 
 /// Extension points, for crates that keep invariants between components or add to queries.
@@ -135,13 +150,19 @@ pub mod ext {
 pub mod __private {
     pub use alloc::vec::Vec;
 
+    pub use crate::__named_data as named_data;
+    pub use crate::bits::Span;
     pub use crate::component::{
         AsComponent, AsElement, AsEvent, AsResource, DebugFn, Naming, OptedIn, OptedOut, Probe,
         ProbeFallback, Stored, TrackingOff, TrackingOn, component_id,
     };
     pub use crate::event::RemovedIfTracked;
+    pub use crate::matching::Revealed;
+    pub use crate::raw::access::Same;
     pub use crate::raw::bundle::{BundleForm, BundleParts, BundleWriter, OpenPage};
-    pub use crate::raw::fetch::AddedIfTracked;
+    pub use crate::raw::fetch::{
+        AddedIfTracked, Binding, Candidates, OnlyReads, Term, assert_reads,
+    };
     pub use crate::raw::shape::Shape;
     pub use crate::registry::{
         At, Declared, Description, Registry, Role, TypeFacets, TypeInfo, WorldEntry, WorldFacets,

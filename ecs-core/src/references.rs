@@ -2,14 +2,64 @@
 
 use core::fmt;
 use core::ops::{Deref, DerefMut};
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
 
-use crate::component::{Event, Resource};
+use crate::component::{Event, Resource, TrackedResource, Tracking};
 
 /// System parameter: the resource `T`.
-pub struct Res<'w, T: Resource>(pub(crate) &'w T);
+pub struct Res<'w, T: Resource>(pub(crate) &'w T, pub(crate) Option<ResourceTicks<'w>>);
 
-/// System parameter: the resource `T`, to write.
-pub struct ResMut<'w, T: Resource>(pub(crate) &'w mut T);
+/// System parameter: the resource `T`, to write. Writing a tracked one marks it as changed.
+pub struct ResMut<'w, T: Resource>(pub(crate) &'w mut T, pub(crate) Option<ResourceTicks<'w>>);
+
+/// What a system knows of a tracked resource's changes.
+#[derive(Clone, Copy)]
+pub(crate) struct ResourceTicks<'w> {
+    pub(crate) changed: &'w AtomicU64,
+    /// The ticks of the system's last run, and of this one.
+    pub(crate) since: u64,
+    pub(crate) now: u64,
+}
+
+impl ResourceTicks<'_> {
+    #[inline]
+    fn is_changed(self) -> bool {
+        self.changed.load(Relaxed) > self.since
+    }
+}
+
+impl<T: TrackedResource> Res<'_, T> {
+    /// Whether the resource has been written since this system last ran. On a first run it has.
+    #[inline]
+    pub fn is_changed(&self) -> bool {
+        self.1.is_some_and(ResourceTicks::is_changed)
+    }
+}
+
+impl<T: TrackedResource> ResMut<'_, T> {
+    /// As [`Res::is_changed`]. The system's own writes count only during the run that makes them.
+    #[inline]
+    pub fn is_changed(&self) -> bool {
+        self.1.is_some_and(ResourceTicks::is_changed)
+    }
+
+    /// Stores `value` only if it differs, and returns whether it did.
+    #[inline]
+    pub fn set_if_neq(&mut self, value: T) -> bool
+    where
+        T: PartialEq,
+    {
+        let differs = *self.0 != value;
+        if differs {
+            **self = value;
+        }
+        differs
+    }
+}
+
+/// The parameter of a ready-made condition: a number that, unlike a [`Local`], is kept in the world.
+pub struct Counter<'w>(pub(crate) &'w AtomicU64);
 
 /// System parameter: a value of this system's own, which starts as the default.
 ///
@@ -49,6 +99,11 @@ reference!(On<E: Event>, [Event + fmt::Debug]);
 impl<T: Resource> DerefMut for ResMut<'_, T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut T {
+        if T::Tracking::ON
+            && let Some(ticks) = self.1
+        {
+            ticks.changed.store(ticks.now, Relaxed);
+        }
         self.0
     }
 }

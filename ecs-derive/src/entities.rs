@@ -46,7 +46,7 @@ impl IdField<'_> {
     }
 }
 
-fn mentions(tokens: TokenStream, word: &str) -> bool {
+pub(crate) fn mentions(tokens: TokenStream, word: &str) -> bool {
     tokens.into_iter().any(|token| match token {
         TokenTree::Ident(name) => name == word,
         TokenTree::Group(group) => mentions(group.stream(), word),

@@ -10,10 +10,14 @@ mod bundle;
 mod component;
 mod declaration;
 mod entities;
+mod fields;
+mod group_label;
 mod library;
 mod link;
 mod markers;
+mod query_data;
 mod stored;
+mod system_param;
 mod tuples;
 mod world;
 
@@ -57,6 +61,40 @@ pub fn derive_bundle(input: TokenStream) -> TokenStream {
     expand(input, |input| bundle::derive(&input))
 }
 
+/// Makes a struct of system parameters a parameter itself.
+///
+/// Give the struct one lifetime, and each field that has one takes it. Inside a query, write `&'static`.
+/// `#[system_param(crate = path)]` says where `ecs_core` is.
+#[proc_macro_derive(SystemParam, attributes(system_param))]
+pub fn derive_system_param(input: TokenStream) -> TokenStream {
+    expand(input, |input| system_param::derive(&input))
+}
+
+/// Makes a struct of query data, such as `Entity`, `&'static T` and `&'static mut T`, query data itself.
+///
+/// A query for `Mover` yields `MoverItem`, a new struct with the same fields. If one of them writes, reading
+/// calls such as `iter` and `get` yield `MoverReadOnlyItem`. Every loop but `for_each_slice` takes it, at the
+/// speed of a tuple.
+///
+/// | `#[query_data(..)]` | effect |
+/// |---|---|
+/// | `mutable` | says that a field writes, where no `mut` shows it: a nested struct, or a type parameter |
+/// | `derive(Debug, ..)` | derives those traits for the items |
+/// | `crate = path` | where `ecs_core` is |
+#[proc_macro_derive(QueryData, attributes(query_data))]
+pub fn derive_query_data(input: TokenStream) -> TokenStream {
+    expand(input, |input| query_data::derive(&input))
+}
+
+/// Makes a struct with no fields, or each variant of such an enum, the label of a group of systems.
+///
+/// Its name is the type's, as in `Physics` or `Day::Work`. `#[group_label(crate = path)]` says where
+/// `ecs_core` is.
+#[proc_macro_derive(GroupLabel, attributes(group_label))]
+pub fn derive_group_label(input: TokenStream) -> TokenStream {
+    expand(input, |input| group_label::derive(&input))
+}
+
 /// Lets a type be listed in a `Multi`.
 ///
 /// | `#[element(..)]` | effect |
@@ -70,11 +108,11 @@ pub fn derive_element(input: TokenStream) -> TokenStream {
 
 /// Makes a type a resource.
 ///
-/// `#[resource(..)]` takes `no_clone`, `transient`, `name`, `version`, `alias` and `crate`, as
-/// [`macro@Component`] does.
+/// With `#[resource(track)]`, `Res::is_changed` and the condition `resource_changed` work for it. The attribute
+/// also takes `no_clone`, `transient`, `name`, `version`, `alias` and `crate`, as [`macro@Component`] does.
 #[proc_macro_derive(Resource, attributes(resource, entities))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
-    expand(input, |input| markers::derive_marker(&input, "resource", "Resource"))
+    expand(input, |input| markers::derive_resource(&input))
 }
 
 /// Makes a type an event.
@@ -83,7 +121,7 @@ pub fn derive_resource(input: TokenStream) -> TokenStream {
 /// [`macro@Component`] does.
 #[proc_macro_derive(Event, attributes(event, entities))]
 pub fn derive_event(input: TokenStream) -> TokenStream {
-    expand(input, |input| markers::derive_marker(&input, "event", "Event"))
+    expand(input, |input| markers::derive_event(&input))
 }
 
 /// Lets the entity ids in a struct or enum be remapped.

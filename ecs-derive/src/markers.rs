@@ -9,16 +9,27 @@ use crate::component::tracking;
 use crate::entities::IdFields;
 use crate::stored::Stored;
 
-/// Implements `marker`, whose options go in `#[attribute(..)]`.
-pub(crate) fn derive_marker(
-    input: &DeriveInput,
-    attribute: &str,
-    marker: &str,
-) -> Result<TokenStream> {
-    only_on_type(input, attribute)?;
+pub(crate) fn derive_event(input: &DeriveInput) -> Result<TokenStream> {
+    only_on_type(input, "event")?;
     let mut stored = Stored::default();
-    let core = parse_options(input, attribute, &Stored::KEYS, |key, meta| stored.parse(key, meta))?;
-    implement(input, &core.unwrap_or_else(core_path), marker, &stored, &quote!())
+    let core = parse_options(input, "event", &Stored::KEYS, |key, meta| stored.parse(key, meta))?;
+    implement(input, &core.unwrap_or_else(core_path), "Event", &stored, &quote!())
+}
+
+pub(crate) fn derive_resource(input: &DeriveInput) -> Result<TokenStream> {
+    only_on_type(input, "resource")?;
+    let (mut stored, mut track) = (Stored::default(), false);
+    let keys = [&["track"][..], &Stored::KEYS].concat();
+    let core = parse_options(input, "resource", &keys, |key, meta| {
+        match key {
+            "track" => track = true,
+            _ => stored.parse(key, meta)?,
+        }
+        Ok(())
+    })?;
+    let core = core.unwrap_or_else(core_path);
+    let tracking = tracking(&core, track);
+    implement(input, &core, "Resource", &stored, &quote!(type Tracking = #tracking;))
 }
 
 pub(crate) fn derive_element(input: &DeriveInput) -> Result<TokenStream> {

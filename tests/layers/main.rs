@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use scan::{Layers, Source};
 
 const CORE: Layers = Layers {
-    order: "support bits entity error report remap log list component raw::storage registry \
+    order: "support bits entity error report remap log list component state raw::storage registry \
             raw::shape raw::tables raw::bundle matching raw::fetch references event command query \
             raw::access raw system world schedule \
             save::error save::limits save::value save::format save::rules save::staging save::codec \
@@ -34,7 +34,7 @@ const RELATIONS: Layers = Layers {
 };
 
 const DERIVE: Layers = Layers {
-    order: "tuples attributes entities stored component markers bundle link declaration library world",
+    order: "tuples attributes entities stored component markers bundle link fields system_param query_data group_label declaration library world",
     exceptions: &[],
 };
 

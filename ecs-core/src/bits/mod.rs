@@ -18,7 +18,9 @@ pub(crate) const PAGE: usize = 64;
 /// What a summary word is about.
 #[derive(Clone, Copy)]
 pub enum Span {
+    /// The pages of this block.
     Block(usize),
+    /// The blocks of this region.
     Region(usize),
 }
 

@@ -17,7 +17,7 @@ pub use probe::{Probe, ProbeFallback};
 pub(crate) use stored::Choice;
 pub use stored::{AsComponent, AsElement, AsEvent, AsResource, Naming, OptedIn, OptedOut, Stored};
 pub(crate) use tracking::Tracking;
-pub use tracking::{Mut, Tick, Tracked, TrackingOff, TrackingOn};
+pub use tracking::{Mut, Tick, Tracked, TrackedResource, TrackingOff, TrackingOn};
 
 use crate::list::PoolSlot;
 
@@ -67,7 +67,13 @@ impl<T: Component<Owner = NoOwner>> Writable for T {}
     message = "`{Self}` is not a resource",
     note = "add `#[derive(Resource)]` to `{Self}`"
 )]
-pub trait Resource: Stored<AsResource> {}
+pub trait Resource: Stored<AsResource> {
+    #[doc(hidden)]
+    type Tracking: Tracking;
+    /// How to give it a value, for the error about one that has none.
+    #[doc(hidden)]
+    const HINT: &'static str = "pass one to `.resource(..)`";
+}
 
 /// A message from one system to others. Only [the derive](macro@crate::Event) may implement it.
 #[diagnostic::on_unimplemented(

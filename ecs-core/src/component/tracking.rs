@@ -3,7 +3,7 @@
 use core::fmt;
 use core::ops::{Deref, DerefMut};
 
-use super::Component;
+use super::{Component, Resource};
 
 /// A point in a world's history, from [`World::checkpoint`](crate::World::checkpoint).
 /// The default is before every change.
@@ -122,3 +122,21 @@ impl<T: Component<Tracking: Tracks<T>>> Sealed for T {}
 pub trait Tracked: Component + Sealed {}
 
 impl<T: Component<Tracking: Tracks<T>>> Tracked for T {}
+
+/// As [`Tracks`], for a resource.
+#[diagnostic::on_unimplemented(
+    message = "changes to `{T}` are not tracked",
+    note = "add `#[resource(track)]` to `{T}`"
+)]
+pub trait TracksResource<T> {}
+
+impl<T> TracksResource<T> for TrackingOn {}
+
+pub trait SealedResource {}
+
+impl<T: Resource<Tracking: TracksResource<T>>> SealedResource for T {}
+
+/// A resource with `#[resource(track)]`. Sealed.
+pub trait TrackedResource: Resource + SealedResource {}
+
+impl<T: Resource<Tracking: TracksResource<T>>> TrackedResource for T {}

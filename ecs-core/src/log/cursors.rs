@@ -142,9 +142,10 @@ pub(crate) struct Claim {
 }
 
 impl Claim {
-    /// A claim to one plain value, such as the last-run tick, followed by a cursor for each of `logs`.
-    pub(crate) fn new(system: TypeId, logs: &[LogId]) -> Self {
-        let logs = [None].into_iter().chain(logs.iter().copied().map(Some)).collect();
+    /// A claim to one plain value, such as the last-run tick, followed by one for each of `logs`: a cursor
+    /// of that log, or another plain value.
+    pub(crate) fn new(system: TypeId, logs: &[Option<LogId>]) -> Self {
+        let logs = [&[None], logs].concat();
         Self {
             system,
             prefix: "",
@@ -158,6 +159,16 @@ impl Claim {
     /// A claim to one plain value, for something of type `T` that is not a system.
     pub(crate) fn other<T: 'static>(prefix: &'static str) -> Self {
         Self { prefix, ..Self::new(TypeId::of::<T>(), &[]) }
+    }
+
+    /// Puts `prefix` before the name that this is bound under, if it has a plain value besides the first.
+    /// Returns whether it has.
+    pub(crate) fn prefix_if_counting(&mut self, prefix: &'static str) -> bool {
+        let is_counting = self.logs[1..].contains(&None);
+        if is_counting {
+            self.prefix = prefix;
+        }
+        is_counting
     }
 
     /// The places from the last [`bind`](Self::bind).

@@ -5,4 +5,4 @@ mod revealed;
 mod write_groups;
 
 pub(crate) use plan::Plan;
-pub(crate) use revealed::Revealed;
+pub use revealed::Revealed;

@@ -8,6 +8,7 @@ mod desc;
 mod sink;
 
 pub use desc::QueryDesc;
+pub use ecs_derive::QueryData;
 #[cfg(feature = "parallel")]
 pub use sink::Sink;
 

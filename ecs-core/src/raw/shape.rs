@@ -85,25 +85,49 @@ impl Shape {
         }
     }
 
-    /// Stops compilation if a query could alias a mutable component.
-    pub(crate) const fn assert_unaliased<S: Schema>(&self) {
-        if let Some(index) = self.aliased(self) {
-            refuse([
-                "this query writes `",
-                S::COMPONENTS[index].about.written,
-                "` and also reads or writes it a second time: name it once",
-            ]);
+    /// Whether it reads `component` of other entities than the matched one.
+    const fn reads_elsewhere(&self, component: usize) -> bool {
+        match *self {
+            Self::Elsewhere(part) => part.borrows(component, Place::Elsewhere) > 0,
+            Self::All([first, rest @ ..]) | Self::Any([first, rest @ ..]) => {
+                first.reads_elsewhere(component) || Self::All(rest).reads_elsewhere(component)
+            }
+            Self::Not(part) | Self::Optional(part) | Self::Peek(part) => {
+                part.reads_elsewhere(component)
+            }
+            _ => false,
         }
+    }
+
+    /// The compile error for a query that could alias a mutable component.
+    pub(crate) const fn alias_error<S: Schema>(&self) -> Option<Message> {
+        let Some(index) = self.aliased(self) else { return None };
+        let name = S::COMPONENTS[index].about.written;
+        let parts: &[&str] = match self.reads_elsewhere(index) {
+            false => &[
+                "this query writes `",
+                name,
+                "` and also reads or writes it a second time: name it once",
+            ],
+            true => &[
+                "this query writes `",
+                name,
+                "` and also reads it through a link, which may lead to the same entity: to write it from its \
+                 target's, take the parameter `FromTarget<YourLink, ",
+                name,
+                ">`; otherwise read first and write afterwards, with two queries in a `ParamSet`",
+            ],
+        };
+        Some(Message::join(parts))
     }
 
     /// Stops compilation if a bundle holds a component twice.
     pub(crate) const fn assert_distinct<S: Schema>(&self) {
         if let Some(index) = self.aliased(self) {
-            refuse([
-                "this bundle holds `",
-                S::COMPONENTS[index].about.written,
-                "` twice: an entity has one value of each component",
-            ]);
+            let name = S::COMPONENTS[index].about.written;
+            let parts =
+                ["this bundle holds `", name, "` twice: an entity has one value of each component"];
+            panic!("{}", Message::join(&parts).as_str());
         }
     }
 
@@ -156,21 +180,31 @@ impl Shape {
     }
 }
 
-/// Panics with the joined parts; `panic!` cannot format in a constant.
-const fn refuse(parts: [&str; 3]) -> ! {
-    let mut buffer = [0u8; 1024];
-    let (mut len, mut at) = (0, 0);
-    while at < parts.len() {
-        let part = parts[at].as_bytes();
-        if len + part.len() <= buffer.len() {
-            let (_, unused) = buffer.split_at_mut(len);
-            unused.split_at_mut(part.len()).0.copy_from_slice(part);
-            len += part.len();
+/// The text of a compile error; `panic!` cannot format in a constant.
+pub(crate) struct Message {
+    buffer: [u8; 1024],
+    len: usize,
+}
+
+impl Message {
+    /// Leaves out any part that does not fit.
+    const fn join(mut parts: &[&str]) -> Self {
+        let mut message = Self { buffer: [0; 1024], len: 0 };
+        while let [part, later @ ..] = parts {
+            let (_, unused) = message.buffer.split_at_mut(message.len);
+            if part.len() <= unused.len() {
+                unused.split_at_mut(part.len()).0.copy_from_slice(part.as_bytes());
+                message.len += part.len();
+            }
+            parts = later;
         }
-        at += 1;
+        message
     }
-    match core::str::from_utf8(buffer.split_at(len).0) {
-        Ok(message) => panic!("{}", message),
-        Err(_) => unreachable!(),
+
+    pub(crate) const fn as_str(&self) -> &str {
+        match core::str::from_utf8(self.buffer.split_at(self.len).0) {
+            Ok(text) => text,
+            Err(_) => unreachable!(),
+        }
     }
 }

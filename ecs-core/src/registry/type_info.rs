@@ -8,6 +8,7 @@ use core::fmt::{self, Formatter};
 use super::{Description, Role, Schema, Stores, StoresEvent, StoresResource, WorldEntry};
 use crate::component::{
     AsComponent, AsEvent, AsResource, Component, DebugFn, Event, Owner, OwnerCalls, Resource, Show,
+    Tracking,
 };
 use crate::log::{AnyLog, Log};
 use crate::raw::storage::{ColumnType, Unwritten};
@@ -29,12 +30,16 @@ pub struct TypeInfo<S: Schema> {
 pub(crate) enum NewStorage {
     Column(ColumnType),
     Log(fn() -> Box<UnsafeCell<dyn AnyLog + Send + Sync>>),
-    None,
+    Resource { is_tracked: bool, hint: &'static str },
 }
 
 impl<S: Schema> TypeInfo<S> {
     const fn new(about: Description, storage: NewStorage) -> Self {
         Self { about, label: about.label(), storage, write_groups: &[], owner: None, show: None }
+    }
+
+    pub(crate) fn is_tracked_resource(&self) -> bool {
+        matches!(self.storage, NewStorage::Resource { is_tracked: true, .. })
     }
 
     /// Describes a component. Only the macro can tell whether `T` is `Debug`, so it passes `debug`.
@@ -59,7 +64,8 @@ impl<S: Schema> TypeInfo<S> {
     where
         S: StoresResource<T>,
     {
-        Self::new(Description::of::<AsResource, T>(Role::Resource, entry), NewStorage::None)
+        let storage = NewStorage::Resource { is_tracked: T::Tracking::ON, hint: T::HINT };
+        Self::new(Description::of::<AsResource, T>(Role::Resource, entry), storage)
     }
 
     /// Describes an event.

@@ -4,6 +4,7 @@
 use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::sync::atomic::Ordering::Relaxed;
 
 use super::codec::SavedTypes;
 use super::format::{Ids, State, SystemValue, TrackedState, before, free_runs, removal_runs};
@@ -21,7 +22,12 @@ impl State {
             if saved.role == Role::Event {
                 let window = world.events.window(saved.index);
                 state.events.push((name, window.end, window.end.saturating_sub(window.unobserved)));
-            } else if saved.role == Role::Component && world.tables.tracked.contains(&saved.index) {
+            } else if saved.role == Role::Resource {
+                if S::registry().types(Role::Resource)[saved.index].is_tracked_resource() {
+                    let changed = world.tables.resource_tick(saved.index).load(Relaxed);
+                    state.resources.push((name, state.tick.saturating_sub(changed)));
+                }
+            } else if world.tables.tracked.contains(&saved.index) {
                 let column = &world.tables.columns()[saved.index];
                 let (removals, removed) =
                     (column.removed.window.end, removal_runs(column.removed.from(0).copied()));
@@ -79,6 +85,15 @@ impl State {
                     world.tables.set_ticks(index, ticks);
                 }
             }
+        }
+        let ages = self.resources.iter().rev();
+        let ages: BTreeMap<_, _> =
+            ages.filter_map(|(name, age)| Some((find(Role::Resource, name)?, *age))).collect();
+        let resources = S::registry().types(Role::Resource).iter().enumerate();
+        for (index, _) in resources.filter(|(_, info)| info.is_tracked_resource()) {
+            // One that the file says nothing of counts as changed.
+            let changed = world.tables.tick.saturating_sub(ages.get(&index).copied().unwrap_or(0));
+            world.tables.resource_tick(index).store(changed, Relaxed);
         }
         let counts = self.events.iter().rev();
         let counts: BTreeMap<_, _> = counts

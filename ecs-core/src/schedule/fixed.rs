@@ -15,8 +15,16 @@ pub(super) struct FixedStep<S: Schema> {
     saved: Claim,
 }
 
-fn nanoseconds(duration: Duration) -> u64 {
+pub(super) fn nanoseconds(duration: Duration) -> u64 {
     duration.as_nanos().try_into().unwrap_or(u64::MAX)
+}
+
+/// Adds `amount` to the remainder `saved`, and takes out the whole steps.
+pub(super) fn advance(saved: &mut u64, amount: u64, step: u64) -> u64 {
+    // Clamp the remainder: a save may hold any number, or one left over from a longer step.
+    let total = (*saved).min(step - 1).saturating_add(amount);
+    *saved = total % step;
+    total / step
 }
 
 impl<S: Schema> FixedStep<S> {
@@ -37,12 +45,7 @@ impl<S: Schema> FixedStep<S> {
         pending: &mut Pending<S>,
     ) -> u64 {
         let elapsed = nanoseconds(self.elapsed.run_alone(world, pending));
-        let saved = self.saved.bind(group, &mut world.cursors);
-        let step = nanoseconds(self.step);
-        // Clamp the remainder: a save may hold any number, or one left over from a longer step.
-        let total = (*saved).min(step - 1).saturating_add(elapsed);
-        *saved = total % step;
-        total / step
+        advance(self.saved.bind(group, &mut world.cursors), elapsed, nanoseconds(self.step))
     }
 
     pub(super) fn overstep(&self, group: &str, world: &World<S>) -> Duration {

@@ -2,15 +2,17 @@
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
+use core::any::TypeId;
 use core::time::Duration;
 
 use super::fixed::FixedStep;
 use super::label::Reference;
 use super::stage::Stage;
-use super::{Label, Threading};
+use super::tuple::TupleCheck;
+use super::{GroupLabel, Label, Threading};
 use crate::command::Pending;
 use crate::registry::Schema;
-use crate::system::{BoxedSystem, Failure, System, SystemOutput};
+use crate::system::{BoxedSystem, Failure, QueryCheck, System, SystemOutput};
 use crate::world::World;
 
 /// When a system or group runs.
@@ -23,6 +25,11 @@ pub(super) struct Timing<S: Schema> {
 impl<S: Schema> Timing<S> {
     fn new() -> Self {
         Self { before: Vec::new(), after: Vec::new(), conditions: Vec::new() }
+    }
+
+    /// Tells the conditions the name of their system or group.
+    pub(super) fn name_conditions(&mut self, subject: &'static str) {
+        self.conditions.iter_mut().for_each(|condition| condition.set_subject(subject));
     }
 }
 
@@ -38,6 +45,8 @@ pub struct Scheduled<S: Schema> {
 /// same time. From [`Schedule::group`](super::Schedule::group).
 pub struct Group<S: Schema> {
     pub(super) name: &'static str,
+    /// The type of its label, if it has one.
+    pub(super) label: Option<TypeId>,
     pub(super) timing: Timing<S>,
     pub(super) fixed: Option<FixedStep<S>>,
     max_steps: u64,
@@ -80,6 +89,7 @@ macro_rules! timing_methods {
             &mut self,
             condition: impl System<S, M, Output = bool> + Send + 'static,
         ) -> &mut Self {
+            QueryCheck::<S, M, _>::PASSED.by(&condition);
             self.timing.conditions.push(BoxedSystem::new(condition, |holds| holds));
             self
         }
@@ -106,7 +116,15 @@ impl<S: Schema> Scheduled<S> {
 impl<S: Schema> Group<S> {
     pub(super) fn new(name: &'static str) -> Self {
         let (children, steps) = (Vec::new(), Vec::new());
-        Self { name, timing: Timing::new(), fixed: None, max_steps: u64::MAX, children, steps }
+        Self {
+            name,
+            label: None,
+            timing: Timing::new(),
+            fixed: None,
+            max_steps: u64::MAX,
+            children,
+            steps,
+        }
     }
 
     /// Adds a system at the end of the group.
@@ -114,6 +132,7 @@ impl<S: Schema> Group<S> {
         &mut self,
         system: impl System<S, M, Output: SystemOutput> + Send + 'static,
     ) -> &mut Scheduled<S> {
+        QueryCheck::<S, M, _>::PASSED.by(&system);
         self.push(BoxedSystem::fallible(system))
     }
 
@@ -124,6 +143,7 @@ impl<S: Schema> Group<S> {
 
     /// Adds each of a tuple of systems at the end of the group, in order.
     pub fn add_all<M>(&mut self, systems: impl super::Systems<S, M>) -> &mut Self {
+        TupleCheck::<S, M, _>::PASSED.by(&systems);
         systems.add_to(self);
         self
     }
@@ -136,6 +156,38 @@ impl<S: Schema> Group<S> {
             self.children.len() - 1
         });
         self.children[at].group_mut()
+    }
+
+    /// The group with this label, at any depth inside this one. If there is none, it is added at the end.
+    pub fn in_group<L: GroupLabel>(&mut self, label: L) -> &mut Self {
+        self.labelled(label.name(), TypeId::of::<L>())
+    }
+
+    fn labelled(&mut self, name: &'static str, label: TypeId) -> &mut Self {
+        let path = self.path_to(name, label).unwrap_or_else(|| {
+            self.children.push(Child::Group(Box::new(Self::new(name))));
+            alloc::vec![self.children.len() - 1]
+        });
+        let group = path.into_iter().fold(self, |group, at| group.children[at].group_mut());
+        group.label = Some(label);
+        group
+    }
+
+    /// Whether a typed label stands for this group. One that was made by its name alone takes any type.
+    pub(super) fn has_label(&self, name: &str, label: TypeId) -> bool {
+        self.name == name && self.label.is_none_or(|own| own == label)
+    }
+
+    /// The positions on the way down to the least deep group with this label.
+    fn path_to(&self, name: &str, label: TypeId) -> Option<Vec<usize>> {
+        if self.has_label(name, label) {
+            return Some(Vec::new());
+        }
+        let paths = self.children.iter().enumerate().filter_map(|(at, child)| match child {
+            Child::Group(group) => Some([&[at][..], &group.path_to(name, label)?].concat()),
+            _ => None,
+        });
+        paths.min_by_key(Vec::len)
     }
 
     /// Adds a flush at the end of the group.

@@ -1,5 +1,6 @@
 //! Running many systems, in parallel where they allow it, with the result of running them in order.
 
+pub mod conditions;
 mod fixed;
 mod group;
 mod label;
@@ -14,8 +15,9 @@ use core::fmt;
 use core::time::Duration;
 
 pub use crate::error::ScheduleError;
+pub use ecs_derive::GroupLabel;
 pub use group::{Group, Scheduled};
-pub use label::Label;
+pub use label::{GroupLabel, Label};
 pub use plugin::Plugin;
 pub use tuple::Systems;
 
@@ -23,7 +25,7 @@ use crate::command::Pending;
 use crate::log::Claim;
 use crate::registry::Schema;
 use crate::report::Report;
-use crate::system::{System, SystemOutput};
+use crate::system::{QueryCheck, System, SystemOutput};
 use crate::world::World;
 
 /// When a schedule uses more than the calling thread. The result is the same either way.
@@ -108,16 +110,24 @@ impl<S: Schema> Schedule<S> {
         &mut self,
         system: impl System<S, M, Output: SystemOutput> + Send + 'static,
     ) -> &mut Scheduled<S> {
+        QueryCheck::<S, M, _>::PASSED.by(&system);
         self.edit().add(system)
     }
 
     /// Adds each of a tuple of systems at the end, in order.
     pub fn add_all<M>(&mut self, systems: impl Systems<S, M>) -> &mut Self {
+        tuple::TupleCheck::<S, M, _>::PASSED.by(&systems);
         self.edit().add_all(systems);
         self
     }
 
-    /// The top-level group of this name, which is added at the end if there is none.
+    /// The group with this label, at any depth. If there is none, it is added at the end.
+    pub fn in_group(&mut self, label: impl GroupLabel) -> &mut Group<S> {
+        self.edit().in_group(label)
+    }
+
+    /// The top-level group of this name, which is added at the end if there is none. A misspelt name makes a new
+    /// group, so prefer [`in_group`](Self::in_group).
     pub fn group(&mut self, name: &'static str) -> &mut Group<S> {
         self.edit().group(name)
     }
@@ -148,7 +158,8 @@ impl<S: Schema> Schedule<S> {
         Ok(())
     }
 
-    /// Runs every system whose conditions hold, and reports errors and skipped commands.
+    /// Runs every system whose conditions hold, and reports errors and skipped commands. Changes of
+    /// [state](crate::state) are applied before the first system and after the last.
     ///
     /// If a system panics, the commands that are waiting are dropped and the panic goes on.
     ///
@@ -168,7 +179,9 @@ impl<S: Schema> Schedule<S> {
             if has_run {
                 world.trim_logs();
             }
+            world.apply_state_changes();
             pending.scope(world, |pending, world| root.run(world, pending, *threading));
+            world.apply_state_changes();
         })
     }
 

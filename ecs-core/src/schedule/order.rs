@@ -1,6 +1,6 @@
 //! Checking a schedule, and turning its `before` and `after` into steps.
 
-use alloc::collections::BinaryHeap;
+use alloc::collections::{BTreeSet, BinaryHeap};
 use alloc::vec;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
@@ -8,7 +8,7 @@ use core::fmt;
 
 use super::Group;
 use super::group::{Child, Step, Timing};
-use super::label::Reference;
+use super::label::{Reference, ReferenceKind};
 use super::stage::Stage;
 use crate::error::ScheduleError;
 use crate::registry::Schema;
@@ -64,8 +64,13 @@ fn show_group<S: Schema>(
 fn check_and_resolve<S: Schema>(root: &Group<S>) -> Result<Vec<Edge>, ScheduleError> {
     let mut all = Vec::new();
     locate(root, &[], &mut all);
-    let mut edges = Vec::new();
+    let (mut edges, mut labels) = (Vec::new(), BTreeSet::new());
     for asker in &all {
+        if let Child::Group(group) = asker.child
+            && group.label.is_some_and(|label| !labels.insert((label, group.name)))
+        {
+            return Err(ScheduleError::RepeatedGroup { group: group.name });
+        }
         let Some(timing) = asker.child.check()? else { continue };
         for (references, is_before) in [(&timing.before, true), (&timing.after, false)] {
             for &reference in references {
@@ -123,9 +128,16 @@ impl<S: Schema> Child<S> {
     }
 
     fn is(&self, reference: Reference) -> bool {
-        match (self, reference.function) {
-            (Self::System(scheduled), Some(function)) => scheduled.system.type_id == function,
-            (Self::System(_) | Self::Group(_), None) => self.name() == reference.name,
+        match (self, reference.kind) {
+            (Self::System(scheduled), ReferenceKind::Function(function)) => {
+                scheduled.system.type_id == function
+            }
+            (Self::Group(group), ReferenceKind::Group(label)) => {
+                group.has_label(reference.name, label)
+            }
+            (Self::System(_) | Self::Group(_), ReferenceKind::Name) => {
+                self.name() == reference.name
+            }
             _ => false,
         }
     }
@@ -177,6 +189,7 @@ fn plan_group<S: Schema>(
         systems: cycle.into_iter().map(|at| group.children[at].name()).collect(),
     })?;
 
+    group.timing.name_conditions(group.name);
     let mut steps = Vec::new();
     // For each system, how many flushes came before it.
     let (mut flushes, mut flushes_before) = (0, vec![0; group.children.len()]);
@@ -193,7 +206,8 @@ fn plan_group<S: Schema>(
                 plan_group(inner, &[path, &[at]].concat(), all_edges)?;
                 steps.push(Step::Group(at));
             }
-            Child::System(_) => {
+            Child::System(scheduled) => {
+                scheduled.timing.name_conditions(scheduled.system.name);
                 incoming[at].iter().for_each(|edge| is_leader.set(edge.first, true));
                 let follows = |other: usize| is_leader[other];
                 let joined = match steps.last_mut() {

@@ -1,8 +1,12 @@
 //! A library's set-up in one call.
 
+use alloc::collections::btree_map::Entry;
+use core::any::type_name;
+
 use super::Schedule;
+use crate::error::BuildError;
 use crate::registry::Schema;
-use crate::world::WorldBuilder;
+use crate::world::{Installed, WorldBuilder};
 
 /// Registers a library's relations, hooks, observers, default resources and systems.
 ///
@@ -15,7 +19,28 @@ pub trait Plugin<S: Schema> {
 
 impl<S: Schema> WorldBuilder<S> {
     /// Installs `plugin` in this world and in `schedule`.
+    ///
+    /// If another plugin has [required](Self::require_plugin) it already, it is not installed again, and unless its
+    /// type has no fields, `build` fails: its settings would be lost.
     pub fn plugin(self, plugin: impl Plugin<S>, schedule: &mut Schedule<S>) -> Self {
+        self.add_plugin(plugin, schedule)
+    }
+
+    fn add_plugin<P: Plugin<S>>(mut self, plugin: P, schedule: &mut Schedule<S>) -> Self {
+        match self.plugins.entry(typeid::of::<P>()).or_insert(Installed::Directly) {
+            Installed::Directly => plugin.install(self, schedule),
+            Installed::AsRequirement if size_of::<P>() == 0 => self,
+            Installed::AsRequirement => {
+                self.fail(BuildError::LatePlugin { plugin: type_name::<P>() })
+            }
+        }
+    }
+
+    /// Installs `plugin` unless one of its type is there already. A plugin calls this for each that it builds on,
+    /// so that two can share a third.
+    pub fn require_plugin<P: Plugin<S>>(mut self, plugin: P, schedule: &mut Schedule<S>) -> Self {
+        let Entry::Vacant(entry) = self.plugins.entry(typeid::of::<P>()) else { return self };
+        entry.insert(Installed::AsRequirement);
         plugin.install(self, schedule)
     }
 }

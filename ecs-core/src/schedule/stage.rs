@@ -44,8 +44,8 @@ impl<S: Schema> Scheduled<S> {
         }
     }
 
-    fn is_exclusive(&self) -> bool {
-        self.accesses().any(|access| access.is_exclusive())
+    fn runs_alone(&self) -> bool {
+        self.accesses().any(|access| access.runs_alone())
     }
 }
 
@@ -64,7 +64,7 @@ impl Stage {
             _ => unreachable!("a stage holds systems"),
         };
         if let Some(&first) = self.members.first()
-            && (system(child).is_exclusive() || system(first).is_exclusive())
+            && (system(child).runs_alone() || system(first).runs_alone())
         {
             return false;
         }
@@ -84,7 +84,7 @@ impl Stage {
         threading: Threading,
     ) {
         let first = children[self.members[0]].system_mut();
-        if first.is_exclusive() {
+        if first.runs_alone() {
             return first.run_alone(world, pending);
         }
         // An earlier step may have restored or replaced the world.

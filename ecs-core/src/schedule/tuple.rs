@@ -1,11 +1,28 @@
 //! Adding several systems in one call.
 
+use core::marker::PhantomData;
+
 use super::Group;
 use crate::registry::Schema;
-use crate::system::{System, SystemOutput};
+use crate::system::{QueryCheck, System, SystemOutput};
 
 pub trait AddsItself<S: Schema, M> {
+    const CHECK: ();
+
     fn add_to(self, group: &mut Group<S>);
+}
+
+/// [`QueryCheck`], for each of a tuple of systems.
+pub(super) struct TupleCheck<S, M, T>(PhantomData<(S, M, T)>);
+
+impl<S: Schema, M, T: AddsItself<S, M>> TupleCheck<S, M, T> {
+    pub(super) const PASSED: Self = {
+        let () = T::CHECK;
+        Self(PhantomData)
+    };
+
+    #[inline(always)]
+    pub(super) fn by(self, _: &T) {}
 }
 
 /// A tuple of up to twelve systems, for [`Group::add_all`]. Sealed; `M` is inferred.
@@ -20,6 +37,8 @@ macro_rules! systems_tuple {
         where
             $($name: System<S, $marker, Output: SystemOutput> + Send + 'static,)*
         {
+            const CHECK: () = { $(_ = QueryCheck::<S, $marker, $name>::PASSED;)* };
+
             fn add_to(self, group: &mut Group<S>) {
                 $(group.add(self.$at);)*
             }

@@ -52,6 +52,9 @@ pub(crate) struct BoxedSystem<S: Schema, Out> {
     pub(crate) type_id: TypeId,
     pub(crate) access: Arc<Access>,
     claim: Option<Claim>,
+    /// For a condition that counts: the system or group that it is on. Its count is kept under that name,
+    /// since its own is that of every such condition.
+    counts_for: Option<&'static str>,
     body: Box<dyn Body<S, Out>>,
 }
 
@@ -72,18 +75,25 @@ impl<S: Schema, Out: 'static> BoxedSystem<S, Out> {
         access: Arc<Access>,
         body: Box<dyn Body<S, Out>>,
     ) -> Self {
-        Self { name, type_id, claim: access.claim(type_id), access, body }
+        Self { name, type_id, claim: access.claim(type_id), counts_for: None, access, body }
     }
 
     pub(crate) fn check(&self, is_observer: bool) -> Result<(), ScheduleError> {
         self.access.check::<S>(self.name, is_observer)
     }
 
+    /// Notes which system or group this is a condition of.
+    pub(crate) fn set_subject(&mut self, name: &'static str) {
+        if self.claim.as_mut().is_some_and(|claim| claim.prefix_if_counting("condition of ")) {
+            self.counts_for = Some(name);
+        }
+    }
+
     /// Finds the system's places in `world`. Call it before each run.
     #[inline]
     pub(crate) fn bind(&mut self, world: &mut World<S>) {
         if let Some(claim) = &mut self.claim {
-            claim.bind(self.name, &mut world.cursors);
+            claim.bind(self.counts_for.unwrap_or(self.name), &mut world.cursors);
         }
     }
 

@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 use core::error::Error;
+use core::marker::PhantomData;
 
 use crate::raw::access::{ParamIn, SystemParam, WholeWorld};
 use crate::registry::Schema;
@@ -28,6 +29,22 @@ pub trait Function<M> {
     fn call(&mut self, items: <Self::Params as SystemParam>::Item<'_>) -> Self::Output;
 }
 
+/// The check that no query of the system `F` aliases itself. The compiler shows where the first function that names
+/// a failing constant was called. So each public function that takes a system starts with
+/// `QueryCheck::<S, M, _>::PASSED.by(&system)`, and the error shows the user's line.
+pub(crate) struct QueryCheck<S, M, F>(PhantomData<(S, M, F)>);
+
+impl<S: Schema, M, F: System<S, M>> QueryCheck<S, M, F> {
+    pub(crate) const PASSED: Self = {
+        let () = <F::Params as ParamIn<S>>::CHECK;
+        Self(PhantomData)
+    };
+
+    /// Only lets `F` be inferred.
+    #[inline(always)]
+    pub(crate) fn by(self, _: &F) {}
+}
+
 pub trait ParamList<S: Schema>: ParamIn<S> {}
 
 impl<S: Schema> ParamList<S> for WholeWorld<S> {}
@@ -46,10 +63,11 @@ macro_rules! function_system {
     ($($name:ident $at:tt),*) => {
         impl<S: Schema, $($name: ParamIn<S>),*> ParamList<S> for ($($name,)*) {}
 
-        // The first bound lets the parameter types be inferred, and the second is the one called.
+        // The first bound lets the parameter types be inferred, and the second is the one called. They are on a
+        // reference because the compiler cannot match them against the bounds of an `impl Fn` itself.
         impl<Func, Out, $($name: SystemParam),*> Function<fn($($name),*) -> Out> for Func
         where
-            Func: FnMut($($name),*) -> Out + FnMut($($name::Item<'_>),*) -> Out,
+            for<'f> &'f mut Func: FnMut($($name),*) -> Out + FnMut($($name::Item<'_>),*) -> Out,
         {
             type Output = Out;
             type Params = ($($name,)*);
@@ -57,7 +75,7 @@ macro_rules! function_system {
             #[inline]
             #[allow(unused_variables)]
             fn call(&mut self, items: <Self::Params as SystemParam>::Item<'_>) -> Out {
-                fn invoke<Out, $($name),*>(function: &mut impl FnMut($($name),*) -> Out, items: ($($name,)*)) -> Out {
+                fn invoke<Out, $($name),*>(mut function: impl FnMut($($name),*) -> Out, items: ($($name,)*)) -> Out {
                     function($(items.$at),*)
                 }
                 invoke::<Out, $($name::Item<'_>),*>(self, items)

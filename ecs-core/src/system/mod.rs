@@ -11,7 +11,9 @@
 //! | [`On<E>`](crate::On) | an observer's event |
 //! | [`Overview`] | which entities are alive |
 //! | [`ParamSet<(A, B, ..)>`](ParamSet) | conflicting parameters, one at a time |
-//! | a tuple | each of its parts |
+//! | [`Index<K>`](crate::index::Index) | entities by a key |
+//! | a tuple, or a struct that [derives it](macro@SystemParam) | each of its parts |
+//! | `&World<S>` | everything, to read |
 //! | `&mut World<S>`, alone | everything |
 
 mod boxed;
@@ -20,9 +22,11 @@ mod function;
 pub(crate) use boxed::BoxedSystem;
 #[cfg(feature = "tracing")]
 pub(crate) use boxed::span;
-pub(crate) use function::Failure;
+pub use ecs_derive::SystemParam;
+pub(crate) use function::{Failure, Function, QueryCheck};
 pub use function::{System, SystemOutput, SystemResult};
 
+pub use crate::component::TrackedResource;
 pub use crate::raw::access::{ParamIn, ParamSet, SystemParam};
 pub use crate::raw::tables::Overview;
 pub use crate::references::{Local, Res, ResMut};

@@ -1,7 +1,9 @@
 //! Setting a world up, and checking that it is complete.
 
 use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
+use core::any::TypeId;
 use core::num::NonZeroU32;
 
 use super::World;
@@ -14,7 +16,7 @@ use crate::log::SystemCursors;
 use crate::raw::bundle::Bundle;
 use crate::raw::fetch::{InWorld, QueryFilter};
 use crate::raw::tables::{Events, OwnerStates, PackFault, Resources, Tables};
-use crate::registry::{Role, Schema, StoresResource};
+use crate::registry::{NewStorage, Role, Schema, StoresResource};
 use crate::report::Report;
 
 /// A world that is being set up, from [`World::builder`]. Mistakes are reported by
@@ -25,6 +27,14 @@ pub struct WorldBuilder<S: Schema> {
     first_error: Option<BuildError>,
     /// What other crates check once the set-up is complete.
     pub(super) checks: Vec<Box<dyn FnOnce(&World<S>) -> Result<(), BuildError> + Send + Sync>>,
+    /// The plugins so far, by type.
+    pub(crate) plugins: BTreeMap<TypeId, Installed>,
+}
+
+/// How a plugin came to be in a world.
+pub(crate) enum Installed {
+    Directly,
+    AsRequirement,
 }
 
 impl<S: Schema> WorldBuilder<S> {
@@ -44,6 +54,7 @@ impl<S: Schema> WorldBuilder<S> {
             cloning: Default::default(),
             hooks: Hooks::new(),
             observers: Default::default(),
+            states: Default::default(),
             run_claims: Default::default(),
             components,
             event_types: S::registry().types(Role::Event),
@@ -56,7 +67,7 @@ impl<S: Schema> WorldBuilder<S> {
             rewinds: 0,
             is_midway: false,
         };
-        Self { world, first_error: None, checks: Vec::new() }
+        Self { world, first_error: None, checks: Vec::new(), plugins: BTreeMap::new() }
     }
 
     /// Gives a resource its value, replacing any earlier one.
@@ -156,13 +167,15 @@ impl<S: Schema> WorldBuilder<S> {
 
     /// The empty world, or the first thing that is wrong with its set-up.
     pub fn build(self) -> Result<World<S>, BuildError> {
-        let Self { world, first_error, checks } = self;
+        let Self { world, first_error, checks, .. } = self;
         if let Some(error) = first_error {
             return Err(error);
         }
         for (index, info) in S::registry().types(Role::Resource).iter().enumerate() {
-            if !world.resources.has(index) {
-                return Err(BuildError::MissingResource { resource: info.about.written });
+            if let NewStorage::Resource { hint, .. } = info.storage
+                && !world.resources.has(index)
+            {
+                return Err(BuildError::MissingResource { resource: info.about.written, hint });
             }
         }
         for (index, info) in world.components.iter().enumerate() {

@@ -12,7 +12,9 @@ mod run;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::fmt;
+use core::sync::atomic::Ordering::Relaxed;
 
+pub(crate) use builder::Installed;
 pub use builder::WorldBuilder;
 pub use change::{Cause, Hook, SpawnBatch, Victims};
 pub use copy::{Cloneable, Restorable, Restored, Snapshot};
@@ -20,7 +22,7 @@ pub use debug::EntityDebug;
 pub use extend::{BuilderExt, Edit, WorldExt};
 use sync_wrapper::SyncWrapper;
 
-use crate::component::{Component, ComponentMut, Owner, Resource, Tick};
+use crate::component::{Component, ComponentMut, Owner, Resource, Tick, TrackedResource, Tracking};
 use crate::entity::{Allocator, Entity};
 use crate::error::WorldError;
 use crate::log::{LogId, SystemCursors};
@@ -28,7 +30,7 @@ use crate::raw::bundle::{Bundle, BundleView, BundleWriter};
 use crate::raw::tables::{CodePath, Events, OwnerStates, Resources, Tables};
 use crate::registry::{Schema, Stores, StoresResource, TypeInfo};
 use crate::report::Report;
-use change::{Hooks, Observers};
+use change::{Hooks, Observers, States};
 use copy::Cloning;
 use run::RunClaims;
 
@@ -47,6 +49,7 @@ pub struct World<S: Schema> {
     cloning: Cloning,
     hooks: Hooks<S>,
     pub(crate) observers: SyncWrapper<Observers<S>>,
+    states: SyncWrapper<States<S>>,
     pub(crate) run_claims: RunClaims,
     /// From the registry, by index.
     pub(crate) components: &'static [TypeInfo<S>],
@@ -216,13 +219,25 @@ impl<S: Schema> World<S> {
         self.resources.get::<T>()
     }
 
-    /// The resource `T`, to write.
+    /// The resource `T`, to write. If it is tracked, it now counts as changed.
     #[inline]
     pub fn resource_mut<T: Resource>(&mut self) -> &mut T
     where
         S: StoresResource<T>,
     {
+        if T::Tracking::ON {
+            self.tables.resource_tick(S::INDEX).store(self.tables.tick, Relaxed);
+        }
         self.resources.get_mut::<T>()
+    }
+
+    /// Whether the tracked resource `T` has been written `since` a tick from
+    /// [`checkpoint`](Self::checkpoint).
+    pub fn is_resource_changed<T: TrackedResource>(&self, since: Tick) -> bool
+    where
+        S: StoresResource<T>,
+    {
+        self.tables.resource_tick(S::INDEX).load(Relaxed) > since.0
     }
 
     /// A tick that separates the changes so far from those to come, for [`Query::since`](crate::Query::since).

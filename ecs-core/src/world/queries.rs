@@ -17,7 +17,7 @@ impl<S: Schema> World<S> {
     /// A query that reads and writes `D`. Add a filter with [`Query::matching`].
     #[inline]
     pub fn query_mut<D: QueryData + InWorld<S>>(&mut self) -> Query<'_, D, (), S> {
-        Query::exclusive(&mut self.tables, const { Unaliased::check() })
+        Query::exclusive(&mut self.tables, Unaliased::PROOF)
     }
 
     /// A read-only query of the very type that a system takes, so that one helper function serves both.
@@ -33,7 +33,7 @@ impl<S: Schema> World<S> {
     pub fn query_filtered_mut<D: QueryData + InWorld<S>, F: QueryFilter + InWorld<S>>(
         &mut self,
     ) -> Query<'_, D, F> {
-        Query::exclusive(&mut self.tables, const { Unaliased::check() }).forget_world()
+        Query::exclusive(&mut self.tables, Unaliased::PROOF).forget_world()
     }
 
     /// The entities that match `desc`, in index order. Fails if it names a type that this world lacks.

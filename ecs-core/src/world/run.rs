@@ -14,7 +14,7 @@ use crate::raw::access::{Access, Lease, ParamIn, ParamState};
 use crate::registry::Schema;
 use crate::report::Report;
 use crate::support::on_unwind;
-use crate::system::System;
+use crate::system::{QueryCheck, System};
 
 /// The access of a system that has passed its check, and its claim on a world's cursors.
 type Checked = (Arc<Access>, Option<Claim>);
@@ -38,6 +38,7 @@ impl<S: Schema> World<S> {
     /// Where [`try_run`](Self::try_run) fails, with that error's message.
     #[track_caller]
     pub fn run<M, F: System<S, M>>(&mut self, system: F) -> F::Output {
+        QueryCheck::<S, M, _>::PASSED.by(&system);
         match self.try_run(system) {
             Ok(output) => output,
             Err(error) => error.panic(),
@@ -52,6 +53,7 @@ impl<S: Schema> World<S> {
     /// If two of the system's parameters conflict.
     #[track_caller]
     pub fn run_once<M, F: System<S, M>>(&mut self, system: F) -> F::Output {
+        QueryCheck::<S, M, _>::PASSED.by(&system);
         let (mut scratch, access) = (SystemCursors::default(), Access::of::<S, F::Params>());
         if let Err(error) = access.check::<S>(type_name::<F>(), false) {
             error.panic();
@@ -65,6 +67,7 @@ impl<S: Schema> World<S> {
 
     /// As [`run`](Self::run). Fails, without running it, if two of the system's parameters conflict.
     pub fn try_run<M, F: System<S, M>>(&mut self, system: F) -> Result<F::Output, ScheduleError> {
+        QueryCheck::<S, M, _>::PASSED.by(&system);
         let (name, type_id) = (type_name::<F>(), typeid::of::<(F, M)>());
         let (access, places) = self.claim_for_run(name, type_id, Access::of::<S, F::Params>)?;
         Ok(self.run_checked(system, &access, &places, None))
@@ -120,7 +123,7 @@ impl<S: Schema> World<S> {
         let has_run = *claim.bind(name, &mut self.cursors) != 0;
         let places = claim.places().into();
         if has_run {
-            access.cursors.iter().for_each(|&log| _ = self.trim_log(log));
+            access.cursors.iter().flatten().for_each(|&log| _ = self.trim_log(log));
         }
         Ok((access, places))
     }

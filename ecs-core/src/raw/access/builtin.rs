@@ -10,9 +10,9 @@ use crate::component::{Component, Event, Resource, Tracked, Tracking};
 use crate::entity::Entity;
 use crate::event::{EventReader, EventWriter, Reader, Removed, RemovedIfTracked};
 use crate::log::LogId;
-use crate::raw::fetch::{InWorld, Query, QueryData, QueryFilter, Unaliased};
+use crate::raw::fetch::{InWorld, Query, QueryData, QueryFilter, Ticks, Unaliased};
 use crate::raw::tables::Overview;
-use crate::references::{Local, On, Res, ResMut};
+use crate::references::{Counter, Local, On, Res, ResMut, ResourceTicks};
 use crate::registry::{Schema, Stores, StoresEvent, StoresResource};
 use crate::world::World;
 
@@ -21,7 +21,7 @@ use crate::world::World;
 macro_rules! param {
     (
         $param:ident<$($name:ident: [$($bounds:tt)*]),*> in [$($world:tt)*] $(where [$($more:tt)*])?,
-        $(state: $state:ty,)? $(cursors: $cursors:expr,)? $(buffer: $buffer:ident,)?
+        $(state: $state:ty,)? $(cursors: $cursors:expr,)? $(buffer: $buffer:ident,)? $(check: $check:expr,)?
         declare: |$access:pat_param| $declare:expr,
         fetch: |$own:pat_param, $from:pat_param| $fetch:expr $(,)?
     ) => {
@@ -40,6 +40,8 @@ macro_rules! param {
         }
 
         impl<$($world)*> ParamIn<S> for $param<'_, $($name),*> $(where $($more)*)? {
+            $(const CHECK: () = $check;)?
+
             fn declare($access: &mut Access) {
                 $declare;
             }
@@ -59,23 +61,29 @@ macro_rules! param {
 param! {
     Query<D: [QueryData], F: [QueryFilter]> in [S, D, F]
         where [S: Schema, D: QueryData + InWorld<S>, F: QueryFilter + InWorld<S>],
+    check: _ = Unaliased::<(D, F), S>::PROOF,
     declare: |access| access.add_query(&<(D, F)>::SHAPE),
-    fetch: |_, from| from.query(const { Unaliased::check() }),
+    fetch: |_, from| from.query(Unaliased::PROOF),
 }
 param! {
     Res<T: [Resource]> in [S: StoresResource<T>, T: Resource],
-    declare: |access| access.add(Target::Resource(S::INDEX), false),
-    fetch: |_, from| Res(from.resource::<T>()),
+    declare: |access| access.add(Target::Resource(S::INDEX), false).compares_ticks |= T::Tracking::ON,
+    fetch: |_, from| Res(from.resource::<T>(), resource_ticks::<S, T>(from)),
 }
 param! {
     ResMut<T: [Resource]> in [S: StoresResource<T>, T: Resource],
-    declare: |access| access.add(Target::Resource(S::INDEX), true),
-    fetch: |_, from| ResMut(from.resource_mut::<T>()),
+    declare: |access| access.add(Target::Resource(S::INDEX), true).compares_ticks |= T::Tracking::ON,
+    fetch: |_, from| ResMut(from.resource_mut::<T>(), resource_ticks::<S, T>(from)),
 }
 param! {
     Local<T: [Default + Send + 'static]> in [S: Schema, T: Default + Send + 'static], state: T,
     declare: |_| {},
     fetch: |value, _| Local(value),
+}
+param! {
+    Counter<> in [S: Schema], cursors: 1,
+    declare: |access| access.cursors.push(None),
+    fetch: |_, from| Counter(from.cursor()),
 }
 param! {
     Overview<> in [S: Schema],
@@ -94,7 +102,7 @@ param! {
 }
 param! {
     EventReader<E: [Event]> in [S: StoresEvent<E>, E: Event], cursors: 1,
-    declare: |access| access.add(Target::Event(S::INDEX), false).cursors.push(LogId::Event(S::INDEX)),
+    declare: |access| access.add(Target::Event(S::INDEX), false).cursors.push(Some(LogId::Event(S::INDEX))),
     fetch: |_, from| EventReader(Reader::new(from.log::<E>(), from.cursor())),
 }
 param! {
@@ -109,18 +117,51 @@ param! {
 }
 param! {
     Removed<T: [Tracked]> in [S: Stores<T>, T: Tracked], cursors: 1,
-    declare: |access| access.cursors.push(LogId::Removed(S::INDEX)),
+    declare: |access| access.cursors.push(Some(LogId::Removed(S::INDEX))),
     fetch: |_, from| Removed(removals(from, S::INDEX), PhantomData),
 }
 param! {
     RemovedIfTracked<T: [Component]> in [S: Stores<T>, T: Component], cursors: T::Tracking::ON as usize,
-    declare: |access| access.cursors.extend(T::Tracking::ON.then_some(LogId::Removed(S::INDEX))),
+    declare: |access| access.cursors.extend(T::Tracking::ON.then_some(Some(LogId::Removed(S::INDEX)))),
     fetch: |_, from| RemovedIfTracked(T::Tracking::ON.then(|| removals(from, S::INDEX)), PhantomData),
+}
+
+#[inline(always)]
+fn resource_ticks<S: StoresResource<T>, T: Resource>(
+    from: Context<'_, S>,
+) -> Option<ResourceTicks<'_>> {
+    let Ticks { since, now } = from.ticks();
+    T::Tracking::ON.then(|| ResourceTicks {
+        changed: from.structure().resource_tick(S::INDEX),
+        since,
+        now,
+    })
 }
 
 #[inline]
 fn removals<S: Schema>(from: Context<'_, S>, component: usize) -> Reader<'_, Entity> {
     Reader::new(&from.structure().columns()[component].removed, from.cursor())
+}
+
+impl<S: Schema> ParamState for &World<S> {
+    type State = ();
+
+    fn new_state() {}
+}
+
+impl<S: Schema> SystemParam for &World<S> {
+    type Item<'w> = &'w World<S>;
+}
+
+impl<S: Schema> ParamIn<S> for &World<S> {
+    fn declare(access: &mut Access) {
+        access.add(Target::World, false).reads_world = true;
+    }
+
+    #[inline]
+    fn fetch<'w>(_: &'w mut (), from: Context<'w, S>) -> &'w World<S> {
+        from.shared_world()
+    }
 }
 
 /// The parameter list of a system that takes `&mut World<S>`.

@@ -8,7 +8,8 @@ use crate::registry::Schema;
 /// The parameter `P`, borrowing from a world for `'w`.
 pub type ParamItem<'w, P> = <P as SystemParam>::Item<'w>;
 
-/// A system parameter that is made from others.
+/// A system parameter that is made from others. For a plain struct of them,
+/// [derive `SystemParam`](macro@crate::system::SystemParam) instead.
 ///
 /// ```
 /// use ecs_core::ext::{CustomParam, ParamItem};
@@ -45,6 +46,16 @@ pub trait CustomParam {
     fn wrap(source: ParamItem<'_, Self::Source>) -> Self::Item<'_>;
 }
 
+/// Lets the derive name the source of a public parameter in a `where` clause, where private types are allowed.
+pub trait Same {
+    /// `Self`.
+    type Type;
+}
+
+impl<T> Same for T {
+    type Type = T;
+}
+
 impl<T: CustomParam> ParamState for T {
     type State = <T::Source as ParamState>::State;
     const CURSORS: usize = T::Source::CURSORS;
@@ -60,6 +71,8 @@ impl<T: CustomParam> SystemParam for T {
 }
 
 impl<S: Schema, T: CustomParam<Source: ParamIn<S>>> ParamIn<S> for T {
+    const CHECK: () = T::Source::CHECK;
+
     fn declare(access: &mut Access) {
         T::Source::declare(access);
     }

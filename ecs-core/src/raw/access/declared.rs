@@ -19,6 +19,7 @@ pub(super) enum Target {
     Event(usize),
     /// The entity allocator.
     Ids,
+    /// All of the others.
     World,
 }
 
@@ -33,15 +34,17 @@ struct Use {
 impl Use {
     fn conflicts_with(&self, other: &Self) -> bool {
         let excludes = |a: &Self, b: &Self| a.with.iter().any(|index| b.without.contains(index));
-        self.target == other.target
+        (self.target == other.target || [self.target, other.target].contains(&Target::World))
             && (self.writes || other.writes)
             && !(excludes(self, other) || excludes(other, self))
     }
 }
 
 fn first_conflict(ours: &[Use], theirs: &[Use]) -> Option<Target> {
-    let clashes = |ours: &&Use| theirs.iter().any(|theirs| ours.conflicts_with(theirs));
-    ours.iter().find(clashes).map(|found| found.target)
+    ours.iter().find_map(|ours| {
+        let theirs = theirs.iter().find(|theirs| ours.conflicts_with(theirs))?;
+        Some(if ours.target == Target::World { theirs.target } else { ours.target })
+    })
 }
 
 /// What the parameters of a system declare.
@@ -56,12 +59,14 @@ pub struct Access {
     pub(super) busy: Vec<usize>,
     /// Takes `&mut World`.
     pub(super) exclusive: bool,
+    /// Takes `&World`.
+    pub(super) reads_world: bool,
     /// May leave work for a flush.
     pub(crate) defers: bool,
-    /// Has a filter that may ask what changed since its last run.
-    compares_ticks: bool,
-    /// The log of each cursor, in parameter order.
-    pub(crate) cursors: Vec<LogId>,
+    /// May ask what has changed since its last run.
+    pub(super) compares_ticks: bool,
+    /// The log of each cursor, in parameter order. A counter has none.
+    pub(crate) cursors: Vec<Option<LogId>>,
     /// The event of each `On`.
     pub(crate) observed: Vec<usize>,
 }
@@ -85,8 +90,10 @@ impl Access {
         Arc::new(Self { busy: busy.collect(), ..access })
     }
 
-    pub(crate) fn is_exclusive(&self) -> bool {
-        self.exclusive
+    /// Whether no other system may run meanwhile. One that has `&World` would see even their readers move.
+    #[inline]
+    pub(crate) fn runs_alone(&self) -> bool {
+        self.exclusive || self.reads_world
     }
 
     /// Whether this is what the parameters in the pair `made_for` declare, and they can exist together.
@@ -155,7 +162,7 @@ impl Access {
     /// Whether two systems must not run at the same time.
     #[cfg(feature = "parallel")]
     pub(super) fn conflicts_with(&self, other: &Self) -> bool {
-        self.exclusive || other.exclusive || first_conflict(&self.uses, &other.uses).is_some()
+        self.runs_alone() || other.runs_alone() || first_conflict(&self.uses, &other.uses).is_some()
     }
 
     /// Refuses a system whose parameters conflict, or that has an `On` but is no observer.
@@ -178,7 +185,10 @@ impl Access {
             Target::Ids => "Commands",
             Target::World => "World",
         };
-        Err(ScheduleError::Conflict { system, name })
+        Err(match self.reads_world {
+            true => ScheduleError::WriteBesideWorld { system, name },
+            false => ScheduleError::Conflict { system, name },
+        })
     }
 }
 

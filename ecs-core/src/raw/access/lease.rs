@@ -149,6 +149,19 @@ impl<'w, S: Schema> Context<'w, S> {
         unsafe { &mut *self.world() }
     }
 
+    #[inline]
+    pub(super) fn shared_world(self) -> &'w World<S> {
+        debug_assert!(self.declared.has(Target::World, false) && self.declared.runs_alone());
+        // SAFETY: no other system is running, and `Target::World` conflicts with every write of this one.
+        unsafe { &*self.world() }
+    }
+
+    /// The tick after which a change is new to this system, and the tick of its own writes.
+    #[inline]
+    pub(super) fn ticks(self) -> Ticks {
+        self.ticks
+    }
+
     /// It needs no declaration: only `&mut World` changes what this shows.
     #[inline]
     pub(super) fn structure(self) -> &'w AnyTables {

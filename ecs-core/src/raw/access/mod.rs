@@ -11,7 +11,7 @@ mod param;
 mod set;
 
 pub(crate) use builtin::WholeWorld;
-pub use custom::{CustomParam, ParamItem};
+pub use custom::{CustomParam, ParamItem, Same};
 pub(crate) use declared::Access;
 pub(crate) use lease::Lease;
 #[cfg(feature = "parallel")]

@@ -15,10 +15,11 @@ pub trait ParamState {
     fn new_state() -> Self::State;
 }
 
-/// A type that a [system](crate::system) can take. Sealed; other crates add parameters with
-/// [`CustomParam`](crate::ext::CustomParam).
+/// A type that a [system](crate::system) can take. Sealed; [derive it](macro@crate::system::SystemParam) for
+/// a struct of parameters, or implement [`CustomParam`](crate::ext::CustomParam).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system parameter",
+    note = "a struct of parameters needs `#[derive(SystemParam)]`",
     note = "`&mut World<S>` must be a system's only parameter"
 )]
 pub trait SystemParam: ParamState {
@@ -32,6 +33,11 @@ pub trait SystemParam: ParamState {
     note = "add it to the `world!` that declares `{S}`"
 )]
 pub trait ParamIn<S: Schema>: SystemParam {
+    /// Fails to compile if a query aliases itself. Each public function that takes a system names it, so that
+    /// the error shows the user's line.
+    #[doc(hidden)]
+    const CHECK: () = ();
+
     /// Must declare all that `fetch` uses. Soundness rests on that, so only this folder implements it.
     #[doc(hidden)]
     fn declare(access: &mut Access);
@@ -61,6 +67,8 @@ macro_rules! param_tuple {
 
         #[allow(unused_variables, unused_mut, unused_assignments, clippy::unused_unit)]
         impl<S: Schema, $($name: ParamIn<S>),*> ParamIn<S> for ($($name,)*) {
+            const CHECK: () = { $(let () = $name::CHECK;)* };
+
             fn declare(access: &mut Access) {
                 access.add_together(&[$($name::declare),*]);
             }

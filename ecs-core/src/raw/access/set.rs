@@ -83,6 +83,8 @@ macro_rules! param_set {
         }
 
         impl<S: Schema, $($name: ParamIn<S>),*> ParamIn<S> for ParamSet<'_, ($($name,)*)> {
+            const CHECK: () = <($($name,)*)>::CHECK;
+
             fn declare(access: &mut Access) {
                 $($name::declare(access);)*
             }

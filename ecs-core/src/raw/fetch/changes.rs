@@ -51,7 +51,8 @@ macro_rules! tick_filter {
             }
         }
 
-        impl<S: Stores<T>, T: $bound> InWorld<S> for $filter<T> {
+        // SAFETY: the shape names all that is bound.
+        unsafe impl<S: Stores<T>, T: $bound> InWorld<S> for $filter<T> {
             const SHAPE: Shape = Shape::All(&[Shape::Peek(&Shape::Read(S::INDEX)), Shape::Test]);
 
             #[inline(always)]

@@ -99,7 +99,10 @@ macro_rules! custom_term {
             }
         }
 
-        impl<S: Schema, T: $custom<Own: InWorld<S>, Other: InWorld<S>>> InWorld<S> for $term<T> {
+        // SAFETY: the shape names all that is bound.
+        unsafe impl<S: Schema, T: $custom<Own: InWorld<S>, Other: InWorld<S>>> InWorld<S>
+            for $term<T>
+        {
             const SHAPE: Shape =
                 Shape::All(&[$own_shape, Shape::Elsewhere(&T::Other::SHAPE), Shape::Test]);
 

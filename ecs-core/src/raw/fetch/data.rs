@@ -14,11 +14,11 @@ use crate::raw::tables::AnyTables;
 use crate::registry::{Schema, Stores};
 
 /// What a query fetches: `Entity`, `&T`, `&mut T`, `Option<_>`, [`Has<T>`](super::Has), or a tuple of up to
-/// twelve of these, nested at will. Sealed; other crates add data with
-/// [`EntityData`](crate::ext::EntityData).
+/// twelve of these, nested at will. Sealed; [derive it](macro@crate::query::QueryData) for a struct of these, or
+/// add data with [`EntityData`](crate::ext::EntityData).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not query data",
-    note = "use `Entity`, `&T`, `&mut T`, `Option<_>`, `Has<T>` or a tuple; filters go second"
+    note = "use `Entity`, `&T`, `&mut T`, `Option<_>`, `Has<T>`, a tuple, or a struct that derives `QueryData`; filters go second"
 )]
 pub trait QueryData: Term {
     /// What one entity yields.
@@ -118,7 +118,11 @@ impl<D: OnlyReads> ReadOnlyData for D {}
 /// struct Data;
 /// impl ecs_core::query::ReadOnlyData for &mut Data {}
 /// ```
-pub trait OnlyReads: QueryData {}
+///
+/// # Safety
+///
+/// The data writes nothing.
+pub unsafe trait OnlyReads: QueryData {}
 
 /// For data whose `Item` is its `Ref`.
 macro_rules! item_is_ref {
@@ -159,7 +163,8 @@ impl QueryData for Entity {
     }
 }
 
-impl OnlyReads for Entity {}
+// SAFETY: its item has no mutable reference.
+unsafe impl OnlyReads for Entity {}
 
 impl<T: Component> Term for &T {
     type State = SetView<T>;
@@ -198,7 +203,8 @@ impl<T: Component> QueryData for &T {
     }
 }
 
-impl<T: Component> OnlyReads for &T {}
+// SAFETY: its item has no mutable reference.
+unsafe impl<T: Component> OnlyReads for &T {}
 
 impl<T: Component> Term for &mut T {
     /// With the tick that writes are stamped with.
@@ -306,7 +312,8 @@ impl<T: EntityData> QueryData for Derived<T> {
     }
 }
 
-impl<T: EntityData> OnlyReads for Derived<T> {}
+// SAFETY: its item has no mutable reference.
+unsafe impl<T: EntityData> OnlyReads for Derived<T> {}
 
 impl<'p> Candidates<'p> {
     /// The slot and the item of each candidate that matches `D`.
@@ -383,7 +390,8 @@ macro_rules! data_tuple {
             }
         }
 
-        impl<$($name: ReadOnlyData),*> OnlyReads for ($($name,)*) {}
+        // SAFETY: its item has no mutable reference.
+        unsafe impl<$($name: ReadOnlyData),*> OnlyReads for ($($name,)*) {}
     };
 }
 

@@ -21,7 +21,6 @@ use crate::registry::{Schema, Stores};
 )]
 pub trait QueryFilter: IsFilter {}
 
-#[diagnostic::do_not_recommend]
 impl<F: IsFilter> QueryFilter for F {}
 
 /// Seals [`QueryFilter`].
@@ -31,6 +30,10 @@ impl<F: IsFilter> QueryFilter for F {}
 /// struct Data;
 /// impl ecs_core::query::QueryFilter for &mut Data {}
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a query filter",
+    note = "use `With<T>`, `Without<T>`, `Or`, `Not`, `Added<T>`, `Changed<T>` or a tuple"
+)]
 pub trait IsFilter: Term {}
 
 /// Filter: the entity has `T`.
@@ -114,7 +117,8 @@ macro_rules! filter_tuple {
             }
         }
 
-        impl<S: Schema, $($name: InWorld<S>),*> InWorld<S> for Or<($($name,)*)> {
+        // SAFETY: the shape names all that is bound.
+        unsafe impl<S: Schema, $($name: InWorld<S>),*> InWorld<S> for Or<($($name,)*)> {
             const SHAPE: Shape = Shape::Any(&[$($name::SHAPE),*]);
 
             #[inline(always)]
@@ -173,7 +177,8 @@ impl Term for FilterWriteGroup {
     }
 }
 
-impl<S: Schema> InWorld<S> for FilterWriteGroup {
+// SAFETY: the shape names all that is bound.
+unsafe impl<S: Schema> InWorld<S> for FilterWriteGroup {
     const SHAPE: Shape = Shape::WriteGroups;
 
     fn bind(to: &mut Binding<'_, S>) -> Self::State {

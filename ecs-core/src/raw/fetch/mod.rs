@@ -7,6 +7,7 @@ mod filter;
 mod iter;
 mod lookup;
 mod loops;
+mod named;
 mod optional;
 #[cfg(feature = "parallel")]
 mod parallel;
@@ -17,18 +18,19 @@ mod term;
 
 pub use changes::{Added, AddedIfTracked, Changed, MayHaveChanged};
 pub use custom::{Derived, EntityData, EntityFilter, Where};
-pub use data::{QueryData, ReadOnlyData};
+pub use data::{OnlyReads, QueryData, ReadOnlyData};
 pub use filter::{
     FilterWriteGroup, IncludeDisabled, IncludePrefab, Not, Or, QueryFilter, With, Without,
 };
 pub use iter::{Iter, IterMut};
 pub use lookup::{Lookup, Rest, SingleError};
+pub use named::assert_reads;
 pub use optional::Has;
 #[cfg(feature = "parallel")]
 pub use parallel::WriteOnce;
 pub use query::{AnyWorld, Query};
 pub use reach::{Reach, ReachFilter, Reaching, Readable, Targets};
 pub use slices::{EntityRun, SliceData};
-pub use term::InWorld;
 pub(super) use term::Ticks;
 pub(crate) use term::Unaliased;
+pub use term::{Binding, Candidates, InWorld, Term};

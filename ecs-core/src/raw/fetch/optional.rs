@@ -102,7 +102,8 @@ impl<D: QueryData> QueryData for Option<D> {
     }
 }
 
-impl<D: ReadOnlyData> OnlyReads for Option<D> {}
+// SAFETY: its item has no mutable reference.
+unsafe impl<D: ReadOnlyData> OnlyReads for Option<D> {}
 
 /// Data: whether the entity has `T`. It does not borrow the value, so it conflicts with nothing.
 pub struct Has<T>(PhantomData<T>);
@@ -147,4 +148,5 @@ impl<T: Component> QueryData for Has<T> {
     }
 }
 
-impl<T: Component> OnlyReads for Has<T> {}
+// SAFETY: its item has no mutable reference.
+unsafe impl<T: Component> OnlyReads for Has<T> {}

@@ -52,7 +52,7 @@ impl<'w, D: QueryData + InWorld<S>, F: QueryFilter + InWorld<S>, S: Schema> Quer
     /// Narrows the query by the filter `G`.
     #[inline]
     pub fn matching<G: QueryFilter + InWorld<S>>(self) -> Query<'w, D, (F, G), S> {
-        const { <(D, F, G)>::SHAPE.assert_unaliased::<S>() };
+        let _proof = Unaliased::<(D, F, G), S>::PROOF;
         // SAFETY: a query that names `S` came from `shared` or `exclusive`. The new one takes its place, and
         // a filter only reads.
         unsafe {
@@ -73,7 +73,7 @@ impl<'w, D: QueryData + InWorld<S>, F: QueryFilter + InWorld<S>, S: Schema> Quer
 impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
     /// # Safety
     ///
-    /// - `tables` are those of a `World<W>`, and the shape has passed `assert_unaliased`.
+    /// - `tables` are those of a `World<W>`, and the shape has no `alias_error`.
     /// - During `'w`, nothing else writes what the query reads, or uses what it writes.
     /// - If `S` is a schema, it is `W`, and nothing else writes what an added filter may read.
     /// - `busy` has every owned component that something else writes.

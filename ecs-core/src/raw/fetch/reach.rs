@@ -268,7 +268,8 @@ impl<T: ReachFilter> Term for Reaching<T> {
     }
 }
 
-impl<S: Schema, T> InWorld<S> for Reaching<T>
+// SAFETY: the shape names all that is bound.
+unsafe impl<S: Schema, T> InWorld<S> for Reaching<T>
 where
     T: ReachFilter<Own: InWorld<S>, Other: InWorld<S>, Target: InWorld<S>>,
 {

@@ -12,10 +12,11 @@ use crate::raw::storage::{Set, SetView};
 use crate::raw::tables::AnyTables;
 use crate::registry::{Schema, Stores};
 
-/// A part of a query. It cannot be named outside this crate, which seals the query traits.
+/// A part of a query.
 ///
 /// Fetching relies on these methods: a slot that passes `presence` and `refine` has the data. It also relies
 /// on [`InWorld::SHAPE`] naming all that a term reads and writes. So only this folder implements the two.
+#[expect(missing_docs, reason = "only the derive names it")]
 pub trait Term {
     type State: Clone + Send + Sync;
     /// Whether `presence` alone decides.
@@ -90,7 +91,12 @@ impl<'p> Candidates<'p> {
 }
 
 /// Query data or a filter whose types the world `S` all has.
-pub trait InWorld<S: Schema>: Term {
+///
+/// # Safety
+///
+/// Only this crate and `#[derive(QueryData)]` may implement this trait. No term can be used without it, so
+/// it vouches for all of the term's other impls too.
+pub unsafe trait InWorld<S: Schema>: Term {
     #[doc(hidden)]
     const SHAPE: Shape;
 
@@ -102,11 +108,11 @@ pub trait InWorld<S: Schema>: Term {
 pub(crate) struct Unaliased<Q, S>(PhantomData<fn(Q, S) -> (Q, S)>);
 
 impl<Q: InWorld<S>, S: Schema> Unaliased<Q, S> {
-    /// Call it in a `const` block of a public function, so that the error points at the user's line.
-    pub(crate) const fn check() -> Self {
-        Q::SHAPE.assert_unaliased::<S>();
-        Self(PhantomData)
-    }
+    /// Name it in a public function, so that the error shows the user's line.
+    pub(crate) const PROOF: Self = match Q::SHAPE.alias_error::<S>() {
+        Some(message) => panic!("{}", message.as_str()),
+        None => Self(PhantomData),
+    };
 }
 
 /// The ticks of one query.
@@ -243,7 +249,8 @@ macro_rules! requires_component {
 /// Implements [`InWorld`], given a term's shape and how it is bound.
 macro_rules! in_world {
     ([$($parameters:tt)*] $term:ty, $shape:expr, |$to:pat_param| $bind:expr) => {
-        impl<$($parameters)*> InWorld<S> for $term {
+        // SAFETY: the shape names all that is bound.
+        unsafe impl<$($parameters)*> InWorld<S> for $term {
             const SHAPE: Shape = $shape;
 
             #[inline(always)]
@@ -290,7 +297,8 @@ macro_rules! term_tuple {
         }
 
         #[allow(unused_variables, clippy::unused_unit)]
-        impl<S: Schema, $($name: InWorld<S>),*> InWorld<S> for ($($name,)*) {
+        // SAFETY: the shape names all that is bound.
+        unsafe impl<S: Schema, $($name: InWorld<S>),*> InWorld<S> for ($($name,)*) {
             const SHAPE: Shape = Shape::All(&[$($name::SHAPE),*]);
 
             #[inline(always)]

@@ -3,6 +3,7 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::any::{Any, TypeId};
+use core::sync::atomic::AtomicU64;
 
 use super::packs::Packs;
 use super::page_types::PageTypes;
@@ -28,6 +29,8 @@ pub(crate) struct AnyTables {
     pub(crate) tracked: Vec<usize>,
     /// The tick with which direct changes are stamped.
     pub(crate) tick: u64,
+    /// By resource, when it was last written. Empty unless one is tracked.
+    pub(super) resource_ticks: Box<[AtomicU64]>,
     /// The set-up of other crates.
     pub(super) extensions: Vec<(TypeId, Box<dyn Any + Send + Sync>)>,
     /// `Avx2` only if the processor has it.
@@ -43,6 +46,12 @@ impl AnyTables {
     #[inline(always)]
     pub(crate) fn code_path(&self) -> CodePath {
         self.code_path
+    }
+
+    /// When a tracked resource was last written. Atomic only because the tables are shared.
+    #[inline]
+    pub(crate) fn resource_tick(&self, resource: usize) -> &AtomicU64 {
+        &self.resource_ticks[resource]
     }
 
     /// The pages of `block` that have hidden entities.

@@ -42,6 +42,8 @@ impl<S: Schema> Tables<S> {
             NewStorage::Column(of) => Column::new(of),
             _ => unreachable!("a component has a column"),
         };
+        let resources = S::registry().types(Role::Resource);
+        let tracks_resources = resources.iter().any(TypeInfo::is_tracked_resource);
         let mut tables = AnyTables {
             entities: Entities::new(),
             columns: components.iter().map(new_column).collect(),
@@ -51,6 +53,11 @@ impl<S: Schema> Tables<S> {
             labels: components.iter().map(|info| info.label).collect(),
             tracked: Vec::new(),
             tick: 1,
+            resource_ticks: resources
+                .iter()
+                .filter(|_| tracks_resources)
+                .map(|_| 1.into())
+                .collect(),
             extensions: Vec::new(),
             code_path: CodePath::detect(),
         };

@@ -23,6 +23,8 @@ pub(crate) struct State {
     /// For each event type: its name, how many were ever sent, and how many await its observers.
     pub(crate) events: Vec<(String, u64, u64)>,
     pub(crate) systems: Vec<SystemValue>,
+    /// For each tracked resource: its name, and how many ticks ago it was written.
+    pub(crate) resources: Vec<(String, u64)>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -187,6 +187,11 @@ impl<S: Schema> World<S> {
         self.despawn_selected(&self.select::<F>())
     }
 
+    /// As [`despawn_matching`](Self::despawn_matching), for those of `entities` that are alive.
+    pub fn despawn_each(&mut self, entities: impl IntoIterator<Item = Entity>) -> usize {
+        self.despawn_selected(&self.select_listed(entities))
+    }
+
     /// Despawns every entity, as one call. Resources and events stay, and old ids stay dead.
     pub fn clear(&mut self) {
         let alive = &self.tables.entities.alive;

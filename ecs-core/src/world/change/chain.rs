@@ -26,7 +26,7 @@ impl Chain {
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error(
-    "it is in a chain of hooks or observers that grew over {limit} deep or wide, and was stopped: see \
+    "it is in a chain of hooks, observers or changes of state that grew over {limit} deep or wide, and was stopped: see \
      that it does not trigger itself, or raise `chain_limit`"
 )]
 pub(crate) struct Runaway {
@@ -34,7 +34,7 @@ pub(crate) struct Runaway {
 }
 
 impl<S: Schema> WorldBuilder<S> {
-    /// Stops a chain of hooks or observers, each triggered by the one before, once it is `limit` deep.
+    /// Stops a chain of hooks, observers or changes of state, each triggered by the one before, once it is `limit` deep.
     /// The default is 2,097,152. A chain that is past its fourth step and still grows is also stopped
     /// once one step has more than `limit` calls.
     ///

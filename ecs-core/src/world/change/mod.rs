@@ -8,6 +8,7 @@ mod hooks;
 mod observers;
 mod settle;
 mod spawn;
+mod states;
 mod unspawn;
 
 pub(crate) use chain::DEFAULT_CHAIN_LIMIT;
@@ -17,4 +18,5 @@ pub(crate) use hooks::Hooks;
 pub use hooks::{Cause, Hook};
 pub(crate) use observers::Observers;
 pub use spawn::SpawnBatch;
+pub(crate) use states::States;
 pub(crate) use unspawn::Mark;

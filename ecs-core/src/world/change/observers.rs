@@ -10,7 +10,7 @@ use crate::log::{LogId, Window};
 use crate::registry::Schema;
 use crate::report::FailedSystem;
 use crate::support::on_unwind;
-use crate::system::{BoxedSystem, Failure, System, SystemOutput};
+use crate::system::{BoxedSystem, Failure, QueryCheck, System, SystemOutput};
 use crate::world::{World, WorldBuilder};
 
 /// The observers of one event type, in the order they were added.
@@ -45,6 +45,7 @@ impl<S: Schema> WorldBuilder<S> {
         mut self,
         system: impl System<S, M, Output: SystemOutput> + Send + 'static,
     ) -> Self {
+        QueryCheck::<S, M, _>::PASSED.by(&system);
         let observer = BoxedSystem::fallible(system);
         let checked = observer.check(true).and_then(|()| match observer.access.observed[..] {
             [event] => Ok(event),

@@ -2,10 +2,12 @@
 
 use alloc::vec::Vec;
 use core::fmt;
+use core::sync::atomic::Ordering::Relaxed;
 
 use super::clone::MustClone;
 use crate::component::{
     AsComponent, AsEvent, AsResource, Component, Event, OptedIn, OptedOut, Owner, Resource,
+    Tracking,
 };
 use crate::entity::Allocator;
 use crate::error::WorldError;
@@ -81,13 +83,22 @@ copiers! {
         // An owner's invariants would not hold between what is kept and what is restored.
         to.keep_survivors(S::INDEX, from, T::Owner::IS_NONE.0);
     };
-    AsResource OptedIn [StoresResource, Resource + MustClone] |Transfer { resources: (from, to), .. }| {
+    AsResource OptedIn [StoresResource, Resource + MustClone] |Transfer { resources: (from, to), tables, .. }| {
+        if T::Tracking::ON {
+            let changed = tables.0.resource_tick(S::INDEX).load(Relaxed);
+            tables.1.resource_tick(S::INDEX).store(changed, Relaxed);
+        }
         match to.has(S::INDEX) {
             true => to.get_mut::<T>().clone_from(from.get::<T>()),
             false => to.set::<T>(from.get::<T>().clone()),
         }
     };
-    AsResource OptedOut [StoresResource, Resource] |_| {};
+    AsResource OptedOut [StoresResource, Resource] |Transfer { tables: (from, to), .. }| {
+        // The value stays, but its last change cannot lie in the future.
+        if T::Tracking::ON {
+            to.resource_tick(S::INDEX).fetch_min(from.tick, Relaxed);
+        }
+    };
     AsEvent OptedIn [StoresEvent, Event + MustClone] |Transfer { events: (from, to), same_history, .. }| {
         to.get_mut::<T>().copy_from(from.get::<T>(), *same_history);
     };
