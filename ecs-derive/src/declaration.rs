@@ -62,6 +62,8 @@ pub(crate) struct Entry {
     /// Its options as written, and parsed.
     pub(crate) attributes: Vec<Attribute>,
     pub(crate) stored: Stored,
+    /// For an included entry, the number of the library that lists it.
+    pub(crate) origin: Option<u64>,
 }
 
 impl Entry {
@@ -71,7 +73,14 @@ impl Entry {
         name: String,
         attributes: Vec<Attribute>,
     ) -> Result<Self> {
-        Ok(Self { role, ty, name, stored: Stored::of_entry(&attributes)?, attributes })
+        Ok(Self {
+            role,
+            ty,
+            name,
+            stored: Stored::of_entry(&attributes)?,
+            attributes,
+            origin: None,
+        })
     }
 }
 
@@ -101,8 +110,8 @@ pub(crate) struct Declaration {
 }
 
 impl Declaration {
-    /// Parses a declaration that may use the key `extra` besides the shared ones.
-    pub(crate) fn parse(input: ParseStream<'_>, extra: &str) -> Result<Self> {
+    /// Parses a declaration that may use the keys `extra` besides the shared ones.
+    pub(crate) fn parse(input: ParseStream<'_>, extra: &[&str]) -> Result<Self> {
         let mut this = Self {
             attributes: input.call(Attribute::parse_outer)?,
             visibility: input.parse()?,
@@ -130,20 +139,20 @@ impl Declaration {
         Ok(this)
     }
 
-    fn parse_value(&mut self, key: &Ident, body: ParseStream<'_>, extra: &str) -> Result<()> {
+    fn parse_value(&mut self, key: &Ident, body: ParseStream<'_>, extra: &[&str]) -> Result<()> {
         if let Some(role) = Role::from_key(key) {
             for (Listed(attributes, ty), name) in distinct_list(body)? {
                 self.entries.push(Entry::new(role, ty.into_token_stream(), name, attributes)?);
             }
         } else if key == "crate" {
             self.core = body.parse()?;
-        } else if key == extra && key == "include" {
+        } else if key == "include" {
             self.includes = distinct_list(body)?.into_iter().map(|(path, _)| path).collect();
-        } else if key == extra {
+        } else if key == "bound" && extra.contains(&"bound") {
             self.bound = Some(body.parse()?);
         } else {
-            let roles = Role::ALL.map(Role::key).join("`, `");
-            let message = format!("unknown key `{key}`; use `{roles}`, `{extra}` or `crate`");
+            let keys = [&Role::ALL.map(Role::key)[..], &["include"], extra].concat().join("`, `");
+            let message = format!("unknown key `{key}`; use `{keys}` or `crate`");
             return Err(Error::new_spanned(key, message));
         }
         Ok(())

@@ -12,6 +12,7 @@ mod declaration;
 mod entities;
 mod fields;
 mod group_label;
+mod includes;
 mod library;
 mod link;
 mod markers;
@@ -168,7 +169,7 @@ pub fn relation(arguments: TokenStream, input: TokenStream) -> TokenStream {
 ///         components: [Position, Velocity, Multi<Item>],
 ///         resources: [Time],
 ///         events: [Hit],
-///         include: [physics::Physics],   // lists made with `library!`, each once
+///         include: [physics::Physics],   // lists made with `library!`
 ///         crate: path,                   // where `ecs_core` is; it is trusted to be that crate
 ///     }
 /// }
@@ -191,6 +192,7 @@ pub fn world(input: TokenStream) -> TokenStream {
 ///         components: [Body, Collider],
 ///         resources: [Gravity],
 ///         events: [Bump],
+///         include: [space::Space],       // the lists that this one builds on
 ///         bound: HasPhysics,             // a trait for `S: HasPhysics` in generic code
 ///         crate: path,                   // where `ecs_core` is; it is trusted to be that crate
 ///     }
@@ -198,6 +200,7 @@ pub fn world(input: TokenStream) -> TokenStream {
 /// ```
 ///
 /// Every key is optional, and entries take the options of [`world!`]. The types must be as visible as the list.
+/// A list that several includes lead to counts once, and the `bound` covers the included types too.
 #[proc_macro]
 pub fn library(input: TokenStream) -> TokenStream {
     expand(input, library::expand)

@@ -1,45 +1,21 @@
 //! `world!`.
-//!
-//! A macro cannot look into another crate, so each included list is fetched by calling the macro
-//! that `library!` exported for it. That calls `world!` again, with its entries appended.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
-use syn::{Attribute, Error, Ident, LitStr, Result};
+use syn::{Ident, Result};
 
 use crate::declaration::{Declaration, Entry, Role};
+use crate::includes::Including;
 use crate::stored::{Stored, choice};
 use crate::tuples::nest;
 
-/// A declaration, then `[#[option] role "name" ..]` for each include whose macro has appended its entries.
-pub(crate) struct Input {
-    tokens: TokenStream,
-    declaration: Declaration,
-    answered: usize,
-}
+pub(crate) struct Input(Including);
 
 impl Parse for Input {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
-        let tokens = input.fork().parse()?;
-        let mut declaration = Declaration::parse(input, "include")?;
-        let Declaration { entries, includes, core, name: world, .. } = &mut declaration;
-        let mut answered = 0;
-        while let Some(library) = includes.get(answered).filter(|_| !input.is_empty()) {
-            let list;
-            syn::bracketed!(list in input);
-            for at in (0usize..).take_while(|_| !list.is_empty()) {
-                let (attributes, key) =
-                    (list.call(Attribute::parse_outer)?, list.parse::<Ident>()?);
-                let role =
-                    Role::from_key(&key).ok_or_else(|| Error::new_spanned(key, "unknown list"))?;
-                let ty = quote!(<#library as #core::__private::At<#at, #world>>::Type);
-                entries.push(Entry::new(role, ty, list.parse::<LitStr>()?.value(), attributes)?);
-            }
-            answered += 1;
-        }
-        Ok(Self { tokens, declaration, answered })
+        Including::parse(input, &[], Ident::clone).map(Self)
     }
 }
 
@@ -57,11 +33,11 @@ fn without_paths(written: &str) -> String {
     name
 }
 
-pub(crate) fn expand(Input { tokens, declaration, answered }: Input) -> Result<TokenStream> {
-    let Declaration { name: world, core, .. } = &declaration;
-    if let Some(library) = declaration.includes.get(answered) {
-        return Ok(quote!(#library! { [#core::world] #tokens }));
+pub(crate) fn expand(Input(input): Input) -> Result<TokenStream> {
+    if let Some(request) = input.next_request("world") {
+        return Ok(request);
     }
+    let declaration @ Declaration { name: world, core, .. } = &input.declaration;
     let built_in = [("Disabled", quote!(#core::Disabled)), ("Prefab", quote!(#core::Prefab))]
         .map(|(name, ty)| Entry::new(Role::Component, ty, name.into(), Vec::new()));
     let built_in = built_in.into_iter().collect::<Result<Vec<_>>>()?;

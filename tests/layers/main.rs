@@ -34,7 +34,7 @@ const RELATIONS: Layers = Layers {
 };
 
 const DERIVE: Layers = Layers {
-    order: "tuples attributes entities stored component markers bundle link fields system_param query_data group_label declaration library world",
+    order: "tuples attributes entities stored component markers bundle link fields system_param query_data group_label declaration includes library world",
     exceptions: &[],
 };
 

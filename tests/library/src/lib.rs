@@ -90,3 +90,51 @@ pub fn set_up<S: HasPhysics>(builder: engine::WorldBuilder<S>) -> engine::WorldB
     let ropes = links::OneToMany::<Rope, Ropes>::new().right(links::OnDelete::Cascade);
     links::BuilderRelations::relation(builder, ropes).default_resource(Gravity(10.0))
 }
+
+/// Two lists that both build on [`struct@Physics`].
+pub mod vehicles {
+    /// A tag.
+    #[derive(engine::Component)]
+    #[component(crate = engine)]
+    pub struct Wheeled;
+
+    /// Another.
+    #[derive(engine::Component)]
+    #[component(crate = engine)]
+    pub struct Afloat;
+
+    engine::library! {
+        /// What cars need.
+        pub Cars { components: [Wheeled], include: [super::Physics], bound: HasCars, crate: engine }
+    }
+
+    engine::library! {
+        /// What boats need.
+        pub Boats { components: [Afloat], include: [crate::extras::Physics, crate::Physics], crate: engine }
+    }
+
+    /// The parts of a car.
+    #[derive(engine::query::QueryData)]
+    #[query_data(crate = engine)]
+    pub struct Car {
+        /// Its body.
+        pub body: &'static mut super::Body,
+        /// Its wheels.
+        pub wheels: &'static Wheeled,
+    }
+
+    /// All the cars.
+    #[derive(engine::system::SystemParam)]
+    #[system_param(crate = engine)]
+    pub struct Traffic<'w>(pub engine::Query<'w, Car>);
+
+    /// Where cars move.
+    #[derive(engine::schedule::GroupLabel)]
+    #[group_label(crate = engine)]
+    pub struct Driving;
+
+    /// Sets up a world that has cars, through the bound of the included list.
+    pub fn set_up<S: HasCars>(builder: engine::WorldBuilder<S>) -> engine::WorldBuilder<S> {
+        super::set_up(builder)
+    }
+}
