@@ -63,6 +63,15 @@ pub enum BuildError {
         /// How its owner says to register it.
         hint: &'static str,
     },
+    /// A component requires another, which the world does not declare.
+    #[error("`{component}` requires `{required}`: add that to `components` in `world!`")]
+    #[non_exhaustive]
+    MissingRequired {
+        /// The component, as `world!` names it.
+        component: &'static str,
+        /// What it requires, as its attribute names it.
+        required: &'static str,
+    },
     /// A component that has an owner was registered more than once.
     #[error("`{component}` is registered twice: keep one registration")]
     #[non_exhaustive]

@@ -117,6 +117,7 @@ pub mod prelude {
     /// The names that most programs need.
     pub mod v2 {
         pub use super::*;
+        pub use crate::bundle::DynamicBundle;
         pub use crate::query::QueryData;
         pub use crate::schedule::GroupLabel;
         pub use crate::schedule::conditions::{
@@ -125,6 +126,11 @@ pub mod prelude {
         pub use crate::state::{DespawnOnExit, State};
         pub use crate::system::SystemParam;
     }
+}
+
+/// Bundles whose components are chosen at run time.
+pub mod bundle {
+    pub use crate::world::DynamicBundle;
 }
 
 /// Extension points, for crates that keep invariants between components or add to queries.
@@ -154,12 +160,12 @@ pub mod __private {
     pub use crate::bits::Span;
     pub use crate::component::{
         AsComponent, AsElement, AsEvent, AsResource, DebugFn, Naming, OptedIn, OptedOut, Probe,
-        ProbeFallback, Stored, TrackingOff, TrackingOn, component_id,
+        ProbeFallback, Requirements, Stored, TrackingOff, TrackingOn, component_id,
     };
     pub use crate::event::RemovedIfTracked;
     pub use crate::matching::Revealed;
     pub use crate::raw::access::Same;
-    pub use crate::raw::bundle::{BundleForm, BundleParts, BundleWriter, OpenPage};
+    pub use crate::raw::bundle::{BoxedPart, BundleForm, BundleParts, BundleWriter, OpenPage};
     pub use crate::raw::fetch::{
         AddedIfTracked, Binding, Candidates, OnlyReads, Term, assert_reads,
     };
@@ -168,4 +174,5 @@ pub mod __private {
         At, Declared, Description, Registry, Role, TypeFacets, TypeInfo, WorldEntry, WorldFacets,
     };
     pub use crate::remap::SkippedIds;
+    pub use crate::world::SpawnGroup;
 }

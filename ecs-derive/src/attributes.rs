@@ -1,5 +1,6 @@
 //! Reading helper attributes strictly: a misspelt or misplaced one is an error, never ignored.
 
+use proc_macro2::{TokenStream, TokenTree};
 use syn::meta::ParseNestedMeta;
 use syn::{Attribute, Data, DeriveInput, Error, Generics, Path, Result, parse_quote};
 
@@ -26,7 +27,7 @@ pub(crate) fn parse_options(
                 let keys = keys.join(", ");
                 return Err(meta.error(format!("unknown {name} option `{found}`; use {keys}")));
             };
-            if seen.contains(&key) && !["write_group", "alias"].contains(&key) {
+            if seen.contains(&key) && !["write_group", "require", "alias"].contains(&key) {
                 return Err(meta.error(format!("the option `{key}` is given twice")));
             }
             seen.push(key);
@@ -94,4 +95,19 @@ pub(crate) fn thread_safe(input: &DeriveInput) -> Generics {
         generics.make_where_clause().predicates.push(bound);
     }
     generics
+}
+
+/// Tokens spaced as a person writes a type.
+pub(crate) fn text(tokens: TokenStream) -> String {
+    let mut out = String::new();
+    let mut after_word = false;
+    for token in tokens {
+        let is_word = matches!(token, TokenTree::Ident(_) | TokenTree::Literal(_));
+        if (is_word && after_word) || out.ends_with(',') {
+            out.push(' ');
+        }
+        out.push_str(&token.to_string());
+        after_word = is_word;
+    }
+    out
 }

@@ -40,6 +40,7 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
         unsafe impl #parameters #bundle for #name #arguments #bounds {
             const SHAPE: #core::__private::Shape = <#tuple as #bundle>::SHAPE;
             const OWNED: ::core::primitive::bool = <#tuple as #bundle>::OWNED;
+            const REQUIRES: ::core::primitive::bool = <#tuple as #bundle>::REQUIRES;
 
             #[inline]
             fn find(&self, __index: ::core::primitive::usize) -> ::core::option::Option<&dyn ::core::any::Any> {
@@ -70,6 +71,10 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
             #[inline]
             fn for_each_index(__visit: &mut impl ::core::ops::FnMut(::core::primitive::usize)) {
                 <#tuple as #bundle>::for_each_index(__visit);
+            }
+
+            fn box_parts(self, __take: &mut dyn ::core::ops::FnMut(#core::__private::BoxedPart<__S>)) {
+                <#tuple as #bundle>::box_parts(#values, __take);
             }
 
             #[inline]

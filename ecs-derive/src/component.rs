@@ -2,13 +2,28 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
+use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{DeriveInput, Generics, Path, Result, Token, Type};
+use syn::{DeriveInput, Expr, Generics, Path, Result, Token, Type};
 
-use crate::attributes::{core_path, only_on_type, parse_options, thread_safe};
+use crate::attributes::{core_path, only_on_type, parse_options, text, thread_safe};
 use crate::entities::IdFields;
 use crate::stored::Stored;
+
+/// `Type`, or `Type = value`, in `require(..)`.
+struct Required(Type, Option<Expr>);
+
+impl Parse for Required {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        let ty = input.parse()?;
+        if !(input.is_empty() || input.peek(Token![,]) || input.peek(Token![=])) {
+            return Err(input.error("write `Type` for its default, or `Type = value`"));
+        }
+        let value = input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?;
+        Ok(Self(ty, value))
+    }
+}
 
 /// The options of `#[component(..)]`.
 #[derive(Default)]
@@ -16,6 +31,7 @@ pub(crate) struct ComponentOptions {
     packed: bool,
     track: bool,
     write_groups: Vec<Type>,
+    required: Vec<Required>,
     owner: Option<Type>,
     pub(crate) stored: Stored,
     pub(crate) crate_path: Option<Path>,
@@ -36,6 +52,13 @@ impl ComponentOptions {
                         options.write_groups.extend(
                             Punctuated::<Type, Token![,]>::parse_separated_nonempty(&types)?,
                         );
+                    }
+                    "require" => {
+                        let list;
+                        syn::parenthesized!(list in meta.input);
+                        options
+                            .required
+                            .extend(Punctuated::<Required, Token![,]>::parse_terminated(&list)?);
                     }
                     _ => options.stored.parse(key, meta)?,
                 }
@@ -58,6 +81,23 @@ impl ComponentOptions {
         let packed = self.packed;
         let groups = (self.write_groups.iter())
             .map(|group| quote_spanned!(group.span()=> #core::__private::component_id::<#group>));
+        let required = self.required.iter().map(|Required(ty, value)| {
+            let name = text(ty.to_token_stream());
+            let make = match value {
+                Some(value) => quote!(|| #value),
+                None => quote_spanned!(ty.span()=> <#ty as ::core::default::Default>::default),
+            };
+            quote!(__to.require::<#ty>(#name, #make);)
+        });
+        let requirements = (!self.required.is_empty()).then(|| {
+            quote! {
+                const REQUIRES: ::core::primitive::bool = true;
+
+                fn list_requirements(__to: &mut impl #core::__private::Requirements) {
+                    #(#required)*
+                }
+            }
+        });
         quote! {
             #[automatically_derived]
             impl #parameters #core::Component for #name #arguments #bounds {
@@ -65,6 +105,7 @@ impl ComponentOptions {
                 type Tracking = #tracking;
                 const PACKED: ::core::primitive::bool = #packed;
                 const WRITE_GROUPS: &'static [fn() -> ::core::any::TypeId] = &[#(#groups),*];
+                #requirements
             }
         }
     }
@@ -76,7 +117,8 @@ pub(crate) fn tracking(core: &impl ToTokens, on: bool) -> TokenStream {
 
 pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     only_on_type(input, "component")?;
-    let options = ComponentOptions::parse(input, &["packed", "track", "write_group", "owner"])?;
+    let options =
+        ComponentOptions::parse(input, &["packed", "track", "write_group", "require", "owner"])?;
     let core = options.crate_path.clone().unwrap_or_else(core_path);
     let owner =
         (options.owner.as_ref()).map_or_else(|| quote!(#core::ext::NoOwner), Type::to_token_stream);

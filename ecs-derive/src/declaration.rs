@@ -1,13 +1,13 @@
 //! The syntax that `world!` and `library!` share: a name, and lists of types under keys.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Error, Ident, Path, Result, Token, Type, Visibility};
 
-use crate::attributes::core_path;
+use crate::attributes::{core_path, text};
 use crate::stored::Stored;
 
 /// Whether a world holds a type as a component, a resource or an event.
@@ -182,19 +182,4 @@ fn distinct_list<T: Parse + ToTokens>(input: ParseStream<'_>) -> Result<Vec<(T, 
         list.push((item, name));
     }
     Ok(list)
-}
-
-/// Tokens spaced as a person writes a type.
-fn text(tokens: TokenStream) -> String {
-    let mut out = String::new();
-    let mut after_word = false;
-    for token in tokens {
-        let is_word = matches!(token, TokenTree::Ident(_) | TokenTree::Literal(_));
-        if (is_word && after_word) || out.ends_with(',') {
-            out.push(' ');
-        }
-        out.push_str(&token.to_string());
-        after_word = is_word;
-    }
-    out
 }

@@ -39,6 +39,7 @@ fn expand<T: Parse>(
 /// | `packed` | values are stored without gaps, behind an index: for large or scattered ones |
 /// | `track` | `Added`, `Changed` and `Removed` work for it |
 /// | `write_group(A, ..)` | it joins the write groups of those components; may be repeated |
+/// | `require(A, B = value, ..)` | a spawn or insert adds those that the entity lacks, by default or with that value; may be repeated |
 /// | `owner = Type` | every change goes through that `Owner` |
 /// | `no_clone` | clones and snapshots leave it out, so it need not be `Clone` |
 /// | `transient` | saves and checksums leave it out, so it needs no serde traits |

@@ -73,7 +73,7 @@ pub(crate) fn derive(input: &DeriveInput, arity: Arity) -> Result<TokenStream> {
         return Err(Error::new_spanned(&input.ident, "only a struct can hold links"));
     };
     not_on_parameters(&input.generics, "component")?;
-    let options = ComponentOptions::parse(input, &["packed", "track", "write_group"])?;
+    let options = ComponentOptions::parse(input, &["packed", "track", "write_group", "require"])?;
     let relations = options.crate_path.clone().unwrap_or_else(|| parse_quote!(::ecs_relations));
     let private = quote!(#relations::__private);
     let core = quote!(#private::core);

@@ -4,6 +4,7 @@ mod debug;
 mod multi;
 mod owner;
 mod probe;
+mod required;
 mod stored;
 mod tracking;
 
@@ -14,6 +15,8 @@ pub use multi::{Element, Multi, MultiIntoIter};
 pub(crate) use owner::OwnerCalls;
 pub use owner::{Loading, NoOwner, Owner};
 pub use probe::{Probe, ProbeFallback};
+pub(crate) use required::Requirable;
+pub use required::Requirements;
 pub(crate) use stored::Choice;
 pub use stored::{AsComponent, AsElement, AsEvent, AsResource, Naming, OptedIn, OptedOut, Stored};
 pub(crate) use tracking::Tracking;
@@ -36,6 +39,13 @@ pub trait Component: Stored<AsComponent> {
     /// The types whose write groups this one is in.
     #[doc(hidden)]
     const WRITE_GROUPS: &'static [fn() -> TypeId] = &[];
+
+    /// Whether `list_requirements` lists any.
+    #[doc(hidden)]
+    const REQUIRES: bool = false;
+
+    #[doc(hidden)]
+    fn list_requirements(_to: &mut impl Requirements) {}
 
     /// Called as the value enters a world, to let a list use that world's pool.
     #[doc(hidden)]

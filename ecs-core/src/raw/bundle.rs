@@ -1,5 +1,6 @@
 //! Sets of components that are inserted together.
 
+use alloc::boxed::Box;
 use core::any::Any;
 use core::ptr::NonNull;
 
@@ -49,6 +50,9 @@ pub unsafe trait BundleParts<S: Schema, Form>: Sized {
     /// Whether any part has an owner.
     #[doc(hidden)]
     const OWNED: bool;
+    /// Whether any part requires other components.
+    #[doc(hidden)]
+    const REQUIRES: bool;
 
     /// The part that has this index in the world.
     #[doc(hidden)]
@@ -63,6 +67,9 @@ pub unsafe trait BundleParts<S: Schema, Form>: Sized {
     /// Calls `visit` with the index of each part. Unlike a walk of `SHAPE`, it inlines to constants.
     #[doc(hidden)]
     fn for_each_index(visit: &mut impl FnMut(usize));
+    /// Hands each part to `take`.
+    #[doc(hidden)]
+    fn box_parts(self, take: &mut dyn FnMut(BoxedPart<S>));
     /// Drops the parts that the entity has, and returns whether it had any.
     #[doc(hidden)]
     fn erase(from: &mut BundleWriter<'_, S>) -> bool;
@@ -75,6 +82,44 @@ trait Parts<S> {
 impl<S: Schema, B: Bundle<S>> Parts<S> for B {
     fn part(&self, index: usize) -> Option<&dyn Any> {
         self.find(index)
+    }
+}
+
+/// One component of a bundle that is built at run time.
+pub struct BoxedPart<S: Schema> {
+    pub(crate) index: usize,
+    pub(crate) value: Box<dyn AnyPart<S>>,
+}
+
+/// What [`BundleParts`] does, for one component of any type.
+pub(crate) trait AnyPart<S: Schema>: Any + Send + Sync {
+    fn check_part(
+        &self,
+        entity: Option<Entity>,
+        whole: BundleView<'_, S>,
+    ) -> Result<(), WorldError>;
+    fn write_part(self: Box<Self>, to: &mut BundleWriter<'_, S>);
+}
+
+impl<S: Stores<T>, T: Component> AnyPart<S> for T {
+    fn check_part(
+        &self,
+        entity: Option<Entity>,
+        whole: BundleView<'_, S>,
+    ) -> Result<(), WorldError> {
+        self.check(entity, whole)
+    }
+
+    fn write_part(self: Box<Self>, to: &mut BundleWriter<'_, S>) {
+        T::write(*self, to);
+    }
+}
+
+struct BoxedParts<'a, S: Schema>(&'a [BoxedPart<S>]);
+
+impl<S: Schema> Parts<S> for BoxedParts<'_, S> {
+    fn part(&self, index: usize) -> Option<&dyn Any> {
+        Some(&*self.0.iter().find(|part| part.index == index)?.value)
     }
 }
 
@@ -101,6 +146,16 @@ impl<'a, S: Schema> BundleView<'a, S> {
         }
     }
 
+    /// As `check`, for parts of different types.
+    pub(crate) fn check_boxed(
+        world: &World<S>,
+        entity: Option<Entity>,
+        parts: &[BoxedPart<S>],
+    ) -> Result<(), WorldError> {
+        let whole = BundleView { world, parts: &BoxedParts(parts) };
+        parts.iter().try_for_each(|part| part.value.check_part(entity, whole))
+    }
+
     /// The bundle's `T`, if it has one.
     #[inline]
     pub fn get<T: Component>(self) -> Option<&'a T>
@@ -121,6 +176,7 @@ pub struct BundleWriter<'w, S: Schema> {
 unsafe impl<S: Stores<T>, T: Component> BundleParts<S, Single> for T {
     const SHAPE: Shape = Shape::Write(S::INDEX);
     const OWNED: bool = !T::Owner::IS_NONE.0;
+    const REQUIRES: bool = <T as Component>::REQUIRES;
 
     #[inline(always)]
     fn find(&self, index: usize) -> Option<&dyn Any> {
@@ -162,6 +218,10 @@ unsafe impl<S: Stores<T>, T: Component> BundleParts<S, Single> for T {
         visit(S::INDEX);
     }
 
+    fn box_parts(self, take: &mut dyn FnMut(BoxedPart<S>)) {
+        take(BoxedPart { index: S::INDEX, value: Box::new(self) });
+    }
+
     #[inline(always)]
     fn erase(from: &mut BundleWriter<'_, S>) -> bool {
         from.world.take::<T>(from.entity).is_some()
@@ -179,6 +239,7 @@ macro_rules! bundle_tuple {
         unsafe impl<S: Schema, $($name: Bundle<S>),*> BundleParts<S, ()> for ($($name,)*) {
             const SHAPE: Shape = Shape::All(&[$($name::SHAPE),*]);
             const OWNED: bool = false $(|| $name::OWNED)*;
+            const REQUIRES: bool = false $(|| $name::REQUIRES)*;
 
             #[inline(always)]
             fn find(&self, index: usize) -> Option<&dyn Any> {
@@ -222,6 +283,10 @@ macro_rules! bundle_tuple {
             #[inline(always)]
             fn for_each_index(visit: &mut impl FnMut(usize)) {
                 $($name::for_each_index(visit);)*
+            }
+
+            fn box_parts(self, take: &mut dyn FnMut(BoxedPart<S>)) {
+                $(self.$at.box_parts(take);)*
             }
 
             #[inline(always)]

@@ -1,6 +1,7 @@
 //! One type of a world, for code that does not know the type.
 
 use alloc::boxed::Box;
+use alloc::vec::Vec;
 use core::any::TypeId;
 use core::cell::UnsafeCell;
 use core::fmt::{self, Formatter};
@@ -11,7 +12,7 @@ use crate::component::{
     Tracking,
 };
 use crate::log::{AnyLog, Log};
-use crate::raw::storage::{ColumnType, Unwritten};
+use crate::raw::storage::{ColumnType, Requirement, Unwritten};
 
 /// What every world needs of each of its types. What only some games need is in a facet.
 pub struct TypeInfo<S: Schema> {
@@ -21,6 +22,7 @@ pub struct TypeInfo<S: Schema> {
     pub(crate) storage: NewStorage,
     /// The components whose write groups this one is in.
     pub(crate) write_groups: &'static [fn() -> TypeId],
+    pub(crate) list_requirements: Option<fn(&mut Vec<Requirement>)>,
     pub(crate) owner: Option<OwnerCalls<S>>,
     pub(crate) show: Option<&'static dyn ShowComponent>,
 }
@@ -35,7 +37,15 @@ pub(crate) enum NewStorage {
 
 impl<S: Schema> TypeInfo<S> {
     const fn new(about: Description, storage: NewStorage) -> Self {
-        Self { about, label: about.label(), storage, write_groups: &[], owner: None, show: None }
+        Self {
+            about,
+            label: about.label(),
+            storage,
+            write_groups: &[],
+            list_requirements: None,
+            owner: None,
+            show: None,
+        }
     }
 
     pub(crate) fn is_tracked_resource(&self) -> bool {
@@ -53,6 +63,7 @@ impl<S: Schema> TypeInfo<S> {
         let about = Description::of::<AsComponent, T>(Role::Component, entry);
         Self {
             write_groups: T::WRITE_GROUPS,
+            list_requirements: if T::REQUIRES { Some(T::list_requirements) } else { None },
             owner: OwnerCalls::of::<T>(),
             show: Some(debug),
             ..Self::new(about, NewStorage::Column(ColumnType::of::<T>()))

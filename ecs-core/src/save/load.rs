@@ -102,7 +102,7 @@ impl<S: Saveable> World<S> {
                 let spawned = document.entities.iter().filter_map(|&entity| copies.get(entity));
                 on_unwind(
                     world,
-                    |world| world.midway(true, fill),
+                    |world| world.suspend_required(|world| world.midway(true, fill)),
                     |world| world.unspawn(spawned.collect(), &mut mark),
                 );
                 let map = |_: &Self, entity| copies.get(entity).unwrap_or(Entity::DANGLING);

@@ -53,6 +53,7 @@ impl<S: Schema> WorldBuilder<S> {
             owner_states: OwnerStates::empty(components.len()),
             cloning: Default::default(),
             hooks: Hooks::new(),
+            required: Default::default(),
             observers: Default::default(),
             states: Default::default(),
             run_claims: Default::default(),
@@ -167,7 +168,7 @@ impl<S: Schema> WorldBuilder<S> {
 
     /// The empty world, or the first thing that is wrong with its set-up.
     pub fn build(self) -> Result<World<S>, BuildError> {
-        let Self { world, first_error, checks, .. } = self;
+        let Self { mut world, first_error, checks, .. } = self;
         if let Some(error) = first_error {
             return Err(error);
         }
@@ -188,6 +189,7 @@ impl<S: Schema> WorldBuilder<S> {
                 });
             }
         }
+        world.resolve_requirements()?;
         checks.into_iter().try_for_each(|check| check(&world))?;
         Ok(world)
     }

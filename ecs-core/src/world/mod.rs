@@ -16,7 +16,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 pub(crate) use builder::Installed;
 pub use builder::WorldBuilder;
-pub use change::{Cause, Hook, SpawnBatch, Victims};
+pub use change::{Cause, DynamicBundle, Hook, SpawnBatch, SpawnGroup, Victims};
 pub use copy::{Cloneable, Restorable, Restored, Snapshot};
 pub use debug::EntityDebug;
 pub use extend::{BuilderExt, Edit, WorldExt};
@@ -30,7 +30,7 @@ use crate::raw::bundle::{Bundle, BundleView, BundleWriter};
 use crate::raw::tables::{CodePath, Events, OwnerStates, Resources, Tables};
 use crate::registry::{Schema, Stores, StoresResource, TypeInfo};
 use crate::report::Report;
-use change::{Hooks, Observers, States};
+use change::{Hooks, Observers, Required, States};
 use copy::Cloning;
 use run::RunClaims;
 
@@ -48,6 +48,7 @@ pub struct World<S: Schema> {
 
     cloning: Cloning,
     hooks: Hooks<S>,
+    required: Required,
     pub(crate) observers: SyncWrapper<Observers<S>>,
     states: SyncWrapper<States<S>>,
     pub(crate) run_claims: RunClaims,
@@ -151,7 +152,7 @@ impl<S: Schema> World<S> {
     /// the plain path does not build it on the stack.
     #[inline(always)]
     fn write<B: Bundle<S>>(&mut self, entity: Entity, bundle: B, cause: &Cause) {
-        if B::OWNED || self.hooks.exist_for_any::<B>() {
+        if B::OWNED || B::REQUIRES || self.hooks.exist_for_any::<B>() {
             self.write_and_settle(entity, bundle, cause);
         } else {
             bundle.write(&mut BundleWriter { world: self, entity });
@@ -171,6 +172,9 @@ impl<S: Schema> World<S> {
             self.announce_write(const { &B::SHAPE }, entity);
         }
         self.midway(B::OWNED, |world| bundle.write(&mut BundleWriter { world, entity }));
+        if B::REQUIRES {
+            self.add_required_by_bundle(entity, const { &B::SHAPE });
+        }
     }
 
     /// Takes the `T` off `entity`.

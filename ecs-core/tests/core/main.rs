@@ -16,6 +16,7 @@ mod lookups;
 mod multi;
 mod panics;
 mod queries;
+mod required;
 mod restores;
 mod ron_syntax;
 mod schedules;

@@ -62,12 +62,15 @@ impl<S: HasNet> Receiver<S> {
         let mut left = Vec::new();
         let result = world.batch(REPLICATED, |world| {
             let mut replicas = std::mem::take(&mut world.resource_mut::<Client>().replicas);
-            let result = work(&mut Update {
-                world,
-                protocol: &self.protocol,
-                codec: &self.codec,
-                replicas: &mut replicas,
-                left: &mut left,
+            let Self { protocol, codec, .. } = self;
+            let result = world.without_required(|world| {
+                work(&mut Update {
+                    world,
+                    protocol,
+                    codec,
+                    replicas: &mut replicas,
+                    left: &mut left,
+                })
             });
             world.resource_mut::<Client>().replicas = replicas;
             result

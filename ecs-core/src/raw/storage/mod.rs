@@ -6,9 +6,11 @@ mod packed;
 mod page_ref;
 mod pages;
 mod queue;
+mod required;
 mod set;
 
 pub(crate) use column::{Column, ColumnType, Unwritten};
 pub(super) use page_ref::{PageRef, Stamp};
 pub(crate) use queue::Queue;
+pub(crate) use required::Requirement;
 pub(super) use set::{Set, SetView};

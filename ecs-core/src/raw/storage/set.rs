@@ -45,6 +45,12 @@ impl<T: Component> Set<T> {
         (column.type_id == TypeId::of::<T>()).then(|| unsafe { Self::cast(column) })
     }
 
+    /// As `of`, to write.
+    pub(super) fn of_mut(column: &mut Column) -> Option<&mut Self> {
+        // SAFETY: its type is checked.
+        (column.type_id == TypeId::of::<T>()).then(|| unsafe { Self::cast_mut(column) })
+    }
+
     #[inline(always)]
     pub(in crate::raw) fn pool_mut(&mut self) -> &mut PoolSlot {
         &mut self.0.pool

@@ -14,7 +14,7 @@ use crate::component::{Component, ComponentMut, Tracking};
 use crate::entity::{Entities, Entity};
 use crate::log::Log;
 use crate::raw::shape::Shape;
-use crate::raw::storage::{Column, PageRef, Set, Unwritten};
+use crate::raw::storage::{Column, PageRef, Requirement, Set, Unwritten};
 use crate::registry::{NewStorage, Role, Schema, Stores, TypeInfo};
 use crate::support::{on_unwind, run_to_end};
 
@@ -188,6 +188,18 @@ impl<S: Schema> Tables<S> {
             self.sort_entity(S::INDEX, index, true);
         }
         old
+    }
+
+    /// Stores a new value of a required type, whose column is `component`, for a live entity.
+    pub(crate) fn put_required(
+        &mut self,
+        component: usize,
+        entity: Entity,
+        required: &Requirement,
+    ) {
+        self.0.page_types.insert(locate(entity.index()).0, component);
+        (required.store)(&mut self.0.columns[component], entity.index(), self.0.tick);
+        self.sort_entity(component, entity.index(), true);
     }
 
     /// As `sort_packs`, for one entity.

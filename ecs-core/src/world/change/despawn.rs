@@ -6,6 +6,7 @@ use crate::bits::{Ones, PAGE, locate};
 use crate::entity::Entity;
 use crate::raw::tables::Tables;
 use crate::registry::Schema;
+use crate::remap::EntityMap;
 use crate::support::{on_unwind, run_to_end};
 use crate::world::{Cause, World};
 
@@ -35,6 +36,34 @@ impl<S: Schema> World<S> {
             self.free(entity);
         }
         true
+    }
+
+    /// All that `entity` owns, by any relation and at any depth: what its despawn would take with it. The nearest
+    /// come first, and `entity` itself is not listed.
+    pub fn owned_by(&self, entity: Entity) -> Vec<Entity> {
+        let (mut owned, mut seen) = (Vec::from([entity]), EntityMap::new());
+        let (mut kept, mut next) = (0, 0);
+        while let Some(&found) = owned.get(next) {
+            next += 1;
+            let is_spared = !self.is_alive(found) || (next > 1 && self.is_shielded(found));
+            if is_spared || seen.insert(found, found).is_some() {
+                continue;
+            }
+            if next > 1 {
+                owned[kept] = found;
+                kept += 1;
+            }
+            for word in 0..Tables::<S>::TYPE_WORDS {
+                let types = self.tables.types_of::<S>(found, word, self.watched[word]).0;
+                for owner in
+                    Ones(types).filter_map(|bit| self.components[word * PAGE + bit].owner.as_ref())
+                {
+                    (owner.add_victims)(self, found, &mut Victims(&mut owned));
+                }
+            }
+        }
+        owned.truncate(kept);
+        owned
     }
 
     #[inline(never)]

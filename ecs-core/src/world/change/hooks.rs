@@ -161,6 +161,8 @@ pub(crate) struct Hooks<S: Schema> {
     /// The `filter_bit` of each component that has a hook. Most others are ruled out by one test of this word.
     filter: u64,
     pub(in crate::world) waiting: Waiting<S>,
+    /// The components that owners have inserted, and whose requirements are to be added before any hook runs.
+    pub(in crate::world) unmet: Vec<(Entity, Cause, usize)>,
     pub(in crate::world) queued: Queued<S>,
     /// The cause of the running call.
     pub(in crate::world) cause: Cause,
@@ -182,6 +184,7 @@ impl<S: Schema> Hooks<S> {
             callbacks: Vec::new(),
             filter: 0,
             waiting: VecDeque::new(),
+            unmet: Vec::new(),
             queued: Queued::default(),
             cause: Cause::Insert,
             enclosing: Weak::new(),
@@ -225,7 +228,7 @@ impl<S: Schema> Hooks<S> {
     /// Whether any hook or command of a hook is waiting.
     #[inline(always)]
     pub(in crate::world) fn have_work(&self) -> bool {
-        !self.waiting.is_empty() || !self.queued.commands.is_empty()
+        !self.waiting.is_empty() || !self.unmet.is_empty() || !self.queued.commands.is_empty()
     }
 
     #[inline(always)]
@@ -344,16 +347,26 @@ impl<S: Schema> World<S> {
     /// Owners announce the components that they add.
     #[inline(never)]
     pub(in crate::world) fn announce_write(&mut self, bundle: &Shape, entity: Entity) {
+        self.announce_write_of(|visit| bundle.for_each_written(&mut |index| visit(index)), entity);
+    }
+
+    /// As `announce_write`, for the components that `for_each` visits.
+    #[inline(always)]
+    pub(in crate::world) fn announce_write_of(
+        &mut self,
+        for_each: impl Fn(&mut dyn FnMut(usize)),
+        entity: Entity,
+    ) {
         let components = self.components;
         let has = |world: &Self, index: usize| {
             world.tables.columns()[index].presence().contains(entity.index())
         };
-        bundle.for_each_written(&mut |index| {
+        for_each(&mut |index| {
             if has(self, index) {
                 self.announce_removal(index, entity, self.hooks.cause_or(Cause::Replace));
             }
         });
-        bundle.for_each_written(&mut |index| {
+        for_each(&mut |index| {
             let replaces = has(self, index);
             if (replaces || components[index].owner.is_none()) && self.hooks.watch_insert(index) {
                 let cause =
@@ -364,6 +377,11 @@ impl<S: Schema> World<S> {
     }
 
     pub(in crate::world) fn run_waiting_hooks(&mut self) {
+        if !self.hooks.unmet.is_empty() {
+            for (entity, cause, component) in core::mem::take(&mut self.hooks.unmet) {
+                self.add_required(entity, [component], cause);
+            }
+        }
         let mut removals = None;
         while let Some((entity, cause, happening)) = self.hooks.waiting.pop_front() {
             self.with_hook(entity, cause, |hook| {

@@ -4,8 +4,11 @@
 mod bulk;
 mod chain;
 mod despawn;
+mod dynamic;
+mod group;
 mod hooks;
 mod observers;
+mod required;
 mod settle;
 mod spawn;
 mod states;
@@ -13,10 +16,13 @@ mod unspawn;
 
 pub(crate) use chain::DEFAULT_CHAIN_LIMIT;
 pub use despawn::Victims;
+pub use dynamic::DynamicBundle;
+pub use group::SpawnGroup;
 pub(super) use hooks::Happening;
 pub(crate) use hooks::Hooks;
 pub use hooks::{Cause, Hook};
 pub(crate) use observers::Observers;
+pub(super) use required::Required;
 pub use spawn::SpawnBatch;
 pub(crate) use states::States;
 pub(crate) use unspawn::Mark;

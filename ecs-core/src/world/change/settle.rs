@@ -50,6 +50,7 @@ impl<S: Schema> World<S> {
     fn abandon_change(&mut self) {
         self.victims.clear();
         self.hooks.waiting.clear();
+        self.hooks.unmet.clear();
         self.hooks.queued = Default::default();
     }
 

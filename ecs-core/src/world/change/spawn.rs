@@ -41,7 +41,7 @@ impl<S: Schema> World<S> {
     /// The part of a spawn that is the same for every bundle. The rest is inlined, so that values go straight
     /// to their pages: passing them through memory would stall the processor.
     #[inline(never)]
-    fn spawn_empty(&mut self, signature: u64) -> Option<Entity> {
+    pub(super) fn spawn_empty(&mut self, signature: u64) -> Option<Entity> {
         let index = self.allocator.allocate(signature, &self.tables.entities)?;
         Some(self.activate(index))
     }
@@ -94,7 +94,7 @@ impl<S: Schema> World<S> {
     fn can_fill<B: Bundle<S>>(&self) -> bool {
         let mut is_plain = !B::OWNED && !self.hooks.exist_for_any::<B>();
         B::for_each_index(&mut |index| is_plain &= !self.tables.columns()[index].is_packed());
-        is_plain
+        is_plain && (!B::REQUIRES || self.is_self_sufficient::<B>())
     }
 
     /// Grows the tables for `count` more entities in one step, where free ids do not cover them.

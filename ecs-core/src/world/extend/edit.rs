@@ -90,9 +90,12 @@ impl<'w, S: Schema, O> Edit<'w, S, O> {
         S: Stores<T>,
     {
         assert!(self.world.is_alive(entity), "an owner inserted on a dead entity");
-        if self.world.tables.put(entity, value).is_none() && self.world.hooks.watch_insert(S::INDEX)
-        {
+        let is_new = self.world.tables.put(entity, value).is_none();
+        if is_new && self.world.hooks.watch_insert(S::INDEX) {
             self.world.hooks.waiting.push_back((entity, cause, Happening::Inserted(S::INDEX)));
+        }
+        if T::REQUIRES && is_new && !self.world.required.is_suspended {
+            self.world.hooks.unmet.push((entity, cause, S::INDEX));
         }
     }
 

@@ -49,6 +49,9 @@ pub trait WorldExt<S: Schema>: IsWorld<S> {
     /// commands of hooks wait until the end.
     fn batch<R>(&mut self, cause: Cause, work: impl FnOnce(&mut Self) -> R) -> R;
 
+    /// Runs `work`, whose spawns and inserts add no required components: for copying what another world has.
+    fn without_required<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R;
+
     /// How many times the world has been restored or loaded. Each time, ticks and ids from before lose
     /// their meaning.
     fn rewinds(&self) -> u64;
@@ -91,6 +94,10 @@ impl<S: Schema> WorldExt<S> for World<S> {
 
     fn batch<R>(&mut self, cause: Cause, work: impl FnOnce(&mut Self) -> R) -> R {
         self.change(true, cause, |world| world.nested(Some(cause), work))
+    }
+
+    fn without_required<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        self.suspend_required(work)
     }
 
     fn rewinds(&self) -> u64 {

@@ -1,0 +1,117 @@
+//! Giving an entity the components that its others require.
+
+use alloc::vec::Vec;
+
+use smallvec::SmallVec;
+
+use super::Happening;
+use crate::entity::Entity;
+use crate::error::BuildError;
+use crate::raw::bundle::Bundle;
+use crate::raw::shape::Shape;
+use crate::raw::storage::Requirement;
+use crate::registry::Schema;
+use crate::support::on_unwind;
+use crate::world::{Cause, World};
+
+#[derive(Default)]
+pub(in crate::world) struct Required {
+    /// By component, each that it requires and that one's index. Empty if no component requires any.
+    lists: Vec<Vec<(usize, Requirement)>>,
+    /// Set while values come from a file or another world, which has had its say already.
+    pub(in crate::world) is_suspended: bool,
+}
+
+impl<S: Schema> World<S> {
+    /// Finds the column of each required type.
+    pub(in crate::world) fn resolve_requirements(&mut self) -> Result<(), BuildError> {
+        for (index, info) in self.components.iter().enumerate() {
+            let Some(list) = info.list_requirements else { continue };
+            let mut listed = Vec::new();
+            list(&mut listed);
+            let resolve = |required: Requirement| match self.tables.index_of(required.type_id) {
+                Some(index) => Ok((index, required)),
+                None => Err(BuildError::MissingRequired {
+                    component: info.about.written,
+                    required: required.name,
+                }),
+            };
+            self.required.lists.resize_with(self.components.len(), Vec::new);
+            self.required.lists[index] =
+                listed.into_iter().map(resolve).collect::<Result<_, _>>()?;
+            if info.owner.is_some() {
+                // An owner inserts at moments when no user code may run, so its requirements wait as hooks do.
+                self.hooks.enable_for(index);
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs `work`, during which no required component is added.
+    pub(crate) fn suspend_required<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = core::mem::replace(&mut self.required.is_suspended, true);
+        let result = on_unwind(self, work, |world| world.required.is_suspended = outer);
+        self.required.is_suspended = outer;
+        result
+    }
+
+    /// Whether a bundle holds all that its components require.
+    pub(in crate::world) fn is_self_sufficient<B: Bundle<S>>(&self) -> bool {
+        let mut own = SmallVec::<[usize; 16]>::new();
+        B::for_each_index(&mut |index| own.push(index));
+        own.iter()
+            .flat_map(|&index| &self.required.lists[index])
+            .all(|(index, _)| own.contains(index))
+    }
+
+    #[inline(never)]
+    pub(in crate::world) fn add_required_by_bundle(&mut self, entity: Entity, bundle: &Shape) {
+        let mut own = SmallVec::<[usize; 16]>::new();
+        bundle.for_each_written(&mut |index| own.push(index));
+        self.add_required(entity, own, self.hooks.cause);
+    }
+
+    /// Adds what any component of each of `copies` requires.
+    #[inline]
+    pub(in crate::world) fn complete_copies(&mut self, copies: impl Iterator<Item = Entity>) {
+        if self.required.lists.is_empty() {
+            return;
+        }
+        let lists = self.required.lists.iter().enumerate();
+        let requirers = SmallVec::<[usize; 16]>::from_iter(
+            lists.filter_map(|(at, list)| list.first().map(|_| at)),
+        );
+        copies.for_each(|copy| self.add_required(copy, requirers.iter().copied(), Cause::Clone));
+    }
+
+    /// Adds what those of `requirers` that `entity` has require, and then what that requires in turn. So of two
+    /// values for one type, the one that is asked for more directly wins.
+    pub(in crate::world) fn add_required(
+        &mut self,
+        entity: Entity,
+        requirers: impl IntoIterator<Item = usize>,
+        cause: Cause,
+    ) {
+        if self.required.lists.is_empty() || self.required.is_suspended || !self.is_alive(entity) {
+            return;
+        }
+        let has = |world: &Self, index: usize| {
+            world.tables.columns()[index].presence().contains(entity.index())
+        };
+        let mut queue =
+            SmallVec::<[usize; 16]>::from_iter(requirers.into_iter().filter(|&at| has(self, at)));
+        let mut next = 0;
+        while let Some(&requirer) = queue.get(next) {
+            next += 1;
+            for &(index, ref required) in &self.required.lists[requirer] {
+                if !has(self, index) {
+                    self.tables.put_required(index, entity, required);
+                    if self.hooks.watch_insert(index) {
+                        self.hooks.waiting.push_back((entity, cause, Happening::Inserted(index)));
+                    }
+                    queue.push(index);
+                }
+            }
+        }
+    }
+}
