@@ -49,6 +49,8 @@ mod error;
 #[forbid(unsafe_code)]
 mod event;
 #[forbid(unsafe_code)]
+pub mod index;
+#[forbid(unsafe_code)]
 mod list;
 #[forbid(unsafe_code)]
 mod log;
@@ -118,6 +120,7 @@ pub mod prelude {
     pub mod v2 {
         pub use super::*;
         pub use crate::bundle::DynamicBundle;
+        pub use crate::index::{Index, IndexKey, Name};
         pub use crate::query::QueryData;
         pub use crate::schedule::GroupLabel;
         pub use crate::schedule::conditions::{
@@ -167,7 +170,8 @@ pub mod __private {
     pub use crate::raw::access::Same;
     pub use crate::raw::bundle::{BoxedPart, BundleForm, BundleParts, BundleWriter, OpenPage};
     pub use crate::raw::fetch::{
-        AddedIfTracked, Binding, Candidates, OnlyReads, Term, assert_reads,
+        AddedIfTracked, Binding, Candidates, OnlyReads, OwnedReads, Passes, Shared, Term,
+        assert_reads,
     };
     pub use crate::raw::shape::Shape;
     pub use crate::registry::{

@@ -8,7 +8,7 @@ use scan::{Layers, Source};
 
 const CORE: Layers = Layers {
     order: "support bits entity error report remap log list component state raw::storage registry \
-            raw::shape raw::tables raw::bundle matching raw::fetch references event command query \
+            raw::shape raw::tables raw::bundle matching raw::fetch references index event command query \
             raw::access raw system world schedule \
             save::error save::limits save::value save::format save::rules save::staging save::codec \
             save::replay save::load save::write save::io save::wire save opaque",

@@ -2,9 +2,11 @@
 
 #[macro_use]
 mod macros;
+mod scratch;
 mod sync;
 mod unwind;
 
+pub(crate) use scratch::{Scratch, ScratchPool};
 pub(crate) use sync::{Lock, Once};
 pub(crate) use unwind::{on_unwind, run_to_end};
 

@@ -21,6 +21,11 @@ impl<T> Once<T> {
     }
 
     #[inline]
+    pub(crate) fn get_mut(&mut self) -> Option<&mut T> {
+        self.0.get_mut()
+    }
+
+    #[inline]
     pub(crate) fn get_or_init(&self, value: impl FnOnce() -> T) -> &T {
         #[cfg(feature = "std")]
         return self.0.get_or_init(value);
@@ -33,12 +38,12 @@ impl<T> Once<T> {
 pub(crate) struct Lock<T>(Mutex<T>);
 
 impl<T> Lock<T> {
-    /// `work` must not run user code, which could come back to this lock.
-    pub(crate) fn with(&self, work: impl FnOnce(&mut T)) {
+    /// `work` must not run user code that could come back to this lock.
+    pub(crate) fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
         #[cfg(feature = "std")]
         let mut guard = self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
         #[cfg(not(feature = "std"))]
         let mut guard = self.0.lock();
-        work(&mut guard);
+        work(&mut guard)
     }
 }

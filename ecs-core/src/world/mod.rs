@@ -262,7 +262,7 @@ impl<S: Schema> World<S> {
         self.tables.code_path()
     }
 
-    /// Frees spare pages and list blocks, and lays the rest out in index order. It copies every
+    /// Frees spare pages, list blocks and indexes, and lays the rest out in index order. It copies every
     /// value, so call it between levels and not every frame.
     pub fn shrink_to_fit(&mut self) {
         self.tables.shrink_to_fit(self.allocator.page_count());

@@ -3,9 +3,10 @@
 use super::World;
 use crate::entity::Entity;
 use crate::error::WorldError;
+use crate::index::{Index, IndexKey};
 use crate::query::QueryDesc;
 use crate::raw::fetch::{InWorld, Query, QueryData, QueryFilter, ReadOnlyData, Unaliased};
-use crate::registry::Schema;
+use crate::registry::{Schema, Stores};
 
 impl<S: Schema> World<S> {
     /// A query that reads `D`. Add a filter with [`Query::matching`].
@@ -34,6 +35,15 @@ impl<S: Schema> World<S> {
         &mut self,
     ) -> Query<'_, D, F> {
         Query::exclusive(&mut self.tables, Unaliased::PROOF).forget_world()
+    }
+
+    /// The entities by the key `K`. This first catches up with what has changed, or at its first use builds
+    /// [the index](crate::index).
+    pub fn index<K: IndexKey>(&self) -> Index<'_, K>
+    where
+        S: Stores<K::Component>,
+    {
+        Index::new(self.tables.read(S::INDEX), &self.tables)
     }
 
     /// The entities that match `desc`, in index order. Fails if it names a type that this world lacks.

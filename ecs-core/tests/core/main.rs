@@ -11,6 +11,7 @@ mod entities;
 mod events;
 mod extensions;
 mod hooks;
+mod indexes;
 mod labels;
 mod lookups;
 mod multi;

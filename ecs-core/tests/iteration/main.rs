@@ -4,3 +4,4 @@ mod code_paths;
 mod loops;
 mod packs;
 mod query_model;
+mod sorted;

@@ -1,6 +1,6 @@
 //! Typed queries and `QueryDesc`, by every way of reading them, against a test on each entity.
 
-use ecs_core::prelude::*;
+use ecs_core::prelude::v2::*;
 use ecs_core::query::{InWorld, QueryFilter};
 use ecs_test_support::check;
 use proptest::prelude::*;
@@ -14,6 +14,9 @@ struct B(Entity);
 struct C;
 
 world! { Game { components: [A, B, C] } }
+
+#[derive(QueryData)]
+struct Parts(Entity, Option<&'static A>, Option<&'static B>, Has<C>);
 
 /// What an entity has.
 #[derive(Clone, Copy)]
@@ -88,6 +91,33 @@ fn compare<F: QueryFilter + InWorld<Game>>(world: &World<Game>, naive: fn(Row) -
     let mut found = Vec::new();
     query.for_each(|item| found.push(item));
     assert_eq!(found, items);
+
+    let mut found = Vec::new();
+    world
+        .query::<Parts>()
+        .matching::<F>()
+        .for_each(|PartsItem(id, a, b, c)| found.push((id, a.map(|a| a.0), b.map(|b| b.0), c)));
+    assert!(found.into_iter().eq(items.iter().map(|&(id, a, b, c)| (
+        id,
+        a.map(|a| a.0),
+        b.map(|b| b.0),
+        c
+    ))));
+
+    let mut sorted = items.clone();
+    sorted.sort_by_key(|item| (item.3, item.1.is_some()));
+    assert_eq!(Vec::from_iter(query.iter_sorted_by_key(|item| (item.3, item.1.is_some()))), sorted);
+    assert_eq!(
+        Vec::from_iter(
+            query.iter_sorted_by(|a, b| (a.3, a.1.is_some()).cmp(&(b.3, b.1.is_some())))
+        ),
+        sorted
+    );
+
+    let is_listed = |id: &Entity| id.index() % 3 == 0;
+    let listed = Vec::from_iter(world.entities().filter(is_listed).chain([Entity::DANGLING]));
+    let among = query.iter_among(listed.iter().rev().chain(&listed).copied());
+    assert!(among.eq(items.iter().copied().filter(|item| is_listed(&item.0))));
 
     for skipped in [0, 1, 70] {
         let mut rest = query.iter();

@@ -9,8 +9,9 @@ use crate::command::{CommandBuffer, Commands, Deferred};
 use crate::component::{Component, Event, Resource, Tracked, Tracking};
 use crate::entity::Entity;
 use crate::event::{EventReader, EventWriter, Reader, Removed, RemovedIfTracked};
+use crate::index::{Index, IndexKey};
 use crate::log::LogId;
-use crate::raw::fetch::{InWorld, Query, QueryData, QueryFilter, Ticks, Unaliased};
+use crate::raw::fetch::{InWorld, OwnedReads, Query, QueryData, QueryFilter, Ticks, Unaliased};
 use crate::raw::tables::Overview;
 use crate::references::{Counter, Local, On, Res, ResMut, ResourceTicks};
 use crate::registry::{Schema, Stores, StoresEvent, StoresResource};
@@ -79,6 +80,16 @@ param! {
     Local<T: [Default + Send + 'static]> in [S: Schema, T: Default + Send + 'static], state: T,
     declare: |_| {},
     fetch: |value, _| Local(value),
+}
+param! {
+    Index<K: [IndexKey]> in [S: Stores<K::Component>, K: IndexKey],
+    declare: |access| access.add(Target::Component(S::INDEX), false),
+    fetch: |_, from| Index::new(from.column(S::INDEX), from.structure()),
+}
+param! {
+    OwnedReads<> in [S: Schema],
+    declare: |_| {},
+    fetch: |_, from| from.owned_reads(),
 }
 param! {
     Counter<> in [S: Schema], cursors: 1,

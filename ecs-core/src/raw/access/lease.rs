@@ -12,7 +12,8 @@ use super::declared::Target;
 use super::{Access, ParamIn};
 use crate::component::{AsEvent, AsResource};
 use crate::entity::Allocator;
-use crate::raw::fetch::{InWorld, Query, QueryData, QueryFilter, Ticks, Unaliased};
+use crate::raw::fetch::{InWorld, OwnedReads, Query, QueryData, QueryFilter, Ticks, Unaliased};
+use crate::raw::storage::Unwritten;
 use crate::raw::tables::{AnyTables, Slotted};
 use crate::registry::Schema;
 use crate::world::World;
@@ -183,6 +184,18 @@ impl<'w, S: Schema> Context<'w, S> {
     ) -> Query<'w, D, F> {
         // SAFETY: the shape declares all that the query uses, and no filter can be added to it.
         unsafe { Query::bind::<S>(self.structure(), self.ticks, self.busy) }
+    }
+
+    /// For a parameter that has declared a read of the component, on every entity.
+    #[inline]
+    pub(super) fn column(self, component: usize) -> Unwritten<'w> {
+        debug_assert!(self.declared.has(Target::Component(component), false));
+        Unwritten(&self.structure().columns()[component])
+    }
+
+    #[inline]
+    pub(super) fn owned_reads(self) -> OwnedReads<'w> {
+        OwnedReads { tables: self.structure(), busy: self.busy }
     }
 
     #[inline]

@@ -95,10 +95,23 @@ pub trait QueryData: Term {
 ///
 /// The entity at `index` matches, and no other item of it is used during `'a`.
 #[inline(always)]
-unsafe fn item_at<'a, D: QueryData + ?Sized>(state: &D::State, index: u32) -> D::Item<'a> {
+pub(super) unsafe fn item_at<'a, D: QueryData + ?Sized>(
+    state: &D::State,
+    index: u32,
+) -> D::Item<'a> {
     let (page, slot) = locate(index);
     // SAFETY: passed on to the caller.
     unsafe { D::item(state, &D::page(state, page, 1 << slot, true), slot) }
+}
+
+/// # Safety
+///
+/// The entity at `index` matches, and no mutable item of it is used during `'a`.
+#[inline(always)]
+pub(super) unsafe fn item_ref_at<'a, D: QueryData>(state: &D::State, index: u32) -> D::Ref<'a> {
+    let (page, slot) = locate(index);
+    // SAFETY: passed on to the caller.
+    unsafe { D::item_ref(state, &D::page(state, page, 1 << slot, false), slot) }
 }
 
 /// Query data that writes nothing. Sealed.
@@ -257,7 +270,15 @@ impl<T: Component> QueryData for &mut T {
     }
 
     #[inline(always)]
-    unsafe fn page((set, tick): &Self::State, page: usize, _: u64, writing: bool) -> Self::Page {
+    unsafe fn page(
+        (set, tick): &Self::State,
+        page: usize,
+        slots: u64,
+        writing: bool,
+    ) -> Self::Page {
+        if const { T::Tracking::ON } && writing {
+            set.column().caches.expect_writes(page, slots, *tick);
+        }
         // SAFETY: a page with a match is open.
         let page = unsafe { set.page(page) };
         if const { T::Tracking::ON } && writing {

@@ -171,6 +171,15 @@ impl<'a, D: ReadOnlyData> Lookup<'_, 'a, D> {
     }
 }
 
+impl<'q, 'a, A: ReadOnlyData, B: ReadOnlyData> Lookup<'q, 'a, (A, B)> {
+    /// A look-up for each of the two parts, which an entity may then have without the other.
+    #[inline(always)]
+    pub fn split(self) -> (Lookup<'q, 'a, A>, Lookup<'q, 'a, B>) {
+        let Self { tables, state: (first, second) } = self;
+        (Lookup { tables, state: first }, Lookup { tables, state: second })
+    }
+}
+
 /// A term that is matched against any entity, and not only the one that a query is at. Whoever holds one
 /// declares it as [`Shape::Elsewhere`], so nothing writes what it reads.
 pub struct Elsewhere<T: Term> {

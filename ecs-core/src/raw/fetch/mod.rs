@@ -1,6 +1,8 @@
 //! Queries: the terms that they are made of, and the loops and look-ups that hand out their items.
 
+mod adapters;
 mod changes;
+mod chosen;
 mod custom;
 mod data;
 mod filter;
@@ -16,6 +18,7 @@ mod reach;
 mod slices;
 mod term;
 
+pub use adapters::{Passes, Shared};
 pub use changes::{Added, AddedIfTracked, Changed, MayHaveChanged};
 pub use custom::{Derived, EntityData, EntityFilter, Where};
 pub use data::{OnlyReads, QueryData, ReadOnlyData};
@@ -29,7 +32,7 @@ pub use optional::Has;
 #[cfg(feature = "parallel")]
 pub use parallel::WriteOnce;
 pub use query::{AnyWorld, Query};
-pub use reach::{Reach, ReachFilter, Reaching, Readable, Targets};
+pub use reach::{OwnedReads, Reach, ReachFilter, Reaching, Readable, Targets};
 pub use slices::{EntityRun, SliceData};
 pub(super) use term::Ticks;
 pub(crate) use term::Unaliased;

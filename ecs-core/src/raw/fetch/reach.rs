@@ -168,9 +168,24 @@ impl<'a> Targets<'a> {
     /// may be running writes it.
     pub fn readable<U: Component>(self) -> Option<Readable<'a, U>> {
         let Self { tables, busy, .. } = self;
-        let index = tables.index_of(TypeId::of::<U>())?;
-        let is_free = !U::Owner::IS_NONE.0 && !busy.contains(&index);
-        Some(Readable { tables, set: Set::of(&tables.columns()[index]).filter(|_| is_free)? })
+        OwnedReads { tables, busy }.readable(tables.index_of(TypeId::of::<U>())?)
+    }
+}
+
+/// System parameter: reads owned components without declaring them, where nothing may be writing them.
+#[derive(Clone, Copy)]
+pub struct OwnedReads<'a> {
+    pub(in crate::raw) tables: &'a AnyTables,
+    /// The owned components that something may be writing.
+    pub(in crate::raw) busy: &'a [usize],
+}
+
+impl<'a> OwnedReads<'a> {
+    /// The component `U`, whose index in the world is `component`.
+    pub fn readable<U: Component>(self, component: usize) -> Option<Readable<'a, U>> {
+        let Self { tables, busy } = self;
+        let is_free = !U::Owner::IS_NONE.0 && !busy.contains(&component);
+        Some(Readable { tables, set: Set::of(&tables.columns()[component]).filter(|_| is_free)? })
     }
 }
 

@@ -9,7 +9,7 @@ use core::ptr::NonNull;
 use super::packed::{AnyPacked, Packed};
 use super::page_ref::{TickData, TickPage};
 use super::pages::Pages;
-use super::{Set, Stamp};
+use super::{Caches, Set, Stamp};
 use crate::bits::{Ones, PAGE, Presence, Runs, index_at, locate};
 use crate::component::{Component, Tracking};
 use crate::entity::{Entities, Entity};
@@ -35,6 +35,8 @@ pub struct Column {
     pub(super) ticks: Pages,
     /// The entities that have lost a value, if the type is tracked.
     pub(crate) removed: Log<Entity>,
+    /// Indexes and the like. Only a tracked type has any.
+    pub(in crate::raw) caches: Caches,
     pub(super) packed: Option<Box<dyn AnyPacked>>,
     pub(super) pool: PoolSlot,
     pub(crate) type_id: TypeId,
@@ -95,6 +97,7 @@ impl Column {
                 Layout::new::<()>()
             }),
             removed: Log::new(),
+            caches: Caches::default(),
             packed: of.new_packed.map(|new| new()),
             pool: PoolSlot::default(),
             type_id,
@@ -147,6 +150,7 @@ impl Column {
         let (page, slot) = locate(entity.index());
         if self.tracked && self.presence.contains(entity.index()) {
             self.removed.push(entity);
+            self.caches.note_removal(page, 1 << slot);
         }
         self.drop_slots(page, 1 << slot);
     }
@@ -183,7 +187,11 @@ impl Column {
         slots: u64,
         tick: impl Fn(Stamp, usize) -> u64,
     ) {
-        for slot in Ones(if self.tracked { slots & self.presence.word(page) } else { 0 }) {
+        if !self.tracked {
+            return;
+        }
+        for slot in Ones(slots & self.presence.word(page)) {
+            self.caches.note_change(page, 1 << slot, tick(Stamp::Changed, slot));
             for stamp in [Stamp::Added, Stamp::Changed] {
                 // SAFETY: a page with a value is open, and `self` is exclusive.
                 unsafe { self.tick_page(page).stamp(stamp, slot, tick(stamp, slot)) };
@@ -280,6 +288,7 @@ impl Column {
         });
         self.ticks.shrink_to_fit(|_| core::iter::once(0..size_of::<TickData>()));
         self.removed.shrink_to_fit();
+        self.caches = Caches::default();
         self.pool.shrink_to_fit();
         if let Some(packed) = &mut self.packed {
             packed.shrink_to_fit();
@@ -309,6 +318,11 @@ impl<'a> Unwritten<'a> {
     pub(crate) fn get<T: Component>(self, index: u32) -> &'a T {
         // SAFETY: a `T` is there, and nothing writes it.
         unsafe { &*(self.address(index, const { TypeId::of::<T>() }) as *const T) }
+    }
+
+    /// The slots of `page` that have a value.
+    pub(crate) fn present(self, page: usize) -> u64 {
+        self.0.presence.word(page)
     }
 
     /// The part of `get` that need not be compiled for each type.

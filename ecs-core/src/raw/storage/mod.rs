@@ -1,6 +1,7 @@
 //! The paged sparse set, in layers: raw pages, pointers into one page, untyped columns and typed sets. Also
 //! the queue that commands are kept in.
 
+mod caches;
 mod column;
 mod packed;
 mod page_ref;
@@ -9,6 +10,7 @@ mod queue;
 mod required;
 mod set;
 
+pub(crate) use caches::Caches;
 pub(crate) use column::{Column, ColumnType, Unwritten};
 pub(super) use page_ref::{PageRef, Stamp};
 pub(crate) use queue::Queue;

@@ -139,6 +139,16 @@ impl<T: Component> Set<T> {
         self.0.presence.contains(index).then(|| (unsafe { self.page(page) }, slot))
     }
 
+    #[inline(always)]
+    fn find_to_write(&mut self, index: u32, tick: u64) -> Option<(PageRef<T>, usize)> {
+        let (page, slot) = self.find(index)?;
+        if T::Tracking::ON {
+            page.expect_writes(tick);
+            self.0.caches.expect_writes(locate(index).0, 1 << slot, tick);
+        }
+        Some((page, slot))
+    }
+
     /// Call it only where no query may be writing `T`.
     #[inline(always)]
     pub(in crate::raw) fn get(&self, index: u32) -> Option<&T> {
@@ -165,8 +175,7 @@ impl<T: Component> Set<T> {
         index: u32,
         tick: u64,
     ) -> Option<ComponentMut<'_, T>> {
-        let (page, slot) = self.find(index)?;
-        page.expect_writes(tick);
+        let (page, slot) = self.find_to_write(index, tick)?;
         // SAFETY: the slot is present, and `self` is exclusive.
         Some(unsafe { page.guarded(slot, tick) })
     }
@@ -174,8 +183,7 @@ impl<T: Component> Set<T> {
     /// The bare value, which counts as changed.
     #[inline(always)]
     pub(in crate::raw) fn get_mut(&mut self, index: u32, tick: u64) -> Option<&mut T> {
-        let (page, slot) = self.find(index)?;
-        page.expect_writes(tick);
+        let (page, slot) = self.find_to_write(index, tick)?;
         // SAFETY: the slot is present, and `self` is exclusive.
         unsafe {
             page.mark(slot, tick);
@@ -197,6 +205,9 @@ impl<T: Component> Set<T> {
         let word = self.0.presence.word(page);
         if word >> slot & 1 != 0 {
             return self.get_mut(index, tick).map(|old| core::mem::replace(old, value));
+        }
+        if T::Tracking::ON {
+            self.0.caches.note_change(page, 1 << slot, tick);
         }
         if T::PACKED {
             // Nothing may fail between setting the bit and filling the slot.
@@ -253,6 +264,9 @@ impl<T: Component> Set<T> {
     #[inline(always)]
     pub(in crate::raw) fn take(&mut self, index: u32) -> Option<T> {
         let (source, slot) = self.find(index)?;
+        if T::Tracking::ON {
+            self.0.caches.note_removal(locate(index).0, 1 << slot);
+        }
         let value = if T::PACKED {
             // SAFETY: the slot is present.
             self.take_packed(unsafe { source.positions.add(slot).read() })

@@ -1,12 +1,54 @@
 //! Making one world's tables equal to another's, in the memory that they already have.
 
+use alloc::vec::Vec;
+
 use super::Tables;
 use crate::bits::{Ones, index_at};
 use crate::component::Component;
-use crate::raw::storage::Unwritten;
+use crate::raw::storage::{Caches, Unwritten};
 use crate::registry::{Schema, Stores};
 
 impl<S: Schema> Tables<S> {
+    /// Takes the caches out of the columns before a restore, and tells them what it is going to change. The restore
+    /// rewrites more than that. If it panics, they are dropped, and built again at their next use.
+    pub(crate) fn set_caches_aside(&mut self, from: &Self) -> Vec<(usize, Caches)> {
+        let mut aside = Vec::new();
+        for &component in &self.0.tracked {
+            if self.0.columns[component].caches.exist() {
+                let mut caches = core::mem::take(&mut self.0.columns[component].caches);
+                let parting = self.entities.timeline.parting_tick(
+                    self.tick,
+                    &from.entities.timeline,
+                    from.tick,
+                );
+                let [ours, theirs] =
+                    [&*self, from].map(|tables| tables.columns()[component].presence());
+                for page in ours.pages().chain(theirs.pages().filter(|&page| ours.word(page) == 0))
+                {
+                    let kept = ours.word(page)
+                        & theirs.word(page)
+                        & self.entities.shared_with(&from.entities, page);
+                    // A system can take a snapshot and then write, with the tick before the snapshot's.
+                    let [here, there] = [&*self, from].map(|tables| {
+                        tables.read(component).written_from(page, parting.saturating_sub(1))
+                    });
+                    caches.note_change(
+                        page,
+                        (ours.word(page) | theirs.word(page)) & !kept | here | there,
+                        0,
+                    );
+                }
+                aside.push((component, caches));
+            }
+        }
+        aside
+    }
+
+    /// Call after the restore.
+    pub(crate) fn put_caches_back(&mut self, aside: Vec<(usize, Caches)>) {
+        aside.into_iter().for_each(|(component, caches)| self.0.columns[component].caches = caches);
+    }
+
     pub(crate) fn copy_column_from<T: Component + Clone>(&mut self, from: &Self)
     where
         S: Stores<T>,

@@ -13,6 +13,7 @@ use crate::component::{DISABLED, PREFAB};
 use crate::entity::{Entities, Entity};
 use crate::raw::storage::Column;
 use crate::registry::Schema;
+use crate::support::ScratchPool;
 
 /// The tables of a world, whichever its declaration. Outside `raw` they give no value and no tick, so they
 /// can be shared with a system while others write.
@@ -31,6 +32,8 @@ pub(crate) struct AnyTables {
     pub(crate) tick: u64,
     /// By resource, when it was last written. Empty unless one is tracked.
     pub(super) resource_ticks: Box<[AtomicU64]>,
+    /// For queries that sort their matches.
+    pub(in crate::raw) scratch: ScratchPool,
     /// The set-up of other crates.
     pub(super) extensions: Vec<(TypeId, Box<dyn Any + Send + Sync>)>,
     /// `Avx2` only if the processor has it.

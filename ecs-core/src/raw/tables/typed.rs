@@ -58,6 +58,7 @@ impl<S: Schema> Tables<S> {
                 .filter(|_| tracks_resources)
                 .map(|_| 1.into())
                 .collect(),
+            scratch: Default::default(),
             extensions: Vec::new(),
             code_path: CodePath::detect(),
         };
@@ -355,6 +356,7 @@ impl<S: Schema> Tables<S> {
         let pages = self.entities.pages_to_keep(allocated);
         self.0.entities.shrink_to(pages);
         self.0.page_types.shrink_to(pages);
+        self.0.scratch = Default::default();
         self.0.columns.iter_mut().for_each(Column::shrink_to_fit);
     }
 }

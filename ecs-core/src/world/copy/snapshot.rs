@@ -157,7 +157,9 @@ impl<S: Restorable> World<S> {
             let events = (&snapshot.events, &mut world.events);
             Transfer { tables, resources, events, same_history: false }.run(&snapshot.allocator);
         };
+        let caches = self.tables.set_caches_aside(&snapshot.tables);
         on_unwind(self, copy, Self::abandon_restore);
+        self.tables.put_caches_back(caches);
         self.tables.entities_mut().timeline.fork(snapshot.tables.tick);
         self.allocator.copy_from(&snapshot.allocator);
         self.cancel_reservations(0);
