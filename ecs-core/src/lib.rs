@@ -59,6 +59,8 @@ mod matching;
 #[forbid(unsafe_code)]
 mod opaque;
 #[forbid(unsafe_code)]
+pub mod prelude;
+#[forbid(unsafe_code)]
 pub mod query;
 mod raw;
 #[forbid(unsafe_code)]
@@ -100,36 +102,6 @@ pub use world::{
     Cause, Cloneable, EntityDebug, Hook, Restorable, Restored, Snapshot, SpawnBatch, World,
     WorldBuilder,
 };
-
-/// The names of the first release. This list never grows, so that it cannot come to clash with a game's own
-/// names; new programs use [`prelude::v2`].
-pub mod prelude {
-    pub use crate::query::{
-        Added, Changed, FilterWriteGroup, Has, IncludeDisabled, IncludePrefab, Not, Or, Query,
-        QueryDesc, With, Without,
-    };
-    pub use crate::system::{Local, ParamSet, Res, ResMut, SystemResult};
-    pub use crate::{
-        Bundle, Cause, CommandBuffer, Commands, Component, Deferred, Disabled, Element, Entity,
-        Event, EventReader, EventWriter, Hook, MapEntities, Multi, On, Plugin, Prefab, Removed,
-        Resource, Schedule, Schema, Stores, StoresEvent, StoresResource, World, WorldBuilder,
-    };
-    pub use ecs_derive::{library, world};
-
-    /// The names that most programs need.
-    pub mod v2 {
-        pub use super::*;
-        pub use crate::bundle::DynamicBundle;
-        pub use crate::index::{Index, IndexKey, Name};
-        pub use crate::query::QueryData;
-        pub use crate::schedule::GroupLabel;
-        pub use crate::schedule::conditions::{
-            every, in_state, not, on_event, on_timer, resource_changed,
-        };
-        pub use crate::state::{DespawnOnExit, State};
-        pub use crate::system::SystemParam;
-    }
-}
 
 /// Bundles whose components are chosen at run time.
 pub mod bundle {

@@ -85,15 +85,56 @@ pub mod groups {
     pub const SEND: &str = "send";
 }
 
-/// The names that most programs need, those of `ecs_relations::prelude` included.
+/// The [`groups`] as typed labels, for [`in_group`](ecs_core::Schedule::in_group), `before` and `after`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum NetGroup {
+    /// [`groups::RECEIVE`].
+    Receive,
+    /// [`groups::GAMEPLAY`].
+    Gameplay,
+    /// [`groups::FLUSH`].
+    Flush,
+    /// [`groups::RELEVANCY`].
+    Relevancy,
+    /// [`groups::SEND`].
+    Send,
+}
+
+impl ecs_core::schedule::GroupLabel for NetGroup {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Receive => groups::RECEIVE,
+            Self::Gameplay => groups::GAMEPLAY,
+            Self::Flush => groups::FLUSH,
+            Self::Relevancy => groups::RELEVANCY,
+            Self::Send => groups::SEND,
+        }
+    }
+}
+
+/// The names of the first release, those of `ecs_relations::prelude` included. New programs use [`prelude::v2`].
 pub mod prelude {
     pub use ecs_relations::prelude::*;
 
-    pub use crate::{
-        Audience, Client, ClientPlugin, Connected, ConnectionId, DisconnectReason, Disconnected,
-        FromClient, Ghost, GhostId, GhostLeft, GhostOwner, Grid, HasNet, Importance, Net, Protocol,
-        Relevancy, RelevancyMode, Sector, Sectors, Server, ServerPlugin, groups,
-    };
+    pub use self::first::*;
+
+    mod first {
+        pub use crate::{
+            Audience, Client, ClientPlugin, Connected, ConnectionId, DisconnectReason,
+            Disconnected, FromClient, Ghost, GhostId, GhostLeft, GhostOwner, Grid, HasNet,
+            Importance, Net, Protocol, Relevancy, RelevancyMode, Sector, Sectors, Server,
+            ServerPlugin, groups,
+        };
+    }
+
+    /// The names that most programs need, those of `ecs_relations::prelude::v2` included.
+    pub mod v2 {
+        pub use ecs_relations::prelude::v2::*;
+
+        pub use super::first::*;
+        pub use crate::NetGroup;
+    }
 }
 
 /// Gives every resource of [`Net`] a value, adds the groups, and has the protocol checked.

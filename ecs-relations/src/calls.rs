@@ -69,7 +69,8 @@ pub trait WorldLinks<S: Schema>: IsWorld<S> {
     where
         S: Stores<Ls>;
 
-    /// Appends a link with `data` at this end. A link that exists keeps its place and its data.
+    /// Appends a link with `data` at this end, and the default at the far end. A link that exists keeps its place
+    /// and its data; to change that, or to set both ends, use [`set_link_data`](crate::EditLinks::set_link_data).
     fn add_link_with<Ls: EntityLinks>(
         &mut self,
         holder: Entity,
@@ -146,7 +147,7 @@ pub trait WorldLinks<S: Schema>: IsWorld<S> {
 }
 
 #[inline(always)]
-fn try_link<S: Stores<T>, T: Link>(
+pub(crate) fn try_link<S: Stores<T>, T: Link>(
     world: &mut World<S>,
     holder: Entity,
     field: T::Field,
@@ -277,9 +278,8 @@ impl<S: Schema> WorldLinks<S> for World<S> {
         S: Stores<Ls>,
     {
         let Some(from) = self.links::<Ls>(holder).position(|listed| listed == target) else {
-            let dead = [holder, target].into_iter().find(|&entity| !self.is_alive(entity));
             let link = self.component_name::<Ls>();
-            return Err(dead.map_or(LinkError::NotLinked { link, holder, target }, LinkError::Dead));
+            return Err(LinkError::not_linked(link, [holder, target], |id| self.is_alive(id)));
         };
         check_position::<S, Ls>(self, holder, position, self.links::<Ls>(holder).count() - 1)?;
         self.edit(&KEY, Cause::Remove, |edit| match from.cmp(&position) {

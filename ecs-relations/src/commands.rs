@@ -6,6 +6,7 @@ use ecs_core::ext::List;
 use ecs_core::{Bundle, CommandBuffer, Entity, Schema, Stores, World};
 
 use crate::calls::WorldLinks;
+use crate::edits::EditLinks;
 use crate::link::{EntityLink, EntityLinks, Link, LinkData};
 use crate::sealed::IsBuffer;
 use crate::walk::WorldWalks;
@@ -19,24 +20,23 @@ fn keep(targets: impl IntoIterator<Item = Entity>) -> List<Entity, 2> {
 
 /// Declares each command once, for both the trait and its impl.
 macro_rules! link_commands {
-    ($(
+    ($(#[$about:meta])* $commands_trait:ident; $(
         $(#[$doc:meta])*
-        fn $name:ident<$link:ident: $kind:ident $(, $bundle:ident)?>($commands:ident $(, $argument:ident: $type:ty)*) $body:block
+        fn $name:ident<$link:ident: $kind:ident $(, $bundle:ident)?>($commands:ident $(, $argument:ident: $type:ty)*) $(where [$($bound:tt)*])? $body:block
     )*) => {
-        /// Adds the [link calls](WorldLinks) to [`CommandBuffer`], and so to `Commands` and `Deferred`.
-        /// A call that fails, or whose holder has died, is skipped whole and reported. Sealed.
-        pub trait LinkCommands<S: Schema>: IsBuffer<S> {$(
+        $(#[$about])*
+        pub trait $commands_trait<S: Schema>: IsBuffer<S> {$(
             $(#[$doc])*
             fn $name<$link: $kind $(, $bundle: Bundle<S>)?>(&mut self $(, $argument: $type)*)
             where
-                S: Stores<$link>;
+                S: Stores<$link>, $($($bound)*)?;
         )*}
 
-        impl<S: Schema> LinkCommands<S> for CommandBuffer<S> {$(
+        impl<S: Schema> $commands_trait<S> for CommandBuffer<S> {$(
             #[inline]
             fn $name<$link: $kind $(, $bundle: Bundle<S>)?>(&mut self $(, $argument: $type)*)
             where
-                S: Stores<$link>,
+                S: Stores<$link>, $($($bound)*)?
             {
                 let $commands = self;
                 $body
@@ -46,6 +46,10 @@ macro_rules! link_commands {
 }
 
 link_commands! {
+    /// Adds the [link calls](WorldLinks) to [`CommandBuffer`], and so to `Commands` and `Deferred`.
+    /// A call that fails, or whose holder has died, is skipped whole and reported. Sealed.
+    LinkCommands;
+
     /// Queues [`WorldLinks::set_link`].
     fn set_link<L: EntityLink>(commands, holder: Entity, target: Entity) {
         commands.try_queue("set_link", move |world| world.set_link::<L>(holder, target));
@@ -120,5 +124,30 @@ link_commands! {
         commands.queue_on("remove_from_subtree", root, move |world| {
             world.remove_from_subtree::<Ls, B>(root);
         });
+    }
+}
+
+link_commands! {
+    /// As [`LinkCommands`], for the calls of [`EditLinks`]. Sealed.
+    EditLinkCommands;
+
+    /// Queues [`EditLinks::replace_links`].
+    fn replace_links<Ls: EntityLinks>(commands, holder: Entity, targets: impl IntoIterator<Item = Entity>) {
+        let targets = keep(targets);
+        commands.try_queue("replace_links", move |world| {
+            world.replace_links::<Ls>(holder, targets.iter().copied())
+        });
+    }
+
+    /// Queues [`EditLinks::set_link_data`].
+    fn set_link_data<Ls: EntityLinks>(commands, holder: Entity, target: Entity, data: LinkData<Ls>)
+    where [LinkData<Ls>: Clone]
+    {
+        commands.try_queue("set_link_data", move |world| world.set_link_data::<Ls>(holder, target, data));
+    }
+
+    /// Queues [`EditLinks::despawn_linked`].
+    fn despawn_linked<T: Link>(commands, holder: Entity) {
+        commands.queue_on("despawn_linked", holder, move |world| _ = world.despawn_linked::<T>(holder));
     }
 }

@@ -47,7 +47,7 @@ pub enum LinkError {
         /// The highest position that the call accepts.
         last: usize,
     },
-    /// The link to move is not in the list.
+    /// The link to move, or to give data, is not in the list.
     #[error("entity {target} is not in the `{link}` list of entity {holder}")]
     #[non_exhaustive]
     NotLinked {
@@ -58,6 +58,20 @@ pub enum LinkError {
         /// The missing target.
         target: Entity,
     },
+}
+
+impl LinkError {
+    /// The error for a link that is not there: that an end is dead, if one is.
+    pub(crate) fn not_linked(
+        link: &'static str,
+        ends: [Entity; 2],
+        is_alive: impl Fn(Entity) -> bool,
+    ) -> Self {
+        let [holder, target] = ends;
+        ends.into_iter()
+            .find(|&end| !is_alive(end))
+            .map_or(Self::NotLinked { link, holder, target }, Self::Dead)
+    }
 }
 
 struct Holder(Option<Entity>);

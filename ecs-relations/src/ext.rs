@@ -6,7 +6,7 @@ use ecs_core::ext::WorldExt;
 use ecs_core::{Cause, Entity, Stores, World, WorldError};
 
 use crate::link::{FieldMut, KEY, Link, LinkField};
-use crate::order::{arrange, permute};
+use crate::order::rank_links;
 use crate::read::{links_of, side};
 
 /// Whether `T` holds a list, and not one link.
@@ -77,15 +77,8 @@ pub fn assign<S: Stores<T>, T: Link>(
             *old = data;
         }
     }
-    let rank = |target| ranks.data(target).copied().unwrap_or(usize::MAX);
-    let mut order: Vec<(usize, usize)> =
-        links_of::<S, T>(world, holder).iter().map(rank).zip(0..).collect();
-    if !order.is_sorted() {
-        order.sort_unstable();
-        let sources = order.into_iter().map(|(_, source)| source).collect();
-        world.edit(&KEY, Cause::Insert, |edit| {
-            arrange::<S, T>(edit, holder, |links| permute(links, sources))
-        });
+    if !ranks.is_empty() {
+        world.edit(&KEY, Cause::Insert, |edit| rank_links::<S, T>(edit, holder, &ranks));
     }
     Ok(())
 }

@@ -34,45 +34,69 @@ mod builder;
 mod calls;
 mod commands;
 mod dot;
+mod edits;
 mod error;
 pub mod ext;
 mod hooks;
 mod kinds;
 mod link;
 mod order;
+mod params;
 mod propagate;
 mod query;
 mod read;
 mod registry;
 mod rules;
 mod sealed;
+mod tree;
 mod upkeep;
 mod walk;
 
 pub use builder::BuilderRelations;
 pub use calls::WorldLinks;
-pub use commands::LinkCommands;
+pub use commands::{EditLinkCommands, LinkCommands};
 pub use dot::Dot;
 pub use ecs_derive::{EntityLink, EntityLinks, relation};
+pub use edits::EditLinks;
 pub use error::{BrokenRelation, LinkError};
 pub use hooks::UPKEEP;
 pub use kinds::{ManyToMany, OneToMany, OneToOne, Relation, ToMany, ToOne};
 pub use link::{EntityLink, EntityLinks, Link, LinkData, LinkMut, Links};
+pub use params::{FindLinks, FromTarget, Holders, LinkRows, LinkWriter, LookupError, Paths};
 pub use propagate::{Propagate, PropagateChanged};
-pub use query::{Linked, WithAncestor, WithDescendant, WithLink, WithLinksAll, WithLinksAny};
+pub use query::{
+    Inherited, Linked, Only, Path, PathsMeet, WithAncestor, WithDescendant, WithLink, WithLinksAll,
+    WithLinksAny,
+};
 pub use rules::{OnClone, OnDelete};
+pub use tree::{SpawnTree, Tree};
 pub use walk::{Walk, WorldWalks};
 
-/// The names that most programs need, those of `ecs_core::prelude` included.
+/// The names of the first release, those of `ecs_core::prelude` included. New programs use [`prelude::v2`].
 pub mod prelude {
     pub use ecs_core::prelude::*;
 
-    pub use crate::{
-        BuilderRelations, EntityLink, EntityLinks, LinkCommands, Linked, Links, ManyToMany,
-        OnClone, OnDelete, OneToMany, OneToOne, Propagate, PropagateChanged, ToMany, ToOne, Walk,
-        WithAncestor, WithDescendant, WithLink, WithLinksAll, WithLinksAny, WorldLinks, WorldWalks,
-        relation,
-    };
+    pub use self::first::*;
+
+    mod first {
+        pub use crate::{
+            BuilderRelations, EntityLink, EntityLinks, LinkCommands, Linked, Links, ManyToMany,
+            OnClone, OnDelete, OneToMany, OneToOne, Propagate, PropagateChanged, ToMany, ToOne,
+            Walk, WithAncestor, WithDescendant, WithLink, WithLinksAll, WithLinksAny, WorldLinks,
+            WorldWalks, relation,
+        };
+    }
+
+    /// The names that most programs need, those of `ecs_core::prelude::v2` included.
+    pub mod v2 {
+        pub use ecs_core::prelude::v2::*;
+
+        pub use super::first::*;
+        pub use crate::{
+            EditLinkCommands, EditLinks, FindLinks, FromTarget, Holders, Inherited, LinkRows,
+            LinkWriter, Only, Paths, PathsMeet, SpawnTree, Tree,
+        };
+    }
 }
 
 /// What macro expansions refer to. Not part of the API.

@@ -5,7 +5,8 @@ use alloc::vec::Vec;
 use ecs_core::{Entity, Stores, World};
 
 use crate::error::LinkError;
-use crate::link::{Edit, Entry, Link, LinkData, LinkField};
+use crate::link::{Edit, Entry, Link, LinkData, LinkField, Links};
+use crate::read::live_links;
 use crate::upkeep::sweep;
 
 pub(crate) fn check_position<S: Stores<T>, T: Link>(
@@ -49,5 +50,21 @@ pub(crate) fn permute<T>(values: &mut [T], mut sources: Vec<usize>) {
             values.swap(place, source);
             place = source;
         }
+    }
+}
+
+/// Puts the links that `ranks` has first, in the order of their ranks. A list that is in order is not touched.
+pub(crate) fn rank_links<S: Stores<T>, T: Link>(
+    edit: &mut Edit<'_, S>,
+    holder: Entity,
+    ranks: &Links<usize>,
+) {
+    let rank = |target| ranks.data(target).copied().unwrap_or(usize::MAX);
+    let mut order: Vec<(usize, usize)> =
+        live_links::<S, T>(edit.world(), holder).map(rank).zip(0..).collect();
+    if !order.is_sorted() {
+        order.sort_unstable();
+        let sources = order.into_iter().map(|(_, source)| source).collect();
+        arrange::<S, T>(edit, holder, |links| permute(links, sources));
     }
 }

@@ -29,7 +29,7 @@ pub(crate) fn install<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     builder
         .install::<Near>(&KEY, Side::new::<Far>(rules))
         .extension(|registry: &mut Registry<S>| registry.push(registered))
-        .extension(|info| *info = RelationInfo::<Near>::new::<Far>(rules))
+        .extension(|info| *info = RelationInfo::<Near>::new::<S, Far>(rules))
 }
 
 /// Draws an arrow, given its holder, target and label, and whether the link is symmetric.

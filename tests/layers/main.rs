@@ -28,7 +28,7 @@ const CORE: Layers = Layers {
 
 const RELATIONS: Layers = Layers {
     order: "sealed link error rules hooks read upkeep order registry kinds builder dot calls \
-            propagate walk query commands ext",
+            edits tree propagate walk query params commands ext",
     // Reading a link needs the state of its owner, which is where upkeep lives.
     exceptions: &[("read", "upkeep")],
 };

@@ -5,7 +5,9 @@ use crate::entity::Entity;
 use crate::error::WorldError;
 use crate::index::{Index, IndexKey};
 use crate::query::QueryDesc;
-use crate::raw::fetch::{InWorld, Query, QueryData, QueryFilter, ReadOnlyData, Unaliased};
+use crate::raw::fetch::{
+    InWorld, OwnedReads, Query, QueryData, QueryFilter, ReadOnlyData, Unaliased,
+};
 use crate::registry::{Schema, Stores};
 
 impl<S: Schema> World<S> {
@@ -44,6 +46,12 @@ impl<S: Schema> World<S> {
         S: Stores<K::Component>,
     {
         Index::new(self.tables.read(S::INDEX), &self.tables)
+    }
+
+    /// The parameter of that type, outside a system.
+    #[doc(hidden)]
+    pub fn __owned_reads(&self) -> OwnedReads<'_> {
+        OwnedReads::of(&self.tables)
     }
 
     /// The entities that match `desc`, in index order. Fails if it names a type that this world lacks.

@@ -17,6 +17,8 @@ pub trait LinkField: Sized + Send + Sync + 'static {
     fn blank() -> Self;
     /// The links, to read.
     fn view(&self) -> LinkSet<'_, Self::Data>;
+    /// The targets, dead or alive, with the data on each link.
+    fn edges(&self) -> impl Iterator<Item = (Entity, &Self::Data)>;
     /// The links, to write.
     fn view_mut(&mut self) -> FieldMut<'_, Self::Data>;
 
@@ -73,6 +75,11 @@ impl LinkField for Entity {
     }
 
     #[inline(always)]
+    fn edges(&self) -> impl Iterator<Item = (Entity, &())> {
+        core::iter::once((*self, &()))
+    }
+
+    #[inline(always)]
     fn view_mut(&mut self) -> FieldMut<'_, ()> {
         FieldMut::One(self)
     }
@@ -90,6 +97,11 @@ impl<D: Default + Send + Sync + 'static> LinkField for Links<D> {
     #[inline(always)]
     fn view(&self) -> LinkSet<'_, D> {
         LinkSet::Many(self)
+    }
+
+    #[inline(always)]
+    fn edges(&self) -> impl Iterator<Item = (Entity, &D)> {
+        self.iter_with_data()
     }
 
     #[inline(always)]

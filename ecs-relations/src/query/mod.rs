@@ -4,13 +4,16 @@
 //! conflicts with every write of that type, in the query or in another parameter, whatever the
 //! filters: a target can be any entity, the holder included.
 
+mod inherited;
+mod join;
 mod near;
 mod transitive;
 
 use core::marker::PhantomData;
 
-use ecs_core::ext::{Derived, EntityData, Lookup, Reaching};
+use ecs_core::ext::{Derived, EntityData, Lookup, Reaching, Where};
 use ecs_core::query::ReadOnlyData;
+pub use join::{Only, Path};
 
 use crate::link::{EntityLink, LinkField};
 
@@ -37,6 +40,52 @@ pub type WithDescendant<Ls, F = ()> = Reaching<transitive::Transitive<Ls, F>>;
 /// Data: the read-only data `D` of the target of the entity's link `L`. An entity whose target is dead
 /// or lacks `D` does not match; wrap this in `Option` to keep it.
 pub type Linked<L, D> = Derived<OfTarget<L, D>>;
+
+/// Data: the read-only data `D` of the entity itself, or else of the nearest ancestor along `L` that has it. An
+/// entity with neither does not match; wrap this in `Option` to keep it. A whole query takes linear time, at any
+/// depth.
+///
+/// ```
+/// use ecs_relations::prelude::v2::*;
+///
+/// #[derive(EntityLink)]
+/// struct Parent(Entity);
+/// #[derive(Component)]
+/// struct Team(u8);
+/// #[derive(Component)]
+/// struct Paint(u8);
+///
+/// fn paint(mut parts: Query<(&mut Paint, Inherited<Parent, &Team>)>) {
+///     parts.for_each(|(paint, team)| paint.0 = team.0);
+/// }
+/// ```
+pub type Inherited<L, D> = Derived<inherited::Nearest<L, D>>;
+
+/// Filter: the [paths](Path) `A` and `B` both lead from the entity to the same live one.
+///
+/// A step along a list leads to each of its targets, so the test of one entity takes time in the product of the
+/// lists' lengths. A list at the very end of one of the paths is free.
+///
+/// ```
+/// use ecs_relations::prelude::v2::*;
+///
+/// # #[derive(Component)] struct Planet;
+/// # #[derive(EntityLink)] struct DockedAt(Entity);
+/// # #[derive(EntityLink)] struct RuledBy(Entity);
+/// # #[derive(EntityLink)] struct Faction(Entity);
+/// # #[derive(EntityLink)] struct Target(Entity);
+/// # #[derive(EntityLinks)] struct HostileTo(Links);
+/// /// Docked at a planet that their own faction rules.
+/// type AtHome = PathsMeet<(DockedAt, Only<With<Planet>>, RuledBy), Faction>;
+/// /// Their target's faction is hostile to theirs.
+/// type Threatened = PathsMeet<(Target, Faction, HostileTo), Faction>;
+///
+/// fn report(safe: Query<Entity, (AtHome, Not<Threatened>)>) {
+///     println!("{} ships are safe", safe.count());
+/// }
+/// ```
+#[doc(alias = "join")]
+pub type PathsMeet<A, B> = Where<join::Meet<A, B>>;
 
 /// What [`Linked`] derives.
 pub struct OfTarget<L, D>(PhantomData<(L, D)>);

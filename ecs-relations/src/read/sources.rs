@@ -3,10 +3,11 @@
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 
-use ecs_core::Entity;
+use ecs_core::__private::OwnedReads;
 use ecs_core::ext::{EntitySet, Targets};
+use ecs_core::{Entity, Stores};
 
-use crate::link::{Link, LinkSet};
+use crate::link::{Link, LinkSet, same_type};
 use crate::rules::Rules;
 
 #[derive(Clone, Copy)]
@@ -22,20 +23,47 @@ pub struct RelationInfo<T> {
     pub(crate) is_forest: bool,
     /// Set if links and back-references always match one to one.
     pub(crate) follow_back: Option<fn(Targets<'_>, Search) -> Option<EntitySet>>,
+    /// Set if every link has a back-reference.
+    pub(crate) back_references: Option<fn(OwnedReads<'_>, Entity) -> Option<Vec<Entity>>>,
+    /// Whether the type is its own opposite.
+    pub(crate) is_symmetric: bool,
     link: PhantomData<T>,
 }
 
 impl<T> Default for RelationInfo<T> {
     fn default() -> Self {
-        Self { is_forest: false, follow_back: None, link: PhantomData }
+        Self {
+            is_forest: false,
+            follow_back: None,
+            back_references: None,
+            is_symmetric: false,
+            link: PhantomData,
+        }
     }
 }
 
 impl<Near: Link> RelationInfo<Near> {
-    pub(crate) fn new<Far: Link>(rules: Rules) -> Self {
+    pub(crate) fn new<S: Stores<Far>, Far: Link>(rules: Rules) -> Self {
         let follow_back = rules.is_mirrored().then_some(follow_back::<Far> as _);
-        Self { is_forest: rules.is_forest::<Near, Far>(), follow_back, link: PhantomData }
+        Self {
+            is_forest: rules.is_forest::<Near, Far>(),
+            follow_back,
+            back_references: rules.is_backed().then_some(back_references::<S, Far> as _),
+            is_symmetric: rules.two_way && same_type::<Near, Far>(),
+            link: PhantomData,
+        }
     }
+}
+
+/// The `Far` links of `target`, unless something may be writing that type.
+fn back_references<S: Stores<Far>, Far: Link>(
+    reads: OwnedReads<'_>,
+    target: Entity,
+) -> Option<Vec<Entity>> {
+    let links = LinkSet::of(reads.readable::<Far>(S::INDEX)?.get(target));
+    let mut all = Vec::with_capacity(links.len());
+    all.extend(links.iter());
+    Some(all)
 }
 
 fn follow_back<Far: Link>(targets: Targets<'_>, search: Search) -> Option<EntitySet> {

@@ -15,6 +15,41 @@ pub(super) fn check<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     near: LinkSet<'_, LinkData<Near>>,
     far: LinkSet<'_, LinkData<Far>>,
 ) -> Result<(), LinkError> {
+    check_ends::<S, Near, Far>(world, holder, near, far)?;
+    let rules = side::<S, Near>(world).rules;
+    if rules.limit == usize::MAX {
+        return Ok(());
+    }
+    check_limits::<S, Near, Far>(world, rules, holder, near, far)
+}
+
+/// Checks that the list of `holder` may become `links`. The links that go cannot be part of a new cycle, which
+/// would have to pass through `holder` twice.
+pub(super) fn check_replacement<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
+    world: &World<S>,
+    holder: Entity,
+    links: LinkSet<'_, LinkData<Near>>,
+) -> Result<(), LinkError> {
+    if !world.is_alive(holder) {
+        return Err(LinkError::Dead(holder));
+    }
+    check_ends::<S, Near, Far>(world, Some(holder), links, LinkSet::Empty)?;
+    let rules = side::<S, Near>(world).rules;
+    if links.len() > rules.limit {
+        let (link, holder, limit) = (world.component_name::<Near>(), Some(holder), rules.limit);
+        return Err(LinkError::Full { link, holder, limit });
+    }
+    check_far_lists::<S, Near, Far>(world, rules, holder, links)
+}
+
+/// The part of [`check`] that refuses dead targets and cycles.
+#[inline(always)]
+fn check_ends<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
+    world: &World<S>,
+    holder: Option<Entity>,
+    near: LinkSet<'_, LinkData<Near>>,
+    far: LinkSet<'_, LinkData<Far>>,
+) -> Result<(), LinkError> {
     if let Some(dead) = near.iter().chain(far.iter()).find(|&target| !world.is_alive(target)) {
         return Err(LinkError::Dead(dead));
     }
@@ -27,10 +62,7 @@ pub(super) fn check<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     if cycle {
         return Err(LinkError::Cycle { link: world.component_name::<Near>(), holder });
     }
-    if rules.limit == usize::MAX {
-        return Ok(());
-    }
-    check_limits::<S, Near, Far>(world, rules, holder, near, far)
+    Ok(())
 }
 
 /// Whether one link of a plain relation passes [`check`] with no need for a search.
@@ -70,6 +102,16 @@ fn check_limits<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     // A self link in `far` puts the holder in its own near list.
     let itself = (far.contains(own) && !near.contains(own)).then_some(own);
     check_room::<S, Near>(world, holder, near.iter().chain(itself))?;
+    check_far_lists::<S, Near, Far>(world, rules, own, near)
+}
+
+/// Checks that each target has room for its back-reference to `own`.
+fn check_far_lists<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
+    world: &World<S>,
+    rules: Rules,
+    own: Entity,
+    near: LinkSet<'_, LinkData<Near>>,
+) -> Result<(), LinkError> {
     if rules.two_way {
         for target in near.iter().filter(|&target| !same_type::<Near, Far>() || target != own) {
             check_room::<S, Far>(world, Some(target), [own].into_iter())?;

@@ -45,6 +45,13 @@ pub(crate) trait Upkeep<S: Schema, T: Link>: Sync {
         holder: Entity,
         field: T::Field,
     ) -> Result<(), LinkError>;
+    /// Checks that the list of `holder` may become `field`.
+    fn check_replacement(
+        &self,
+        world: &World<S>,
+        holder: Entity,
+        field: &T::Field,
+    ) -> Result<(), LinkError>;
     /// Checks and makes a link for each pair, and returns those that are refused, by their position.
     fn link_batch(
         &self,
@@ -90,6 +97,10 @@ pub struct Side<S: Schema, T: Link> {
 }
 
 impl<S: Stores<Near>, Near: Link> Side<S, Near> {
+    pub(crate) fn is_symmetric(&self) -> bool {
+        self.rules.two_way && self.opposite_id == TypeId::of::<Near>()
+    }
+
     /// The side of `Near`, whose opposite is `Far`.
     pub(crate) fn new<Far: Link>(rules: Rules) -> Self
     where

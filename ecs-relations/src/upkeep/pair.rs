@@ -7,7 +7,7 @@ use ecs_core::ext::BundleView;
 use ecs_core::{Cause, Entity, Hook, Stores, World};
 
 use super::Upkeep;
-use super::check::{check, is_clearly_allowed, note_link};
+use super::check::{check, check_replacement, is_clearly_allowed, note_link};
 use super::end::{
     Leftovers, NewEnd, cut, drop_leftovers, recycle, sweep_in_turn, take_field, trim,
 };
@@ -230,6 +230,15 @@ impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for P
             return Ok(());
         }
         self.check_and_link(edit, holder, field)
+    }
+
+    fn check_replacement(
+        &self,
+        world: &World<S>,
+        holder: Entity,
+        field: &Near::Field,
+    ) -> Result<(), LinkError> {
+        check_replacement::<S, Near, Far>(world, holder, field.view())
     }
 
     fn link_batch(

@@ -116,3 +116,18 @@ fn a_small_file_that_claims_much_is_refused_in_little_memory() {
         assert!(PEAK.get() - BYTES.get() < 100_000);
     }
 }
+
+#[test]
+fn sorted_iteration_does_not_allocate_once_warm() {
+    let mut world = new_world();
+    world.spawn_batch((0..3000).map(|at| Multi::from([at * 7 % 100])));
+    let sort = || {
+        let query = world.query::<&Multi<u32>>();
+        assert!(query.iter_sorted_by_key(|list| list[0]).is_sorted_by_key(|list| list[0]));
+        assert!(query.iter_sorted_by(|a, b| a[0].cmp(&b[0])).is_sorted_by_key(|list| list[0]));
+    };
+    sort();
+    let before = ALLOCATIONS.get();
+    sort();
+    assert_eq!(ALLOCATIONS.get(), before);
+}

@@ -8,6 +8,7 @@ mod deleting;
 mod derives;
 mod determinism;
 mod edges;
+mod edits;
 mod family;
 mod filters;
 mod hooks;

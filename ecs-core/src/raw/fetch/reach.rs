@@ -16,7 +16,7 @@ use crate::component::{Component, Owner};
 use crate::entity::{Entity, EntitySet};
 use crate::raw::shape::Shape;
 use crate::raw::storage::Set;
-use crate::raw::tables::{AnyTables, Overview};
+use crate::raw::tables::{AnyTables, Overview, Tables};
 use crate::registry::Schema;
 use crate::support::Once;
 
@@ -181,6 +181,16 @@ pub struct OwnedReads<'a> {
 }
 
 impl<'a> OwnedReads<'a> {
+    /// For tables that nothing writes.
+    pub(crate) fn of<S: Schema>(tables: &'a Tables<S>) -> Self {
+        Self { tables, busy: &[] }
+    }
+
+    /// Which entities are alive.
+    pub fn overview(self) -> Overview<'a> {
+        Overview(self.tables)
+    }
+
     /// The component `U`, whose index in the world is `component`.
     pub fn readable<U: Component>(self, component: usize) -> Option<Readable<'a, U>> {
         let Self { tables, busy } = self;

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ecs_core::query::{InWorld, QueryFilter};
-use ecs_relations::prelude::*;
+use ecs_relations::prelude::v2::*;
 
 use super::sides::*;
 
-type Set = BTreeSet<Entity>;
+pub(super) type Set = BTreeSet<Entity>;
 
 /// The live targets of every entity.
 pub(super) struct Naive(pub(super) BTreeMap<Entity, Vec<Entity>>);
@@ -39,7 +39,10 @@ impl Naive {
 }
 
 #[track_caller]
-fn assert_matches<F: QueryFilter + InWorld<Game> + 'static>(world: &World<Game>, expected: &Set) {
+pub(super) fn assert_matches<F: QueryFilter + InWorld<Game> + 'static>(
+    world: &World<Game>,
+    expected: &Set,
+) {
     let query = || world.query::<Entity>().matching::<F>();
     let visible = expected.iter().copied().filter(|&entity| !world.has::<Disabled>(entity));
     assert_eq!(Vec::from_iter(query()), Vec::from_iter(visible));
@@ -111,6 +114,7 @@ where
     };
     let links = Naive(world.entities().map(|holder| (holder, live(holder))).collect());
     compare::<T>(&world, &links);
+    super::searches::compare::<T>(&mut world, &links);
 
     // With the back-references being written, and on several threads, the answer is the same.
     let found = world.run(

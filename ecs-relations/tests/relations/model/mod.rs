@@ -1,12 +1,14 @@
 //! Random operations, by every route, over every kind and pair of strategies, against a naive model.
 
+mod edits;
 mod filters;
 mod naive;
+mod searches;
 mod shadow;
 mod sides;
 
 use ecs_core::save::Format;
-use ecs_relations::prelude::*;
+use ecs_relations::prelude::v2::*;
 use ecs_test_support::check;
 use naive::{End, Model, Part};
 use proptest::prelude::*;
@@ -34,6 +36,10 @@ enum Route {
     Mark,
     Reload,
     Merge,
+    Replace,
+    SetData,
+    DespawnLinked,
+    SpawnTree,
 }
 
 #[derive(Clone, Debug)]
@@ -81,6 +87,12 @@ fn step() -> impl Strategy<Value = Step> {
         Mark,
         Reload,
         Merge,
+        Replace,
+        Replace,
+        SetData,
+        SetData,
+        DespawnLinked,
+        SpawnTree,
     ];
     let targets = || prop::collection::vec(0..CAST, 0..4);
     let other_kind = prop::option::weighted(0.15, 0..KINDS.len());
@@ -273,12 +285,19 @@ impl Pair {
                 );
             }
             Route::Merge => {}
+            Route::Replace => with_list!(side, <Ls> self.replace_links::<Ls>(step, &parts[0])),
+            Route::SetData => with_list!(side, <Ls> self.set_link_data::<Ls>(step)),
+            Route::DespawnLinked => self.despawn_linked::<T>(step),
+            Route::SpawnTree => self.spawn_tree::<T, Other>(step, &parts[1]),
             Route::Mark => {
                 world.insert_each(parts[0].edges.iter().map(|edge| edge.0), Mark);
                 world.insert_each(parts[1].edges.first().map(|edge| edge.0), Disabled);
             }
             Route::Despawn => {
-                assert_eq!(world.despawn(holder), model.alive.contains(&holder));
+                let (mut spared, owned) = (model.alive.clone(), world.owned_by(holder));
+                assert!(owned.iter().all(|entity| spared.remove(entity)));
+                assert_eq!(world.despawn(holder), spared.remove(&holder));
+                assert!(world.entities().eq(spared));
                 model.despawn(holder);
             }
         }
@@ -327,6 +346,8 @@ impl Pair {
             let targets = |&holder| (holder, self.model.targets(side, holder));
             let links = filters::Naive(self.model.alive.iter().map(targets).collect());
             with_side!(side, <T> filters::compare::<T>(&self.world, &links));
+            with_side!(side, <T> searches::compare::<T>(&mut self.world, &links));
+            with_side!(side, <T, Other> searches::compare_joins::<T, Other>(&self.world));
             with_side!(side, <T> filters::compare_walks::<T>(&mut self.world, self.cast[step.holder]));
         }
         if let Some(shadow) = &self.shadow {

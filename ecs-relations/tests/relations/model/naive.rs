@@ -178,6 +178,44 @@ impl Model {
         live
     }
 
+    /// Tries on a copy to unlink what is not in `targets`, and then to link the rest.
+    pub(super) fn replace(&mut self, side: usize, holder: Entity, targets: &[Entity]) -> bool {
+        let (mut tried, mut dropped) = (self.clone(), self.all_targets(side, holder));
+        dropped.retain(|target| !targets.contains(target));
+        tried.unlink(side, holder, Some(&dropped));
+        let edges = targets.iter().map(|&target| (target, 0)).collect();
+        let is_done = tried.link(holder, &[Part { side, edges, note: None }]);
+        if is_done {
+            *self = tried;
+            let rank = |edge: &Edge| targets.iter().position(|&target| target == edge.0);
+            self.ends.entry((side, holder)).and_modify(|end| end.edges.sort_by_key(rank));
+        }
+        is_done
+    }
+
+    pub(super) fn set_data(&mut self, side: usize, holder: Entity, (target, data): Edge) -> bool {
+        let is_linked = self.targets(side, holder).contains(&target);
+        let ends = 1 + usize::from(self.sides[side].opposite == Some(side));
+        for (from, to) in
+            [(holder, target), (target, holder)].into_iter().take(ends).filter(|_| is_linked)
+        {
+            let edges = self.ends.get_mut(&(side, from)).into_iter().flat_map(|end| &mut end.edges);
+            edges.filter(|edge| edge.0 == to).for_each(|edge| edge.1 = data);
+        }
+        is_linked
+    }
+
+    /// The holder keeps no link to the dead.
+    pub(super) fn despawn_targets(&mut self, side: usize, holder: Entity, targets: &[Entity]) {
+        self.doomed.extend(targets);
+        self.settle();
+        for target in self.all_targets(side, holder) {
+            if !self.alive.contains(&target) {
+                self.cut(side, holder, target);
+            }
+        }
+    }
+
     pub(super) fn remove(&mut self, side: usize, holder: Entity) {
         self.unlink(side, holder, None);
         self.ends.remove(&(side, holder));

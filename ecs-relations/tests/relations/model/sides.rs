@@ -1,7 +1,7 @@
 //! A world with all seven kinds of relation, whose ten link types are driven by number.
 
 use ecs_relations::Link;
-use ecs_relations::prelude::*;
+use ecs_relations::prelude::v2::*;
 use serde::{Deserialize, Serialize};
 
 use super::naive::{Edge, End, Part, Side};
@@ -28,7 +28,7 @@ world! {
     pub(super) Game {
         components: [
             NotedOne<0>, Many<1>, One<2>, NotedOne<3>, One<4>, NotedOne<5>, Many<6>, NotedMany<7>,
-            Many<8>, NotedMany<9>, Mark, Origin,
+            Many<8>, NotedMany<9>, Mark, Origin, Name,
         ],
     }
 }
@@ -57,7 +57,23 @@ macro_rules! with_side {
     };
 }
 
-pub(super) use with_side;
+/// Evaluates `$body` with `$Ls` as the type of a side, if that is a list.
+macro_rules! with_list {
+    ($side:expr, <$Ls:ident> $body:expr) => {
+        with_list!(@ $side, $Ls, $body; 1 Many<1>; 6 Many<6>; 7 NotedMany<7>; 8 Many<8>; 9 NotedMany<9>)
+    };
+    (@ $side:expr, $Ls:ident, $body:expr; $($at:literal $list:ty);*) => {
+        match $side {
+            $($at => {
+                type $Ls = $list;
+                $body
+            })*
+            _ => {}
+        }
+    };
+}
+
+pub(super) use {with_list, with_side};
 
 /// The sides of each kind: the first, and its opposite.
 pub(super) const KINDS: [(usize, Option<usize>); 7] =
