@@ -41,7 +41,7 @@ use core::fmt;
 use core::ops::{Bound, RangeBounds};
 
 use keys::Keys;
-pub use name::Name;
+pub use name::{HasNames, Name, Names};
 
 use crate::bits::locate;
 use crate::component::Tracked;

@@ -44,3 +44,9 @@ impl fmt::Display for Name {
         self.0.fmt(f)
     }
 }
+
+ecs_derive::library! {
+    /// The list with only [`Name`]. Libraries include this instead of listing the type, so that a game can have
+    /// several that use names.
+    pub Names { components: [Name], bound: HasNames, crate: crate }
+}
