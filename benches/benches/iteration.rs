@@ -2,7 +2,7 @@
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use ecs_benches::{Comparison, Game, Pos, Vel, advance, builder, populate, unit};
-use ecs_core::prelude::*;
+use ecs_core::prelude::v2::*;
 
 /// A world after three times `count` random respawns and re-inserts.
 fn churned(count: usize) -> World<Game> {
@@ -23,6 +23,12 @@ fn for_each(world: &mut World<Game>) {
     world.query_mut::<(&mut Pos, &Vel)>().for_each(|(pos, vel)| advance(&mut pos.0, vel));
 }
 
+#[derive(QueryData)]
+struct Mover {
+    pos: &'static mut Pos,
+    vel: &'static Vel,
+}
+
 fn iteration(criterion: &mut Criterion) {
     for count in [10_000, 100_000, 1_000_000] {
         let fresh = || populate(builder(), count).0;
@@ -36,6 +42,9 @@ fn iteration(criterion: &mut Criterion) {
                 }
             })
             .repeat("for_each", fresh, for_each)
+            .repeat("for_each_struct", fresh, |world| {
+                world.query_mut::<Mover>().for_each(|mover| advance(&mut mover.pos.0, mover.vel));
+            })
             .repeat("for_each_portable", || populate(builder().portable(), count).0, for_each)
             .repeat("for_each_slice", fresh, |world| {
                 world.query_mut::<(&mut Pos, &Vel)>().for_each_slice(|(positions, velocities)| {

@@ -2,6 +2,7 @@
 
 pub mod cli;
 pub mod heap;
+mod join;
 pub mod libraries;
 mod scenes;
 pub mod workloads;

@@ -71,6 +71,7 @@ impl Contender {
             .concat(),
         );
         all.extend(crate::scenes::contenders());
+        all.extend(crate::join::contenders());
         all
     }
 

@@ -135,6 +135,7 @@ workloads! {
         CascadeDespawn "cascade_despawn" 5.0 Once, "The root of a tree of fan-out ten.";
         Traverse "traverse" 3.0 Passes(5), "`Pos` propagated down that tree.";
         QueryByParent "query_by_parent" 2.0 Passes(30), "The children of the 10% of parents with a tag.";
+        Join "join" 3.0 Passes(30), "Of ten ships at each of N/100 planets and N/100 moons, those at a planet that their faction rules.";
         ManyLink "m2m_link" 10.0 Once, "N/10 entities, eight random links each.";
         ManyUnlink "m2m_unlink" 10.0 Once, "Those links removed, in random order.";
         Instantiate "instantiate" 0.0 Once, "N/5 entities, as copies of a prefab of 21.";
