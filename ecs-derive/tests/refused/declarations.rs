@@ -6,6 +6,6 @@ world! { Repeated { components: [Multi<u8>, Multi<u8>] } }
 
 world! { IncludedTwice { include: [a::List, a::List] } }
 
-library! { Nested { include: [Other] } }
+library! { Nested { includes: [Other] } }
 
 fn main() {}
