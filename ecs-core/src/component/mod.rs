@@ -83,6 +83,12 @@ pub trait Resource: Stored<AsResource> {
     /// How to give it a value, for the error about one that has none.
     #[doc(hidden)]
     const HINT: &'static str = "pass one to `.resource(..)`";
+
+    /// Takes on the value that another world has sent.
+    #[doc(hidden)]
+    fn __follow(&mut self, theirs: Self) {
+        *self = theirs;
+    }
 }
 
 /// A message from one system to others. Only [the derive](macro@crate::Event) may implement it.

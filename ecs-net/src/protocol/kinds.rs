@@ -153,7 +153,7 @@ impl<S: Schema> Kind<S> {
         S: StoresResource<T>,
     {
         let store = |world: &mut World<S>, _, value: T, _: Map<'_>| {
-            *world.resource_mut() = value;
+            world.resource_mut::<T>().__follow(value);
             Ok(())
         };
         Self::new(

@@ -2,6 +2,7 @@
 
 mod budgets;
 mod datagrams;
+mod features;
 mod game;
 mod hostile;
 mod link;
