@@ -29,7 +29,7 @@ fn item_struct(
     let doc = format!("What one entity yields for [`{}`].", input.ident);
     quote! {
         #[doc = #doc]
-        #[allow(dead_code)]
+        #[allow(dead_code, clippy::multiple_bound_locations)]
         #visibility struct #name #parameters #body
     }
 }

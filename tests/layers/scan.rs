@@ -6,7 +6,7 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 /// One file of a library.
 pub(crate) struct Source {
-    /// As `a::b`; empty for `lib.rs`.
+    /// As `a::b`; empty for `lib.rs` and `prelude.rs`, which only re-export.
     pub(crate) module: String,
     /// Each path that starts with `crate` or `super`, from the root of the library.
     paths: Vec<String>,
@@ -26,7 +26,8 @@ impl Source {
     pub(crate) fn new(file: &Path, text: &str) -> Self {
         let file = file.with_extension("");
         let parts = file.iter().map(|part| part.to_str().unwrap());
-        let parts: Vec<_> = parts.filter(|part| !["mod", "lib"].contains(part)).collect();
+        let parts: Vec<_> =
+            parts.filter(|part| !["mod", "lib", "prelude"].contains(part)).collect();
         let mut source = Self { module: parts.join("::"), paths: vec![], after_unsafe: vec![] };
         source.scan(text.parse().unwrap());
         source
@@ -41,7 +42,11 @@ impl Source {
         for (at, token) in tokens.iter().enumerate() {
             let before = at.checked_sub(1).map(|before| &tokens[before]);
             let is_inside_path = is(before, ":") && is(tokens.get(at.wrapping_sub(2)), ":");
-            let is_start = !is_inside_path && is(tokens.get(at + 1), ":");
+            // A path from `$crate` is for the crate that a macro expands in.
+            let is_start = !is_inside_path
+                && !is(before, "$")
+                && is(tokens.get(at + 1), ":")
+                && is(tokens.get(at + 2), ":");
             match token {
                 // `pub(in ..)` imports nothing, and a unit test may use any layer.
                 TokenTree::Group(_) if is(before, "pub") || is(before, "tests") => {}

@@ -114,7 +114,7 @@ fn compare<F: QueryFilter + InWorld<Game>>(world: &World<Game>, naive: fn(Row) -
         sorted
     );
 
-    let is_listed = |id: &Entity| id.index() % 3 == 0;
+    let is_listed = |id: &Entity| id.index().is_multiple_of(3);
     let listed = Vec::from_iter(world.entities().filter(is_listed).chain([Entity::DANGLING]));
     let among = query.iter_among(listed.iter().rev().chain(&listed).copied());
     assert!(among.eq(items.iter().copied().filter(|item| is_listed(&item.0))));

@@ -1,5 +1,6 @@
 //! Data that an entity has itself, or takes from its nearest ancestor.
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 
@@ -7,8 +8,6 @@ use ecs_core::__private::Shared;
 use ecs_core::Entity;
 use ecs_core::ext::{EntityData, Lookup};
 use ecs_core::query::ReadOnlyData;
-use hashbrown::HashMap;
-use hashbrown::hash_map::Entry;
 use spin::mutex::SpinMutex;
 
 use crate::link::{EntityLink, LinkField};
@@ -16,9 +15,23 @@ use crate::link::{EntityLink, LinkField};
 /// Most hierarchies are shallow, and this many steps need no memory.
 const PLAIN_STEPS: usize = 8;
 
-/// For each entity that a long search of one query has passed, where its data is.
+const CHUNK: usize = 256;
+
+/// By entity index: once a search has passed the entity, which one has its data, if any has.
 #[derive(Default)]
-pub struct Sources(SpinMutex<HashMap<Entity, Option<Entity>>>);
+struct Known(Vec<Option<Box<[Option<Option<Entity>>; CHUNK]>>>);
+
+impl Known {
+    fn of(&mut self, entity: Entity) -> &mut Option<Option<Entity>> {
+        let (chunk, at) = (entity.index() as usize / CHUNK, entity.index() as usize % CHUNK);
+        self.0.resize(self.0.len().max(chunk + 1), None);
+        &mut self.0[chunk].get_or_insert_with(|| Box::new([None; CHUNK]))[at]
+    }
+}
+
+/// What the long searches of one query have found, and the entities that the running one has passed.
+#[derive(Default)]
+pub struct Sources(SpinMutex<(Known, Vec<Entity>)>);
 
 /// What [`Inherited`](super::Inherited) derives.
 pub struct Nearest<L, D>(PhantomData<(L, D)>);
@@ -53,19 +66,22 @@ impl Sources {
         parent: &dyn Fn(Entity) -> Option<Entity>,
         has_data: &dyn Fn(Entity) -> bool,
     ) -> Option<Entity> {
-        let (mut known, mut passed, mut next) = (self.0.lock(), Vec::new(), Some(start));
+        let (known, passed) = &mut *self.0.lock();
+        let mut entity = start;
         let source = loop {
-            let Some(entity) = next else { break None };
-            match known.entry(entity) {
-                // On a cycle this is the `None` of this very search, which is right: none of it had the data.
-                Entry::Occupied(entry) => break *entry.get(),
-                Entry::Vacant(_) if has_data(entity) => break Some(entity),
-                Entry::Vacant(entry) => _ = entry.insert(None),
+            if has_data(entity) {
+                break Some(entity);
             }
-            passed.push(entity);
-            next = parent(entity);
+            // From here on the entity is alive, so its index stands for it.
+            let Some(next) = parent(entity) else { break None };
+            match known.of(entity) {
+                // On a cycle this is the `None` of this very search, which is right: none of it had the data.
+                Some(source) => break *source,
+                unknown => *unknown = Some(None),
+            }
+            passed.push(core::mem::replace(&mut entity, next));
         };
-        known.extend(passed.into_iter().map(|entity| (entity, source)));
+        passed.drain(..).for_each(|entity| *known.of(entity) = Some(source));
         source
     }
 }

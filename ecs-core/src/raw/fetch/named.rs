@@ -28,6 +28,7 @@ macro_rules! __named_data {
         check |$this:ident| $check:block;
     ) => {
         #[allow(private_bounds, unreachable_pub, unnameable_types, missing_debug_implementations)]
+        #[allow(clippy::multiple_bound_locations)]
         const _: () = {
             use $crate::__private::{Binding, Candidates, OnlyReads, Revealed, Shape, Span, Term};
 
