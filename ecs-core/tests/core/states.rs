@@ -118,3 +118,17 @@ fn mistakes_in_the_set_up_are_named() {
     );
     assert!(error(builder().on_exit(true, |_: Res<Log>, _: ResMut<Log>| {})).contains("use `Log`"));
 }
+
+#[test]
+fn a_snapshot_taken_while_leaving_still_has_the_request() {
+    let (send, snapshots) = std::sync::mpsc::channel();
+    let autosave = move |world: &World<Game>| send.send(world.snapshot()).unwrap();
+    let mut world = builder().on_exit(Screen::Menu, autosave).build().unwrap();
+    world.run(go(Screen::Playing));
+    world.apply_state_changes();
+    world.restore(&snapshots.try_recv().unwrap()).unwrap();
+    assert_eq!(world.resource::<State<Screen>>().get(), &Screen::Menu);
+    world.apply_state_changes();
+    let screen = world.resource::<State<Screen>>();
+    assert_eq!((screen.get(), screen.next()), (&Screen::Playing, None));
+}

@@ -64,11 +64,14 @@ impl<S: StoresResource<State<T>>, T: StateValue> AnyTransitions<S> for Transitio
             .for_each(|(_, system)| system.bind(world));
         let state = world.resource_mut::<State<T>>();
         if state.is_entered {
-            let next = state.next.take().filter(|next| *next != state.current)?;
-            let left = state.current.clone();
+            state.next.take_if(|next| *next == state.current);
+            // The request stands until it is met, so that a snapshot or a panic meanwhile does not lose it.
+            let (next, left) = (state.next.clone()?, state.current.clone());
             run_systems(&mut self.on_exit, &left, world);
             despawn_on_exit(world, &left);
-            world.resource_mut::<State<T>>().current = next;
+            let state = world.resource_mut::<State<T>>();
+            state.next.take_if(|asked| *asked == next);
+            state.current = next;
         }
         let state = world.resource_mut::<State<T>>();
         state.is_entered = true;
@@ -113,8 +116,8 @@ impl<S: Schema> WorldBuilder<S> {
         self.add_transition(state, BoxedSystem::fallible(system), |all| &mut all.on_enter)
     }
 
-    /// As [`on_enter`](Self::on_enter), for leaving `state`. The system still sees that state, and the entities
-    /// that [end with it](DespawnOnExit).
+    /// As [`on_enter`](Self::on_enter), for leaving `state`. The system still sees that state, the
+    /// [next](State::next) one, and the entities that [end with it](DespawnOnExit).
     pub fn on_exit<T: StateValue, M: 'static>(
         self,
         state: T,
