@@ -2,7 +2,7 @@
 
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
-use syn::{Data, DeriveInput, Error, Fields, GenericParam, Generics, Result, parse_quote};
+use syn::{Data, DeriveInput, Error, Fields, GenericParam, Generics, Result, Type, parse_quote};
 
 use crate::tuples::nest;
 
@@ -47,14 +47,20 @@ pub(crate) fn as_tuple(fields: &Fields, generics: &Generics, lifetime: &str) -> 
     nest(&Vec::from_iter(fields.iter().map(|field| with_lifetime(&field.ty, generics, lifetime))))
 }
 
-/// Code that takes apart the nested tuples in `__parts`, and makes the struct `name` of them.
-pub(crate) fn assemble(name: &Ident, fields: &Fields) -> TokenStream {
+/// Code that takes apart the nested tuples in `__parts`, and makes the struct `name` of them. `suffix` gives
+/// any code to put after the part for a field of some type.
+pub(crate) fn assemble(
+    name: &Ident,
+    fields: &Fields,
+    suffix: impl Fn(&Type) -> Option<TokenStream>,
+) -> TokenStream {
+    let suffixes = fields.iter().map(|field| suffix(&field.ty));
     let parts: Vec<_> =
         (0..fields.len()).map(|at| format_ident!("__part{at}").into_token_stream()).collect();
     let (pattern, members) = (nest(&parts), fields.members());
     quote! {
         let #pattern = __parts;
-        #name { #(#members: #parts),* }
+        #name { #(#members: #parts #suffixes),* }
     }
 }
 

@@ -67,7 +67,8 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let structs = forms[..1 + usize::from(is_mutable)]
         .iter()
         .map(|(name, kind)| item_struct((input, fields, &core), (name, kind), &borrowing));
-    let [make_item, make_read_only] = [&item, &read_only].map(|name| assemble(name, fields));
+    let [make_item, make_read_only] =
+        [&item, &read_only].map(|name| assemble(name, fields, |_| None));
     let item_arguments = with_lifetime(borrowing.split_for_impl().1, &borrowing, "__a");
 
     let mut all = plain.clone();
@@ -86,7 +87,7 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
         #(#[derive(#derives)] #structs)*
 
         #core::__private::named_data! {
-            impl [#(#parameters,)*] #name #arguments where [#(#bounds,)*];
+            unsafe impl [#(#parameters,)*] #name #arguments where [#(#bounds,)*];
             without_lifetimes [#plain_parameters] [#plain_arguments];
             parts #parts;
             item #item #item_arguments = |__parts| { #make_item };

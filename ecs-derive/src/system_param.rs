@@ -2,10 +2,14 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::{DeriveInput, Error, Generics, Result, parse_quote};
+use syn::{
+    DeriveInput, Error, GenericArgument, Generics, PathArguments, Result, Type, TypePath,
+    parse_quote,
+};
 
 use crate::attributes::{core_path, only_on_type, parse_options};
 use crate::fields::{self, as_tuple, assemble, with_lifetime};
+use crate::tuples::nest;
 
 /// Refuses `&'w T` inside a query, which would otherwise give a long error about lifetimes.
 fn check_references(tokens: TokenStream, generics: &Generics, mut is_inside: bool) -> Result<()> {
@@ -33,6 +37,27 @@ fn check_references(tokens: TokenStream, generics: &Generics, mut is_inside: boo
     Ok(())
 }
 
+fn is_param_set(ty: &Type) -> bool {
+    matches!(ty, Type::Path(ty) if ty.path.segments.last().is_some_and(|last| last.ident == "ParamSet"))
+}
+
+/// What the field's type yields for `'__w`, once its own lifetimes are `'static`.
+fn item_of(ty: &Type, generics: &Generics) -> TokenStream {
+    if !is_param_set(ty) {
+        return with_lifetime(ty, generics, "__w");
+    }
+    // A set's item keeps its members as they are, so only its own lifetime changes.
+    let mut item: TypePath =
+        syn::parse2(with_lifetime(ty, generics, "static")).expect("it is a path");
+    if let Some(PathArguments::AngleBracketed(list)) =
+        item.path.segments.last_mut().map(|last| &mut last.arguments)
+        && let Some(GenericArgument::Lifetime(own)) = list.args.first_mut()
+    {
+        *own = parse_quote!('__w);
+    }
+    item.into_token_stream()
+}
+
 pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     only_on_type(input, "system_param")?;
     let core = parse_options(input, "system_param", &[], |_, _| Ok(()))?.unwrap_or_else(core_path);
@@ -40,7 +65,8 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let fields = fields::of(input, "a system parameter")?;
     fields.iter().try_for_each(|field| check_references(field.ty.to_token_stream(), own, false))?;
 
-    let [source, items] = ["static", "__w"].map(|lifetime| as_tuple(fields, own, lifetime));
+    let source = as_tuple(fields, own, "static");
+    let items = nest(&Vec::from_iter(fields.iter().map(|field| item_of(&field.ty, own))));
     let mut generics = own.clone();
     generics.params.push(parse_quote!(__Source));
     let bounds = &mut generics.make_where_clause().predicates;
@@ -51,7 +77,8 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     bounds.push(parse_quote!(__Source: for<'__w> #core::system::SystemParam<Item<'__w> = #items>));
     let (parameters, _, bounds) = generics.split_for_impl();
     let (_, arguments, _) = own.split_for_impl();
-    let (item_arguments, wrap) = (with_lifetime(&arguments, own, "__w"), assemble(name, fields));
+    let item_arguments = with_lifetime(&arguments, own, "__w");
+    let wrap = assemble(name, fields, |ty| is_param_set(ty).then(|| quote!(.__retype())));
     // An unmet bound on the impl would show only where the parameter is used, and not which field is at fault.
     let (own_parameters, _, own_bounds) = own.split_for_impl();
     let checks =

@@ -51,6 +51,16 @@ pub trait Members: SystemParam {
     type Fetchers;
 }
 
+impl<'w, T: Members> ParamSet<'w, T> {
+    /// For `#[derive(SystemParam)]`: the same set, whose members are written with other lifetimes.
+    #[doc(hidden)]
+    #[inline]
+    pub fn __retype<U: Members<State = T::State, Fetchers = T::Fetchers>>(self) -> ParamSet<'w, U> {
+        let Self { state, from, cursors_each, fetch } = self;
+        ParamSet { state, from, cursors_each, fetch }
+    }
+}
+
 impl<T: Members> ParamState for ParamSet<'_, T> {
     type State = T::State;
     const CURSORS: usize = T::CURSORS;

@@ -16,11 +16,15 @@ pub trait ReadsAsDeclared {}
 impl<D: super::ReadOnlyData> ReadsAsDeclared for D {}
 
 /// The impls of `#[derive(QueryData)]`, which alone may call it.
+///
+/// # Safety
+///
+/// `item` and `read_only` must borrow for `'__a`, as the tuple's items do.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __named_data {
     (
-        impl [$($parameters:tt)*] $name:ty where [$($bounds:tt)*];
+        unsafe impl [$($parameters:tt)*] $name:ty where [$($bounds:tt)*];
         without_lifetimes [$($plain:tt)*] [$($arguments:tt)*];
         parts $parts:ty;
         item $item:ty = |$items:ident| $make_item:block;
@@ -30,10 +34,11 @@ macro_rules! __named_data {
         #[allow(private_bounds, unreachable_pub, unnameable_types, missing_debug_implementations)]
         #[allow(clippy::multiple_bound_locations)]
         const _: () = {
-            use $crate::__private::{Binding, Candidates, OnlyReads, Revealed, Shape, Span, Term};
+            // The fields' types are named in this block, so it imports nothing that could hide one of them.
+            use $crate::__private as __ecs;
 
             // These keep the fields' types, which may be private, out of the public impls.
-            pub struct __State $($plain)* (<$parts as Term>::State) where $($bounds)*;
+            pub struct __State $($plain)* (<$parts as __ecs::Term>::State) where $($bounds)*;
             pub struct __Page $($plain)* (<$parts as $crate::query::QueryData>::Page) where $($bounds)*;
 
             impl $($plain)* ::core::clone::Clone for __State $($arguments)* where $($bounds)* {
@@ -55,29 +60,29 @@ macro_rules! __named_data {
             #[allow(dead_code)]
             fn __check<$($parameters)*>($this: &$name) where $($bounds)* $check
 
-            impl<$($parameters)*> Term for $name where $($bounds)* {
+            impl<$($parameters)*> __ecs::Term for $name where $($bounds)* {
                 type State = __State $($arguments)*;
-                const EXACT: bool = <$parts as Term>::EXACT;
-                const NEEDS_COMPONENT: bool = <$parts as Term>::NEEDS_COMPONENT;
+                const EXACT: bool = <$parts as __ecs::Term>::EXACT;
+                const NEEDS_COMPONENT: bool = <$parts as __ecs::Term>::NEEDS_COMPONENT;
 
                 #[inline(always)]
-                fn summary(state: &Self::State, span: Span) -> u64 {
-                    <$parts as Term>::summary(&state.0, span)
+                fn summary(state: &Self::State, span: __ecs::Span) -> u64 {
+                    <$parts as __ecs::Term>::summary(&state.0, span)
                 }
 
                 #[inline(always)]
                 fn presence(state: &Self::State, page: usize) -> u64 {
-                    <$parts as Term>::presence(&state.0, page)
+                    <$parts as __ecs::Term>::presence(&state.0, page)
                 }
 
                 #[inline(always)]
-                fn refine<'__p>(state: &Self::State, found: Candidates<'__p>) -> Candidates<'__p> {
-                    <$parts as Term>::refine(&state.0, found)
+                fn refine<'__p>(state: &Self::State, found: __ecs::Candidates<'__p>) -> __ecs::Candidates<'__p> {
+                    <$parts as __ecs::Term>::refine(&state.0, found)
                 }
 
                 #[inline(always)]
-                fn reveal(state: &Self::State, found: Candidates<'_>) -> Revealed {
-                    <$parts as Term>::reveal(&state.0, found)
+                fn reveal(state: &Self::State, found: __ecs::Candidates<'_>) -> __ecs::Revealed {
+                    <$parts as __ecs::Term>::reveal(&state.0, found)
                 }
             }
 
@@ -87,10 +92,10 @@ macro_rules! __named_data {
                 $parts: $crate::query::InWorld<__S>,
                 $($bounds)*
             {
-                const SHAPE: Shape = <$parts as $crate::query::InWorld<__S>>::SHAPE;
+                const SHAPE: __ecs::Shape = <$parts as $crate::query::InWorld<__S>>::SHAPE;
 
                 #[inline(always)]
-                fn bind(to: &mut Binding<'_, __S>) -> Self::State {
+                fn bind(to: &mut __ecs::Binding<'_, __S>) -> Self::State {
                     __State(<$parts as $crate::query::InWorld<__S>>::bind(to))
                 }
             }
@@ -153,7 +158,7 @@ macro_rules! __named_data {
             }
 
             // SAFETY: the tuple only reads. `for` puts the check off until the impl is used.
-            unsafe impl<$($parameters)*> OnlyReads for $name
+            unsafe impl<$($parameters)*> __ecs::OnlyReads for $name
             where
                 for<'__a> $parts: $crate::query::ReadOnlyData,
                 $($bounds)*
