@@ -161,16 +161,6 @@ impl Claim {
         Self { prefix, ..Self::new(TypeId::of::<T>(), &[]) }
     }
 
-    /// Puts `prefix` before the name that this is bound under, if it has a plain value besides the first.
-    /// Returns whether it has.
-    pub(crate) fn prefix_if_counting(&mut self, prefix: &'static str) -> bool {
-        let is_counting = self.logs[1..].contains(&None);
-        if is_counting {
-            self.prefix = prefix;
-        }
-        is_counting
-    }
-
     /// The places from the last [`bind`](Self::bind).
     #[inline]
     pub(crate) fn places(&self) -> &[usize] {

@@ -41,6 +41,7 @@ pub fn on_event<E: Event>(mut events: EventReader<'_, E>) -> bool {
 }
 
 /// Holds if the tracked resource `T` has been written since the condition was last asked, and the first time.
+/// Writes of the system that it is on do not count, unless that takes the whole world.
 pub fn resource_changed<T: TrackedResource>(resource: Res<'_, T>) -> bool {
     resource.is_changed()
 }
@@ -67,7 +68,7 @@ pub fn every(runs: u32) -> Every {
 }
 
 /// Holds once each `period`. `elapsed` is a system that returns the time since the schedule last ran, as for
-/// [`fixed_step`](super::Group::fixed_step). Unlike that, a long frame makes it hold only once.
+/// [`fixed_step`](super::Group::fixed_step), but cannot take `&mut World`. A long frame makes it hold only once.
 ///
 /// # Panics
 ///
@@ -105,6 +106,10 @@ impl<M, F: Function<M, Output = bool>> Function<marker::ReadyMade<M>> for Negate
     fn call(&mut self, items: ParamItem<'_, F::Params>) -> bool {
         !self.0.call(items)
     }
+
+    fn __period(&self) -> Option<u64> {
+        self.0.__period()
+    }
 }
 
 impl Counter<'_> {
@@ -124,6 +129,10 @@ impl Function<marker::ReadyMade<()>> for Every {
     fn call(&mut self, (runs,): (Counter<'_>,)) -> bool {
         runs.completes(1, self.0.into())
     }
+
+    fn __period(&self) -> Option<u64> {
+        Some(self.0.into())
+    }
 }
 
 impl<M, F: Function<M, Output = Duration>> Function<marker::ReadyMade<M>> for OnTimer<F> {
@@ -132,5 +141,9 @@ impl<M, F: Function<M, Output = Duration>> Function<marker::ReadyMade<M>> for On
 
     fn call(&mut self, (items, time): ParamItem<'_, Self::Params>) -> bool {
         time.completes(nanoseconds(self.elapsed.call(items)), nanoseconds(self.period))
+    }
+
+    fn __period(&self) -> Option<u64> {
+        Some(nanoseconds(self.period))
     }
 }

@@ -1,6 +1,7 @@
 //! A system with its type erased, together with all that it keeps between runs.
 
 use alloc::boxed::Box;
+use alloc::format;
 use alloc::sync::Arc;
 use core::any::{TypeId, type_name};
 use core::marker::PhantomData;
@@ -18,6 +19,7 @@ use crate::world::World;
 trait Body<S: Schema, Out>: Send {
     fn call(&mut self, lease: &mut Lease<'_, S>, access: &Access, places: &[usize]) -> Out;
     fn for_each_buffer(&mut self, visit: &mut dyn FnMut(&mut CommandBuffer<S>));
+    fn period(&self) -> Option<u64>;
 }
 
 struct Typed<F, State, Finish, M> {
@@ -40,6 +42,10 @@ where
     fn for_each_buffer(&mut self, visit: &mut dyn FnMut(&mut CommandBuffer<S>)) {
         F::Params::for_each_buffer(&mut self.state, visit);
     }
+
+    fn period(&self) -> Option<u64> {
+        self.function.__period()
+    }
 }
 
 #[cfg(feature = "tracing")]
@@ -52,9 +58,9 @@ pub(crate) struct BoxedSystem<S: Schema, Out> {
     pub(crate) type_id: TypeId,
     pub(crate) access: Arc<Access>,
     claim: Option<Claim>,
-    /// For a condition that counts: the system or group that it is on. Its count is kept under that name,
-    /// since its own is that of every such condition.
-    counts_for: Option<&'static str>,
+    /// For a condition that counts: the name that its count is kept under, since its own is that of every such
+    /// condition.
+    counter_name: Option<Box<str>>,
     body: Box<dyn Body<S, Out>>,
 }
 
@@ -75,7 +81,7 @@ impl<S: Schema, Out: 'static> BoxedSystem<S, Out> {
         access: Arc<Access>,
         body: Box<dyn Body<S, Out>>,
     ) -> Self {
-        Self { name, type_id, claim: access.claim(type_id), counts_for: None, access, body }
+        Self { name, type_id, claim: access.claim(type_id), counter_name: None, access, body }
     }
 
     pub(crate) fn check(&self, is_observer: bool) -> Result<(), ScheduleError> {
@@ -84,16 +90,15 @@ impl<S: Schema, Out: 'static> BoxedSystem<S, Out> {
 
     /// Notes which system or group this is a condition of.
     pub(crate) fn set_subject(&mut self, name: &'static str) {
-        if self.claim.as_mut().is_some_and(|claim| claim.prefix_if_counting("condition of ")) {
-            self.counts_for = Some(name);
-        }
+        self.counter_name =
+            self.body.period().map(|period| format!("count to {period} for {name}").into());
     }
 
     /// Finds the system's places in `world`. Call it before each run.
     #[inline]
     pub(crate) fn bind(&mut self, world: &mut World<S>) {
         if let Some(claim) = &mut self.claim {
-            claim.bind(self.counts_for.unwrap_or(self.name), &mut world.cursors);
+            claim.bind(self.counter_name.as_deref().unwrap_or(self.name), &mut world.cursors);
         }
     }
 

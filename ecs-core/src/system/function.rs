@@ -19,7 +19,8 @@ impl<S: Schema, M, F: Function<M, Params: ParamList<S>>> System<S, M> for F {}
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system",
     note = "every parameter must be a system parameter, with its type written out in a closure",
-    note = "`&mut World<S>` must be the only parameter, and a tuple of systems goes to `add_all`"
+    note = "`&mut World<S>` must be the only parameter",
+    note = "a tuple of systems is not one: add each, or give it to a schedule's `add_all`"
 )]
 pub trait Function<M> {
     /// What the system returns.
@@ -27,6 +28,12 @@ pub trait Function<M> {
     type Params: SystemParam;
 
     fn call(&mut self, items: <Self::Params as SystemParam>::Item<'_>) -> Self::Output;
+
+    /// For a condition that counts runs or nanoseconds, how many it counts to.
+    #[doc(hidden)]
+    fn __period(&self) -> Option<u64> {
+        None
+    }
 }
 
 /// The check that no query of the system `F` aliases itself. The compiler shows where the first function that names

@@ -177,3 +177,18 @@ impl Runs {
 fn an_untracked_resource_keeps_its_own_is_changed() {
     assert_eq!(new_world().run(|runs: Res<Runs>| runs.is_changed()), 7);
 }
+
+#[test]
+fn namesakes_with_other_periods_keep_their_own_counts_whichever_runs_first() {
+    let schedules = || [3, 7].map(|runs| schedule_with(|system| system.run_if(every(runs))));
+    let ([mut third, mut seventh], mut world) = (schedules(), new_world());
+    play(&mut third, &mut world, 1);
+    play(&mut seventh, &mut world, 5);
+    let mut save = Vec::new();
+    world.save(&mut save, Format::Binary).unwrap();
+
+    let ([mut third, mut seventh], mut world) = (schedules(), new_world());
+    world.load(&save[..]).unwrap();
+    assert_eq!(play(&mut seventh, &mut world, 2), [0, 1]);
+    assert_eq!(play(&mut third, &mut world, 2), [0, 1]);
+}
