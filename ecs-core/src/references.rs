@@ -99,7 +99,7 @@ reference!(On<E: Event>, [Event + fmt::Debug]);
 impl<T: Resource> DerefMut for ResMut<'_, T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut T {
-        if T::Tracking::ON
+        if T::__Tracking::ON
             && let Some(ticks) = self.1
         {
             ticks.changed.store(ticks.now, Relaxed);

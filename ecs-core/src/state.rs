@@ -78,8 +78,8 @@ impl<T: StateValue> Stored<AsResource> for State<T> {
 }
 
 impl<T: StateValue> Resource for State<T> {
-    type Tracking = TrackingOff;
-    const HINT: &'static str = "pass its first value to `.state(..)`";
+    type __Tracking = TrackingOff;
+    const __HINT: &'static str = "pass its first value to `.state(..)`";
 
     /// As a change of this world's own, so that its systems for entering and leaving run.
     fn __follow(&mut self, theirs: Self) {

@@ -40,7 +40,7 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
         unsafe impl #parameters #bundle for #name #arguments #bounds {
             const SHAPE: #core::__private::Shape = <#tuple as #bundle>::SHAPE;
             const OWNED: ::core::primitive::bool = <#tuple as #bundle>::OWNED;
-            const REQUIRES: ::core::primitive::bool = <#tuple as #bundle>::REQUIRES;
+            const __REQUIRES: ::core::primitive::bool = <#tuple as #bundle>::__REQUIRES;
 
             #[inline]
             fn find(&self, __index: ::core::primitive::usize) -> ::core::option::Option<&dyn ::core::any::Any> {
@@ -73,8 +73,8 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
                 <#tuple as #bundle>::for_each_index(__visit);
             }
 
-            fn box_parts(self, __take: &mut dyn ::core::ops::FnMut(#core::__private::BoxedPart<__S>)) {
-                <#tuple as #bundle>::box_parts(#values, __take);
+            fn __box_parts(self, __take: &mut dyn ::core::ops::FnMut(#core::__private::BoxedPart<__S>)) {
+                <#tuple as #bundle>::__box_parts(#values, __take);
             }
 
             #[inline]

@@ -91,9 +91,9 @@ impl ComponentOptions {
         });
         let requirements = (!self.required.is_empty()).then(|| {
             quote! {
-                const REQUIRES: ::core::primitive::bool = true;
+                const __REQUIRES: ::core::primitive::bool = true;
 
-                fn list_requirements(__to: &mut impl #core::__private::Requirements) {
+                fn __list_requirements(__to: &mut impl #core::__private::Requirements) {
                     #(#required)*
                 }
             }

@@ -29,7 +29,7 @@ pub(crate) fn derive_resource(input: &DeriveInput) -> Result<TokenStream> {
     })?;
     let core = core.unwrap_or_else(core_path);
     let tracking = tracking(&core, track);
-    implement(input, &core, "Resource", &stored, &quote!(type Tracking = #tracking;))
+    implement(input, &core, "Resource", &stored, &quote!(type __Tracking = #tracking;))
 }
 
 pub(crate) fn derive_element(input: &DeriveInput) -> Result<TokenStream> {

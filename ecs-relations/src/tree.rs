@@ -108,7 +108,7 @@ pub trait SpawnTree<S: Schema>: IsSpawner<S> {
     /// Spawns the whole tree as one call, so hooks see all of it. If ids run out, or a link is refused, none of it is
     /// spawned.
     ///
-    /// Its bundles may link to older entities too. Where those links are refused only in combination, any link that
+    /// Its bundles may link to older entities too, after the tree's own links. Where those links are refused only in combination, any link that
     /// one of them has taken from another holder meanwhile is not given back.
     fn spawn_tree(&mut self, tree: Tree<S>) -> Self::Output;
 }

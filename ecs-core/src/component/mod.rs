@@ -40,12 +40,12 @@ pub trait Component: Stored<AsComponent> {
     #[doc(hidden)]
     const WRITE_GROUPS: &'static [fn() -> TypeId] = &[];
 
-    /// Whether `list_requirements` lists any.
+    /// Whether `__list_requirements` lists any.
     #[doc(hidden)]
-    const REQUIRES: bool = false;
+    const __REQUIRES: bool = false;
 
     #[doc(hidden)]
-    fn list_requirements(_to: &mut impl Requirements) {}
+    fn __list_requirements(_to: &mut impl Requirements) {}
 
     /// Called as the value enters a world, to let a list use that world's pool.
     #[doc(hidden)]
@@ -79,10 +79,10 @@ impl<T: Component<Owner = NoOwner>> Writable for T {}
 )]
 pub trait Resource: Stored<AsResource> {
     #[doc(hidden)]
-    type Tracking: Tracking;
+    type __Tracking: Tracking;
     /// How to give it a value, for the error about one that has none.
     #[doc(hidden)]
-    const HINT: &'static str = "pass one to `.resource(..)`";
+    const __HINT: &'static str = "pass one to `.resource(..)`";
 
     /// Takes on the value that another world has sent.
     #[doc(hidden)]

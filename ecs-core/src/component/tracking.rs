@@ -134,9 +134,9 @@ impl<T> TracksResource<T> for TrackingOn {}
 
 pub trait SealedResource {}
 
-impl<T: Resource<Tracking: TracksResource<T>>> SealedResource for T {}
+impl<T: Resource<__Tracking: TracksResource<T>>> SealedResource for T {}
 
 /// A resource with `#[resource(track)]`. Sealed.
 pub trait TrackedResource: Resource + SealedResource {}
 
-impl<T: Resource<Tracking: TracksResource<T>>> TrackedResource for T {}
+impl<T: Resource<__Tracking: TracksResource<T>>> TrackedResource for T {}

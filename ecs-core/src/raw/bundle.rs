@@ -16,6 +16,10 @@ use crate::world::{Edit, World};
 
 /// Components of the world `S` that are inserted together: one component, a tuple of up to twelve
 /// bundles, or a struct that [derives it](macro@crate::Bundle).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot stand where a bundle of fixed types is needed",
+    note = "give a `DynamicBundle` to `spawn_dynamic`, `insert_dynamic` or `Tree::from`"
+)]
 pub trait Bundle<S: Schema>: BundleForm + BundleParts<S, <Self as BundleForm>::Form> {}
 
 impl<S: Schema, B: BundleForm + BundleParts<S, B::Form>> Bundle<S> for B {}
@@ -52,7 +56,7 @@ pub unsafe trait BundleParts<S: Schema, Form>: Sized {
     const OWNED: bool;
     /// Whether any part requires other components.
     #[doc(hidden)]
-    const REQUIRES: bool;
+    const __REQUIRES: bool;
 
     /// The part that has this index in the world.
     #[doc(hidden)]
@@ -69,7 +73,7 @@ pub unsafe trait BundleParts<S: Schema, Form>: Sized {
     fn for_each_index(visit: &mut impl FnMut(usize));
     /// Hands each part to `take`.
     #[doc(hidden)]
-    fn box_parts(self, take: &mut dyn FnMut(BoxedPart<S>));
+    fn __box_parts(self, take: &mut dyn FnMut(BoxedPart<S>));
     /// Drops the parts that the entity has, and returns whether it had any.
     #[doc(hidden)]
     fn erase(from: &mut BundleWriter<'_, S>) -> bool;
@@ -176,7 +180,7 @@ pub struct BundleWriter<'w, S: Schema> {
 unsafe impl<S: Stores<T>, T: Component> BundleParts<S, Single> for T {
     const SHAPE: Shape = Shape::Write(S::INDEX);
     const OWNED: bool = !T::Owner::IS_NONE.0;
-    const REQUIRES: bool = <T as Component>::REQUIRES;
+    const __REQUIRES: bool = <T as Component>::__REQUIRES;
 
     #[inline(always)]
     fn find(&self, index: usize) -> Option<&dyn Any> {
@@ -218,7 +222,7 @@ unsafe impl<S: Stores<T>, T: Component> BundleParts<S, Single> for T {
         visit(S::INDEX);
     }
 
-    fn box_parts(self, take: &mut dyn FnMut(BoxedPart<S>)) {
+    fn __box_parts(self, take: &mut dyn FnMut(BoxedPart<S>)) {
         take(BoxedPart { index: S::INDEX, value: Box::new(self) });
     }
 
@@ -239,7 +243,7 @@ macro_rules! bundle_tuple {
         unsafe impl<S: Schema, $($name: Bundle<S>),*> BundleParts<S, ()> for ($($name,)*) {
             const SHAPE: Shape = Shape::All(&[$($name::SHAPE),*]);
             const OWNED: bool = false $(|| $name::OWNED)*;
-            const REQUIRES: bool = false $(|| $name::REQUIRES)*;
+            const __REQUIRES: bool = false $(|| $name::__REQUIRES)*;
 
             #[inline(always)]
             fn find(&self, index: usize) -> Option<&dyn Any> {
@@ -285,8 +289,8 @@ macro_rules! bundle_tuple {
                 $($name::for_each_index(visit);)*
             }
 
-            fn box_parts(self, take: &mut dyn FnMut(BoxedPart<S>)) {
-                $(self.$at.box_parts(take);)*
+            fn __box_parts(self, take: &mut dyn FnMut(BoxedPart<S>)) {
+                $(self.$at.__box_parts(take);)*
             }
 
             #[inline(always)]

@@ -63,7 +63,7 @@ impl<S: Schema> TypeInfo<S> {
         let about = Description::of::<AsComponent, T>(Role::Component, entry);
         Self {
             write_groups: T::WRITE_GROUPS,
-            list_requirements: if T::REQUIRES { Some(T::list_requirements) } else { None },
+            list_requirements: if T::__REQUIRES { Some(T::__list_requirements) } else { None },
             owner: OwnerCalls::of::<T>(),
             show: Some(debug),
             ..Self::new(about, NewStorage::Column(ColumnType::of::<T>()))
@@ -75,7 +75,7 @@ impl<S: Schema> TypeInfo<S> {
     where
         S: StoresResource<T>,
     {
-        let storage = NewStorage::Resource { is_tracked: T::Tracking::ON, hint: T::HINT };
+        let storage = NewStorage::Resource { is_tracked: T::__Tracking::ON, hint: T::__HINT };
         Self::new(Description::of::<AsResource, T>(Role::Resource, entry), storage)
     }
 

@@ -67,6 +67,8 @@ impl<S: Schema> WorldBuilder<S> {
             report: Report::default(),
             rewinds: 0,
             is_midway: false,
+            is_assembling: false,
+            may_have_split_ticks: false.into(),
         };
         Self { world, first_error: None, checks: Vec::new(), plugins: BTreeMap::new() }
     }

@@ -12,6 +12,7 @@ mod run;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::fmt;
+use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
 
 pub(crate) use builder::Installed;
@@ -71,6 +72,10 @@ pub struct World<S: Schema> {
     pub(crate) rewinds: u64,
     /// Set while one owner may see the half-made changes of another.
     pub(crate) is_midway: bool,
+    /// Set while a call puts new entities together in several steps.
+    is_assembling: bool,
+    /// Whether a system has been able to take a snapshot and then write, both in one tick.
+    pub(crate) may_have_split_ticks: AtomicBool,
 }
 
 impl<S: Schema> World<S> {
@@ -152,7 +157,7 @@ impl<S: Schema> World<S> {
     /// the plain path does not build it on the stack.
     #[inline(always)]
     fn write<B: Bundle<S>>(&mut self, entity: Entity, bundle: B, cause: &Cause) {
-        if B::OWNED || B::REQUIRES || self.hooks.exist_for_any::<B>() {
+        if B::OWNED || B::__REQUIRES || self.hooks.exist_for_any::<B>() {
             self.write_and_settle(entity, bundle, cause);
         } else {
             bundle.write(&mut BundleWriter { world: self, entity });
@@ -172,7 +177,7 @@ impl<S: Schema> World<S> {
             self.announce_write(const { &B::SHAPE }, entity);
         }
         self.midway(B::OWNED, |world| bundle.write(&mut BundleWriter { world, entity }));
-        if B::REQUIRES {
+        if B::__REQUIRES {
             self.add_required_by_bundle(entity, const { &B::SHAPE });
         }
     }
@@ -229,7 +234,7 @@ impl<S: Schema> World<S> {
     where
         S: StoresResource<T>,
     {
-        if T::Tracking::ON {
+        if T::__Tracking::ON {
             self.tables.resource_tick(S::INDEX).store(self.tables.tick, Relaxed);
         }
         self.resources.get_mut::<T>()

@@ -62,7 +62,7 @@ impl<S: Schema> World<S> {
             return self.run_checked(system, &access, &[], None);
         };
         claim.bind("", &mut scratch);
-        self.run_checked(system, &access, claim.places(), Some(scratch))
+        self.run_checked(system, &access, claim.places(), Some(&scratch))
     }
 
     /// As [`run`](Self::run). Fails, without running it, if two of the system's parameters conflict.
@@ -79,24 +79,15 @@ impl<S: Schema> World<S> {
         mut system: F,
         access: &Access,
         places: &[usize],
-        scratch: Option<SystemCursors>,
+        scratch: Option<&SystemCursors>,
     ) -> F::Output {
         let (name, mut state) = (type_name::<F>(), F::Params::new_state());
         #[cfg(feature = "tracing")]
         let _span = crate::system::span(name);
-        let exchange = |(world, scratch): &mut (&mut Self, Option<SystemCursors>)| {
-            scratch.iter_mut().for_each(|scratch| core::mem::swap(scratch, &mut world.cursors));
-        };
         Pending::default().scope(self, |pending, world| {
-            let call = |(world, _): &mut (&mut Self, _)| {
-                let tick = world.tables.advance_tick(1);
-                system
-                    .call(Lease::whole(world, tick).fetch::<F::Params>(access, places, &mut state))
-            };
-            let mut lent = (&mut *world, scratch);
-            exchange(&mut lent);
-            let output = on_unwind(&mut lent, call, exchange);
-            exchange(&mut lent);
+            let tick = world.tables.advance_tick(1);
+            let mut lease = Lease::whole(world, tick).with_cursors(scratch);
+            let output = system.call(lease.fetch::<F::Params>(access, places, &mut state));
             F::Params::for_each_buffer(&mut state, &mut |buffer| pending.collect(name, buffer));
             pending.flush(world);
             output

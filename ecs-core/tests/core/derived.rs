@@ -157,3 +157,42 @@ fn conflicts_are_found_inside_derived_structs() {
         assert!(matches!(result, Err(ScheduleError::Conflict { name, .. }) if name == expected));
     }
 }
+
+#[test]
+fn a_field_can_be_a_set_of_parameters_that_borrow() {
+    #[derive(SystemParam)]
+    struct Both<'w, T: Writable> {
+        set: ParamSet<'w, (Query<'w, &'static T>, Query<'w, &'static mut T>, ResMut<'w, Score>)>,
+    }
+
+    let mut world = new_world();
+    let entity = world.spawn(Position(2));
+    world.run(|mut both: Both<Position>| {
+        both.set.p1().for_each(|position| position.0 += 1);
+        both.set.p2().0 = both.set.p0().iter().map(|position| position.0).sum();
+    });
+    assert_eq!((world.get(entity), world.resource::<Score>().0), (Some(&Position(3)), 3));
+}
+
+#[test]
+fn a_games_own_names_do_not_clash_with_those_that_derives_use() {
+    #[derive(Component)]
+    struct Shape(u32);
+    #[derive(Component)]
+    struct Span;
+    #[derive(QueryData)]
+    struct Body<'a>(&'a Shape, Has<Span>);
+
+    trait Recipe {
+        const REQUIRES: u32 = 3;
+        const HINT: u32 = 4;
+    }
+    impl Recipe for Shape {}
+    impl Recipe for Score {}
+
+    world! { Shapes { components: [Shape, Span] } }
+
+    let mut world = World::<Shapes>::builder().build().unwrap();
+    world.spawn(Shape(Shape::REQUIRES + Score::HINT));
+    assert!(world.query::<Body>().iter().map(|body| (body.0.0, body.1)).eq([(7, false)]));
+}

@@ -8,11 +8,12 @@ use ecs_core::ScheduleError;
 use ecs_core::prelude::v2::*;
 use ecs_core::schedule::Threading;
 
-#[derive(Component)]
+#[derive(Component, Clone)]
+#[component(track)]
 struct Health(u32);
-#[derive(Resource)]
+#[derive(Resource, Clone)]
 struct Limit(u32);
-#[derive(Event)]
+#[derive(Event, Clone)]
 struct Hit(Entity);
 
 world! { Game { components: [Health], resources: [Limit], events: [Hit] } }
@@ -63,7 +64,7 @@ fn it_takes_turns_with_a_write_in_a_param_set() {
     let hero = world.spawn(Health(1));
     world.run(|mut set: ParamSet<(&World<Game>, Query<&mut Health>)>| {
         let limit = set.p0().resource::<Limit>().0;
-        set.p1().for_each(|health| health.0 = limit);
+        set.p1().for_each(|mut health| health.0 = limit);
     });
     assert_eq!(world.get::<Health>(hero).unwrap().0, 5);
 }
@@ -83,4 +84,28 @@ fn nothing_runs_beside_it() {
         schedule.add(second);
     }
     schedule.threading(Threading::Always).run(&mut world).into_result().unwrap();
+}
+
+#[test]
+fn a_snapshot_from_a_system_that_runs_once_has_the_cursors_of_the_others() {
+    let hear = |mut hits: EventReader<Hit>| hits.read().count();
+    let mut world = builder().build().unwrap();
+    world.send(Hit(Entity::DANGLING));
+    assert_eq!(world.run(hear), 1);
+    let snapshot = world.run_once(|world: &World<Game>, _: EventReader<Hit>| world.snapshot());
+    world.restore(&snapshot).unwrap();
+    assert_eq!(world.run(hear), 0);
+}
+
+#[test]
+fn a_restore_reports_what_a_system_wrote_after_its_own_snapshot() {
+    let mut world = builder().build().unwrap();
+    let entity = world.spawn(Health(1));
+    world.checkpoint();
+    let snapshot = world.run(|mut set: ParamSet<(&World<Game>, Query<&mut Health>)>| {
+        let snapshot = set.p0().snapshot();
+        set.p1().for_each(|mut health| health.0 = 2);
+        snapshot
+    });
+    assert_eq!(world.restore_and_report(&snapshot).unwrap().changed::<Health>(), [entity]);
 }

@@ -188,3 +188,42 @@ fn rows_write_either_end_and_holders_are_found_while_their_back_references_are_w
         [a, b]
     );
 }
+
+#[test]
+fn an_entity_that_loses_its_place_in_a_tree_dies_with_all_its_components() {
+    #[derive(EntityLink)]
+    struct Weapon(Entity);
+    #[derive(EntityLink)]
+    struct Wielder(Entity);
+
+    world! { Duel { components: [Weapon, Wielder, Offset] } }
+
+    let relation = OneToOne::<Weapon, Wielder>::new().left(OnDelete::Despawn);
+    let mut world = World::<Duel>::builder().relation(relation).build().unwrap();
+    let hero = world.spawn_tree(Tree::new(()).with::<Weapon>([1, 2].map(Offset).map(Tree::new)));
+    let kept = world.get::<Weapon>(hero.unwrap()).unwrap().0;
+    assert!(world.query::<(Entity, &Offset)>().iter().eq([(kept, &Offset(2))]));
+    assert_eq!(world.len(), 2);
+}
+
+#[test]
+fn hooks_hear_once_of_a_new_list_that_is_written_twice_and_see_the_whole_entity() {
+    let heard = Arc::new(Mutex::new(Vec::new()));
+    let note = {
+        let heard = heard.clone();
+        move |hook: &mut Hook<Game>, list: &Children| {
+            heard.lock().unwrap().push((list.0.len(), hook.world().has::<Name>(hook.entity())));
+        }
+    };
+    let mut world = builder().on_insert(note).build().unwrap();
+    let [old, older] = [(); 2].map(|()| world.spawn(()));
+    let list = |target| Children([(target, 0)].into_iter().collect());
+
+    let tree = Tree::new((list(old), Name::new("root"))).with::<Children>([part("new")]);
+    let root = world.spawn_tree(tree).unwrap();
+    assert_eq!(std::mem::take(&mut *heard.lock().unwrap()), [(2, true)]);
+
+    world.remove::<Name>(root);
+    world.instantiate(root, (list(older), Name::new("copy"))).unwrap();
+    assert_eq!(*heard.lock().unwrap(), [(3, true)]);
+}

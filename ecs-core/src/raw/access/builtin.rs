@@ -68,12 +68,12 @@ param! {
 }
 param! {
     Res<T: [Resource]> in [S: StoresResource<T>, T: Resource],
-    declare: |access| access.add(Target::Resource(S::INDEX), false).compares_ticks |= T::Tracking::ON,
+    declare: |access| access.add(Target::Resource(S::INDEX), false).compares_ticks |= T::__Tracking::ON,
     fetch: |_, from| Res(from.resource::<T>(), resource_ticks::<S, T>(from)),
 }
 param! {
     ResMut<T: [Resource]> in [S: StoresResource<T>, T: Resource],
-    declare: |access| access.add(Target::Resource(S::INDEX), true).compares_ticks |= T::Tracking::ON,
+    declare: |access| access.add(Target::Resource(S::INDEX), true).compares_ticks |= T::__Tracking::ON,
     fetch: |_, from| ResMut(from.resource_mut::<T>(), resource_ticks::<S, T>(from)),
 }
 param! {
@@ -142,7 +142,7 @@ fn resource_ticks<S: StoresResource<T>, T: Resource>(
     from: Context<'_, S>,
 ) -> Option<ResourceTicks<'_>> {
     let Ticks { since, now } = from.ticks();
-    T::Tracking::ON.then(|| ResourceTicks {
+    T::__Tracking::ON.then(|| ResourceTicks {
         changed: from.structure().resource_tick(S::INDEX),
         since,
         now,

@@ -117,6 +117,10 @@ impl Access {
         self.uses.iter().any(|found| found.target == target && found.writes >= writes)
     }
 
+    pub(super) fn writes_components(&self) -> bool {
+        self.uses.iter().any(|found| found.writes && matches!(found.target, Target::Component(_)))
+    }
+
     pub(super) fn add_query(&mut self, shape: &Shape) {
         let (mut with, mut without) = (Vec::new(), Vec::new());
         requirements(shape, &mut with, &mut without);

@@ -12,6 +12,7 @@ use super::declared::Target;
 use super::{Access, ParamIn};
 use crate::component::{AsEvent, AsResource};
 use crate::entity::Allocator;
+use crate::log::SystemCursors;
 use crate::raw::fetch::{InWorld, OwnedReads, Query, QueryData, QueryFilter, Ticks, Unaliased};
 use crate::raw::storage::Unwritten;
 use crate::raw::tables::{AnyTables, Slotted};
@@ -25,6 +26,8 @@ pub(crate) struct Lease<'w, S: Schema> {
     tick: u64,
     /// `None` if nothing else is using the world.
     share: Option<Share<'w>>,
+    /// Used in place of the world's cursors.
+    own_cursors: Option<&'w SystemCursors>,
     borrow: PhantomData<&'w mut World<S>>,
 }
 
@@ -51,7 +54,19 @@ impl<'w, S: Schema> Lease<'w, S> {
     /// For a system that has the world to itself, and stamps its writes with `tick`.
     #[inline]
     pub(crate) fn whole(world: &'w mut World<S>, tick: u64) -> Self {
-        Self { world: NonNull::from(world), tick, share: None, borrow: PhantomData }
+        Self {
+            world: NonNull::from(world),
+            tick,
+            share: None,
+            own_cursors: None,
+            borrow: PhantomData,
+        }
+    }
+
+    /// For a system whose places are in `own_cursors`, if that is given, and not in the world.
+    #[inline]
+    pub(crate) fn with_cursors(self, own_cursors: Option<&'w SystemCursors>) -> Self {
+        Self { own_cursors, ..self }
     }
 
     /// A part of a whole lease, with a tick that is `steps` later. Call it only for a `share` that
@@ -60,7 +75,13 @@ impl<'w, S: Schema> Lease<'w, S> {
     pub(super) fn split<'a>(&'a self, steps: usize, share: Share<'a>) -> Lease<'a, S> {
         debug_assert!(self.share.is_none());
         let tick = self.tick + steps as u64;
-        Lease { world: self.world, tick, share: Some(share), borrow: PhantomData }
+        Lease {
+            world: self.world,
+            tick,
+            share: Some(share),
+            own_cursors: None,
+            borrow: PhantomData,
+        }
     }
 
     /// The parameters `P`. `places` are the system's among the world's cursors: none, or first the tick of its
@@ -90,6 +111,7 @@ impl<'w, S: Schema> Lease<'w, S> {
             world: self.world.cast(),
             ticks: Ticks { since: 0, now: self.tick },
             cursors: places,
+            own_cursors: self.own_cursors,
             declared: access,
             busy: self.share.map_or(&access.busy, |share| share.busy),
             borrow: PhantomData,
@@ -114,6 +136,7 @@ pub struct Context<'w, S> {
     ticks: Ticks,
     /// The places among the world's cursors of the readers from this parameter on.
     cursors: &'w [usize],
+    own_cursors: Option<&'w SystemCursors>,
     /// The owned components that this system, or one that may run beside it, writes.
     busy: &'w [usize],
     declared: &'w Access,
@@ -132,8 +155,8 @@ impl<'w, S> Context<'w, S> {
     /// back to what it was.
     #[inline]
     pub(super) fn cast<W>(self) -> Context<'w, W> {
-        let Self { world, ticks, cursors, busy, declared, .. } = self;
-        Context { world, ticks, cursors, busy, declared, borrow: PhantomData }
+        let Self { world, ticks, cursors, own_cursors, busy, declared, .. } = self;
+        Context { world, ticks, cursors, own_cursors, busy, declared, borrow: PhantomData }
     }
 }
 
@@ -154,7 +177,10 @@ impl<'w, S: Schema> Context<'w, S> {
     pub(super) fn shared_world(self) -> &'w World<S> {
         debug_assert!(self.declared.has(Target::World, false) && self.declared.runs_alone());
         // SAFETY: no other system is running, and `Target::World` conflicts with every write of this one.
-        unsafe { &*self.world() }
+        let world = unsafe { &*self.world() };
+        // Members of a `ParamSet` take turns, so it may write later.
+        world.may_have_split_ticks.fetch_or(self.declared.writes_components(), Relaxed);
+        world
     }
 
     /// The tick after which a change is new to this system, and the tick of its own writes.
@@ -174,7 +200,8 @@ impl<'w, S: Schema> Context<'w, S> {
     #[inline]
     pub(super) fn cursor(self) -> &'w AtomicU64 {
         // SAFETY: only `&mut World` changes the table of cursors, and each is atomic.
-        unsafe { &(*self.world()).cursors }.value(self.cursors[0])
+        let all = self.own_cursors.unwrap_or(unsafe { &(*self.world()).cursors });
+        all.value(self.cursors[0])
     }
 
     #[inline]

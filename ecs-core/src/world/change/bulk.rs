@@ -96,7 +96,7 @@ impl<S: Schema> World<S> {
             assert!(!B::OWNED, "a link or other owned component cannot be inserted in bulk");
         };
         let mut inserted = 0;
-        if B::REQUIRES || self.hooks.exist_for_any::<B>() {
+        if B::__REQUIRES || self.hooks.exist_for_any::<B>() {
             // Read first, since a panic in the iterator would cancel the hooks of what is already in.
             let bundles = Vec::from_iter(bundles);
             self.change(false, Cause::Insert, |world| {
@@ -121,7 +121,7 @@ impl<S: Schema> World<S> {
             B::SHAPE.assert_distinct::<S>();
             assert!(!B::OWNED, "a link or other owned component cannot be inserted in bulk");
         };
-        let mut is_bits = size_of::<B>() == 0 && !B::REQUIRES;
+        let mut is_bits = size_of::<B>() == 0 && !B::__REQUIRES;
         B::for_each_index(&mut |index| {
             is_bits &= self.tables.columns()[index].is_only_bits()
                 && !self.hooks.watch_insert(index)

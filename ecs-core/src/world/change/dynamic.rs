@@ -9,7 +9,7 @@ use crate::command::{CommandBuffer, Commands};
 use crate::component::Component;
 use crate::entity::Entity;
 use crate::error::WorldError;
-use crate::raw::bundle::{BoxedPart, Bundle, BundleView, BundleWriter};
+use crate::raw::bundle::{BoxedPart, Bundle, BundleForm, BundleView, BundleWriter};
 use crate::registry::{Role, Schema, Stores};
 use crate::support::run_to_end;
 use crate::world::{Cause, World};
@@ -49,7 +49,7 @@ impl<S: Schema> DynamicBundle<S> {
 
     /// Adds the components of `bundle`, each in place of any of its type.
     pub fn insert(&mut self, bundle: impl Bundle<S>) -> &mut Self {
-        bundle.box_parts(&mut |new| match self.0.iter_mut().find(|old| old.index == new.index) {
+        bundle.__box_parts(&mut |new| match self.0.iter_mut().find(|old| old.index == new.index) {
             Some(old) => *old = new,
             None => self.0.push(new),
         });
@@ -76,6 +76,11 @@ impl<S: Schema> DynamicBundle<S> {
         let components = S::registry().types(Role::Component);
         self.0.iter().map(|part| components[part.index].label).fold(0, u64::wrapping_add)
     }
+}
+
+/// It has no `BundleParts`. This only makes the error for using it as a bundle say what to call.
+impl<S: Schema> BundleForm for DynamicBundle<S> {
+    type Form = Self;
 }
 
 impl<S: Schema> Default for DynamicBundle<S> {
@@ -123,6 +128,7 @@ impl<S: Schema> World<S> {
 
     /// Stores a checked bundle on a live entity, inside a `change`.
     pub(super) fn store_dynamic(&mut self, entity: Entity, bundle: DynamicBundle<S>) {
+        assert!(self.is_alive(entity));
         let indices = SmallVec::<[usize; 16]>::from_iter(bundle.0.iter().map(|part| part.index));
         if self.hooks.exist() {
             self.announce_write_of(|visit| indices.iter().copied().for_each(visit), entity);

@@ -57,7 +57,7 @@ impl<S: Schema> SpawnGroup<S> {
             };
             let ids: Vec<Entity> = self.bundles.iter().map(new_id).collect();
             let mut undo = |world: &mut World<S>| world.unspawn(ids.clone(), &mut mark);
-            on_unwind(world, |world| self.fill(world, &ids), &mut undo)
+            on_unwind(world, |world| world.assemble(|world| self.fill(world, &ids)), &mut undo)
                 .inspect_err(|_| undo(world))?;
             Ok(ids[0])
         };

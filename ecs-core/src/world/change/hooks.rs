@@ -362,13 +362,16 @@ impl<S: Schema> World<S> {
             world.tables.columns()[index].presence().contains(entity.index())
         };
         for_each(&mut |index| {
-            if has(self, index) {
+            if has(self, index) && !self.is_assembling {
                 self.announce_removal(index, entity, self.hooks.cause_or(Cause::Replace));
             }
         });
         for_each(&mut |index| {
             let replaces = has(self, index);
-            if (replaces || components[index].owner.is_none()) && self.hooks.watch_insert(index) {
+            // During assembly the hook for the replaced value is still waiting, and will see the new one.
+            let is_news =
+                if replaces { !self.is_assembling } else { components[index].owner.is_none() };
+            if is_news && self.hooks.watch_insert(index) {
                 let cause =
                     if replaces { self.hooks.cause_or(Cause::Replace) } else { self.hooks.cause };
                 self.hooks.waiting.push_back((entity, cause, Happening::Inserted(index)));

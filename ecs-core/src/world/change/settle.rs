@@ -45,6 +45,17 @@ impl<S: Schema> World<S> {
         result
     }
 
+    /// Runs `work`, which changes only entities that the enclosing call has spawned. No despawn or hook runs until
+    /// that call settles, and hooks hear only of the values that the entities end up with.
+    #[inline]
+    pub(in crate::world) fn assemble<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        debug_assert!(!self.is_assembling, "nothing that could spawn runs meanwhile");
+        self.is_assembling = true;
+        let result = on_unwind(self, work, |world| world.is_assembling = false);
+        self.is_assembling = false;
+        result
+    }
+
     /// Drops what a call that panicked had left to do, so that no later call does it.
     #[cold]
     fn abandon_change(&mut self) {
@@ -56,6 +67,9 @@ impl<S: Schema> World<S> {
 
     #[inline(never)]
     fn settle(&mut self) {
+        if self.is_assembling {
+            return;
+        }
         // An owner may ask for more victims while it tidies up.
         while !self.victims.is_empty() {
             self.run_waiting_hooks();

@@ -94,7 +94,7 @@ impl<S: Schema> World<S> {
     fn can_fill<B: Bundle<S>>(&self) -> bool {
         let mut is_plain = !B::OWNED && !self.hooks.exist_for_any::<B>();
         B::for_each_index(&mut |index| is_plain &= !self.tables.columns()[index].is_packed());
-        is_plain && (!B::REQUIRES || self.is_self_sufficient::<B>())
+        is_plain && (!B::__REQUIRES || self.is_self_sufficient::<B>())
     }
 
     /// Grows the tables for `count` more entities in one step, where free ids do not cover them.

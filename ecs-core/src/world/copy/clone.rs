@@ -164,7 +164,9 @@ impl<S: Schema> World<S> {
                     &mut undo,
                 );
                 // Only now can a link in the overrides be checked beside the copy's own.
-                world.insert(root, overrides).inspect_err(|_| undo(world))?;
+                world
+                    .assemble(|world| world.insert(root, overrides))
+                    .inspect_err(|_| undo(world))?;
                 // A copy lacks the `no_clone` components of its original.
                 world.complete_copies(copies);
                 Ok(root)

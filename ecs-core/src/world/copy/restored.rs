@@ -158,6 +158,9 @@ impl<S: Restorable> World<S> {
         let comparison = Comparison::new(now, then);
         let parting_tick =
             now.entities.timeline.parting_tick(now.tick, &then.entities.timeline, then.tick);
+        // The writes of the last system before the parting may lie on both sides of it.
+        let is_split = *self.may_have_split_ticks.get_mut() || snapshot.may_have_split_ticks;
+        let parting_tick = parting_tick.saturating_sub(is_split.into());
         let components =
             self.components.iter().enumerate().map(|(index, info)| match info.about.cloned {
                 true => comparison.of_copied(index, parting_tick),

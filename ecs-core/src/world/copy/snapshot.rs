@@ -34,6 +34,7 @@ pub struct Snapshot<S: Schema> {
     cursors: Vec<SavedCursor>,
     /// How the world's owners were set up; `None` if the snapshot is half taken, or of a half-made change.
     set_up: Option<u64>,
+    pub(super) may_have_split_ticks: bool,
 }
 
 impl<S: Schema> fmt::Debug for Snapshot<S> {
@@ -84,7 +85,7 @@ copiers! {
         to.keep_survivors(S::INDEX, from, T::Owner::IS_NONE.0);
     };
     AsResource OptedIn [StoresResource, Resource + MustClone] |Transfer { resources: (from, to), tables, .. }| {
-        if T::Tracking::ON {
+        if T::__Tracking::ON {
             let changed = tables.0.resource_tick(S::INDEX).load(Relaxed);
             tables.1.resource_tick(S::INDEX).store(changed, Relaxed);
         }
@@ -95,7 +96,7 @@ copiers! {
     };
     AsResource OptedOut [StoresResource, Resource] |Transfer { tables: (from, to), .. }| {
         // The value stays, but its last change cannot lie in the future.
-        if T::Tracking::ON {
+        if T::__Tracking::ON {
             to.resource_tick(S::INDEX).fetch_min(from.tick, Relaxed);
         }
     };
@@ -118,6 +119,7 @@ impl<S: Restorable> World<S> {
             events: Events::new(),
             cursors: Vec::new(),
             set_up: None,
+            may_have_split_ticks: false,
         };
         // So that the copies keep the observers' place in each log.
         (0..self.event_types.len())
@@ -137,6 +139,7 @@ impl<S: Restorable> World<S> {
         Transfer { tables, resources, events, same_history }.run(&self.allocator);
         snapshot.allocator.copy_from(&self.allocator);
         self.cursors.export(&mut snapshot.cursors);
+        snapshot.may_have_split_ticks = self.may_have_split_ticks.load(Relaxed);
         snapshot.set_up = (!self.is_midway).then(|| self.owner_set_up());
     }
 
@@ -151,6 +154,7 @@ impl<S: Restorable> World<S> {
     pub fn restore(&mut self, snapshot: &Snapshot<S>) -> Result<(), WorldError> {
         self.check_fit(snapshot)?;
         self.rewinds += 1;
+        *self.may_have_split_ticks.get_mut() |= snapshot.may_have_split_ticks;
         let copy = |world: &mut Self| {
             let tables = (&snapshot.tables, &mut world.tables);
             let resources = (&snapshot.resources, &mut world.resources);

@@ -94,7 +94,7 @@ impl<'w, S: Schema, O> Edit<'w, S, O> {
         if is_new && self.world.hooks.watch_insert(S::INDEX) {
             self.world.hooks.waiting.push_back((entity, cause, Happening::Inserted(S::INDEX)));
         }
-        if T::REQUIRES && is_new && !self.world.required.is_suspended {
+        if T::__REQUIRES && is_new && !self.world.required.is_suspended {
             self.world.hooks.unmet.push((entity, cause, S::INDEX));
         }
     }
