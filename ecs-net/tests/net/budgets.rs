@@ -2,6 +2,7 @@
 
 use ecs_net::DisconnectReason;
 use ecs_net::prelude::*;
+use ecs_net::simulator::Conditions;
 
 use crate::game::*;
 use crate::link::*;
@@ -19,13 +20,7 @@ fn a_tight_budget_is_kept_shared_by_importance_and_starves_nothing() {
         session.world().query_mut::<&mut Count>().for_each(|mut count| count.0 = tick);
         session.run_server().into_result().unwrap();
         assert!(
-            session.players[0]
-                .down
-                .packets
-                .iter()
-                .map(|(_, packet)| packet.bytes.len())
-                .sum::<usize>()
-                <= 150
+            session.players[0].down.iter().map(|packet| packet.bytes.len()).sum::<usize>() <= 150
         );
         session.run_clients();
         for (at, &ghost) in all.iter().enumerate() {
@@ -49,8 +44,8 @@ fn a_ten_megabyte_world_arrives_in_pieces_with_bounded_buffers() {
     let world = session.world();
     let parent = world.spawn((Ghost, Label("x".repeat(300_000))));
     world.spawn_batch((0..50_000).map(|n| (Ghost, Parent(parent), Label(format!("{n:190}")))));
-    session.link = Weathering { loss: 5, repeats: 0, delay: 1 };
     session.join(builder(), protocol());
+    session.simulate(Conditions::new().loss(0.05).jitter(2 * TICK));
     for tick in 0..60 {
         // Now and then the transport takes nothing.
         if tick % 20 > 14 {
@@ -92,7 +87,7 @@ fn a_client_that_stops_acknowledging_takes_bounded_memory_and_is_dropped() {
         passing.drain(..).for_each(|ghost| _ = world.despawn(ghost));
         passing.extend(world.spawn_batch((0..20).map(|_| (Ghost, Label("x".repeat(50))))));
         session.run(1);
-        session.players[1].up.packets.clear();
+        session.players[1].up.clear();
         let silent = session.net().statistics(ConnectionId(2));
         assert!(
             silent.is_none_or(|silent| silent.pending_bytes < 40_000 && silent.backlog < 100),
@@ -103,4 +98,19 @@ fn a_client_that_stops_acknowledging_takes_bounded_memory_and_is_dropped() {
     assert_eq!(session.server.endings(), [DisconnectReason::TimedOut]);
     session.players.pop();
     session.settle();
+}
+
+#[test]
+fn a_still_world_goes_quiet_at_any_round_trip_below_the_time_out() {
+    for one_way in [1, 33, 140, 280] {
+        let mut session = Session::new(1);
+        session.simulate(Conditions::new().latency(one_way * TICK));
+        session.world().spawn_batch((0..50).map(|_| (Ghost, Count(0))));
+        session.settle();
+        session.world().query_mut::<&mut Count>().for_each(|mut count| count.0 = 1);
+        session.settle();
+        let sent = session.net().statistics(FIRST).unwrap().bytes_sent;
+        session.run(700);
+        assert_eq!(session.net().statistics(FIRST).unwrap().bytes_sent, sent);
+    }
 }

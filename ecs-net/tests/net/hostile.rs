@@ -6,8 +6,8 @@ use ecs_test_support::check;
 use crate::game::*;
 use crate::link::*;
 
-fn mutate(wire: &mut Wire, rng: &mut fastrand::Rng) {
-    for (_, packet) in &mut wire.packets {
+fn mutate(packets: &mut [ecs_net::Packet], rng: &mut fastrand::Rng) {
+    for packet in packets {
         let (bytes, at) = (&mut packet.bytes, rng.usize(..));
         let at = at % bytes.len().max(1);
         match rng.u8(..20) {

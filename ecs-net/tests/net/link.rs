@@ -1,49 +1,14 @@
-//! A server and its clients, joined by a link that loses, delays, repeats and reorders.
+//! A server and its clients, joined by a simulated link or by queues that a test can tamper with.
+
+use std::time::Duration;
 
 use ecs_net::prelude::*;
-use ecs_net::{Channel, DisconnectReason, Limits, Packet};
+use ecs_net::simulator::{Conditions, SimulatedLink};
+use ecs_net::{DisconnectReason, Limits, Packet};
 
 use crate::game::*;
 
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Weathering {
-    /// In percent.
-    pub(crate) loss: u8,
-    pub(crate) repeats: u8,
-    /// In ticks, at most.
-    pub(crate) delay: u64,
-}
-
-/// One direction. A reliable packet that is lost arrives later, and holds up those behind it.
-#[derive(Default)]
-pub(crate) struct Wire {
-    pub(crate) packets: Vec<(u64, Packet)>,
-    reliable_until: u64,
-}
-
-impl Wire {
-    fn send(&mut self, packets: Vec<Packet>, now: u64, link: Weathering, rng: &mut fastrand::Rng) {
-        for packet in packets {
-            assert!(packet.bytes.len() <= 1200);
-            let is_lost = rng.u8(..100) < link.loss;
-            if packet.channel == Channel::Reliable {
-                self.reliable_until = self
-                    .reliable_until
-                    .max(now + rng.u64(..=link.delay) + if is_lost { 4 } else { 0 });
-                self.packets.push((self.reliable_until, packet));
-            } else {
-                let copies = usize::from(!is_lost) + usize::from(rng.u8(..100) < link.repeats);
-                self.packets
-                    .extend((0..copies).map(|_| (now + rng.u64(..=link.delay), packet.clone())));
-            }
-        }
-    }
-
-    fn arrivals(&mut self, now: u64) -> Vec<Packet> {
-        self.packets.sort_by_key(|&(due, _)| due);
-        self.packets.extract_if(.., |(due, _)| *due <= now).map(|(_, packet)| packet).collect()
-    }
-}
+pub(crate) const TICK: Duration = Duration::from_micros(16_667);
 
 pub(crate) struct Side {
     pub(crate) world: World<Game>,
@@ -84,16 +49,16 @@ impl Side {
 pub(crate) struct Player {
     pub(crate) id: ConnectionId,
     pub(crate) side: Side,
-    pub(crate) up: Wire,
-    pub(crate) down: Wire,
+    /// What arrives in the next tick, if there is no `link`.
+    pub(crate) up: Vec<Packet>,
+    pub(crate) down: Vec<Packet>,
+    pub(crate) link: Option<SimulatedLink>,
 }
 
 pub(crate) struct Session {
     pub(crate) server: Side,
     pub(crate) players: Vec<Player>,
-    pub(crate) link: Weathering,
     pub(crate) rng: fastrand::Rng,
-    now: u64,
 }
 
 pub(crate) const FIRST: ConnectionId = ConnectionId(1);
@@ -112,27 +77,34 @@ impl Session {
 
     pub(crate) fn serving(plugin: ServerPlugin<Game>) -> Self {
         let rng = fastrand::Rng::with_seed(1);
-        Self {
-            server: Side::new(builder(), plugin),
-            players: Vec::new(),
-            link: Weathering::default(),
-            rng,
-            now: 0,
-        }
+        Self { server: Side::new(builder(), plugin), players: Vec::new(), rng }
     }
 
     pub(crate) fn join(&mut self, builder: WorldBuilder<Game>, protocol: Protocol<Game>) {
         let id = ConnectionId(self.players.len() as u64 + 1);
         let side = Side::new(builder, ClientPlugin::new(protocol));
-        self.players.push(Player { id, side, up: Wire::default(), down: Wire::default() });
+        self.players.push(Player { id, side, up: Vec::new(), down: Vec::new(), link: None });
         self.reconnect(self.players.len() - 1);
     }
 
     pub(crate) fn reconnect(&mut self, player: usize) {
-        let id = self.players[player].id;
-        self.players[player].up = Wire::default();
-        self.client(player).resource_mut::<Client>().connect();
-        self.net().connect(id);
+        let Player { id, side, up, link, .. } = &mut self.players[player];
+        let (server, client) = (self.server.world.resource_mut(), side.world.resource_mut());
+        if let Some(link) = link {
+            return link.connect(server, client);
+        }
+        up.clear();
+        client.connect();
+        server.connect(*id);
+    }
+
+    /// Connects every player anew, over a simulated link.
+    pub(crate) fn simulate(&mut self, conditions: Conditions) {
+        for at in 0..self.players.len() {
+            self.players[at].link =
+                Some(SimulatedLink::new(self.players[at].id, conditions, self.rng.u64(..)));
+            self.reconnect(at);
+        }
     }
 
     pub(crate) fn world(&mut self) -> &mut World<Game> {
@@ -161,39 +133,35 @@ impl Session {
     }
 
     pub(crate) fn run_server(&mut self) -> ecs_core::Report {
-        self.now += 1;
         for Player { id, up, .. } in &mut self.players {
-            up.arrivals(self.now).iter().for_each(|packet| {
+            up.drain(..).for_each(|packet| {
                 self.server.world.resource_mut::<Server>().receive(*id, &packet.bytes)
             });
         }
         let report = self.server.run();
-        for Player { id, down, .. } in &mut self.players {
-            down.send(
-                self.server.world.resource_mut::<Server>().take_packets(*id),
-                self.now,
-                self.link,
-                &mut self.rng,
-            );
+        for Player { id, down, .. } in
+            self.players.iter_mut().filter(|player| player.link.is_none())
+        {
+            down.extend(self.server.world.resource_mut::<Server>().take_packets(*id));
+            assert!(down.iter().all(|packet| packet.bytes.len() <= 1150));
         }
         report
     }
 
     pub(crate) fn run_clients(&mut self) {
-        for Player { side, up, down, .. } in &mut self.players {
-            down.arrivals(self.now)
-                .iter()
+        for Player { side, up, down, link, .. } in &mut self.players {
+            down.drain(..)
                 .for_each(|packet| side.world.resource_mut::<Client>().receive(&packet.bytes));
             side.run().into_result().unwrap();
             if side.world.len() < 1000 {
                 side.world.check_relations().unwrap();
             }
-            up.send(
-                side.world.resource_mut::<Client>().take_packets(),
-                self.now,
-                self.link,
-                &mut self.rng,
-            );
+            match link {
+                Some(link) => {
+                    link.carry(self.server.world.resource_mut(), side.world.resource_mut(), TICK)
+                }
+                None => up.extend(side.world.resource_mut::<Client>().take_packets()),
+            }
         }
     }
 

@@ -138,7 +138,7 @@ fn a_later_acknowledgement_does_not_hide_an_earlier_loss() {
     session.settle();
     session.world().insert(ghost, Count(1)).unwrap();
     session.run_server().into_result().unwrap();
-    assert_eq!(session.players[0].down.packets.pop().unwrap().1.channel, Channel::Unreliable);
+    assert_eq!(session.players[0].down.pop().unwrap().channel, Channel::Unreliable);
     session.world().insert(ghost, Label("new".into())).unwrap();
     session.run(2);
     assert_eq!(session.client(0).query::<&Count>().single().unwrap().0, 0);
@@ -182,7 +182,7 @@ fn a_reconnecting_client_equals_a_fresh_one_in_spite_of_late_packets() {
     session.world().insert(a, Count(3)).unwrap();
     session.world().insert(b, Label("late".into())).unwrap();
     session.run_server().into_result().unwrap();
-    let late = std::mem::take(&mut session.players[0].down.packets);
+    let late = std::mem::take(&mut session.players[0].down);
     session.net().disconnect(FIRST, "maintenance");
     session.run(1);
     assert_eq!(session.players[0].side.endings(), [DisconnectReason::Closed("maintenance".into())]);
@@ -192,9 +192,9 @@ fn a_reconnecting_client_equals_a_fresh_one_in_spite_of_late_packets() {
     session.world().spawn((Ghost, Parent(a)));
     session.world().insert(a, Count(4)).unwrap();
     session.reconnect(0);
-    session.players[0].down.packets = late.clone();
+    session.players[0].down = late.clone();
     session.settle();
-    session.players[0].down.packets = late;
+    session.players[0].down = late;
     session.settle();
     assert_eq!(
         (

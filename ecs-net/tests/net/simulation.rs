@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ecs_net::prelude::*;
+use ecs_net::simulator::Conditions;
 use ecs_test_support::check;
 
 use crate::game::*;
@@ -127,6 +128,12 @@ fn is_relevant(
     is_wanted && world.has::<Ghost>(entity) && !world.has::<Prefab>(entity)
 }
 
+fn bad_link(rng: &mut fastrand::Rng) -> Conditions {
+    let slow = Conditions::new().latency(rng.u32(..4) * TICK).jitter(rng.u32(..3) * TICK);
+    let lossy = slow.loss(0.3 * rng.f64()).bursts(rng.u8(1..5).into()).duplication(0.1);
+    lossy.reordering(0.3, rng.u32(..6) * TICK).bandwidth([20_000, 2_000_000][rng.usize(..2)], 8000)
+}
+
 #[test]
 fn clients_converge_stay_sound_and_never_see_a_value_go_back() {
     check(11, 60, &(0..u64::MAX, 0..4usize), |(seed, budget)| {
@@ -138,16 +145,27 @@ fn clients_converge_stay_sound_and_never_see_a_value_go_back() {
         );
         (0..3).for_each(|_| session.join(builder(), protocol()));
         session.rng.seed(seed);
-        session.link =
-            Weathering { loss: session.rng.u8(..30), repeats: 10, delay: session.rng.u64(..6) };
+        let conditions = bad_link(&mut session.rng);
+        session.simulate(conditions);
+        // The end of the first connections would erase the pairs that are set in this tick.
+        session.run(1);
         session.relevancy().set_mode(RelevancyMode::SetIsRelevant);
         session.relevancy().set_default_query(Some(QueryDesc::new().with::<Beacon>()));
-        let (mut pairs, mut newest) = (Pairs::new(), BTreeMap::new());
+        let (mut pairs, mut newest, mut held) = (Pairs::new(), BTreeMap::new(), BTreeSet::new());
         for clock in 0..160 {
-            (0..session.rng.u8(..8)).for_each(|_| edit(&mut session, &mut pairs, clock));
+            for _ in 0..session.rng.u8(..8) {
+                edit(&mut session, &mut pairs, clock);
+                let counts = session
+                    .server
+                    .world
+                    .query::<(Entity, &Count)>()
+                    .matching::<(IncludeDisabled, IncludePrefab)>();
+                held.extend(counts.iter().map(|(entity, count)| (entity.to_bits(), count.0)));
+            }
             session.run(1);
             for (at, player) in session.players.iter().enumerate() {
                 for (&ghost, count) in player.side.world.query::<(&GhostId, &Count)>() {
+                    assert!(held.contains(&(ghost.to_bits(), count.0)));
                     assert!(newest.insert((at, ghost), count.0) <= Some(count.0));
                 }
             }
