@@ -40,11 +40,14 @@
 mod bits;
 mod client;
 mod error;
+pub mod forms;
 mod ghost;
 mod limits;
 mod protocol;
 mod relevancy;
 mod server;
+#[cfg(feature = "simulator")]
+pub mod simulator;
 #[cfg(feature = "renet")]
 pub mod udp;
 mod wire;
@@ -134,6 +137,7 @@ pub mod prelude {
 
         pub use super::first::*;
         pub use crate::NetGroup;
+        pub use crate::forms::WireForm;
     }
 }
 

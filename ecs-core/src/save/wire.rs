@@ -12,6 +12,7 @@ use super::value::{Bounded, Encoder, IdFields};
 use crate::component::{AsComponent, AsEvent, AsResource, Component, Event, Resource, Stored};
 use crate::entity::Entity;
 use crate::registry::{Description, Role, Schema, Stores, StoresEvent, StoresResource};
+use crate::remap::SkippedIds;
 
 /// A component, resource or event type as other worlds know it: its stable name and version, and how
 /// the ids in it are found.
@@ -63,6 +64,21 @@ impl<T> WireType<T> {
     #[doc(hidden)]
     pub fn description(&self) -> &'static Description {
         self.about
+    }
+
+    /// For writing and reading a `W` that stands for a `T`. The functions find the ids of that `T`, which is also
+    /// where they are remapped.
+    #[doc(hidden)]
+    pub fn sent_as<W>(
+        &self,
+        mapped: fn(&W, &mut dyn FnMut(Entity)),
+        skipped: fn(&W, &mut SkippedIds),
+    ) -> WireType<W> {
+        WireType {
+            about: self.about,
+            map_ids: |_, _| {},
+            id_fields: IdFields { mapped, owned: None, skipped },
+        }
     }
 
     /// The name under which it is saved.

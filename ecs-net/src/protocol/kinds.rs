@@ -11,6 +11,7 @@ use ecs_relations::{Link, ext};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::coding::Coding;
 use crate::bits::{Bits, Slot, slot_of};
 use crate::wire::Outcome;
 use crate::{Audience, DisconnectReason, GhostId};
@@ -74,26 +75,11 @@ pub(crate) struct Kind<S: Schema> {
     pub(crate) remove: fn(&mut World<S>, Entity),
 }
 
-fn decode<T: DeserializeOwned>(of: &WireType<T>, codec: &WireCodec, bytes: &[u8]) -> Outcome<T> {
-    codec.decode(of, bytes).map_err(DisconnectReason::malformed)
-}
-
-fn decode_mapped<T: DeserializeOwned>(
-    of: &WireType<T>,
-    codec: &WireCodec,
-    bytes: &[u8],
-    map: Map<'_>,
-) -> Outcome<T> {
-    let mut value = decode(of, codec, bytes)?;
-    of.map_entities(&mut value, |entity| map(entity).unwrap_or(Entity::DANGLING));
-    Ok(value)
-}
-
 impl<S: Schema> Kind<S> {
     /// A kind whose values `get` finds and `store` takes. It is never scanned or removed.
-    fn new<T: Serialize + DeserializeOwned + 'static>(
+    fn new<T: 'static, C: Coding<T>>(
         role: &str,
-        of: WireType<T>,
+        (of, coding): (WireType<T>, C),
         audience: Audience,
         get: fn(&World<S>, Entity) -> Option<&T>,
         store: fn(&mut World<S>, Entity, T, Map<'_>) -> Outcome,
@@ -101,24 +87,28 @@ impl<S: Schema> Kind<S> {
     ) -> Self {
         let is_private = audience == Audience::Owner;
         let audience = if is_private { ", for its owner" } else { "" };
+        let form =
+            C::FORM_VERSION.map_or(String::new(), |version| format!(", wire form {version}"));
         Self {
-            name: format!("{role} `{}` (version {}{audience})", of.name(), of.version()),
+            name: format!("{role} `{}` (version {}{form}{audience})", of.name(), of.version()),
             about: of.description(),
             is_private,
             link: None,
             scan: |_, _, _, _| false,
             encode: Box::new(move |world, entity, codec, bytes| {
                 get(world, entity)
-                    .map_or(Ok(false), |value| codec.encode(&of, value, bytes).map(|()| true))
+                    .map_or(Ok(false), |value| coding.encode(codec, value, bytes).map(|()| true))
             }),
             inspect: Box::new(move |codec, bytes, visit| {
-                let value = decode(&of, codec, bytes)?;
+                let value = coding.decode(codec, bytes)?;
                 of.for_each_entity(&value, |entity| visit(GhostId(entity), false));
                 targets(&value, &mut |entity| visit(GhostId(entity), true));
                 Ok(())
             }),
             apply: Box::new(move |world, entity, codec, bytes, map| {
-                store(world, entity, decode_mapped(&of, codec, bytes, map)?, map)
+                let mut value = coding.decode(codec, bytes)?;
+                of.map_entities(&mut value, |entity| map(entity).unwrap_or(Entity::DANGLING));
+                store(world, entity, value, map)
             }),
             remove: |_, _| {},
         }
@@ -128,7 +118,7 @@ impl<S: Schema> Kind<S> {
         self.about.role == Role::Resource
     }
 
-    pub(super) fn component<T: Writable + Serialize + DeserializeOwned>(audience: Audience) -> Self
+    pub(super) fn component<T: Writable>(coding: impl Coding<T>, audience: Audience) -> Self
     where
         S: Stores<T>,
     {
@@ -139,7 +129,7 @@ impl<S: Schema> Kind<S> {
         };
         let kind = Self::new(
             "component",
-            WireType::component::<S>(),
+            (WireType::component::<S>(), coding),
             audience,
             World::get::<T>,
             store,
@@ -148,7 +138,7 @@ impl<S: Schema> Kind<S> {
         Self { scan: scan::<S, T>, remove: |world, entity| _ = world.remove::<T>(entity), ..kind }
     }
 
-    pub(super) fn resource<T: Resource + Serialize + DeserializeOwned>() -> Self
+    pub(super) fn resource<T: Resource>(coding: impl Coding<T>) -> Self
     where
         S: StoresResource<T>,
     {
@@ -158,7 +148,7 @@ impl<S: Schema> Kind<S> {
         };
         Self::new(
             "resource",
-            WireType::resource::<S>(),
+            (WireType::resource::<S>(), coding),
             Audience::Everyone,
             |world, _| Some(world.resource()),
             store,
@@ -185,7 +175,7 @@ impl<S: Schema> Kind<S> {
             |value: &T, visit: &mut dyn FnMut(Entity)| ext::targets(value).for_each(visit);
         let kind = Self::new(
             if ext::is_list::<T>() { "list of links" } else { "link" },
-            WireType::component::<S>(),
+            (WireType::component::<S>(), WireType::<T>::component::<S>()),
             audience,
             World::get::<T>,
             store,

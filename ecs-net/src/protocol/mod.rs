@@ -1,8 +1,11 @@
 //! What is replicated and which messages there are, and comparing that between peers.
 
+mod coding;
 mod kinds;
 mod messages;
 
+use coding::Packed;
+use ecs_core::__private::{AsComponent, AsResource};
 use ecs_core::ext::WireType;
 use ecs_core::prelude::*;
 use ecs_relations::Link;
@@ -11,6 +14,7 @@ pub(crate) use messages::{Encoders, Message};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::forms::WireForm;
 use crate::wire::{Outcome, PROTOCOL_VERSION, Reader, frame, printable, put, put_slice};
 use crate::{DisconnectReason, FromClient, Limits};
 
@@ -68,7 +72,18 @@ impl<S: Schema> Protocol<S> {
     where
         S: Stores<T>,
     {
-        self.add(Kind::component::<T>(audience))
+        self.add(Kind::component::<T>(WireType::<T>::component::<S>(), audience))
+    }
+
+    /// As [`component`](Self::component), but it travels as the [wire form](crate::forms) `W`.
+    pub fn component_as<T: ecs_core::Writable, W: WireForm<T>>(self, audience: Audience) -> Self
+    where
+        S: Stores<T>,
+    {
+        self.add(Kind::component::<T>(
+            Packed::<W>::new::<T, AsComponent>(WireType::component::<S>()),
+            audience,
+        ))
     }
 
     /// Replicates a resource to everyone. It is serialised and compared each tick.
@@ -76,7 +91,15 @@ impl<S: Schema> Protocol<S> {
     where
         S: StoresResource<T>,
     {
-        self.add(Kind::resource::<T>())
+        self.add(Kind::resource::<T>(WireType::<T>::resource::<S>()))
+    }
+
+    /// As [`resource`](Self::resource), but it travels as the [wire form](crate::forms) `W`.
+    pub fn resource_as<T: Resource, W: WireForm<T>>(self) -> Self
+    where
+        S: StoresResource<T>,
+    {
+        self.add(Kind::resource::<T>(Packed::<W>::new::<T, AsResource>(WireType::resource::<S>())))
     }
 
     /// Replicates a relation with its order and data. Give its two types as they are registered, or the

@@ -16,7 +16,7 @@ pub(crate) struct IdFields<T> {
     pub(crate) mapped: fn(&T, &mut dyn FnMut(Entity)),
     /// Those that its owner remaps, such as link targets.
     pub(crate) owned: Option<fn(&T, &mut dyn FnMut(Entity))>,
-    skipped: fn(&T, &mut SkippedIds),
+    pub(crate) skipped: fn(&T, &mut SkippedIds),
 }
 
 always_copy!([T] IdFields<T>);

@@ -1,0 +1,54 @@
+//! Sending a type in fewer bytes than it is saved in.
+//!
+//! ```
+//! use ecs_net::forms::{Fixed, Rotation};
+//! use ecs_net::prelude::v2::*;
+//!
+//! #[derive(Component)]
+//! struct Pose {
+//!     at: [f32; 3],
+//!     turn: [f32; 4],
+//! }
+//!
+//! /// 11 bytes in place of 28: steps of 2 mm in a cube of 512 m.
+//! #[derive(serde::Serialize, serde::Deserialize)]
+//! struct SentPose(Fixed<-256, 256, 500, 3>, Rotation);
+//!
+//! impl WireForm<Pose> for SentPose {
+//!     fn pack(pose: &Pose) -> Self {
+//!         Self(Fixed::pack(&pose.at), Rotation::pack(&pose.turn))
+//!     }
+//!
+//!     fn unpack(&self) -> Pose {
+//!         Pose { at: self.0.unpack(), turn: self.1.unpack() }
+//!     }
+//! }
+//!
+//! world! { Game { components: [Pose], include: [Net] } }
+//!
+//! let protocol = Protocol::<Game>::new().component_as::<Pose, SentPose>(Audience::Everyone);
+//! ```
+//!
+//! With each ready-made form, a value that has been packed and unpacked stays as it is when that is done again.
+
+mod fixed;
+mod turns;
+
+pub use fixed::Fixed;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+pub use turns::{Angle, Rotation};
+
+/// What travels in place of a `T`, with [`component_as`](crate::Protocol::component_as) or
+/// [`resource_as`](crate::Protocol::resource_as). A change that leaves this the same is not sent.
+pub trait WireForm<T>: Serialize + DeserializeOwned + 'static {
+    /// Raise it when the layout or meaning changes, so that peers that differ are refused.
+    const VERSION: u32 = 1;
+
+    /// On the server: the form of `value`.
+    fn pack(value: &T) -> Self;
+
+    /// What a client gets. Entity ids are remapped afterwards, as those of any `T` are. It must not panic,
+    /// whatever a peer has sent.
+    fn unpack(&self) -> T;
+}

@@ -1,0 +1,82 @@
+//! How a replicated value becomes bytes: as it is, or in a wire form.
+
+use ecs_core::__private::Stored;
+use ecs_core::ext::{WireCodec, WireType};
+use ecs_core::save::SaveError;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::DisconnectReason;
+use crate::forms::WireForm;
+use crate::wire::Outcome;
+
+pub(super) trait Coding<T>: Copy + Send + Sync + 'static {
+    /// The version of the wire form, if there is one.
+    const FORM_VERSION: Option<u32>;
+
+    fn encode(
+        &self,
+        codec: &mut WireCodec,
+        value: &T,
+        bytes: &mut Vec<u8>,
+    ) -> Result<(), SaveError>;
+    /// The value, with the server's ids.
+    fn decode(&self, codec: &WireCodec, bytes: &[u8]) -> Outcome<T>;
+}
+
+impl<T: Serialize + DeserializeOwned + 'static> Coding<T> for WireType<T> {
+    const FORM_VERSION: Option<u32> = None;
+
+    fn encode(
+        &self,
+        codec: &mut WireCodec,
+        value: &T,
+        bytes: &mut Vec<u8>,
+    ) -> Result<(), SaveError> {
+        codec.encode(self, value, bytes)
+    }
+
+    fn decode(&self, codec: &WireCodec, bytes: &[u8]) -> Outcome<T> {
+        codec.decode(self, bytes).map_err(DisconnectReason::malformed)
+    }
+}
+
+/// Sends a value as its wire form `W`.
+pub(super) struct Packed<W>(WireType<W>);
+
+impl<W> Clone for Packed<W> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<W> Copy for Packed<W> {}
+
+impl<W> Packed<W> {
+    pub(super) fn new<T: Stored<Role>, Role>(of: WireType<T>) -> Self
+    where
+        W: WireForm<T>,
+    {
+        Self(of.sent_as(
+            |form: &W, visit| form.unpack().for_each_id(visit),
+            |form: &W, skipped| form.unpack().note_skipped_ids(skipped),
+        ))
+    }
+}
+
+impl<T, W: WireForm<T>> Coding<T> for Packed<W> {
+    const FORM_VERSION: Option<u32> = Some(W::VERSION);
+
+    fn encode(
+        &self,
+        codec: &mut WireCodec,
+        value: &T,
+        bytes: &mut Vec<u8>,
+    ) -> Result<(), SaveError> {
+        self.0.encode(codec, &W::pack(value), bytes)
+    }
+
+    fn decode(&self, codec: &WireCodec, bytes: &[u8]) -> Outcome<T> {
+        Ok(self.0.decode(codec, bytes)?.unpack())
+    }
+}
