@@ -15,7 +15,7 @@ pub struct Limits {
     pub max_message_bytes: usize,
     /// How many messages a client may send per server tick, on average; 16 by default.
     pub messages_per_tick: usize,
-    /// How many it may send at once after a pause; 512 by default.
+    /// How many are delivered at once after a pause; 512 by default. Any more wait their turn.
     pub message_burst: usize,
     /// How many bytes of messages may wait for one peer; 8 MiB by default.
     pub max_queued_bytes: usize,

@@ -15,7 +15,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::protocol::Encoders;
-use crate::wire::{Inflow, MAX_HEADER, MAX_PACKET, Outcome, Outflow, Reader, packet, put};
+use crate::wire::{
+    Inflow, MAX_HEADER, MAX_PACKET, MESSAGE_OVERHEAD, Outcome, Outflow, Reader, packet, put,
+};
 use crate::{ConnectionId, DisconnectReason, FromClient, GhostId, Limits, Packet, SendError};
 
 /// How many times a packet is acknowledged, in case an acknowledgement is lost.
@@ -77,9 +79,11 @@ impl Client {
         self.session = Some(session);
     }
 
-    /// Ends the connection, if there is one. The server is told `why`.
+    /// Ends the connection, if there is one. The server gets the messages that were sent, and is told `why`.
     pub fn disconnect(&mut self, why: &str) {
+        let last = if self.connection().is_some() { self.take_packets() } else { Vec::new() };
         self.end(DisconnectReason::Closed(why.into()));
+        self.packets.splice(..0, last);
     }
 
     /// For a transport: ends the connection, if there is one, as [lost](DisconnectReason::Lost).
@@ -97,6 +101,12 @@ impl Client {
     /// Whether there is a connection, even if its handshake is not done.
     pub fn is_open(&self) -> bool {
         self.session.is_some()
+    }
+
+    /// What tells this connection from the client's earlier ones.
+    #[cfg(feature = "renet")]
+    pub(crate) fn session_id(&self) -> Option<u32> {
+        Some(self.session.as_ref()?.id)
     }
 
     /// What the server calls this client, once the handshake is done.
@@ -206,7 +216,7 @@ impl Session {
             packet::STREAM | packet::VALUES | packet::BYE if session != self.id => Ok(()),
             packet::STREAM => self.inflow.receive(rest, (limit, "max_batch_bytes"), |frame| {
                 // Bound the buffer, with an overhead per frame. An honest server stops at its send window.
-                self.frame_bytes += frame.len() + 32;
+                self.frame_bytes += frame.len() + MESSAGE_OVERHEAD;
                 self.frames.push(frame.to_vec());
                 let fits = self.frame_bytes
                     <= limit.saturating_add(limits.max_unacknowledged_bytes.saturating_mul(16));

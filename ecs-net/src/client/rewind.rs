@@ -5,7 +5,7 @@ use ecs_core::prelude::*;
 
 use super::Client;
 use super::replicas::Replicas;
-use crate::{GhostId, HIDDEN, HasNet};
+use crate::{DisconnectReason, GhostId, HIDDEN, HasNet};
 
 /// Call before using replica ids whenever game code may have run. After a load or a restore, those ids may
 /// belong to the client's own entities, and the server is wrong about what the client has.
@@ -31,7 +31,8 @@ fn let_go<S: HasNet>(world: &mut World<S>, why: &str) {
     let client = world.resource_mut::<Client>();
     // A connection that the server has not yet answered has put nothing in the world.
     if client.connection().is_some() {
-        client.disconnect(why);
+        // Not `disconnect`, which would send the messages that wait. They may name the wrong ghosts.
+        client.end(DisconnectReason::Closed(why.into()));
     }
     // A restore leaves the `GhostId` on an entity that is alive both before and after it.
     let mut former = Vec::from_iter(std::mem::take(&mut client.replicas).to_local.into_values());

@@ -1,6 +1,7 @@
 //! The server: its connections, and what a game and a transport do with them.
 
 mod ghosts;
+mod inbox;
 mod outbox;
 mod peer;
 mod plugin;
@@ -59,7 +60,7 @@ pub struct Server {
     /// The last packet of each connection that has ended, until it is taken or the next tick but one.
     farewells: BTreeMap<ConnectionId, (Packet, u64)>,
     /// The views of ended connections, whose references to ghost records are yet to be released.
-    departed: Vec<view::View>,
+    departed: Vec<(ConnectionId, view::View)>,
     news: Vec<News>,
     ghosts: Ghosts,
     schema: Vec<String>,
@@ -96,14 +97,36 @@ impl Server {
                 peer.session
                     .map(|session| (connection, (Packet::bye(session, &reason), self.tick))),
             );
-            self.departed.push(peer.view);
-            if !matches!(reason, DisconnectReason::Closed(_) | DisconnectReason::Lost(_)) {
+            self.departed.push((connection, peer.view));
+            if matches!(reason, DisconnectReason::Closed(_) | DisconnectReason::Lost(_)) {
+                self.news.extend(
+                    peer.inbox.into_waiting().map(|message| News::Message(connection, message)),
+                );
+            } else {
                 self.news.retain(
                     |news| !matches!(news, News::Message(sender, _) if *sender == connection),
                 );
             }
             self.news.push(News::Disconnected(Disconnected { connection, reason }));
         }
+    }
+
+    /// Makes the handshake of a connection that has just been opened fail.
+    #[cfg(feature = "renet")]
+    pub(crate) fn refuse(&mut self, connection: ConnectionId, reason: DisconnectReason) {
+        if let Some(peer) = self.peers.get_mut(&connection) {
+            peer.refusal = Some(reason);
+        }
+    }
+
+    /// What a connection sees, and what it saw if it has just ended: its last messages may name those ghosts.
+    fn views_of(&self, connection: ConnectionId) -> impl Iterator<Item = &view::View> {
+        let departed = self.departed.iter().filter(move |(id, _)| *id == connection);
+        self.peers
+            .get(&connection)
+            .map(|peer| &peer.view)
+            .into_iter()
+            .chain(departed.map(|(_, view)| view))
     }
 
     /// Takes in a packet from either channel. Bad bytes end that connection, and nothing else.

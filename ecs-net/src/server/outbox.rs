@@ -7,11 +7,10 @@ use hashbrown::HashMap;
 
 use crate::DisconnectReason;
 use crate::bits::Slot;
-use crate::wire::{MAX_PACKET, Outcome, Outflow, Packet, Reader, packet, put};
+use crate::wire::{MAX_PACKET, MESSAGE_OVERHEAD, Outcome, Outflow, Packet, Reader, packet, put};
 
-/// In ticks: the round trip assumed until one is measured, and the longest wait before a resend.
+/// The round trip that is assumed until one is measured, in ticks.
 const FIRST_ROUND_TRIP: u64 = 6;
-const MAX_PATIENCE: u64 = 60;
 
 /// A packet of values that may still be lost.
 struct InFlight {
@@ -43,8 +42,7 @@ impl Outbox {
     }
 
     pub(super) fn queue_message(&mut self, frame: Arc<[u8]>, limit: usize) -> bool {
-        // A queued message takes more than its own bytes.
-        self.message_bytes += frame.len() + 32;
+        self.message_bytes += frame.len() + MESSAGE_OVERHEAD;
         self.messages.push(frame);
         self.message_bytes <= limit
     }
@@ -135,9 +133,9 @@ impl Outbox {
     }
 
     /// Gives up on the values that should have been acknowledged by now.
-    pub(super) fn take_lost(&mut self, tick: u64) -> HashMap<Slot, u64> {
+    pub(super) fn take_lost(&mut self, tick: u64, timeout: u64) -> HashMap<Slot, u64> {
         let round_trip = self.round_trip.map_or(FIRST_ROUND_TRIP, |smoothed| smoothed.div_ceil(8));
-        let patience = (round_trip * 3 / 2 + 2).min(MAX_PATIENCE);
+        let patience = (round_trip * 3 / 2 + 2).min(timeout);
         let mut lost = HashMap::new();
         for sent in self.in_flight.iter_mut().take_while(|sent| tick - sent.tick > patience) {
             for (slot, baseline) in std::mem::take(&mut sent.entries) {
@@ -149,7 +147,7 @@ impl Outbox {
         // A packet counted as lost is kept a while, since a late acknowledgement measures the round trip.
         while self
             .in_flight
-            .pop_front_if(|sent| sent.is_acknowledged || tick - sent.tick > 4 * MAX_PATIENCE)
+            .pop_front_if(|sent| sent.is_acknowledged || tick - sent.tick > timeout)
             .is_some()
         {}
         lost

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::inbox::Inbox;
 use super::outbox::Outbox;
 use super::records::{Record, Records};
 use super::view::{Due, Route, View, put_entry};
@@ -26,7 +27,9 @@ pub(super) struct Peer {
     pub(super) outbox: Outbox,
     pub(super) budget: usize,
     inflow: Inflow,
-    messages_allowed: usize,
+    pub(super) inbox: Inbox,
+    /// Why the transport cannot serve it. It is told in answer to its greeting.
+    pub(super) refusal: Option<DisconnectReason>,
     /// The last tick at which the client had nothing to acknowledge, or made progress.
     last_progress: u64,
     pub(super) counted: Statistics,
@@ -51,7 +54,8 @@ impl Peer {
             outbox: Outbox::new(tick),
             budget: limits.bytes_per_tick,
             inflow: Inflow::default(),
-            messages_allowed: limits.message_burst,
+            inbox: Inbox::new(limits),
+            refusal: None,
             last_progress: tick,
             counted: Statistics::default(),
         }
@@ -91,7 +95,7 @@ impl Peer {
                 let mut rest = Reader(bytes);
                 match (rest.byte()?, self.is_welcome) {
                     (frame::GREETING, false) => {
-                        check_hello(rest, schema)?;
+                        self.refusal.take().map_or_else(|| check_hello(rest, schema), Err)?;
                         let mut welcome = vec![frame::GREETING];
                         put(&mut welcome, connection.0);
                         self.outbox.stream.push(&welcome);
@@ -101,10 +105,8 @@ impl Peer {
                     (frame::MESSAGE, true)
                         if bytes.len() <= limits.max_message_bytes.saturating_add(MAX_HEADER) =>
                     {
-                        let allowed = self.messages_allowed.checked_sub(1);
-                        self.messages_allowed = allowed
-                            .ok_or_else(|| DisconnectReason::over_limit("messages_per_tick"))?;
-                        news.push(News::Message(connection, rest.0.to_vec()));
+                        let passed = self.inbox.admit(rest.0.to_vec(), limits)?;
+                        news.extend(passed.map(|message| News::Message(connection, message)));
                     }
                     _ => return Err(DisconnectReason::malformed("a frame is out of place")),
                 }
@@ -122,12 +124,14 @@ impl Peer {
     }
 
     /// Makes this tick's packets.
-    pub(super) fn send(&mut self, connection: ConnectionId, round: &Round<'_>) -> Outcome {
+    pub(super) fn send(
+        &mut self,
+        connection: ConnectionId,
+        round: &Round<'_>,
+        news: &mut Vec<News>,
+    ) -> Outcome {
         let Round { records, limits, tick, .. } = *round;
-        self.messages_allowed = self
-            .messages_allowed
-            .saturating_add(limits.messages_per_tick)
-            .min(limits.message_burst);
+        self.inbox.tick(limits, |message| news.push(News::Message(connection, message)))?;
         if self.has_view && self.outbox.is_idle() {
             self.last_progress = tick;
         } else if tick - self.last_progress > limits.timeout_ticks {
@@ -136,7 +140,7 @@ impl Peer {
         let Some(session) = self.session.filter(|_| self.has_view) else { return Ok(()) };
         self.outbox.packets.retain(|packet| packet.channel == Channel::Reliable);
         let earlier = self.outbox.packets.len();
-        self.view.gather(&records.changed, self.outbox.take_lost(tick), tick);
+        self.view.gather(&records.changed, self.outbox.take_lost(tick, limits.timeout_ticks), tick);
         self.view.unconfirmed.retain(|_, end| *end > self.outbox.confirmed);
 
         let budget = self.budget.max(MIN_BUDGET);

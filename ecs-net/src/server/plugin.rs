@@ -222,13 +222,11 @@ fn deliver<S: HasNet>(
         message.ok_or_else(|| DisconnectReason::malformed("a message is of no known type"))?;
     let if_seen = |world: &World<S>, entity| {
         let server = world.resource::<Server>();
-        let peer = server
-            .ghost_id(entity)
-            .and(server.peers.get(&sender))
-            .filter(|_| world.is_alive(entity));
-        (entity == Entity::DANGLING
-            || peer.is_some_and(|peer| peer.view.known.contains(slot_of(entity))))
-        .then_some(entity)
+        let is_seen = || {
+            let is_ghost = server.ghost_id(entity).is_some() && world.is_alive(entity);
+            is_ghost && server.views_of(sender).any(|view| view.known.contains(slot_of(entity)))
+        };
+        (entity == Entity::DANGLING || is_seen()).then_some(entity)
     };
     // An honest client may name what has just been hidden, so this is no reason to end the connection.
     if !(message.deliver)(world, sender, codec, bytes.0, &if_seen)?
@@ -316,7 +314,9 @@ fn update_views<S: HasNet>(
     is_new_mode: bool,
 ) {
     let Server { peers, departed, ghosts, tick, .. } = server;
-    departed.drain(..).for_each(|view| view.relevant.iter().for_each(|slot| records.release(slot)));
+    departed
+        .drain(..)
+        .for_each(|(_, view)| view.relevant.iter().for_each(|slot| records.release(slot)));
     let none = Default::default();
     for (connection, peer) in peers.iter_mut().filter(|(_, peer)| peer.is_welcome) {
         let pairs = relevancy.pairs.get(connection).unwrap_or(&none);
@@ -365,7 +365,7 @@ fn send<S: HasNet>(
         let ended = server
             .peers
             .iter_mut()
-            .filter_map(|(&id, peer)| Some((id, peer.send(id, &round).err()?)));
+            .filter_map(|(&id, peer)| Some((id, peer.send(id, &round, &mut server.news).err()?)));
         ended.collect::<Vec<_>>().into_iter().for_each(|(id, reason)| server.end(id, reason));
         result
     })

@@ -13,6 +13,8 @@ pub(crate) const PROTOCOL_VERSION: u64 = 1;
 pub(crate) const MAX_PACKET: usize = 1150;
 /// The most that a packet's type, session and two numbers take.
 pub(crate) const MAX_HEADER: usize = 25;
+/// What a message or frame that waits takes besides its own bytes.
+pub(crate) const MESSAGE_OVERHEAD: usize = 32;
 
 /// The first byte of a packet.
 pub(crate) mod packet {

@@ -104,3 +104,58 @@ fn a_death_notice_names_the_replica_that_has_just_left() {
     session.settle();
     assert_eq!(session.players[0].side.take::<Shout>()[0].0, replica);
 }
+
+#[test]
+fn the_messages_that_pile_up_in_a_stall_arrive_in_order_at_the_allowed_rate() {
+    let mut session = Session::new(1);
+    let mut heard = Vec::new();
+    for tick in 0..640 {
+        (0..2).for_each(|at| {
+            order(&mut session, 0, Entity::DANGLING, &(2 * tick + at).to_string()).unwrap()
+        });
+        session.run_clients();
+        if tick >= 540 {
+            session.run_server().into_result().unwrap();
+            let orders = session.server.take::<FromClient<Order>>();
+            assert!(orders.len() <= if tick == 540 { 512 } else { 16 });
+            heard.extend(orders.into_iter().map(|order| order.message.1));
+        }
+    }
+    assert_eq!(heard, Vec::from_iter((0..1280).map(|number| number.to_string())));
+    assert!(session.net().is_open(FIRST));
+}
+
+#[test]
+fn messages_that_wait_for_their_turn_take_bounded_memory() {
+    let mut session =
+        Session::limited(1, |limits| (limits.message_burst, limits.max_queued_bytes) = (1, 50_000));
+    for _ in 0..6 {
+        order(&mut session, 0, Entity::DANGLING, &"x".repeat(10_000)).unwrap();
+        session.run_clients();
+    }
+    session.run(1);
+    assert_eq!(
+        session.server.endings()[0].to_string(),
+        "over a limit: `messages_per_tick` was passed"
+    );
+}
+
+#[test]
+fn the_last_messages_and_the_reason_of_a_client_that_leaves_at_once_arrive() {
+    let mut session = Session::limited(1, |limits| limits.message_burst = 2);
+    let ghost = session.world().spawn(Ghost);
+    session.settle();
+    let replica = session.replica(ghost).unwrap();
+    (0..3).for_each(|_| order(&mut session, 0, replica, "farewell").unwrap());
+    session.client(0).resource_mut::<Client>().disconnect("dinner");
+    session.run(2);
+    assert!(
+        session
+            .server
+            .take::<FromClient<Order>>()
+            .iter()
+            .map(|order| order.message.0)
+            .eq([ghost; 3])
+    );
+    assert_eq!(session.server.endings(), [DisconnectReason::Closed("dinner".into())]);
+}

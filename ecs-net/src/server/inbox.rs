@@ -1,0 +1,73 @@
+//! A client's messages, let through at the rate that the limits allow.
+//!
+//! After a stall of the server or the network, many arrive at once, and without a clock that looks like a flood.
+//! So the surplus waits. A flood is told by a surplus that goes on growing.
+
+use std::collections::VecDeque;
+
+use crate::wire::{MESSAGE_OVERHEAD, Outcome};
+use crate::{DisconnectReason, Limits};
+
+/// In how many ticks a surplus may reach a new height before it is gone.
+const MAX_GROWING_TICKS: u32 = 8;
+
+pub(super) struct Inbox {
+    /// How many more may pass now.
+    allowed: usize,
+    waiting: VecDeque<Vec<u8>>,
+    waiting_bytes: usize,
+    /// Since none waited: the most that have, and in how many ticks that has risen.
+    highest: usize,
+    growing_ticks: u32,
+}
+
+impl Inbox {
+    pub(super) fn new(limits: &Limits) -> Self {
+        Self {
+            allowed: limits.message_burst,
+            waiting: VecDeque::new(),
+            waiting_bytes: 0,
+            highest: 0,
+            growing_ticks: 0,
+        }
+    }
+
+    /// Takes in a message, and gives it back if it may pass now.
+    pub(super) fn admit(&mut self, message: Vec<u8>, limits: &Limits) -> Outcome<Option<Vec<u8>>> {
+        if self.allowed != 0 {
+            self.allowed -= 1;
+            return Ok(Some(message));
+        }
+        self.waiting_bytes += message.len() + MESSAGE_OVERHEAD;
+        self.waiting.push_back(message);
+        match self.waiting_bytes > limits.max_queued_bytes || limits.messages_per_tick == 0 {
+            true => Err(DisconnectReason::over_limit("messages_per_tick")),
+            false => Ok(None),
+        }
+    }
+
+    /// Grants one tick's allowance, and calls `pass` with the waiting messages that it covers.
+    pub(super) fn tick(&mut self, limits: &Limits, mut pass: impl FnMut(Vec<u8>)) -> Outcome {
+        self.growing_ticks += u32::from(self.waiting.len() > self.highest);
+        self.highest = self.highest.max(self.waiting.len());
+        if self.growing_ticks > MAX_GROWING_TICKS {
+            return Err(DisconnectReason::over_limit("messages_per_tick"));
+        }
+        self.allowed =
+            self.allowed.saturating_add(limits.messages_per_tick).min(limits.message_burst);
+        for message in self.waiting.drain(..self.allowed.min(self.waiting.len())) {
+            self.allowed -= 1;
+            self.waiting_bytes -= message.len() + MESSAGE_OVERHEAD;
+            pass(message);
+        }
+        if self.waiting.is_empty() {
+            (self.waiting, self.highest, self.growing_ticks) = Default::default();
+        }
+        Ok(())
+    }
+
+    /// The messages that still wait, for a client that has left.
+    pub(super) fn into_waiting(self) -> impl Iterator<Item = Vec<u8>> {
+        self.waiting.into_iter()
+    }
+}
