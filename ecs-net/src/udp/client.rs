@@ -8,12 +8,12 @@ use std::time::Duration;
 use renetcode2::{ClientAuthentication, NetcodeClient, NetcodeError, Packet, PacketType};
 
 use super::channels::Channels;
-use super::credentials::ConnectToken;
+use super::credentials::{ConnectToken, check_expiry};
 use super::socket::{self, Arrival, MAX_DATAGRAMS_PER_TICK, Socket};
 use super::{PROTOCOL_ID, datagram, now};
 use crate::{Client, ConnectionId};
 
-/// Carries a [`Client`]'s packets, for one connection.
+/// Carries a [`Client`]'s packets, for one connection. To connect again, make a new one.
 pub struct UdpClient {
     socket: Socket,
     buffer: Box<[u8]>,
@@ -24,21 +24,28 @@ pub struct UdpClient {
     has_claim: bool,
     /// What the server encrypts with.
     server_key: [u8; 32],
+    /// When the token expires, in seconds since 1970.
+    expiry: u64,
+    /// The client's session, from the first packets that were sent for it.
+    session: Option<u32>,
 }
 
 impl UdpClient {
     /// Starts to connect `client` to the server that `token` is for. Fails, and leaves `client` as it is,
-    /// if the token is damaged, or if a server has already answered it or a clone of it.
+    /// if the token is damaged or has expired, or if a server has already answered it or a clone of it.
     pub fn connect(
         client: &mut Client,
         socket: UdpSocket,
         token: &ConnectToken,
     ) -> io::Result<Self> {
-        let connect_token = token.open()?;
-        let server_key = connect_token.server_to_client_key;
+        let mut connect_token = token.open()?;
+        let (server_key, expiry) =
+            (connect_token.server_to_client_key, connect_token.expire_timestamp);
+        // netcode would count the token's lifetime from now, in `elapsed`. Expiry is checked here instead.
+        connect_token.create_timestamp = 0;
         let netcode = NetcodeClient::new(now(), ClientAuthentication::Secure { connect_token })
             .map_err(io::Error::other)?;
-        let socket = Socket::new(socket)?;
+        let socket = Socket::new(socket, socket::BUFFER_BYTES)?;
         client.connect();
         Ok(Self {
             socket,
@@ -48,6 +55,8 @@ impl UdpClient {
             token: token.clone(),
             has_claim: false,
             server_key,
+            expiry,
+            session: None,
         })
     }
 
@@ -89,6 +98,9 @@ impl UdpClient {
         if let Some(failure) = self.channels.failure() {
             self.hang_up();
             return Err(failure.into());
+        }
+        if self.netcode.is_connecting() {
+            check_expiry(self.expiry).inspect_err(|_| self.hang_up())?;
         }
         // netcode would log an error at every update from now on.
         if !self.netcode.is_disconnected() {
@@ -135,6 +147,13 @@ impl UdpClient {
     pub fn send(&mut self, client: &mut Client) {
         if !self.netcode.is_connected() {
             return;
+        }
+        self.session = self.session.or(client.session_id());
+        if client.is_open() && client.session_id() != self.session {
+            self.hang_up();
+            return client.connection_lost(
+                "a `UdpClient` carries one connection: make a new one to connect again",
+            );
         }
         // While the channel is backed up, leave packets in the client's own queue, which is bounded.
         let packets =

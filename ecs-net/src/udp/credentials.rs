@@ -10,7 +10,7 @@ use super::{PROTOCOL_ID, SOCKET_ID, now};
 use crate::ConnectionId;
 
 /// How long a peer may be silent.
-const TIMEOUT_SECONDS: i32 = 15;
+pub(super) const TIMEOUT: Duration = Duration::from_secs(15);
 /// How long a client tries to reach an unauthenticated server, at most.
 const UNAUTHENTICATED_LIFETIME: Duration = Duration::from_secs(300);
 
@@ -102,7 +102,7 @@ impl ConnectToken {
             let text = "the connect token has been used: ask for a new one";
             Err(io::Error::new(io::ErrorKind::InvalidInput, text))
         } else {
-            Ok(token)
+            check_expiry(token.expire_timestamp).map(|()| token)
         }
     }
 
@@ -112,23 +112,44 @@ impl ConnectToken {
     }
 }
 
+/// Fails once the wall clock has reached `expiry`, in seconds since 1970.
+pub(super) fn check_expiry(expiry: u64) -> io::Result<()> {
+    let Some(seconds) = now().as_secs().checked_sub(expiry) else { return Ok(()) };
+    let text = format!(
+        "the connect token expired {seconds} s ago by this machine's clock: ask for a new one"
+    );
+    Err(io::Error::new(io::ErrorKind::InvalidInput, text))
+}
+
+/// Fails for an address that is good only for binding a socket.
+pub(super) fn check_public(address: SocketAddr) -> io::Result<()> {
+    if address.ip().is_unspecified() || address.port() == 0 {
+        let text = format!(
+            "clients cannot send to {address}: give the address by which they reach the server"
+        );
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, text));
+    }
+    Ok(())
+}
+
 /// A token with which `connection` can join the server at `address` once, during `valid_for`.
 ///
 /// Keep `valid_for` short. A server remembers each used token until it expires, and admits nobody while it
-/// remembers 2,048.
+/// remembers 2,048. Fails for an address such as `0.0.0.0`, which no client can send to.
 pub fn issue_token(
     key: &PrivateKey,
     address: SocketAddr,
     connection: ConnectionId,
     valid_for: Duration,
 ) -> io::Result<ConnectToken> {
+    check_public(address)?;
     let seconds = valid_for.as_secs().min(u32::MAX.into());
     let token = renetcode2::ConnectToken::generate(
         now(),
         PROTOCOL_ID,
         seconds,
         connection.0,
-        TIMEOUT_SECONDS,
+        TIMEOUT.as_secs() as i32,
         SOCKET_ID,
         vec![address],
         None,

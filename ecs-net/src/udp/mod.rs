@@ -14,6 +14,7 @@ mod channels;
 mod client;
 mod credentials;
 mod datagram;
+mod doorman;
 mod payload;
 mod server;
 mod socket;

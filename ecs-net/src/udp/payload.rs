@@ -15,6 +15,9 @@ const UNRELIABLE_MESSAGES: u8 = 1;
 const ONLY_ACKS: u8 = 4;
 const ONLY_SEQUENCE: u8 = 5;
 
+/// A packet that says nothing.
+pub(super) const EMPTY: [u8; 1] = [ONLY_ACKS];
+
 /// The parts of the byte that starts the acknowledgements.
 const RANGE_COUNT: u8 = 0x3F;
 const HAS_SEQUENCE: u8 = 0x40;

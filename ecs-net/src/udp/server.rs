@@ -10,24 +10,46 @@ use renetcode2::{
 };
 
 use super::channels::Channels;
-use super::credentials::Security;
+use super::credentials::{Security, TIMEOUT, check_public};
+use super::doorman::{Doorman, TokenId};
 use super::socket::{self, Arrival, MAX_DATAGRAMS_PER_TICK, Socket};
-use super::{PROTOCOL_ID, SOCKET_ID, datagram, now};
+use super::{PROTOCOL_ID, SOCKET_ID, datagram, now, payload};
 use crate::{ConnectionId, DisconnectReason, Server};
 
 /// netcode panics past this.
 const MAX_CLIENTS: usize = 1024;
 /// How long a connection that has ended stays up, so that the reason can arrive.
 const LINGER: Duration = Duration::from_secs(1);
+/// How long either end sends nothing before it sends a sign of life.
+const KEEP_ALIVE: Duration = Duration::from_millis(250);
+/// How long a client must have been silent before one with a new token may take its place.
+const PRESUMED_GONE: Duration = Duration::from_secs(1);
+/// What one tick's datagrams from one client take of the socket's buffer. Linux counts over 800 bytes for even the
+/// smallest, and there can be three.
+const BUFFER_PER_CLIENT: usize = 3 << 10;
 
 /// A client that netcode has admitted.
 struct Line {
     address: SocketAddr,
     /// Its place in netcode's table.
     slot: usize,
+    /// If not, it is only there to be told that the socket has no room for it.
+    is_served: bool,
     channels: Channels,
     /// How long ago the protocol ended it.
     closed_for: Duration,
+    /// How long ago a datagram last came from it, and last went to it.
+    silent_for: Duration,
+    idle_for: Duration,
+    /// The datagram that tells the client that it is admitted, until it has shown that it knows.
+    admission: Option<Box<[u8]>>,
+}
+
+impl Line {
+    /// Notes a genuine datagram from the client.
+    fn hear(&mut self) {
+        (self.silent_for, self.admission) = (Duration::ZERO, None);
+    }
 }
 
 /// Carries a [`Server`]'s packets.
@@ -35,13 +57,18 @@ struct Line {
 pub struct UdpServer {
     socket: Socket,
     buffer: Box<[u8]>,
+    /// It runs on the wall clock, by which tokens expire. Silence is counted in the lines, by `elapsed`.
     netcode: NetcodeServer,
+    doorman: Doorman,
     lines: BTreeMap<ConnectionId, Line>,
 }
 
 impl UdpServer {
     /// Serves on `socket`. `public_address` is where clients send to, as their tokens say. Fails if
-    /// `max_clients` is over 1,024.
+    /// `max_clients` is over 1,024, or if tokens could not name that address, as with `0.0.0.0`.
+    ///
+    /// It grows the socket's buffers to suit `max_clients`. If the system allows less than 3 KiB for each, the
+    /// clients past that are refused with a reason that names the limit to raise.
     pub fn new(
         socket: UdpSocket,
         public_address: SocketAddr,
@@ -54,47 +81,85 @@ impl UdpServer {
                 format!("a server holds at most {MAX_CLIENTS} clients, not {max_clients}"),
             ));
         }
-        let authentication = match security {
-            Security::Tokens(key) => ServerAuthentication::Secure { private_key: *key.as_bytes() },
-            Security::Unauthenticated => ServerAuthentication::Unsecure,
+        let key = match security {
+            Security::Tokens(key) => check_public(public_address).map(|()| Some(key))?,
+            Security::Unauthenticated => None,
         };
-        let netcode = NetcodeServer::new(ServerConfig {
-            current_time: now(),
-            // netcode refuses a token that expires within this long of the server's start. A game picks
-            // each token's lifetime, and may issue it before the server starts.
-            max_token_lifetime: 0,
-            max_clients,
-            protocol_id: PROTOCOL_ID,
-            sockets: vec![ServerSocketConfig::new(vec![public_address])],
-            authentication,
-        });
-        let socket = Socket::new(socket)?;
-        Ok(Self { socket, buffer: socket::buffer(), netcode, lines: BTreeMap::new() })
+        let current_time = now();
+        let netcode = |max_clients| {
+            NetcodeServer::new(ServerConfig {
+                current_time,
+                // netcode refuses a token that expires within this long of the server's start. A game picks
+                // each token's lifetime, and may issue it before the server starts.
+                max_token_lifetime: 0,
+                max_clients,
+                protocol_id: PROTOCOL_ID,
+                sockets: vec![ServerSocketConfig::new(vec![public_address])],
+                authentication: key.as_ref().map_or(ServerAuthentication::Unsecure, |key| {
+                    ServerAuthentication::Secure { private_key: *key.as_bytes() }
+                }),
+            })
+        };
+        Ok(Self {
+            // Room for several ticks, in case one is late.
+            socket: Socket::new(
+                socket,
+                socket::BUFFER_BYTES.max(4 * BUFFER_PER_CLIENT * max_clients),
+            )?,
+            buffer: socket::buffer(),
+            netcode: netcode(max_clients),
+            doorman: Doorman::new(netcode(1)),
+            lines: BTreeMap::new(),
+        })
     }
 
     /// Passes on what has arrived. `elapsed` is the time since the last call.
     pub fn receive(&mut self, server: &mut Server, elapsed: Duration) -> io::Result<()> {
-        self.netcode.update(elapsed);
-        self.lines.values_mut().for_each(|line| line.channels.advance(elapsed));
+        let wall_time = now().saturating_sub(self.netcode.current_time());
+        self.netcode.update(wall_time);
+        self.doorman.advance(wall_time);
+        for line in self.lines.values_mut() {
+            line.channels.advance(elapsed);
+            line.silent_for += elapsed;
+            line.idle_for += elapsed;
+        }
+        // Requests for a place that is taken wait until all else is read, which shows whose holders are silent.
+        let mut requests = Vec::new();
         for _ in 0..MAX_DATAGRAMS_PER_TICK {
             match self.socket.receive(&mut self.buffer)? {
                 Arrival::Datagram(len, sender) => {
-                    let is_accepted = self.take_datagram(server, len, sender);
+                    let is_accepted = self.take_datagram(server, len, sender, &mut requests);
                     server.dropped_datagrams += u64::from(!is_accepted);
                 }
                 Arrival::Noise => {}
                 Arrival::Nothing => break,
             }
         }
-        self.end_silent_lines(server);
+        requests.into_iter().for_each(|request| self.make_way(server, request));
+        self.end_silent_twins();
         self.tend_lines(server, elapsed);
         Ok(())
     }
 
     /// Handles the datagram in the buffer. Returns `false` if it is dropped.
-    fn take_datagram(&mut self, server: &mut Server, len: usize, sender: SocketAddr) -> bool {
+    fn take_datagram(
+        &mut self,
+        server: &mut Server,
+        len: usize,
+        sender: SocketAddr,
+        requests: &mut Vec<(ConnectionId, SocketAddr)>,
+    ) -> bool {
         let bytes = &mut self.buffer[..len];
-        let is_expected = match datagram::check(bytes) {
+        let kind = datagram::check(bytes);
+        let token = matches!(kind, Some(PacketType::ConnectionRequest))
+            .then(|| TokenId::of(bytes))
+            .flatten();
+        if let Some(token) = token
+            && self.lines.values().any(|line| line.silent_for >= PRESUMED_GONE)
+        {
+            requests.extend(self.doorman.identify(token, bytes, sender).map(|id| (id, sender)));
+        }
+        let is_expected = match kind {
             // These can be forged or replayed, and netcode would take one as a sign of life.
             Some(PacketType::ConnectionRequest | PacketType::Response) => {
                 self.lines.values().all(|line| line.address != sender)
@@ -106,13 +171,19 @@ impl UdpServer {
             return false;
         }
         match self.netcode.process_packet(SOCKET_ID.into(), sender, bytes) {
-            ServerResult::None => {}
+            // From a client that has a line, this is a genuine keep-alive.
+            ServerResult::None => {
+                self.lines.values_mut().filter(|line| line.address == sender).for_each(Line::hear)
+            }
             ServerResult::Error { .. } | ServerResult::ConnectionDenied { payload: None, .. } => {
                 return false;
             }
             ServerResult::ConnectionDenied { payload: Some(payload), .. }
-            | ServerResult::ConnectionAccepted { payload, .. }
             | ServerResult::PacketToSend { payload, .. } => _ = self.socket.send(payload, sender),
+            ServerResult::ConnectionAccepted { payload, .. } => {
+                _ = self.socket.send(payload, sender);
+                token.into_iter().for_each(|token| self.doorman.note_answered(token));
+            }
             // netcode admits an id twice if a client answers with the challenge to another token. Keep the
             // first client. The second is told apart by its address, and its packets are ignored.
             ServerResult::ClientConnected { client_id, .. }
@@ -122,12 +193,14 @@ impl UdpServer {
             }
             ServerResult::ClientConnected { client_id, payload, .. } => {
                 _ = self.socket.send(payload, sender);
-                self.open_line(server, ConnectionId(client_id), sender);
+                let admission = Box::from(&*payload);
+                self.open_line(server, ConnectionId(client_id), sender, admission);
             }
             ServerResult::Payload { client_id, payload } => {
                 let connection = ConnectionId(client_id);
                 let line = self.lines.get_mut(&connection).filter(|line| line.address == sender);
                 return line.is_some_and(|line| {
+                    line.hear();
                     line.channels.receive(payload, |packet| server.receive(connection, packet))
                 });
             }
@@ -138,13 +211,53 @@ impl UdpServer {
         true
     }
 
-    fn open_line(&mut self, server: &mut Server, connection: ConnectionId, address: SocketAddr) {
-        let mut slots = self.netcode.clients_id_iter_with_slots();
-        if let Some((slot, _)) = slots.find(|&(_, id)| id == connection.0) {
-            let line =
-                Line { address, slot, channels: Channels::new(), closed_for: Duration::ZERO };
-            self.lines.insert(connection, line);
-            server.connect(connection);
+    fn open_line(
+        &mut self,
+        server: &mut Server,
+        connection: ConnectionId,
+        address: SocketAddr,
+        admission: Box<[u8]>,
+    ) {
+        let Some((slot, _)) =
+            self.netcode.clients_id_iter_with_slots().find(|&(_, id)| id == connection.0)
+        else {
+            return;
+        };
+        // With more clients than this, the datagrams of the same few would be lost in every tick.
+        let room =
+            self.socket.buffer_bytes().map_or(MAX_CLIENTS, |bytes| bytes / BUFFER_PER_CLIENT);
+        let is_served = self.lines.values().filter(|line| line.is_served).count() < room;
+        let line = Line {
+            address,
+            slot,
+            is_served,
+            channels: Channels::new(),
+            closed_for: Duration::ZERO,
+            silent_for: Duration::ZERO,
+            idle_for: Duration::ZERO,
+            admission: Some(admission),
+        };
+        self.lines.insert(connection, line);
+        server.connect(connection);
+        if !is_served {
+            let (limit, needed) =
+                (socket::BUFFER_LIMIT, self.netcode.max_clients() * BUFFER_PER_CLIENT);
+            let why = format!(
+                "the server's socket buffer has room for {room} clients: raise `{limit}` to {needed}"
+            );
+            server.refuse(connection, DisconnectReason::OverLimit(why));
+        }
+    }
+
+    /// Ends the line that stands in the way of a new token's holder, if its client has fallen silent. The holder
+    /// repeats its request, and is admitted then.
+    fn make_way(&mut self, server: &mut Server, (claimed, sender): (ConnectionId, SocketAddr)) {
+        let silent = self.lines.iter().filter(|(_, line)| line.silent_for >= PRESUMED_GONE);
+        let in_the_way = silent.filter(|&(&id, line)| id == claimed || line.address == sender);
+        for (connection, address) in
+            Vec::from_iter(in_the_way.map(|(&id, line)| (id, line.address)))
+        {
+            self.lose_line(server, connection, address, "the client connected again");
         }
     }
 
@@ -172,18 +285,16 @@ impl UdpServer {
         }
     }
 
-    fn end_silent_lines(&mut self, server: &mut Server) {
+    /// Frees the place of each client that netcode has admitted under another's id, once it is silent.
+    fn end_silent_twins(&mut self) {
         for (slot, id) in self.netcode.clients_id_with_slots() {
-            if let ServerResult::ClientDisconnected { addr, payload, .. } =
-                self.netcode.update_client(slot, id)
-            {
-                payload.into_iter().for_each(|payload| _ = self.socket.send(payload, addr));
-                self.lose_line(server, ConnectionId(id), addr, "the client fell silent");
+            if self.lines.get(&ConnectionId(id)).is_none_or(|line| line.slot != slot) {
+                self.netcode.update_client(slot, id);
             }
         }
     }
 
-    /// Ends the lines that have failed or lingered enough, and keeps the others alive.
+    /// Ends the lines that have failed, fallen silent or lingered enough, and keeps the others alive.
     fn tend_lines(&mut self, server: &mut Server, elapsed: Duration) {
         let mut ended = Vec::new();
         for (&connection, line) in &mut self.lines {
@@ -192,12 +303,19 @@ impl UdpServer {
                 ended.push((connection, line.address, failure.to_string()));
             } else if line.closed_for > LINGER {
                 ended.push((connection, line.address, "the server closed it".into()));
-            // Only a keep-alive tells a client that it is admitted, and each payload delays the next one. So
-            // send it before the tick's payloads, or a client that lost the first would never get one.
-            } else if let ServerResult::PacketToSend { payload, .. } =
-                self.netcode.generate_client_ping(line.slot, connection.0)
-            {
-                _ = self.socket.send(payload, line.address);
+            } else if line.silent_for > TIMEOUT {
+                ended.push((connection, line.address, "the client fell silent".into()));
+            } else if line.idle_for >= KEEP_ALIVE {
+                line.idle_for = Duration::ZERO;
+                let sealed = match &line.admission {
+                    Some(admission) => Some(&**admission),
+                    None => self
+                        .netcode
+                        .generate_payload_packet(line.slot, connection.0, &payload::EMPTY)
+                        .ok()
+                        .map(|(_, _, datagram)| &*datagram),
+                };
+                _ = sealed.map(|datagram| self.socket.send(datagram, line.address));
             }
         }
         for (connection, address, why) in ended {
@@ -209,6 +327,7 @@ impl UdpServer {
     pub fn send(&mut self, server: &mut Server) {
         for (&connection, line) in &mut self.lines {
             line.channels.send(server.take_packets(connection), |payload| {
+                line.idle_for = Duration::ZERO;
                 let sealed = self.netcode.generate_payload_packet(line.slot, connection.0, payload);
                 _ = sealed.map(|(_, address, datagram)| self.socket.send(datagram, address));
             });

@@ -1,15 +1,25 @@
 //! A socket that no other host can make fail or stall.
 
 use std::io::{self, ErrorKind};
+use std::iter::successors;
 use std::net::{SocketAddr, UdpSocket};
+
+use socket2::SockRef;
 
 /// The most that one tick reads, so that a flood cannot keep the tick from running.
 pub(super) const MAX_DATAGRAMS_PER_TICK: usize = 1 << 16;
+
+/// What each end asks for at least, so that a tick's burst fits whole.
+pub(super) const BUFFER_BYTES: usize = 2 << 20;
 
 /// Room for any datagram, since Windows reports one that does not fit as a failure of the socket.
 pub(super) fn buffer() -> Box<[u8]> {
     vec![0; 1 << 16].into()
 }
+
+/// The setting that caps a socket's buffer.
+pub(super) const BUFFER_LIMIT: &str =
+    if cfg!(target_os = "linux") { "net.core.rmem_max" } else { "kern.ipc.maxsockbuf" };
 
 pub(super) enum Arrival {
     /// Its length and its sender.
@@ -23,9 +33,24 @@ pub(super) enum Arrival {
 pub(super) struct Socket(UdpSocket);
 
 impl Socket {
-    pub(super) fn new(socket: UdpSocket) -> io::Result<Self> {
+    /// Grows each of the socket's buffers to `buffer_bytes`, or as near as the system allows. A buffer takes
+    /// memory only for what waits in it.
+    pub(super) fn new(socket: UdpSocket, buffer_bytes: usize) -> io::Result<Self> {
         socket.set_nonblocking(true)?;
+        // Linux grants what it can, but others refuse a size that is over their limit.
+        let sizes = |now: usize| {
+            successors(Some(buffer_bytes), |size| Some(size / 2))
+                .take_while(move |&size| size > now)
+        };
+        let options = SockRef::from(&socket);
+        sizes(options.recv_buffer_size()?).any(|size| options.set_recv_buffer_size(size).is_ok());
+        sizes(options.send_buffer_size()?).any(|size| options.set_send_buffer_size(size).is_ok());
         Ok(Self(socket))
+    }
+
+    /// How much can wait to be read, counting the system's own overhead.
+    pub(super) fn buffer_bytes(&self) -> io::Result<usize> {
+        SockRef::from(&self.0).recv_buffer_size()
     }
 
     pub(super) fn receive(&self, buffer: &mut [u8]) -> io::Result<Arrival> {

@@ -1,18 +1,22 @@
-//! Tests of the public API, on an in-process link but for `datagrams`, `tokens` and `udp`.
+//! Tests of the public API, on an in-process link but for `crowds`, `datagrams`, `reconnecting`, `tokens` and `udp`.
 
 mod budgets;
+mod crowds;
 mod datagrams;
 mod features;
+mod forms;
 mod game;
 mod hostile;
 mod link;
 mod messages;
+mod reconnecting;
 mod relevancy;
 mod rewinds;
 mod scenarios;
 mod set_up;
 mod shapes;
 mod simulation;
+mod simulator;
 mod tap;
 mod tokens;
 mod udp;

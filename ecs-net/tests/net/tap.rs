@@ -38,7 +38,7 @@ pub(crate) enum To {
 }
 
 pub(crate) struct Relay {
-    socket: UdpSocket,
+    pub(crate) socket: UdpSocket,
     /// This and the other pairs are by `To`.
     addresses: [SocketAddr; 2],
     token: renetcode2::ConnectToken,
@@ -79,7 +79,7 @@ impl Relay {
         self.send_raw(to, &self.seal(to, self.sequences[to as usize], packet));
     }
 
-    fn pass_on(&mut self) {
+    pub(crate) fn pass_on(&mut self) {
         let mut buffer = [0; 2048];
         while let Ok((len, sender)) = self.socket.recv_from(&mut buffer) {
             // Another test's socket may have had this port a moment ago.
@@ -131,7 +131,7 @@ pub(crate) struct Host {
     pub(crate) side: Side,
     transport: UdpServer,
     pub(crate) address: SocketAddr,
-    key: PrivateKey,
+    pub(crate) key: PrivateKey,
     pub(crate) guests: Vec<Guest>,
 }
 
@@ -161,9 +161,19 @@ impl Host {
     pub(crate) fn invite_with(
         &mut self,
         id: ConnectionId,
+        fields: renetcode2::ConnectToken,
+    ) -> std::io::Result<&mut Guest> {
+        self.invite_behind(socket(), id, fields)
+    }
+
+    /// As `invite_with`, and `relayed` is the socket by which the server knows the client.
+    pub(crate) fn invite_behind(
+        &mut self,
+        relayed: UdpSocket,
+        id: ConnectionId,
         mut fields: renetcode2::ConnectToken,
     ) -> std::io::Result<&mut Guest> {
-        let (own, relayed) = (socket(), socket());
+        let own = socket();
         let relay_address = relayed.local_addr()?;
         fields.server_addresses.iter_mut().flatten().for_each(|named| *named = relay_address);
         let (token, addresses) = (token_of(&fields), [self.address, own.local_addr()?]);

@@ -148,3 +148,48 @@ fn a_token_may_be_older_than_its_server() {
     });
     assert!(is_admitted);
 }
+
+#[test]
+fn an_address_that_no_client_can_send_to_is_refused_at_once() {
+    for address in ["0.0.0.0:5000", "[::]:5000", "127.0.0.1:0"].map(|text| text.parse().unwrap()) {
+        let key = PrivateKey::generate();
+        let errors = [
+            issue_token(&key, address, FIRST, Duration::from_secs(60)).unwrap_err(),
+            UdpServer::new(socket(), address, 1, Security::Tokens(key)).unwrap_err(),
+        ];
+        assert!(
+            errors
+                .iter()
+                .all(|error| error.to_string().contains(&format!("cannot send to {address}")))
+        );
+    }
+}
+
+#[test]
+fn a_token_is_good_however_much_time_the_game_has_counted() {
+    let mut host = Host::new();
+    host.tick(Duration::from_secs(100_000));
+    host.invite(FIRST);
+    host.assert_serves(&[0]);
+}
+
+#[test]
+fn a_token_expires_by_the_clock_though_the_game_has_counted_no_time() {
+    let mut host = Host::new();
+    let token = issue_token(&host.key, host.address, FIRST, Duration::from_secs(3)).unwrap();
+    host.invite_with(FIRST, fields(&token)).unwrap().relay.loses = Box::new(|_, _| true);
+    host.tick(Duration::ZERO);
+    std::thread::sleep(Duration::from_secs(3));
+    let relay = &host.guests[0].relay;
+    relay.send_raw(To::Server, &relay.heard[0].1);
+    (0..3).for_each(|_| host.tick(Duration::ZERO));
+    assert_eq!((host.server().dropped_datagrams(), host.guests[0].relay.heard.len()), (1, 1));
+    assert!(host.guests[0].side.endings()[0].to_string().contains("the connect token expired"));
+    assert!(
+        host.guests[0]
+            .reconnect(&token)
+            .unwrap_err()
+            .to_string()
+            .contains("the connect token expired")
+    );
+}
