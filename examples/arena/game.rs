@@ -6,10 +6,10 @@ use ecs_examples::Outcome;
 use ecs_net::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub(crate) const TICK: Duration = Duration::from_millis(33);
+pub(crate) const TICK: Duration = Duration::from_micros(16_667);
 pub(crate) const MAP: [f32; 2] = [1920.0, 1200.0];
 pub(crate) const CELL: f32 = 120.0;
-const PLAYER_SPEED: f32 = 8.0;
+const PLAYER_SPEED: f32 = 4.0;
 
 #[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[component(track)]
@@ -88,7 +88,7 @@ pub(crate) fn server(ghosts: u32) -> Outcome<Game> {
 fn spawn_wanderer(world: &mut World<Arena>) {
     let mut dice = world.resource_mut::<Rules>().dice.fork();
     let (position, velocity) =
-        (MAP.map(|side| dice.f32() * side), [(); 2].map(|()| dice.f32() * 3.0 - 1.5));
+        (MAP.map(|side| dice.f32() * side), [(); 2].map(|()| dice.f32() * 1.5 - 0.75));
     let wanderer = world.spawn((Ghost, Position(position), Velocity(velocity)));
     world.spawn_batch((0..dice.u8(..3)).map(|_| (Ghost, Item(dice.u8(..3)), CarriedBy(wanderer))));
 }

@@ -2,22 +2,25 @@
 
 use std::collections::BTreeMap;
 use std::io::Write;
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use ecs_examples::Outcome;
 use ecs_net::prelude::*;
+use ecs_net::simulator::{Conditions, Traffic};
 use ecs_net::udp::{PrivateKey, Security, UdpClient, UdpServer, issue_token};
 
 use crate::game::{
     self, Arena, CELL, CarriedBy, Carries, Game, Item, Position, Rules, Steer, TICK,
 };
-use crate::lossy::{Relay, loopback};
+use crate::relay::{Relay, loopback};
 
 /// How long the clients get to catch up once the game has stopped.
 const SETTLING_TICKS: u32 = 3000;
 
 struct Bot {
     id: ConnectionId,
+    address: SocketAddr,
     game: Game,
     transport: UdpClient,
 }
@@ -31,18 +34,20 @@ struct Match {
 }
 
 impl Match {
-    fn new(clients: u32, ghosts: u32, loss: f64) -> Outcome<Self> {
+    fn new(clients: u32, ghosts: u32, conditions: Conditions) -> Outcome<Self> {
         let (socket, key) = (loopback()?, PrivateKey::generate());
-        let mut relay = Relay::new(socket.local_addr()?, loss)?;
+        let mut relay = Relay::new(socket.local_addr()?, conditions)?;
         let address = relay.address()?;
         let transport =
             UdpServer::new(socket, address, clients as usize, Security::Tokens(key.clone()))?;
         let bots = (1..=clients.into()).map(ConnectionId).map(|id| {
             let (mut game, socket) = (game::client()?, loopback()?);
-            relay.add_client(socket.local_addr()?)?;
+            let own_address = socket.local_addr()?;
+            relay.add_client(own_address)?;
             let token = issue_token(&key, address, id, Duration::from_secs(300))?;
             Ok(Bot {
                 id,
+                address: own_address,
                 transport: UdpClient::connect(game.0.resource_mut(), socket, &token)?,
                 game,
             })
@@ -62,8 +67,7 @@ impl Match {
         self.transport.receive(server.resource_mut(), TICK)?;
         schedule.run(server).into_result()?;
         self.transport.send(server.resource_mut());
-        for Bot { id, game: (world, schedule), transport } in &mut self.bots {
-            self.relay.pump()?;
+        for Bot { id, address, game: (world, schedule), transport } in &mut self.bots {
             transport.receive(world.resource_mut(), TICK);
             schedule.run(world).into_result()?;
             if let Some(ended) =
@@ -76,8 +80,9 @@ impl Match {
                 client.send(Steer([self.dice.i8(-1..=1), self.dice.i8(-1..=1)]))?;
             }
             transport.send(client);
+            self.relay.carry(*address, TICK)?;
         }
-        Ok(self.relay.pump()?)
+        Ok(())
     }
 
     fn is_quiet(&self) -> bool {
@@ -137,10 +142,10 @@ pub(crate) fn run(
     clients: u32,
     ghosts: u32,
     ticks: u32,
-    loss: f64,
+    conditions: Conditions,
     out: &mut dyn Write,
 ) -> Outcome {
-    let mut play = Match::new(clients, ghosts, loss)?;
+    let mut play = Match::new(clients, ghosts, conditions)?;
     (0..ticks).try_for_each(|_| play.tick())?;
     play.server.0.resource_mut::<Rules>().is_paused = true;
     let mut settling = 0;
@@ -155,13 +160,12 @@ pub(crate) fn run(
         "{} ghosts, {clients} clients, {ticks} ticks and {settling} more to settle",
         server.len()
     )?;
-    for (direction, traffic) in ["to the server", "to clients"].into_iter().zip(play.relay.traffic)
-    {
-        writeln!(
-            out,
-            "{direction}: {} datagrams, {} bytes, {} dropped",
-            traffic.datagrams, traffic.bytes, traffic.dropped
-        )?;
+    for (at, direction) in ["to the server", "to clients"].into_iter().enumerate() {
+        let sum =
+            |of: fn(Traffic) -> u64| play.relay.traffic().map(|both| of(both[at])).sum::<u64>();
+        let (datagrams, bytes, dropped) =
+            (sum(|all| all.packets), sum(|all| all.bytes), sum(|all| all.lost));
+        writeln!(out, "{direction}: {datagrams} datagrams, {bytes} bytes, {dropped} dropped")?;
     }
     let mut unequal = 0;
     for bot in &play.bots {

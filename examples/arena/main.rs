@@ -2,32 +2,50 @@
 
 mod game;
 mod local;
-mod lossy;
+mod relay;
 mod view;
 
 use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 use std::num::NonZeroU32;
 use std::process::ExitCode;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use ecs_examples::window::WindowOptions;
 use ecs_examples::{Arguments, Outcome};
 use ecs_net::prelude::*;
+use ecs_net::simulator::Conditions;
 use ecs_net::udp::{Security, UdpServer};
 
 const USAGE: &str = "arena server [--address A] [--ghosts N] [--ticks N] \
                      | arena client [--address A] [--frames N] [--screenshot FILE.png] \
-                     | arena local [--clients N] [--ghosts N] [--ticks N] [--loss PERCENT]";
+                     | arena local [--clients N] [--ghosts N] [--ticks N] [--loss PERCENT] \
+                     [--latency MS] [--bandwidth KB]";
 const DEFAULT_ADDRESS: SocketAddr =
     SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 5737);
 const MAX_GHOSTS: u32 = 1_000_000;
+/// What a narrow link holds before it loses datagrams.
+const QUEUE_BYTES: usize = 64 << 10;
 
 fn ghost_count(arguments: &mut Arguments) -> Outcome<u32> {
     match arguments.value("--ghosts")?.unwrap_or(5000) {
         count @ ..=MAX_GHOSTS => Ok(count),
         count => Err(format!("--ghosts: {count} is more than {MAX_GHOSTS}").into()),
     }
+}
+
+/// `--latency` is the round trip. `--bandwidth` is in kilobytes a second, for each client in each direction.
+fn conditions(arguments: &mut Arguments) -> Outcome<Conditions> {
+    let loss = arguments.value("--loss")?.unwrap_or(0.0);
+    if !(0.0..=100.0).contains(&loss) {
+        return Err(format!("--loss: {loss} is not a percentage from 0 to 100").into());
+    }
+    let round_trip: u32 = arguments.value("--latency")?.unwrap_or(0);
+    let conditions =
+        Conditions::new().loss(loss / 100.0).latency(Duration::from_millis(round_trip.into()) / 2);
+    Ok(arguments.value("--bandwidth")?.map_or(conditions, |kilobytes: NonZeroU32| {
+        conditions.bandwidth(u64::from(kilobytes.get()) * 1000, QUEUE_BYTES)
+    }))
 }
 
 fn main() -> ExitCode {
@@ -48,12 +66,9 @@ fn main() -> ExitCode {
             let clients = arguments.value("--clients")?.map_or(8, NonZeroU32::get);
             let (ghosts, ticks) =
                 (ghost_count(&mut arguments)?, arguments.value("--ticks")?.unwrap_or(300));
-            let loss = arguments.value("--loss")?.unwrap_or(0.0);
+            let conditions = conditions(&mut arguments)?;
             let [] = arguments.finish()?;
-            if !(0.0..=100.0).contains(&loss) {
-                return Err(format!("--loss: {loss} is not a percentage from 0 to 100").into());
-            }
-            local::run(clients, ghosts, ticks, loss, out)
+            local::run(clients, ghosts, ticks, conditions, out)
         }
         _ => Err(format!("choose server, client or local; usage: {USAGE}").into()),
     })

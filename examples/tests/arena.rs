@@ -13,9 +13,25 @@ fn bots_end_equal_to_the_server_in_spite_of_loss() {
 }
 
 #[test]
+fn latency_and_a_narrow_link_only_make_it_take_longer() {
+    let settling_ticks = |link: &[&str]| {
+        let arguments =
+            [&["local", "--clients", "2", "--ghosts", "800", "--ticks", "60"], link].concat();
+        let output = common::output("arena", &arguments);
+        assert_eq!(output.matches(", equal\n").count(), 2, "{output}");
+        let before = output.split(" more to settle").next().unwrap();
+        before.rsplit(' ').next().unwrap().parse::<u32>().unwrap()
+    };
+    let perfect = settling_ticks(&[]);
+    assert!(settling_ticks(&["--latency", "200"]) >= perfect + 9);
+    assert!(settling_ticks(&["--bandwidth", "20"]) > perfect);
+}
+
+#[test]
 fn bad_arguments_and_a_dead_link_are_errors() {
     common::assert_refused("arena", &[], "choose server, client or local");
     common::assert_refused("arena", &["local", "--loss", "101"], "--loss");
+    common::assert_refused("arena", &["local", "--bandwidth", "0"], "--bandwidth");
     common::assert_refused("arena", &["local", "--clients", "2000"], "at most 1024");
     common::assert_refused(
         "arena",
