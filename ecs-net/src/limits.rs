@@ -17,7 +17,7 @@ pub struct Limits {
     pub messages_per_tick: usize,
     /// How many are delivered at once after a pause; 512 by default. Any more wait their turn.
     pub message_burst: usize,
-    /// How many bytes of messages may wait for one peer; 8 MiB by default.
+    /// How many bytes of messages may wait for one peer, and from one client; 8 MiB by default.
     pub max_queued_bytes: usize,
     /// How many reliable bytes the server sends ahead of a client's acknowledgement; 1 MiB by default.
     pub max_unacknowledged_bytes: usize,

@@ -79,7 +79,8 @@ impl Client {
         self.session = Some(session);
     }
 
-    /// Ends the connection, if there is one. The server gets the messages that were sent, and is told `why`.
+    /// Ends the connection, if there is one. The next packets have the messages that still wait, and tell the server
+    /// `why`.
     pub fn disconnect(&mut self, why: &str) {
         let last = if self.connection().is_some() { self.take_packets() } else { Vec::new() };
         self.end(DisconnectReason::Closed(why.into()));

@@ -1,19 +1,21 @@
 //! A client's messages, let through at the rate that the limits allow.
 //!
 //! After a stall of the server or the network, many arrive at once, and without a clock that looks like a flood.
-//! So the surplus waits. A flood is told by a surplus that goes on growing.
+//! So the surplus waits. A flood is told by a surplus that goes on growing past what the client has saved up.
 
 use std::collections::VecDeque;
 
 use crate::wire::{MESSAGE_OVERHEAD, Outcome};
 use crate::{DisconnectReason, Limits};
 
-/// In how many ticks a surplus may reach a new height before it is gone.
-const MAX_GROWING_TICKS: u32 = 8;
+/// In how many ticks a surplus may reach a new height above the savings, before it is gone.
+const MAX_GROWING_TICKS: u32 = 5;
 
 pub(super) struct Inbox {
     /// How many more may pass now.
     allowed: usize,
+    /// The allowance that the client has left unused, up to that of one time-out.
+    saved: usize,
     waiting: VecDeque<Vec<u8>>,
     waiting_bytes: usize,
     /// Since none waited: the most that have, and in how many ticks that has risen.
@@ -25,6 +27,7 @@ impl Inbox {
     pub(super) fn new(limits: &Limits) -> Self {
         Self {
             allowed: limits.message_burst,
+            saved: 0,
             waiting: VecDeque::new(),
             waiting_bytes: 0,
             highest: 0,
@@ -48,13 +51,17 @@ impl Inbox {
 
     /// Grants one tick's allowance, and calls `pass` with the waiting messages that it covers.
     pub(super) fn tick(&mut self, limits: &Limits, mut pass: impl FnMut(Vec<u8>)) -> Outcome {
-        self.growing_ticks += u32::from(self.waiting.len() > self.highest);
+        self.growing_ticks += u32::from(self.waiting.len() > self.highest.max(self.saved));
         self.highest = self.highest.max(self.waiting.len());
         if self.growing_ticks > MAX_GROWING_TICKS {
             return Err(DisconnectReason::over_limit("messages_per_tick"));
         }
-        self.allowed =
-            self.allowed.saturating_add(limits.messages_per_tick).min(limits.message_burst);
+        let allowance = self.allowed.saturating_add(limits.messages_per_tick);
+        self.allowed = allowance.min(limits.message_burst);
+        let most = limits
+            .messages_per_tick
+            .saturating_mul(limits.timeout_ticks.try_into().unwrap_or(usize::MAX));
+        self.saved = self.saved.saturating_add(allowance - self.allowed).min(most);
         for message in self.waiting.drain(..self.allowed.min(self.waiting.len())) {
             self.allowed -= 1;
             self.waiting_bytes -= message.len() + MESSAGE_OVERHEAD;
@@ -66,8 +73,9 @@ impl Inbox {
         Ok(())
     }
 
-    /// The messages that still wait, for a client that has left.
-    pub(super) fn into_waiting(self) -> impl Iterator<Item = Vec<u8>> {
-        self.waiting.into_iter()
+    /// The messages that still wait, for a client that has left. Leaving is no way around the rate, so they are at
+    /// most one burst.
+    pub(super) fn take_last(&mut self, limits: &Limits) -> impl Iterator<Item = Vec<u8>> {
+        std::mem::take(&mut self.waiting).into_iter().take(limits.message_burst)
     }
 }

@@ -83,6 +83,10 @@ impl Server {
 
     /// Ends a connection, if it is open. The client is told `why`.
     pub fn disconnect(&mut self, connection: ConnectionId, why: &str) {
+        if let Some(peer) = self.peers.get_mut(&connection) {
+            // Whatever it has sent past its rate goes unread.
+            peer.inbox = inbox::Inbox::new(&self.limits);
+        }
         self.end(connection, DisconnectReason::Closed(why.into()));
     }
 
@@ -92,7 +96,7 @@ impl Server {
     }
 
     pub(crate) fn end(&mut self, connection: ConnectionId, reason: DisconnectReason) {
-        if let Some(peer) = self.peers.remove(&connection) {
+        if let Some(mut peer) = self.peers.remove(&connection) {
             self.farewells.extend(
                 peer.session
                     .map(|session| (connection, (Packet::bye(session, &reason), self.tick))),
@@ -100,7 +104,9 @@ impl Server {
             self.departed.push((connection, peer.view));
             if matches!(reason, DisconnectReason::Closed(_) | DisconnectReason::Lost(_)) {
                 self.news.extend(
-                    peer.inbox.into_waiting().map(|message| News::Message(connection, message)),
+                    peer.inbox
+                        .take_last(&self.limits)
+                        .map(|message| News::Message(connection, message)),
                 );
             } else {
                 self.news.retain(

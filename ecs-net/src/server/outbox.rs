@@ -11,6 +11,8 @@ use crate::wire::{MAX_PACKET, MESSAGE_OVERHEAD, Outcome, Outflow, Packet, Reader
 
 /// The round trip that is assumed until one is measured, in ticks.
 const FIRST_ROUND_TRIP: u64 = 6;
+/// The longest that a packet is remembered, even where there is no time-out.
+const MAX_MEMORY: u64 = 1024;
 
 /// A packet of values that may still be lost.
 struct InFlight {
@@ -135,6 +137,7 @@ impl Outbox {
     /// Gives up on the values that should have been acknowledged by now.
     pub(super) fn take_lost(&mut self, tick: u64, timeout: u64) -> HashMap<Slot, u64> {
         let round_trip = self.round_trip.map_or(FIRST_ROUND_TRIP, |smoothed| smoothed.div_ceil(8));
+        let timeout = timeout.min(MAX_MEMORY);
         let patience = (round_trip * 3 / 2 + 2).min(timeout);
         let mut lost = HashMap::new();
         for sent in self.in_flight.iter_mut().take_while(|sent| tick - sent.tick > patience) {

@@ -1,6 +1,7 @@
 //! Typed messages, both ways.
 
 use ecs_net::prelude::*;
+use ecs_net::simulator::Conditions;
 use ecs_net::{DisconnectReason, SendError};
 
 use crate::game::*;
@@ -158,4 +159,39 @@ fn the_last_messages_and_the_reason_of_a_client_that_leaves_at_once_arrive() {
             .eq([ghost; 3])
     );
     assert_eq!(session.server.endings(), [DisconnectReason::Closed("dinner".into())]);
+}
+
+#[test]
+fn a_backlog_that_takes_long_to_cross_a_narrow_link_is_no_flood() {
+    let narrow = Conditions::new().latency(2 * TICK).bandwidth(125_000, 1 << 20);
+    let (mut session, mut heard) = (Session::new(1), 0);
+    session.simulate(narrow);
+    session.run(8);
+    for tick in 0..900 {
+        let conditions = if (10..130).contains(&tick) { narrow.loss(1.0) } else { narrow };
+        session.players[0].link.as_mut().unwrap().set_conditions(conditions, narrow);
+        (0..if tick < 300 { 12 } else { 0 })
+            .for_each(|_| order(&mut session, 0, Entity::DANGLING, &"x".repeat(40)).unwrap());
+        session.run(1);
+        heard += session.server.take::<FromClient<Order>>().len();
+    }
+    assert_eq!(heard, 3600);
+}
+
+#[test]
+fn neither_leaving_nor_being_dropped_lets_a_flood_through() {
+    for is_dropped in [false, true] {
+        let mut session = Session::limited(1, |limits| limits.message_burst = 20);
+        (0..1000).for_each(|_| order(&mut session, 0, Entity::DANGLING, "").unwrap());
+        if !is_dropped {
+            session.client(0).resource_mut::<Client>().disconnect("done");
+        }
+        session.run(2);
+        session.net().disconnect(FIRST, "enough");
+        session.run(2);
+        assert_eq!(
+            session.server.take::<FromClient<Order>>().len(),
+            if is_dropped { 20 + 16 } else { 20 + 20 }
+        );
+    }
 }
