@@ -48,7 +48,7 @@ pub trait WireForm<T>: Serialize + DeserializeOwned + 'static {
     /// On the server: the form of `value`.
     fn pack(value: &T) -> Self;
 
-    /// What a client gets. Entity ids are remapped afterwards, as those of any `T` are. It must not panic,
-    /// whatever a peer has sent.
+    /// What a client gets. Entity ids are remapped afterwards, as those of any `T` are; to check them,
+    /// the server calls this too. It must not panic, whatever a peer has sent.
     fn unpack(&self) -> T;
 }

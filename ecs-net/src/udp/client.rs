@@ -13,6 +13,9 @@ use super::socket::{self, Arrival, MAX_DATAGRAMS_PER_TICK, Socket};
 use super::{PROTOCOL_ID, datagram, now};
 use crate::{Client, ConnectionId};
 
+/// How long a token that seems to have expired is tried, since the player's clock may be wrong.
+const BENEFIT_OF_DOUBT: Duration = Duration::from_secs(1);
+
 /// Carries a [`Client`]'s packets, for one connection. To connect again, make a new one.
 pub struct UdpClient {
     socket: Socket,
@@ -26,13 +29,15 @@ pub struct UdpClient {
     server_key: [u8; 32],
     /// When the token expires, in seconds since 1970.
     expiry: u64,
+    /// The sum of `elapsed`.
+    age: Duration,
     /// The client's session, from the first packets that were sent for it.
     session: Option<u32>,
 }
 
 impl UdpClient {
     /// Starts to connect `client` to the server that `token` is for. Fails, and leaves `client` as it is,
-    /// if the token is damaged or has expired, or if a server has already answered it or a clone of it.
+    /// if the token is damaged, or if a server has already answered it or a clone of it.
     pub fn connect(
         client: &mut Client,
         socket: UdpSocket,
@@ -56,6 +61,7 @@ impl UdpClient {
             has_claim: false,
             server_key,
             expiry,
+            age: Duration::ZERO,
             session: None,
         })
     }
@@ -99,8 +105,9 @@ impl UdpClient {
             self.hang_up();
             return Err(failure.into());
         }
-        if self.netcode.is_connecting() {
-            check_expiry(self.expiry).inspect_err(|_| self.hang_up())?;
+        self.age += elapsed;
+        if !self.has_claim && self.age >= BENEFIT_OF_DOUBT {
+            check_expiry(self.expiry).inspect_err(|_| _ = self.netcode.disconnect())?;
         }
         // netcode would log an error at every update from now on.
         if !self.netcode.is_disconnected() {

@@ -102,7 +102,7 @@ impl ConnectToken {
             let text = "the connect token has been used: ask for a new one";
             Err(io::Error::new(io::ErrorKind::InvalidInput, text))
         } else {
-            check_expiry(token.expire_timestamp).map(|()| token)
+            Ok(token)
         }
     }
 

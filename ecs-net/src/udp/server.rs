@@ -65,10 +65,10 @@ pub struct UdpServer {
 
 impl UdpServer {
     /// Serves on `socket`. `public_address` is where clients send to, as their tokens say. Fails if
-    /// `max_clients` is over 1,024, or if tokens could not name that address, as with `0.0.0.0`.
+    /// `max_clients` is over 1,024, or if it takes tokens and that address is one like `0.0.0.0`.
     ///
     /// It grows the socket's buffers to suit `max_clients`. If the system allows less than 3 KiB for each, the
-    /// clients past that are refused with a reason that names the limit to raise.
+    /// clients past its [capacity](Self::capacity) are refused with a reason that names the limit to raise.
     pub fn new(
         socket: UdpSocket,
         public_address: SocketAddr,
@@ -113,6 +113,14 @@ impl UdpServer {
         })
     }
 
+    /// How many clients it serves: `max_clients`, or fewer if the system keeps the socket's buffer too small. With
+    /// more, the datagrams of the same few would be lost in every tick.
+    pub fn capacity(&self) -> usize {
+        let room =
+            self.socket.buffer_bytes().map_or(MAX_CLIENTS, |bytes| bytes / BUFFER_PER_CLIENT);
+        room.min(self.netcode.max_clients())
+    }
+
     /// Passes on what has arrived. `elapsed` is the time since the last call.
     pub fn receive(&mut self, server: &mut Server, elapsed: Duration) -> io::Result<()> {
         let wall_time = now().saturating_sub(self.netcode.current_time());
@@ -147,7 +155,7 @@ impl UdpServer {
         server: &mut Server,
         len: usize,
         sender: SocketAddr,
-        requests: &mut Vec<(ConnectionId, SocketAddr)>,
+        requests: &mut Vec<ConnectionId>,
     ) -> bool {
         let bytes = &mut self.buffer[..len];
         let kind = datagram::check(bytes);
@@ -157,7 +165,7 @@ impl UdpServer {
         if let Some(token) = token
             && self.lines.values().any(|line| line.silent_for >= PRESUMED_GONE)
         {
-            requests.extend(self.doorman.identify(token, bytes, sender).map(|id| (id, sender)));
+            requests.extend(self.doorman.identify(token, bytes, sender));
         }
         let is_expected = match kind {
             // These can be forged or replayed, and netcode would take one as a sign of life.
@@ -223,9 +231,7 @@ impl UdpServer {
         else {
             return;
         };
-        // With more clients than this, the datagrams of the same few would be lost in every tick.
-        let room =
-            self.socket.buffer_bytes().map_or(MAX_CLIENTS, |bytes| bytes / BUFFER_PER_CLIENT);
+        let room = self.capacity();
         let is_served = self.lines.values().filter(|line| line.is_served).count() < room;
         let line = Line {
             address,
@@ -243,7 +249,7 @@ impl UdpServer {
             let (limit, needed) =
                 (socket::BUFFER_LIMIT, self.netcode.max_clients() * BUFFER_PER_CLIENT);
             let why = format!(
-                "the server's socket buffer has room for {room} clients: raise `{limit}` to {needed}"
+                "the server's socket buffer has room for {room} clients: raise {limit} to {needed}"
             );
             server.refuse(connection, DisconnectReason::OverLimit(why));
         }
@@ -251,13 +257,10 @@ impl UdpServer {
 
     /// Ends the line that stands in the way of a new token's holder, if its client has fallen silent. The holder
     /// repeats its request, and is admitted then.
-    fn make_way(&mut self, server: &mut Server, (claimed, sender): (ConnectionId, SocketAddr)) {
-        let silent = self.lines.iter().filter(|(_, line)| line.silent_for >= PRESUMED_GONE);
-        let in_the_way = silent.filter(|&(&id, line)| id == claimed || line.address == sender);
-        for (connection, address) in
-            Vec::from_iter(in_the_way.map(|(&id, line)| (id, line.address)))
+    fn make_way(&mut self, server: &mut Server, claimed: ConnectionId) {
+        if let Some(line) = self.lines.get(&claimed).filter(|line| line.silent_for >= PRESUMED_GONE)
         {
-            self.lose_line(server, connection, address, "the client connected again");
+            self.lose_line(server, claimed, line.address, "the client connected again");
         }
     }
 

@@ -18,8 +18,13 @@ pub(super) fn buffer() -> Box<[u8]> {
 }
 
 /// The setting that caps a socket's buffer.
-pub(super) const BUFFER_LIMIT: &str =
-    if cfg!(target_os = "linux") { "net.core.rmem_max" } else { "kern.ipc.maxsockbuf" };
+pub(super) const BUFFER_LIMIT: &str = if cfg!(any(target_os = "linux", target_os = "android")) {
+    "`net.core.rmem_max`"
+} else if cfg!(unix) {
+    "`kern.ipc.maxsockbuf`"
+} else {
+    "the system's limit on socket buffers"
+};
 
 pub(super) enum Arrival {
     /// Its length and its sender.

@@ -52,6 +52,7 @@ fn crowd(count: usize, buffer_bytes: Option<usize>) -> (usize, Vec<String>) {
         heard += server.take::<FromClient<Order>>().len();
     }
     let staying = server.world.resource::<Server>().connections().count();
+    assert_eq!(staying, transport.capacity());
     assert!(heard == sent && sent >= 10 * staying, "{heard} of {sent} from {staying}");
     (staying, reasons)
 }
@@ -72,9 +73,9 @@ fn a_client_for_which_the_socket_has_no_room_is_told_which_limit_to_raise() {
         staying >= 9 && !reasons.is_empty() && staying + reasons.len() == 24,
         "{staying} {reasons:?}"
     );
-    let expected = format!("has room for {staying} clients: raise `");
+    let expected = format!("has room for {staying} clients: raise ");
     assert!(
-        reasons.iter().all(|reason| reason.contains(&expected) && reason.ends_with("` to 73728")),
+        reasons.iter().all(|reason| reason.contains(&expected) && reason.ends_with(" to 73728")),
         "{reasons:?}"
     );
 }
