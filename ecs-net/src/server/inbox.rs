@@ -9,7 +9,7 @@ use crate::wire::{MESSAGE_OVERHEAD, Outcome};
 use crate::{DisconnectReason, Limits};
 
 /// In how many ticks a surplus may reach a new height above the savings, before it is gone.
-const MAX_GROWING_TICKS: u32 = 5;
+const MAX_GROWING_TICKS: u32 = 3;
 
 pub(super) struct Inbox {
     /// How many more may pass now.
