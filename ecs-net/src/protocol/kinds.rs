@@ -67,6 +67,8 @@ pub(crate) struct Kind<S: Schema> {
     pub(crate) name: String,
     pub(crate) about: &'static Description,
     pub(crate) is_private: bool,
+    /// The fewest ticks from one new value to the next.
+    pub(crate) interval: u64,
     pub(crate) link: Option<LinkCalls<S>>,
     pub(crate) scan: fn(&World<S>, Tick, &mut Bits, &mut dyn FnMut(Slot)) -> bool,
     pub(crate) encode: Box<Encode<S>>,
@@ -93,6 +95,7 @@ impl<S: Schema> Kind<S> {
             name: format!("{role} `{}` (version {}{form}{audience})", of.name(), of.version()),
             about: of.description(),
             is_private,
+            interval: 1,
             link: None,
             scan: |_, _, _, _| false,
             encode: Box::new(move |world, entity, codec, bytes| {

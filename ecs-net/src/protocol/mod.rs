@@ -4,6 +4,8 @@ mod coding;
 mod kinds;
 mod messages;
 
+use std::any::{TypeId, type_name};
+
 use coding::Packed;
 use ecs_core::__private::{AsComponent, AsResource};
 use ecs_core::ext::WireType;
@@ -100,6 +102,26 @@ impl<S: Schema> Protocol<S> {
         S: StoresResource<T>,
     {
         self.add(Kind::resource::<T>(Packed::<W>::new::<T, AsResource>(WireType::resource::<S>())))
+    }
+
+    /// Sends a new value of the component or resource `T` at most once in so many ticks, for each ghost. The last
+    /// value still arrives, and gaining or losing a `T` is sent at once. Only the server's setting counts.
+    ///
+    /// # Panics
+    ///
+    /// If `T` is not yet registered, or is a link.
+    #[track_caller]
+    pub fn at_most_every<T: 'static>(mut self, ticks: u32) -> Self {
+        let is_meant =
+            |kind: &&mut Kind<S>| kind.about.type_id == TypeId::of::<T>() && kind.link.is_none();
+        let count =
+            self.kinds.iter_mut().filter(is_meant).map(|kind| kind.interval = ticks.into()).count();
+        assert!(
+            count != 0,
+            "`at_most_every` must follow the `component` or `resource` call for `{}`",
+            type_name::<T>()
+        );
+        self
     }
 
     /// Replicates a relation with its order and data. Give its two types as they are registered, or the

@@ -45,6 +45,8 @@ pub(super) struct Records {
     pub(super) changed: Bits,
     /// For each kind, and last for `GhostOwner`: the entities that had that component in the last tick.
     present: Vec<Bits>,
+    /// For each kind: the slots whose value may have changed, but whose interval has not yet passed.
+    postponed: Vec<Vec<Slot>>,
     codec: WireCodec,
     buffer: Vec<u8>,
     spare: Bits,
@@ -60,6 +62,7 @@ impl Records {
             fresh: Vec::new(),
             changed: Bits::default(),
             present: vec![Bits::default(); protocol.kinds.len() + 1],
+            postponed: vec![Vec::new(); protocol.kinds.len()],
             codec: protocol.limits.codec(),
             buffer: Vec::new(),
             spare: Bits::default(),
@@ -133,6 +136,29 @@ impl Records {
         suspects
     }
 
+    /// Of `suspects` and those that were put off before, returns the ones that are due, and puts off the others.
+    fn keep_due(
+        &mut self,
+        at: usize,
+        mut suspects: Vec<Slot>,
+        interval: u64,
+        tick: u64,
+    ) -> Vec<Slot> {
+        suspects.extend(self.postponed[at].drain(..).filter(|&slot| self.held.contains(slot)));
+        suspects.sort();
+        suspects.dedup();
+        let is_early = |&slot: &Slot| {
+            let is_recent = |part: &Part| {
+                part.kind == at as u32 && part.is_present && tick - part.changed < interval
+            };
+            (slot == WORLD || self.present[at].contains(slot))
+                && self.get(slot).parts.iter().any(is_recent)
+        };
+        let (early, due) = suspects.into_iter().partition(is_early);
+        self.postponed[at] = early;
+        due
+    }
+
     /// Brings every held record up to date. A value that cannot be sent counts as absent, and the first
     /// such error is returned.
     pub(super) fn update<S: HasNet>(
@@ -145,11 +171,14 @@ impl Records {
         self.changed.clear();
         let mut result = Ok(());
         for (at, kind) in protocol.kinds.iter().enumerate() {
-            let suspects = match kind.is_resource() {
+            let mut suspects = match kind.is_resource() {
                 true => Vec::from_iter(self.held.contains(WORLD).then_some(WORLD)),
                 false => self
                     .suspects(at, |present, changed| (kind.scan)(world, since, present, changed)),
             };
+            if kind.interval > 1 {
+                suspects = self.keep_due(at, suspects, kind.interval, tick);
+            }
             // A pass of its own lets the cache misses on the records overlap.
             let locate = |slot| {
                 let record = self.get(slot);

@@ -3,6 +3,7 @@
 use ecs_net::DisconnectReason;
 use ecs_net::prelude::*;
 use ecs_net::simulator::Conditions;
+use ecs_test_support::panic_message;
 
 use crate::game::*;
 use crate::link::*;
@@ -113,4 +114,35 @@ fn a_still_world_goes_quiet_at_any_round_trip_below_the_time_out() {
         session.run(700);
         assert_eq!(session.net().statistics(FIRST).unwrap().bytes_sent, sent);
     }
+}
+
+#[test]
+fn a_type_with_an_interval_skips_values_but_neither_its_last_nor_its_removal() {
+    let slow = protocol().at_most_every::<Count>(4).at_most_every::<Weather>(6);
+    let mut session = Session::serving(ServerPlugin::new(slow));
+    session.join(builder(), protocol());
+    let ghost = session.world().spawn((Ghost, Count(0)));
+    session.run(10);
+    let replica = session.replica(ghost).unwrap();
+    let (mut counts, mut weathers) = (Vec::new(), Vec::new());
+    for tick in 1..=13 {
+        if tick <= 10 {
+            session.world().insert(ghost, Count(tick)).unwrap();
+            session.world().resource_mut::<Weather>().0 = tick;
+        }
+        session.run(1);
+        counts.push(session.client(0).get::<Count>(replica).unwrap().0);
+        weathers.push(session.client(0).resource::<Weather>().0);
+    }
+    assert_eq!(counts, [1, 1, 1, 1, 5, 5, 5, 5, 9, 9, 9, 9, 10]);
+    assert_eq!(weathers, [1, 1, 1, 1, 1, 1, 7, 7, 7, 7, 7, 7, 10]);
+    session.world().remove::<Count>(ghost);
+    session.run(1);
+    assert!(!session.client(0).has::<Count>(replica));
+}
+
+#[test]
+fn an_interval_is_refused_for_a_type_that_sends_no_values() {
+    assert!(panic_message(|| _ = protocol().at_most_every::<Beacon>(2)).contains("Beacon"));
+    assert!(panic_message(|| _ = protocol().at_most_every::<Parent>(2)).contains("Parent"));
 }

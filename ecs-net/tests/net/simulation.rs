@@ -9,6 +9,9 @@ use ecs_test_support::check;
 use crate::game::*;
 use crate::link::*;
 
+/// How often a new `Count` is sent, at most.
+const INTERVAL: u32 = 3;
+
 /// The pairs that the test has set, kept naively.
 type Pairs = BTreeSet<(ConnectionId, Entity)>;
 
@@ -141,7 +144,9 @@ fn clients_converge_stay_sound_and_never_see_a_value_go_back() {
             || protocol().limits(|limits| limits.bytes_per_tick = [128, 400, 3000, 20_000][budget]);
         // Ticks and packet numbers pass 2^32 on the way.
         let mut session = Session::serving(
-            ServerPlugin::new(protocol()).inherit::<Parent>().first_tick(u64::from(u32::MAX) - 20),
+            ServerPlugin::new(protocol().at_most_every::<Count>(INTERVAL))
+                .inherit::<Parent>()
+                .first_tick(u64::from(u32::MAX) - 20),
         );
         (0..3).for_each(|_| session.join(builder(), protocol()));
         session.rng.seed(seed);
@@ -170,6 +175,7 @@ fn clients_converge_stay_sound_and_never_see_a_value_go_back() {
                 }
             }
             if clock % 80 == 79 {
+                session.run(INTERVAL as usize);
                 session.settle();
                 let server = &session.server.world;
                 for Player { id, side, .. } in &session.players {
