@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use ecs_core::ext::WorldExt;
 use ecs_core::{Cause, Entity, Stores, World, WorldError};
 
-use crate::link::{FieldMut, KEY, Link, LinkField};
+use crate::link::{FieldMut, KEY, Link, LinkData, LinkField, LinkSet, Links};
 use crate::order::rank_links;
 use crate::read::{links_of, side};
 
@@ -44,9 +44,26 @@ pub fn unlink<S: Stores<T>, T: Link>(world: &mut World<S>, holder: Entity, targe
 pub fn assign<S: Stores<T>, T: Link>(
     world: &mut World<S>,
     holder: Entity,
-    mut value: T,
+    value: T,
     map: impl Fn(Entity) -> Option<Entity>,
 ) -> Result<(), WorldError> {
+    let listed = merge(world, holder, value, map)?;
+    let dead: Vec<Entity> =
+        links_of::<S, T>(world, holder).iter().filter(|&target| !world.is_alive(target)).collect();
+    dead.into_iter().for_each(|target| _ = unlink::<S, T>(world, holder, target));
+    put_first::<S, T>(world, holder, &listed);
+    Ok(())
+}
+
+/// The part of [`assign`] that costs only as much as `value` is long: it inserts, and overwrites data. Returns the
+/// targets that a list's links have become.
+#[doc(hidden)]
+pub fn merge<S: Stores<T>, T: Link>(
+    world: &mut World<S>,
+    holder: Entity,
+    mut value: T,
+    map: impl Fn(Entity) -> Option<Entity>,
+) -> Result<Vec<Entity>, WorldError> {
     let map = |target| map(target).filter(|&target| world.is_alive(target));
     let mut data = Vec::new();
     let is_kept = match value.field_mut().view_mut() {
@@ -64,21 +81,60 @@ pub fn assign<S: Stores<T>, T: Link>(
     if is_kept {
         world.insert(holder, value)?;
     }
-    let dead: Vec<Entity> =
-        links_of::<S, T>(world, holder).iter().filter(|&target| !world.is_alive(target)).collect();
-    dead.into_iter().for_each(|target| _ = unlink::<S, T>(world, holder, target));
-
-    let mut ranks = crate::link::Links::<usize>::new();
-    for (rank, (target, data)) in data.into_iter().enumerate() {
-        ranks.push(target, rank);
-        let list =
-            world.get_unguarded::<T>(&KEY, holder).and_then(|value| value.field_mut().list_mut());
+    let overwrite = |(target, data)| {
+        let list = world.get_unguarded::<T>(&KEY, holder).and_then(list_mut);
         if let Some(old) = list.and_then(|list| list.data_mut(target)) {
             *old = data;
         }
-    }
-    if !ranks.is_empty() {
+        target
+    };
+    Ok(data.into_iter().map(overwrite).collect())
+}
+
+/// Moves the links to `targets` to the start of a list, in that order. It costs as much as the list is long.
+#[doc(hidden)]
+pub fn put_first<S: Stores<T>, T: Link>(world: &mut World<S>, holder: Entity, targets: &[Entity]) {
+    if !targets.is_empty() {
+        let ranks: Links<usize> = targets.iter().copied().zip(0..).collect();
         world.edit(&KEY, Cause::Insert, |edit| rank_links::<S, T>(edit, holder, &ranks));
     }
-    Ok(())
+}
+
+/// Moves the links to `targets` to the end of a list, in that order, without a look at its other links.
+#[doc(hidden)]
+pub fn put_last<S: Stores<T>, T: Link>(world: &mut World<S>, holder: Entity, targets: &[Entity]) {
+    world.edit(&KEY, Cause::Insert, |edit| {
+        if let Some(links) = edit.get_mut::<T>(holder).and_then(|(value, _)| list_mut(value)) {
+            for &target in targets {
+                links.remove(target).map(|data| links.push(target, data));
+            }
+        }
+    });
+}
+
+/// A `T` that links to nothing, and has the defaults in its other fields.
+#[doc(hidden)]
+pub fn blank<T: Link>() -> T {
+    T::from_field(T::Field::blank())
+}
+
+/// Whether `T` has fields besides its links.
+#[doc(hidden)]
+pub const fn has_fields<T: Link>() -> bool {
+    T::HAS_DATA
+}
+
+/// The links of a value that is in no world, if they are a list.
+#[doc(hidden)]
+pub fn list_mut<T: Link>(value: &mut T) -> Option<&mut Links<LinkData<T>>> {
+    value.field_mut().list_mut()
+}
+
+/// The links of a value, dead or alive, if they are a list.
+#[doc(hidden)]
+pub fn list<T: Link>(value: &T) -> Option<&Links<LinkData<T>>> {
+    match value.field().view() {
+        LinkSet::Many(links) => Some(links),
+        LinkSet::One(_) | LinkSet::Empty => None,
+    }
 }
