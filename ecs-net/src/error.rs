@@ -65,7 +65,7 @@ pub enum SendError {
         name: String,
         /// Its size in bytes.
         size: usize,
-        /// `max_value_bytes` or `max_message_bytes`.
+        /// `max_value_bytes` or `max_message_bytes`, or 1,024 for an unreliable message.
         limit: usize,
     },
     /// More than `max_queued_bytes` of messages are waiting.

@@ -48,6 +48,7 @@ mod relevancy;
 mod server;
 #[cfg(feature = "simulator")]
 pub mod simulator;
+mod timing;
 #[cfg(feature = "renet")]
 pub mod udp;
 mod wire;
@@ -62,6 +63,7 @@ pub use limits::Limits;
 pub use protocol::{Audience, Protocol};
 pub use relevancy::{Grid, Relevancy, RelevancyMode, Sector, Sectors};
 pub use server::{Server, ServerPlugin, Statistics};
+pub use timing::Timing;
 pub use wire::{Channel, Packet};
 
 ecs_core::library! {

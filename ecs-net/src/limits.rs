@@ -4,8 +4,8 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// What the server sends a connection in one tick, unless [set for it](crate::Server::set_budget);
-    /// 16,384 by default, and at least 128.
+    /// The most that the server sends a connection in one tick, resends included, unless
+    /// [set for it](crate::Server::set_budget); 16,384 by default, and at least 128.
     pub bytes_per_tick: usize,
     /// How many ghosts may appear on a client in one tick; no limit by default.
     pub max_spawns_per_tick: usize,
@@ -13,7 +13,7 @@ pub struct Limits {
     pub max_value_bytes: usize,
     /// The largest message from a client; 16 KiB by default.
     pub max_message_bytes: usize,
-    /// How many messages a client may send per server tick, on average; 16 by default.
+    /// How many messages a client may send per server tick, on average, and as many unreliable ones; 16 by default.
     pub messages_per_tick: usize,
     /// How many are delivered at once after a pause; 512 by default. Any more wait their turn.
     pub message_burst: usize,
@@ -21,6 +21,9 @@ pub struct Limits {
     pub max_queued_bytes: usize,
     /// How many reliable bytes the server sends ahead of a client's acknowledgement; 1 MiB by default.
     pub max_unacknowledged_bytes: usize,
+    /// How many bytes of values a client keeps until the spawns that they follow are in; 8 MiB by default. Any more
+    /// count as lost.
+    pub max_held_bytes: usize,
     /// How many server ticks a client may take to greet or acknowledge; 600 by default.
     pub timeout_ticks: u64,
     /// The largest batch, which has all of a tick's link changes; 32 MiB by default.
@@ -46,6 +49,7 @@ impl Default for Limits {
             message_burst: 512,
             max_queued_bytes: 8 << 20,
             max_unacknowledged_bytes: 1 << 20,
+            max_held_bytes: 8 << 20,
             timeout_ticks: 600,
             max_batch_bytes: 32 << 20,
             max_ghosts: 1 << 21,

@@ -1,49 +1,26 @@
 //! The client: its connection, and what a game and a transport do with it.
 
+mod batch;
+mod links;
+mod list;
 mod plugin;
 mod replicas;
 mod rewind;
+mod session;
 mod update;
-
-use std::collections::BTreeMap;
-use std::hash::{BuildHasher, RandomState};
 
 use ecs_core::prelude::*;
 pub use plugin::ClientPlugin;
 use replicas::Replicas;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use session::Session;
 
-use crate::protocol::Encoders;
-use crate::wire::{
-    Inflow, MAX_HEADER, MAX_PACKET, MESSAGE_OVERHEAD, Outcome, Outflow, Reader, packet, put,
+use crate::protocol::{Delivery, Encoders};
+use crate::wire::{MAX_PACKET, frame};
+use crate::{
+    ConnectionId, DisconnectReason, FromClient, GhostId, Limits, Packet, SendError, Timing,
 };
-use crate::{ConnectionId, DisconnectReason, FromClient, GhostId, Limits, Packet, SendError};
-
-/// How many times a packet is acknowledged, in case an acknowledgement is lost.
-const ACK_REPEATS: u8 = 3;
-/// With no news, an acknowledgement goes out once in this many ticks.
-const ACK_INTERVAL: u8 = 8;
-/// Packets of values beyond this between two ticks count as lost.
-const MAX_WAITING_VALUES: usize = 4096;
-
-/// One attempt to be connected.
-#[derive(Default)]
-struct Session {
-    id: u32,
-    /// Set once the server has answered.
-    connection: Option<ConnectionId>,
-    inflow: Inflow,
-    outflow: Outflow,
-    frames: Vec<Vec<u8>>,
-    frame_bytes: usize,
-    values: Vec<Vec<u8>>,
-    /// How much of the stream has been applied.
-    applied: u64,
-    /// The numbers of the packets of values to acknowledge, and how many more times.
-    to_acknowledge: BTreeMap<u64, u8>,
-    ticks_since_news: u8,
-}
 
 /// Resource, on a client: its connection. A transport calls [`connect`](Self::connect) and
 /// [`receive`](Self::receive) before a tick, and [`take_packets`](Self::take_packets) after it.
@@ -62,6 +39,7 @@ pub struct Client {
     /// The world's count of loads and restores, when it was last looked at.
     rewinds: u64,
     hello: Vec<u8>,
+    wants_heartbeat: bool,
     encoders: Encoders,
     limits: Limits,
     #[cfg(feature = "renet")]
@@ -73,9 +51,11 @@ impl Client {
     pub fn connect(&mut self) {
         self.disconnect("the client connected again");
         self.packets.clear();
-        let mut session =
-            Session { id: RandomState::new().hash_one(()) as u32, ..Session::default() };
+        let mut session = Session::new();
         session.outflow.push(&self.hello);
+        if self.wants_heartbeat {
+            session.outflow.push(&[frame::HEARTBEAT, 1]);
+        }
         self.session = Some(session);
     }
 
@@ -115,11 +95,25 @@ impl Client {
         self.session.as_ref()?.connection
     }
 
+    /// The server's tick, and the round trip, jitter and loss that it has measured, once it has told them.
+    pub fn timing(&self) -> Option<Timing> {
+        let Session { timing, server_tick, .. } = *self.session.as_ref()?;
+        Some(Timing { server_tick, ..timing? })
+    }
+
+    /// Asks the server for a packet in every tick, even when nothing changes, which keeps the
+    /// [`timing`](Self::timing) current. That costs about 12 bytes a tick. It holds for later connections too.
+    pub fn set_heartbeat(&mut self, is_wanted: bool) {
+        if std::mem::replace(&mut self.wants_heartbeat, is_wanted) != is_wanted
+            && let Some(session) = &mut self.session
+        {
+            session.outflow.push(&[frame::HEARTBEAT, is_wanted.into()]);
+        }
+    }
+
     /// Takes in a packet from either channel. Bad bytes end the connection.
     pub fn receive(&mut self, packet: &[u8]) {
-        if let Some(Err(reason)) =
-            self.session.as_mut().map(|session| session.receive(packet, &self.limits))
-        {
+        if let Some(Err(reason)) = self.session.as_mut().map(|session| session.receive(packet)) {
             self.end(reason);
         }
     }
@@ -127,7 +121,8 @@ impl Client {
     /// The packets to send to the server.
     pub fn take_packets(&mut self) -> Vec<Packet> {
         if let Some(session) = &mut self.session {
-            session.outflow.drain(session.id, usize::MAX, &mut self.packets);
+            session.outflow.drain(session.id, &mut self.packets);
+            self.packets.append(&mut session.unreliable);
         }
         std::mem::take(&mut self.packets)
     }
@@ -141,12 +136,28 @@ impl Client {
 
     /// The replica of a ghost. A replica's [`GhostId`] component is the reverse.
     pub fn entity(&self, ghost: GhostId) -> Option<Entity> {
-        self.replicas.to_local.get(&ghost.0).copied()
+        self.replicas.entity(ghost)
     }
 
     /// Sends a [message](crate::Protocol::client_message) reliably. Each entity in it must be a replica, or
     /// `Entity::DANGLING`. It fails until the client is [`Connected`](crate::Connected).
     pub fn send<M>(&mut self, message: M) -> Result<(), SendError>
+    where
+        M: MapEntities + Serialize + DeserializeOwned + Send + Sync + 'static,
+    {
+        self.post(message, Delivery::Reliable)
+    }
+
+    /// As [`send`](Self::send), for a message of at most 1,024 bytes that is not worth sending again. It arrives at
+    /// most once, in any order.
+    pub fn send_unreliable<M>(&mut self, message: M) -> Result<(), SendError>
+    where
+        M: MapEntities + Serialize + DeserializeOwned + Send + Sync + 'static,
+    {
+        self.post(message, Delivery::Unreliable)
+    }
+
+    fn post<M>(&mut self, message: M, delivery: Delivery) -> Result<(), SendError>
     where
         M: MapEntities + Serialize + DeserializeOwned + Send + Sync + 'static,
     {
@@ -165,74 +176,24 @@ impl Client {
             ghost.unwrap_or(Entity::DANGLING)
         });
         let frame = stranger.map_or_else(
-            || self.encoders.frame(&event),
+            || self.encoders.frame(&event, delivery),
             |entity| Err(SendError::NotAReplica(entity)),
         )?;
-        if session.outflow.queued() + frame.len() > self.limits.max_queued_bytes {
-            return Err(SendError::QueueFull);
+        let queued = session.outflow.queued() + session.unreliable.len() * MAX_PACKET;
+        match delivery {
+            _ if queued + frame.len() > self.limits.max_queued_bytes => {
+                return Err(SendError::QueueFull);
+            }
+            Delivery::Reliable => session.outflow.push(&frame),
+            Delivery::Unreliable => session.push_unreliable(&frame),
         }
-        session.outflow.push(&frame);
         Ok(())
     }
 
     /// Makes this tick's acknowledgement, in place of any that was not taken.
     fn acknowledge(&mut self) {
-        let Some(session) = self.session.as_mut().filter(|session| session.applied != 0) else {
-            return;
-        };
-        let quiet = session.ticks_since_news;
-        session.ticks_since_news =
-            if quiet == ACK_INTERVAL + ACK_REPEATS { ACK_REPEATS + 1 } else { quiet + 1 };
-        if session.to_acknowledge.is_empty()
-            && (ACK_REPEATS..ACK_INTERVAL + ACK_REPEATS).contains(&quiet)
-        {
-            return;
-        }
-        let mut ack = Packet::new(packet::ACK, session.id);
-        put(&mut ack.bytes, session.applied);
-        let (mut numbers, mut next) = (session.to_acknowledge.keys().copied().peekable(), 0);
-        while let Some(start) = numbers.next().filter(|_| ack.bytes.len() + MAX_HEADER < MAX_PACKET)
-        {
-            let len = 1
-                + (1..)
-                    .take_while(|&len| numbers.next_if(|&number| number - start == len).is_some())
-                    .count() as u64;
-            put(&mut ack.bytes, start - next);
-            put(&mut ack.bytes, len);
-            next = start.saturating_add(len);
-        }
-        session.to_acknowledge.retain(|_, repeats| {
-            *repeats -= 1;
-            *repeats > 0
-        });
-        self.packets = vec![ack];
-    }
-}
-
-impl Session {
-    fn receive(&mut self, bytes: &[u8], limits: &Limits) -> Outcome {
-        let (kind, session, rest) = Reader::packet(bytes)?;
-        let limit = limits.max_batch_bytes.max(limits.max_value_bytes.saturating_add(MAX_HEADER));
-        match kind {
-            packet::STREAM | packet::VALUES | packet::BYE if session != self.id => Ok(()),
-            packet::STREAM => self.inflow.receive(rest, (limit, "max_batch_bytes"), |frame| {
-                // Bound the buffer, with an overhead per frame. An honest server stops at its send window.
-                self.frame_bytes += frame.len() + MESSAGE_OVERHEAD;
-                self.frames.push(frame.to_vec());
-                let fits = self.frame_bytes
-                    <= limit.saturating_add(limits.max_unacknowledged_bytes.saturating_mul(16));
-                fits.then_some(())
-                    .ok_or_else(|| DisconnectReason::over_limit("max_unacknowledged_bytes"))
-            }),
-            // Values that arrive before the handshake is done cannot be acknowledged, so drop them.
-            packet::VALUES if self.connection.is_none() => Ok(()),
-            packet::VALUES => {
-                self.values
-                    .extend((self.values.len() < MAX_WAITING_VALUES).then(|| rest.0.to_vec()));
-                Ok(())
-            }
-            packet::BYE => Err(rest.reason()),
-            _ => Err(DisconnectReason::malformed("a packet is of no known type")),
+        if let Some(ack) = self.session.as_mut().and_then(Session::acknowledge) {
+            self.packets = vec![ack];
         }
     }
 }

@@ -2,14 +2,16 @@
 
 use ecs_core::ext::{BuilderExt, WireCodec, WorldExt};
 use ecs_core::prelude::*;
+use smallvec::SmallVec;
 
+use super::session::Session;
 use super::update::Update;
-use super::{ACK_REPEATS, Client, rewind};
+use super::{Client, rewind};
 use crate::protocol::{Encoders, hello};
-use crate::wire::{Outcome, Reader, frame};
+use crate::wire::{Outcome, Reader, chunk, frame, number_of};
 use crate::{
     Connected, ConnectionId, DisconnectReason, Disconnected, GhostId, HasNet, Protocol, REPLICATED,
-    groups,
+    Timing, groups,
 };
 
 /// Makes a world a client. It adds the [groups](crate::groups) to the schedule.
@@ -93,9 +95,9 @@ impl<S: HasNet> Receiver<S> {
     fn finish_endings(&self, world: &mut World<S>) {
         for (connection, reason) in std::mem::take(&mut world.resource_mut::<Client>().endings) {
             self.update(world, |update| {
-                let mut all: Vec<GhostId> = update.replicas.ghosts.keys().copied().collect();
+                let mut all = Vec::from_iter(update.replicas.ghosts.keys().copied());
                 all.sort_unstable();
-                all.into_iter().for_each(|ghost| update.remove(ghost, false));
+                all.into_iter().for_each(|ghost| update.remove(ghost, false, 0));
                 *update.replicas = Default::default();
             });
             world.send(Disconnected { connection, reason });
@@ -107,45 +109,91 @@ impl<S: HasNet> Receiver<S> {
     fn forget_despawned(&self, world: &mut World<S>) -> Outcome {
         let gone: Vec<Entity> = world.run(|mut gone: Removed<GhostId>| gone.read().collect());
         self.update(world, |update| {
-            for entity in gone.into_iter().filter(|&entity| !update.world.is_alive(entity)) {
-                update
-                    .replicas
-                    .to_server
-                    .get(entity)
-                    .and_then(|ghost| update.replicas.unbind(GhostId(ghost)));
+            for entity in gone {
+                let ghost = update.replicas.to_server.get(entity).map(GhostId);
+                if let Some(number) =
+                    ghost.filter(|_| !update.world.is_alive(entity)).map(number_of)
+                {
+                    update.replicas.unbind(number);
+                    update.drop_dead_links(number, entity);
+                }
             }
             update.refresh()
         })
     }
 
+    /// Applies the packets since the last tick: first the stream, and then what may follow from it.
     fn apply(&self, world: &mut World<S>) -> Outcome {
-        let Some(session) = &mut world.resource_mut::<Client>().session else { return Ok(()) };
-        let (frames, values, id) =
-            (std::mem::take(&mut session.frames), std::mem::take(&mut session.values), session.id);
-        if std::mem::replace(&mut session.applied, session.inflow.received) != session.applied {
-            (session.ticks_since_news, session.frame_bytes) = (0, 0);
-        }
-        // An observer or a hook may end the session.
-        let is_current = |world: &World<S>| {
-            world.resource::<Client>().session.as_ref().is_some_and(|session| session.id == id)
-        };
-        for bytes in frames {
-            if is_current(world) {
-                self.apply_frame(world, Reader(&bytes))?;
-                rewind::notice(world);
+        let Some(first) = &mut world.resource_mut::<Client>().session else { return Ok(()) };
+        let (packets, id) = (std::mem::take(&mut first.waiting), first.id);
+        let (mut arrivals, mut frames) = (Vec::new(), Vec::new());
+        for packet in &packets {
+            // An observer or a hook may end the session.
+            let Some(session) = current(world, id) else { return Ok(()) };
+            arrivals.push(self.open(session, Reader(packet), &mut frames)?);
+            for bytes in frames.drain(..) {
+                if current(world, id).is_some() {
+                    self.apply_frame(world, Reader(&bytes))?;
+                    rewind::notice(world);
+                }
             }
         }
-        for bytes in values {
-            let mut bytes = Reader(&bytes);
-            let number = bytes.number()?;
-            if let Some(session) =
-                world.resource_mut::<Client>().session.as_mut().filter(|session| session.id == id)
-            {
-                session.to_acknowledge.insert(number, ACK_REPEATS);
-                self.update(world, |update| update.values(bytes))?;
+        if current(world, id).is_some() && arrivals.iter().any(|it| !it.values.is_empty()) {
+            self.update(world, |update| {
+                for Arrival { tick, values, is_complete, .. } in &mut arrivals {
+                    for &chunk in &*values {
+                        *is_complete &= update.values(chunk, *tick)?;
+                    }
+                }
+                update.refresh()
+            })?;
+        }
+        for Arrival { number, messages, is_complete, .. } in arrivals {
+            let Some(session) = current(world, id) else { return Ok(()) };
+            if is_complete {
+                session.accept(number);
+            }
+            let is_new = !messages.is_empty() && session.recent.admit(number);
+            for bytes in messages.into_iter().filter(|_| is_new) {
+                if let Some(connection) = current(world, id).and_then(|session| session.connection)
+                {
+                    self.deliver(world, connection, bytes)?;
+                    rewind::notice(world);
+                }
             }
         }
         Ok(())
+    }
+
+    /// Takes a packet's timing and its pieces of the stream, and returns the rest.
+    fn open<'a>(
+        &self,
+        session: &mut Session,
+        mut bytes: Reader<'a>,
+        frames: &mut Vec<Vec<u8>>,
+    ) -> Outcome<Arrival<'a>> {
+        let (number, tick) = (bytes.number()?, bytes.number()?);
+        let (values, messages) = Default::default();
+        let mut arrival = Arrival { number, tick, values, messages, is_complete: true };
+        session.server_tick = session.server_tick.max(tick);
+        while !bytes.is_empty() {
+            match bytes.chunk()? {
+                (chunk::STREAM, piece) => {
+                    arrival.is_complete &=
+                        session.take_piece(piece, &self.protocol.limits, frames)?;
+                }
+                (chunk::VALUES, values) => arrival.values.push(values),
+                (chunk::MESSAGE, message) => arrival.messages.push(message),
+                (chunk::TIMING, timing) => {
+                    let timing = Timing::read(timing, tick)?;
+                    if session.timing.is_none_or(|known| known.server_tick < tick) {
+                        session.timing = Some(timing);
+                    }
+                }
+                _ => return Err(DisconnectReason::malformed("a chunk is of no known type")),
+            }
+        }
+        Ok(arrival)
     }
 
     fn apply_frame(&self, world: &mut World<S>, mut bytes: Reader<'_>) -> Outcome {
@@ -158,23 +206,42 @@ impl<S: HasNet> Receiver<S> {
                 Ok(())
             }
             (frame::BATCH, Some(_)) => self.update(world, |update| update.batch(bytes)),
-            (frame::MESSAGE, Some(connection)) => {
-                let message = usize::try_from(bytes.number()?)
-                    .ok()
-                    .and_then(|at| self.protocol.messages.get(at));
-                let message = message.filter(|message| !message.is_from_client);
-                let message = message
-                    .ok_or_else(|| DisconnectReason::malformed("a message is of no known type"))?;
-                let map = |world: &World<S>, entity| {
-                    let (replicas, ghost) = (&world.resource::<Client>().replicas, GhostId(entity));
-                    let known = replicas.entity(ghost).or(replicas.departed.get(&ghost).copied());
-                    Some(known.unwrap_or(Entity::DANGLING))
-                };
-                (message.deliver)(world, connection, &self.codec, bytes.0, &map).map(drop)
-            }
+            (frame::MESSAGE, Some(connection)) => self.deliver(world, connection, bytes),
             _ => Err(DisconnectReason::malformed("a frame is out of place")),
         }
     }
+
+    fn deliver(
+        &self,
+        world: &mut World<S>,
+        connection: ConnectionId,
+        mut bytes: Reader<'_>,
+    ) -> Outcome {
+        let message =
+            usize::try_from(bytes.number()?).ok().and_then(|at| self.protocol.messages.get(at));
+        let message = message.filter(|message| !message.is_from_client);
+        let message =
+            message.ok_or_else(|| DisconnectReason::malformed("a message is of no known type"))?;
+        let map = |world: &World<S>, entity| {
+            Some(world.resource::<Client>().replicas.in_message(GhostId(entity)))
+        };
+        (message.deliver)(world, connection, &self.codec, bytes.0, &map).map(drop)
+    }
+}
+
+/// What is left of a packet once the stream has had its part.
+struct Arrival<'a> {
+    number: u64,
+    tick: u64,
+    values: SmallVec<[Reader<'a>; 2]>,
+    messages: Vec<Reader<'a>>,
+    /// Whether all of it was applied or kept. Otherwise it is not acknowledged, and the server sends it again.
+    is_complete: bool,
+}
+
+/// The session `id`, unless it has ended.
+fn current<S: HasNet>(world: &mut World<S>, id: u32) -> Option<&mut Session> {
+    world.resource_mut::<Client>().session.as_mut().filter(|session| session.id == id)
 }
 
 impl<S: Schema> std::fmt::Debug for ClientPlugin<S> {

@@ -1,129 +1,253 @@
-//! What a client keeps about each ghost: its entity, and the values that name other ghosts.
+//! What a client keeps about each ghost: its entity, and its values as the server sent them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use ecs_core::{Entity, EntityMap, MapEntities};
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
+use super::list::List;
+use super::update::Held;
 use crate::GhostId;
+use crate::wire::{Number, number_of};
+
+/// A ghost, and a position in the protocol's kinds.
+pub(super) type Key = (Number, usize);
+
+/// What a part or a link in a list takes besides its bytes, for `max_world_bytes`.
+pub(super) const PART_OVERHEAD: usize = 16;
 
 /// One type's value on one ghost.
 #[derive(Default)]
 pub(super) struct Part {
+    pub(super) kind: usize,
     /// The tick of the value.
     pub(super) tick: u64,
-    pub(super) len: usize,
-    /// Kept only if it may be applied again: when a ghost that it names comes or goes, or, for a resource,
-    /// after a load.
-    pub(super) bytes: Option<Box<[u8]>>,
-    /// Both sorted: every ghost id in the value, and the subset of them that are link targets.
-    pub(super) names: Vec<GhostId>,
-    pub(super) targets: Vec<GhostId>,
+    /// What changes are written into. Of a list, only its other fields.
+    pub(super) bytes: SmallVec<[u8; 16]>,
+    /// Every ghost id in `bytes`.
+    pub(super) names: Box<[GhostId]>,
+    /// That of a single link.
+    pub(super) target: Option<GhostId>,
+    pub(super) list: Option<Box<List>>,
 }
 
-/// A ghost, and a position in the protocol's kinds.
-pub(super) type Key = (GhostId, usize);
-
-/// What a part takes besides its bytes, for `max_world_bytes`.
-pub(super) const PART_OVERHEAD: usize = 16;
+pub(super) struct Replica {
+    pub(super) id: GhostId,
+    /// `None` once the client has despawned it, and `DANGLING` for the resources.
+    pub(super) entity: Option<Entity>,
+    pub(super) parts: SmallVec<[Part; 1]>,
+}
 
 #[derive(Default)]
 pub(super) struct Replicas {
-    /// Every ghost that the server counts as sent, even one whose replica the client has despawned.
-    pub(super) ghosts: HashMap<GhostId, Vec<(usize, Part)>>,
-    /// Randomly seeded, unlike an `EntityMap`, since a hostile server could pick colliding keys.
-    pub(super) to_local: HashMap<Entity, Entity>,
+    /// Every ghost that the server counts as sent. Randomly seeded, since a hostile server could pick colliding keys.
+    pub(super) ghosts: HashMap<Number, Replica>,
     pub(super) to_server: EntityMap,
-    /// The replicas that the last batch removed, which the messages of its tick may still name.
-    pub(super) departed: HashMap<GhostId, Entity>,
+    /// The replicas that were removed so lately that a message may still name them, and the ticks of that, in order.
+    departed: HashMap<GhostId, (u64, Entity)>,
+    departures: VecDeque<(u64, GhostId)>,
     /// Set once a load has replaced the entities.
     pub(super) is_void: bool,
     /// Set by every load but by no restore, which tells the two apart.
     pub(super) was_mapped: bool,
-    /// Each id that a part names, with that part.
-    referrers: BTreeSet<(GhostId, Key)>,
+    /// Each id that a part names, with that part, and how often.
+    referrers: BTreeMap<(GhostId, Key), usize>,
+    /// Each target in a list, with that list.
+    listed: BTreeSet<(Number, Key)>,
     pub(super) bytes: usize,
-    /// The parts to apply again.
+    pub(super) held: Held,
+    /// The parts to apply again, whole.
     pub(super) stale: BTreeSet<Key>,
+    /// The lists that have been edited, each with the targets whose links are to be written.
+    pub(super) edited: BTreeMap<Key, Vec<Number>>,
 }
 
 impl Replicas {
+    /// The entity of a ghost, but not of the resources.
     pub(super) fn entity(&self, ghost: GhostId) -> Option<Entity> {
-        if ghost == GhostId::WORLD {
-            Some(Entity::DANGLING)
-        } else {
-            self.to_local.get(&ghost.0).copied()
+        let number = Some(number_of(ghost)).filter(|&number| number != 0)?;
+        self.ghosts.get(&number).filter(|replica| replica.id == ghost)?.entity
+    }
+
+    pub(super) fn entity_at(&self, number: Number) -> Option<Entity> {
+        self.ghosts.get(&number)?.entity
+    }
+
+    /// The replicas that are in the world.
+    pub(super) fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.ghosts
+            .values()
+            .filter(|replica| replica.id != GhostId::WORLD)
+            .filter_map(|it| it.entity)
+    }
+
+    pub(super) fn part(&self, (number, kind): Key) -> Option<&Part> {
+        self.ghosts.get(&number)?.parts.iter().find(|part| part.kind == kind)
+    }
+
+    pub(super) fn part_mut(&mut self, (number, kind): Key) -> Option<&mut Part> {
+        self.ghosts.get_mut(&number)?.parts.iter_mut().find(|part| part.kind == kind)
+    }
+
+    pub(super) fn list(&self, key: Key) -> Option<&List> {
+        self.part(key)?.list.as_deref()
+    }
+
+    /// Whether the server has a link from that part to `target`.
+    pub(super) fn claims(&self, key: Key, target: Number) -> bool {
+        self.part(key).is_some_and(|part| match &part.list {
+            Some(list) => list.get(target).is_some(),
+            None => self.present(part.target) == Some(target),
+        })
+    }
+
+    /// The number of a ghost, if the client has been sent it.
+    pub(super) fn present(&self, ghost: Option<GhostId>) -> Option<Number> {
+        let number = number_of(ghost?);
+        self.ghosts.get(&number).is_some_and(|replica| Some(replica.id) == ghost).then_some(number)
+    }
+
+    /// The targets of a part that the client has been sent, from the last to the first.
+    pub(super) fn targets(&self, key: Key) -> impl Iterator<Item = Number> {
+        let single = self.present(self.part(key).and_then(|part| part.target));
+        self.list(key).into_iter().flat_map(List::backwards).chain(single)
+    }
+
+    /// The lists that have `target`.
+    pub(super) fn lists_of(&self, target: Number) -> Vec<Key> {
+        let all = self.listed.range((target, (0, 0))..);
+        all.take_while(|(listed, _)| *listed == target).map(|&(_, key)| key).collect()
+    }
+
+    pub(super) fn set_names(&mut self, key: Key, names: Vec<GhostId>) {
+        if let Some(part) = self.part_mut(key).filter(|part| *part.names != names) {
+            let old = std::mem::replace(&mut part.names, names.as_slice().into());
+            self.count_names(key, &old, &names);
         }
     }
 
-    pub(super) fn part(&self, (ghost, kind): Key) -> Option<&Part> {
-        self.ghosts.get(&ghost)?.iter().find(|(at, _)| *at == kind).map(|(_, part)| part)
+    fn count_names(&mut self, key: Key, old: &[GhostId], new: &[GhostId]) {
+        new.iter().for_each(|&name| *self.referrers.entry((name, key)).or_default() += 1);
+        for &name in old {
+            if let std::collections::btree_map::Entry::Occupied(mut count) =
+                self.referrers.entry((name, key))
+            {
+                *count.get_mut() -= 1;
+                if *count.get() == 0 {
+                    count.remove();
+                }
+            }
+        }
     }
 
-    /// Replaces or removes a part of a ghost that is listed, and returns the old one.
-    pub(super) fn replace(&mut self, key: Key, new: Option<Part>) -> Option<Part> {
-        let parts = self.ghosts.get_mut(&key.0)?;
-        let old = parts.iter().position(|(at, _)| *at == key.1).map(|at| parts.swap_remove(at).1);
-        let [old_names, new_names] =
-            [&old, &new].map(|part| part.as_ref().map_or(&[][..], |part| &part.names));
-        for &name in old_names.iter().filter(|name| new_names.binary_search(name).is_err()) {
-            self.referrers.remove(&(name, key));
-        }
-        self.referrers.extend(
-            new_names
-                .iter()
-                .filter(|name| old_names.binary_search(name).is_err())
-                .map(|&name| (name, key)),
-        );
-        let size = |part: &Option<Part>| part.as_ref().map_or(0, |part| part.len + PART_OVERHEAD);
-        self.bytes = self.bytes - size(&old) + size(&new);
-        parts.extend(new.map(|part| (key.1, part)));
-        old
+    /// Puts a link in a list after `before`, or first. Returns `false` if the list lacks `before`.
+    pub(super) fn place(
+        &mut self,
+        (key, target): (Key, Number),
+        before: Option<Number>,
+        (data, names): (&[u8], Vec<GhostId>),
+    ) -> bool {
+        self.unlist(key, target);
+        let list = self.part_mut(key).and_then(|part| part.list.as_mut());
+        let Some(list) = list.filter(|list| before.is_none_or(|it| list.get(it).is_some())) else {
+            return false;
+        };
+        list.insert(target, before, (data.into(), names.as_slice().into()));
+        self.count_names(key, &[], &names);
+        self.listed.insert((target, key));
+        self.bytes += data.len() + PART_OVERHEAD;
+        true
+    }
+
+    /// Takes a link out of a list, and returns whether it was there.
+    pub(super) fn unlist(&mut self, key: Key, target: Number) -> bool {
+        let list = self.part_mut(key).and_then(|part| part.list.as_mut());
+        let Some(link) = list.and_then(|list| list.remove(target)) else { return false };
+        self.count_names(key, &link.names, &[]);
+        self.listed.remove(&(target, key));
+        self.bytes -= link.data.len() + PART_OVERHEAD;
+        true
+    }
+
+    /// Returns whether the ghost had the part.
+    pub(super) fn remove_part(&mut self, key: Key) -> bool {
+        Vec::from_iter(self.targets(key))
+            .into_iter()
+            .for_each(|target| _ = self.unlist(key, target));
+        self.set_names(key, Vec::new());
+        let Some(Replica { parts, .. }) = self.ghosts.get_mut(&key.0) else { return false };
+        let part = parts.iter().position(|part| part.kind == key.1).map(|at| parts.swap_remove(at));
+        part.map(|part| self.bytes -= part.bytes.len() + PART_OVERHEAD).is_some()
     }
 
     fn touch_referrers(&mut self, ghost: GhostId) {
-        let start = (ghost, (GhostId::FIRST, 0));
-        self.stale.extend(
-            self.referrers
-                .range(start..)
-                .take_while(|(name, _)| *name == ghost)
-                .map(|&(_, key)| key),
-        );
+        let all = self.referrers.range((ghost, (0, 0))..).map(|(referrer, _)| referrer);
+        self.stale.extend(all.take_while(|(name, _)| *name == ghost).map(|&(_, key)| key));
     }
 
-    pub(super) fn bind(&mut self, ghost: GhostId, entity: Entity) {
-        self.to_local.insert(ghost.0, entity);
-        self.to_server.insert(entity, ghost.0);
-        self.touch_referrers(ghost);
-    }
-
-    /// Forgets a ghost's entity, and returns it.
-    pub(super) fn unbind(&mut self, ghost: GhostId) -> Option<Entity> {
-        let entity = self.to_local.remove(&ghost.0)?;
-        self.to_server.remove(entity);
-        self.touch_referrers(ghost);
-        Some(entity)
-    }
-
-    pub(super) fn forget(&mut self, ghost: GhostId) {
-        while let Some(&(kind, _)) = self.ghosts.get(&ghost).and_then(|parts| parts.last()) {
-            self.replace((ghost, kind), None);
+    pub(super) fn bind(&mut self, id: GhostId, entity: Entity) {
+        let replica = Replica { id, entity: Some(entity), parts: SmallVec::new() };
+        self.ghosts.insert(number_of(id), replica);
+        if id != GhostId::WORLD {
+            self.to_server.insert(entity, id.0);
+            self.touch_referrers(id);
         }
-        self.ghosts.remove(&ghost);
+    }
+
+    /// Forgets a ghost's entity, and returns it with the ghost's id.
+    pub(super) fn unbind(&mut self, number: Number) -> Option<(GhostId, Entity)> {
+        let replica =
+            self.ghosts.get_mut(&number).filter(|replica| replica.id != GhostId::WORLD)?;
+        let (id, entity) = (replica.id, replica.entity.take()?);
+        self.to_server.remove(entity);
+        self.touch_referrers(id);
+        Some((id, entity))
+    }
+
+    pub(super) fn forget(&mut self, number: Number) {
+        while let Some(part) = self.ghosts.get(&number).and_then(|replica| replica.parts.last()) {
+            self.remove_part((number, part.kind));
+        }
+        self.lists_of(number).into_iter().for_each(|key| _ = self.unlist(key, number));
+        self.ghosts.remove(&number);
+    }
+
+    pub(super) fn note_departure(&mut self, ghost: GhostId, entity: Entity, tick: u64) {
+        self.departed.insert(ghost, (tick, entity));
+        self.departures.push_back((tick, ghost));
+    }
+
+    /// Forgets the departures before `tick`, and any others past the latest `most`.
+    pub(super) fn forget_departures(&mut self, tick: u64, most: usize) {
+        while let Some(&(left, ghost)) = self.departures.front()
+            && (left < tick || self.departures.len() > most)
+        {
+            self.departures.pop_front();
+            if self.departed.get(&ghost).is_some_and(|&(latest, _)| latest == left) {
+                self.departed.remove(&ghost);
+            }
+        }
+    }
+
+    /// What a ghost becomes in a message: its replica, even one that has just left.
+    pub(super) fn in_message(&self, ghost: GhostId) -> Entity {
+        let departed = || self.departed.get(&ghost).map(|&(_, entity)| entity);
+        self.entity(ghost).or_else(departed).unwrap_or(Entity::DANGLING)
     }
 }
 
 /// Replicas cannot be remapped: if any id would change, as in a load, all of them are forgotten.
 impl MapEntities for Replicas {
     fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
-        if self.to_local.values().chain(self.departed.values()).any(|&entity| map(entity) != entity)
-        {
+        let departed = self.departed.values().map(|&(_, entity)| entity);
+        if self.entities().chain(departed).any(|entity| map(entity) != entity) {
             *self = Self { is_void: true, ..Self::default() };
         }
         self.was_mapped = true;
     }
 
     fn for_each_entity(&self, visit: &mut dyn FnMut(Entity)) {
-        self.to_local.values().copied().for_each(visit);
+        self.entities().for_each(visit);
     }
 }

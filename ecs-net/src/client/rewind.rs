@@ -16,11 +16,11 @@ pub(super) fn notice<S: HasNet>(world: &mut World<S>) {
     let is_load = std::mem::take(&mut client.replicas.was_mapped);
     if client.replicas.is_void {
         let_go(world, "the client loaded a save");
-    } else if is_rewound && is_load && client.replicas.to_local.is_empty() {
+    } else if is_rewound && is_load && client.replicas.entities().next().is_none() {
         // With no replica in the way, a load can only have overwritten the server's resources.
         let Replicas { ghosts, stale, .. } = &mut client.replicas;
-        let resources = ghosts.get(&GhostId::WORLD).into_iter().flatten();
-        stale.extend(resources.map(|&(kind, _)| (GhostId::WORLD, kind)));
+        let resources = ghosts.get(&0).into_iter().flat_map(|world| &world.parts);
+        stale.extend(resources.map(|part| (0, part.kind)));
     } else if is_rewound {
         let_go(world, "the client restored a snapshot");
     }
@@ -35,7 +35,7 @@ fn let_go<S: HasNet>(world: &mut World<S>, why: &str) {
         client.end(DisconnectReason::Closed(why.into()));
     }
     // A restore leaves the `GhostId` on an entity that is alive both before and after it.
-    let mut former = Vec::from_iter(std::mem::take(&mut client.replicas).to_local.into_values());
+    let mut former = Vec::from_iter(std::mem::take(&mut client.replicas).entities());
     former.sort_unstable();
     world.batch(HIDDEN, |world| {
         former.into_iter().for_each(|entity| _ = world.remove::<GhostId>(entity));

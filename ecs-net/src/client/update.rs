@@ -1,17 +1,50 @@
-//! Applying the server's batches and values to a client's world.
+//! Applying the server's values to a client's world.
 
-use ecs_core::ext::{WireCodec, WorldExt};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use ecs_core::ext::WireCodec;
 use ecs_core::prelude::*;
 
-use super::replicas::{Key, PART_OVERHEAD, Part, Replicas};
-use crate::wire::{Outcome, Reader};
-use crate::{DESTROYED, DisconnectReason, Ghost, GhostId, GhostLeft, HIDDEN, HasNet, Protocol};
+use super::replicas::{Key, Replicas};
+use crate::protocol::Kind;
+use crate::wire::{Gaps, MESSAGE_OVERHEAD, Number, Outcome, Patch, Reader};
+use crate::{DisconnectReason, GhostId, GhostLeft, HasNet, Protocol};
 
-/// A value that has been checked, or a removal.
-struct Change<'a> {
-    key: Key,
-    value: Option<(&'a [u8], Part)>,
+/// A longer value is decoded only once in a tick, however many changes to it arrive.
+const SHORT_VALUE: usize = 256;
+
+/// A change to a value, as of a tick.
+#[derive(Clone, Copy)]
+pub(super) struct Change<'a> {
+    pub(super) key: Key,
+    pub(super) tick: u64,
+    pub(super) patch: Patch<'a>,
+    pub(super) sent: &'a [u8],
 }
+
+/// A change that has overtaken the batch that it follows.
+struct Early {
+    key: Key,
+    tick: u64,
+    len: usize,
+    /// The runs, if it has any, and then the bytes.
+    runs: Option<usize>,
+    bytes: Box<[u8]>,
+}
+
+/// How far a client has come with batches, and the changes that wait for later ones.
+#[derive(Default)]
+pub(super) struct Held {
+    /// The tick of the last batch.
+    pub(super) last_batch: u64,
+    /// By the batch that they wait for, and then as they came.
+    changes: BTreeMap<u64, Vec<Early>>,
+    bytes: usize,
+}
+
+/// What a held change takes besides its bytes, for `max_held_bytes`.
+const HELD_OVERHEAD: usize = 2 * MESSAGE_OVERHEAD;
 
 pub(super) struct Update<'a, S: Schema> {
     pub(super) world: &'a mut World<S>,
@@ -21,208 +54,141 @@ pub(super) struct Update<'a, S: Schema> {
     pub(super) left: &'a mut Vec<GhostLeft>,
 }
 
-impl<S: HasNet> Update<'_, S> {
-    /// Reads and checks entries to the end, and calls `entry` with each one's ghost.
-    fn read<'b>(
-        &self,
-        mut bytes: Reader<'b>,
-        tick: u64,
-        mut entry: impl FnMut(GhostId),
-    ) -> Outcome<Vec<Change<'b>>> {
-        let mut changes = Vec::new();
-        while !bytes.is_empty() {
-            let ghost = bytes.ghost()?;
-            entry(ghost);
-            let first = changes.len();
-            while let Some(at) = bytes.number()?.checked_sub(1) {
-                let at = usize::try_from(at).unwrap_or(usize::MAX);
-                let kind = self
-                    .protocol
-                    .kinds
-                    .get(at)
-                    .filter(|kind| kind.is_resource() == (ghost == GhostId::WORLD));
-                let kind = kind.filter(|_| changes.len() - first < self.protocol.kinds.len());
-                let kind =
-                    kind.ok_or_else(|| DisconnectReason::malformed("a value is of no known type"))?;
-                let value =
-                    bytes.number()?.checked_sub(1).map(|len| bytes.take(len)).transpose()?;
-                let checked = value.map(|value| {
-                    if value.len() > self.protocol.limits.max_value_bytes {
-                        return Err(DisconnectReason::over_limit("max_value_bytes"));
-                    }
-                    let mut part = Part { tick, len: value.len(), ..Part::default() };
-                    (kind.inspect)(self.codec, value, &mut |name, is_target| {
-                        part.names.push(name);
-                        part.targets.extend(is_target.then_some(name));
-                    })?;
-                    part.names.sort_unstable();
-                    part.names.dedup();
-                    part.targets.sort_unstable();
-                    let is_kept =
-                        kind.link.is_some() || kind.is_resource() || !part.names.is_empty();
-                    part.bytes = is_kept.then(|| value.into());
-                    Ok((value, part))
-                });
-                changes.push(Change { key: (ghost, at), value: checked.transpose()? });
-                if changes.len() * PART_OVERHEAD > self.protocol.limits.max_world_bytes {
-                    return Err(DisconnectReason::over_limit("max_world_bytes"));
-                }
-            }
-        }
-        Ok(changes)
+impl<'a, S: HasNet> Update<'a, S> {
+    /// The kind at a position, if that ghost can have it.
+    #[inline]
+    pub(super) fn kind(&self, (ghost, at): Key) -> Outcome<&'a Kind<S>> {
+        let kind = self.protocol.kinds.get(at).filter(|kind| kind.is_resource() == (ghost == 0));
+        kind.ok_or_else(|| DisconnectReason::malformed("a value is of no known type"))
     }
 
-    fn write(&mut self, (ghost, at): Key, value: &[u8]) -> Outcome {
-        let map = |entity| self.replicas.to_local.get(&entity).copied();
-        let apply =
-            |entity| (self.protocol.kinds[at].apply)(self.world, entity, self.codec, value, &map);
-        self.replicas.entity(ghost).map_or(Ok(()), apply)
-    }
-
-    fn check_size(&self) -> Outcome {
+    pub(super) fn check_size(&self) -> Outcome {
         let fits = self.replicas.bytes <= self.protocol.limits.max_world_bytes;
         fits.then_some(()).ok_or_else(|| DisconnectReason::over_limit("max_world_bytes"))
     }
 
-    /// Applies the values of a packet that are newer than what the client has.
-    pub(super) fn values(&mut self, mut bytes: Reader<'_>) -> Outcome {
-        let tick = bytes.number()?;
-        for Change { key, value } in self.read(bytes, tick, |_| {})? {
-            let value = value.filter(|_| self.protocol.kinds[key.1].link.is_none());
-            let (value, part) =
-                value.ok_or_else(|| DisconnectReason::malformed("structure came as a value"))?;
-            if self.replicas.part(key).is_some_and(|old| old.tick < tick) {
-                self.replicas.replace(key, Some(part));
-                self.write(key, value)?;
+    /// Applies a chunk of values. Returns `false` if some could neither be applied nor held.
+    pub(super) fn values(&mut self, mut bytes: Reader<'_>, tick: u64) -> Outcome<bool> {
+        let (mut gaps, mut shapes, mut shape) = (Gaps::default(), Vec::new(), None);
+        let mut is_complete = true;
+        while !bytes.is_empty() {
+            let (ghost, has_other_shape) = gaps.read(&mut bytes)?;
+            if has_other_shape {
+                let at = usize::try_from(bytes.number()?).unwrap_or(usize::MAX);
+                if at == shapes.len() {
+                    shapes.push(self.read_shape(&mut bytes, tick)?);
+                }
+                shape = Some(at);
+            }
+            let shape = shape.and_then(|at| shapes.get(at));
+            let shape = shape.ok_or_else(|| DisconnectReason::malformed("a value has no shape"))?;
+            for &(kind, needs, patch) in shape {
+                let change = Change {
+                    key: (ghost, kind),
+                    tick,
+                    patch,
+                    sent: bytes.take(patch.sent as u64)?,
+                };
+                if self.kind(change.key)?.link.is_some() {
+                    return Err(DisconnectReason::malformed("a link came as a value"));
+                } else if needs > self.replicas.held.last_batch {
+                    is_complete &= self.hold(change, needs);
+                } else {
+                    self.change(change)?;
+                }
             }
         }
-        self.check_size()
+        Ok(is_complete)
     }
 
-    pub(super) fn remove(&mut self, ghost: GhostId, is_destroyed: bool) {
-        if let Some(entity) = self.replicas.unbind(ghost)
-            && self
-                .world
-                .batch(if is_destroyed { DESTROYED } else { HIDDEN }, |world| world.despawn(entity))
+    /// For each value in a shape: its kind, the batch that it follows, and which of its bytes are sent.
+    fn read_shape<'b>(
+        &self,
+        bytes: &mut Reader<'b>,
+        tick: u64,
+    ) -> Outcome<Vec<(usize, u64, Patch<'b>)>> {
+        let mut shape = Vec::new();
+        while let Some((kind, is_dependent, is_partial)) = bytes.head()? {
+            let needs = if is_dependent { tick.saturating_sub(bytes.number()?) } else { 0 };
+            shape.push((
+                kind,
+                needs,
+                bytes.patch(is_partial, self.protocol.limits.max_value_bytes)?,
+            ));
+            if shape.len() > self.protocol.kinds.len() {
+                return Err(DisconnectReason::malformed(
+                    "a ghost has more values than there are types",
+                ));
+            }
+        }
+        Ok(shape)
+    }
+
+    fn hold(&mut self, Change { key, tick, patch, sent }: Change<'_>, needs: u64) -> bool {
+        let held = &mut self.replicas.held;
+        let bytes: Box<[u8]> = [patch.runs.unwrap_or_default(), sent].concat().into();
+        let total = held.bytes + bytes.len() + HELD_OVERHEAD;
+        let fits = total <= self.protocol.limits.max_held_bytes;
+        if fits {
+            let early =
+                Early { key, tick, len: patch.len, runs: patch.runs.map(<[u8]>::len), bytes };
+            held.changes.entry(needs).or_insert_with(|| Vec::with_capacity(1)).push(early);
+            held.bytes = total;
+        }
+        fits
+    }
+
+    /// Applies the changes that have waited for the batch of `tick`.
+    pub(super) fn release(&mut self, tick: u64) -> Outcome {
+        self.replicas.held.last_batch = tick;
+        while let Some(due) =
+            self.replicas.held.changes.first_entry().filter(|due| *due.key() <= tick)
         {
-            self.replicas.departed.insert(ghost, entity);
-            self.left.push(GhostLeft { ghost, entity, is_destroyed });
-        }
-        self.replicas.forget(ghost);
-    }
-
-    /// Applies a batch, once all of it has been read and checked.
-    pub(super) fn batch(&mut self, mut bytes: Reader<'_>) -> Outcome {
-        let (tick, count) = (bytes.number()?, bytes.number()?);
-        let removals = (0..count)
-            .map(|_| Ok((bytes.ghost()?, bytes.byte()? != 0)))
-            .collect::<Outcome<Vec<_>>>()?;
-        let mut named = Vec::new();
-        let mut changes = self.read(bytes, tick, |ghost| named.push(ghost))?;
-        changes.sort_by_key(|change| change.value.is_some());
-
-        self.replicas.departed.clear();
-        removals.into_iter().for_each(|(ghost, is_destroyed)| self.remove(ghost, is_destroyed));
-        for ghost in named {
-            let is_new = self.replicas.ghosts.try_insert(ghost, Vec::new()).is_ok();
-            if is_new && ghost != GhostId::WORLD {
-                let is_allowed = self.replicas.to_local.len().max(self.replicas.ghosts.len() - 1)
-                    <= self.protocol.limits.max_ghosts;
-                let entity =
-                    is_allowed.then(|| self.world.try_spawn((Ghost, ghost)).ok()).flatten();
-                self.replicas
-                    .bind(ghost, entity.ok_or_else(|| DisconnectReason::over_limit("max_ghosts"))?);
+            for Early { key, tick, len, runs, bytes } in due.remove() {
+                self.replicas.held.bytes -= bytes.len() + HELD_OVERHEAD;
+                let (run_bytes, sent) = bytes.split_at(runs.unwrap_or(0));
+                let patch = Patch { len, sent: sent.len(), runs: runs.map(|_| run_bytes) };
+                self.change(Change { key, tick, patch, sent })?;
             }
         }
-        let mut emptied = Vec::new();
-        for Change { key, value } in changes {
-            let (value, part) = value.unzip();
-            let old = self.replicas.replace(key, part);
-            match value {
-                Some(_) if self.protocol.kinds[key.1].link.is_some() => {
-                    _ = self.replicas.stale.insert(key)
-                }
-                Some(value) => {
-                    self.replicas.stale.remove(&key);
-                    self.write(key, value)?;
-                }
-                None if old.is_none() => {}
-                None if self.protocol.kinds[key.1].link.is_none() => self.remove_part(key),
-                // Removed after its links, and only if it has none to the client's own entities.
-                None => emptied.push(key),
-            }
-            self.unlink_dropped(key, old.map(|old| old.targets).unwrap_or_default());
-        }
-        self.check_size()?;
-        emptied.into_iter().for_each(|key| self.remove_part(key));
-        self.refresh()
+        Ok(())
     }
 
-    fn remove_part(&mut self, (ghost, at): Key) {
-        if let Some(entity) = self.replicas.entity(ghost) {
-            (self.protocol.kinds[at].remove)(self.world, entity);
+    /// Applies a change to a value that is no link, if the client has an older one.
+    #[inline]
+    pub(super) fn change(&mut self, Change { key, tick, patch, sent }: Change<'_>) -> Outcome {
+        let part = self.replicas.part_mut(key).filter(|part| part.tick < tick);
+        let Some(part) = part else { return Ok(()) };
+        let old_len = part.bytes.len();
+        part.tick = tick;
+        // The server sends a change until it hears that it has arrived.
+        if !patch.apply(sent, &mut part.bytes)? {
+            return Ok(());
+        }
+        self.replicas.bytes = self.replicas.bytes + patch.len - old_len;
+        if patch.len > SHORT_VALUE {
+            self.replicas.stale.insert(key);
+            self.check_size()
+        } else {
+            self.check_size().and_then(|()| self.write(key))
         }
     }
 
-    fn opposite(&self, kind: usize) -> Option<usize> {
-        let opposite = self.protocol.kinds[kind].link.as_ref()?.opposite;
-        self.protocol
-            .kinds
-            .iter()
-            .position(|kind| kind.about.type_id == opposite && !kind.is_resource())
-    }
-
-    fn claims(&self, key: Key, target: GhostId) -> bool {
-        self.replicas.part(key).is_some_and(|part| part.targets.binary_search(&target).is_ok())
-    }
-
-    fn unlink(&mut self, (holder, kind): Key, target: GhostId) {
-        let ends = self.replicas.entity(holder).zip(self.replicas.entity(target));
-        if let (Some(link), Some((holder, target))) = (&self.protocol.kinds[kind].link, ends) {
-            (link.unlink)(self.world, holder, target);
-        }
-    }
-
-    /// Deletes the links to those of `old_targets` that the part no longer lists.
-    fn unlink_dropped(&mut self, key: Key, old_targets: Vec<GhostId>) {
-        for target in old_targets {
-            if !self.claims(key, target) {
-                self.unlink(key, target);
-                // Reapply the far end, which may still list it: it can be private, or kept by `Nothing`.
-                self.replicas.stale.extend(self.opposite(key.1).map(|opposite| (target, opposite)));
-            }
-        }
-    }
-
-    /// Applies again the parts that are stale, as after a ghost that they name has come or gone.
-    pub(super) fn refresh(&mut self) -> Outcome {
-        let mut stale = Vec::from_iter(std::mem::take(&mut self.replicas.stale));
-        let kinds = &self.protocol.kinds;
-        let is_loose = |world: &World<S>, kind: usize| {
-            kinds[kind].link.as_ref().is_some_and(|link| (link.is_loose)(world))
+    /// Writes a value or a single link to the world.
+    #[inline]
+    pub(super) fn write(&mut self, key @ (ghost, kind): (Number, usize)) -> Outcome {
+        let Some(replica) = self.replicas.ghosts.get(&ghost) else { return Ok(()) };
+        let part = replica.parts.iter().find(|part| part.kind == kind);
+        let Some((entity, part)) = replica.entity.zip(part) else { return Ok(()) };
+        let names = RefCell::new(Vec::new());
+        let map = |id| {
+            names.borrow_mut().extend((id != Entity::DANGLING).then_some(GhostId(id)));
+            self.replicas.entity(GhostId(id))
         };
-        // Where ends may disagree, adding one end also adds the other, which must then be corrected.
-        let mut far_ends = Vec::new();
-        for &key in stale.iter().filter(|key| is_loose(self.world, key.1)) {
-            let targets = self.replicas.part(key).into_iter().flat_map(|part| &part.targets);
-            far_ends.extend(
-                targets.filter_map(|&target| Some(((target, self.opposite(key.1)?), key.0))),
-            );
-        }
-        stale.extend(far_ends.iter().map(|&(key, _)| key));
-        stale.sort_unstable_by_key(|&key| {
-            (kinds[key.1].link.as_ref().is_none_or(|link| !link.is_list), key)
-        });
-        stale.dedup();
-        for key in stale {
-            if let Some(value) = self.replicas.part(key).and_then(|part| part.bytes.clone()) {
-                self.write(key, &value)?;
-            }
-        }
-        for (key, holder) in far_ends {
-            if !self.claims(key, holder) {
-                self.unlink(key, holder);
-            }
+        (self.protocol.kinds[kind].apply)(self.world, entity, self.codec, &part.bytes, &map)?;
+        let names = names.into_inner();
+        if *part.names != names {
+            self.replicas.set_names(key, names);
         }
         Ok(())
     }

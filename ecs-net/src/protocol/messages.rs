@@ -8,7 +8,7 @@ use ecs_core::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::wire::{Outcome, frame, put};
+use crate::wire::{MAX_UNRELIABLE, Outcome, frame, put};
 use crate::{ConnectionId, DisconnectReason, FromClient, Protocol, SendError};
 
 /// Sends a message as an event, with its ids mapped, unless `map` refuses one. Returns whether it did.
@@ -78,6 +78,12 @@ impl<S: Schema> Message<S> {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Delivery {
+    Reliable,
+    Unreliable,
+}
+
 /// The messages that one side may send. Type-erased, since `Client` and `Server` do not know the schema.
 #[derive(Default)]
 pub(crate) struct Encoders {
@@ -105,20 +111,23 @@ impl Encoders {
         found.ok_or(SendError::NotRegistered(type_name::<E>()))
     }
 
+    /// A message's frame. An unreliable one is no frame, and lacks the first byte.
     pub(crate) fn frame<E: Serialize + DeserializeOwned + 'static>(
         &mut self,
         event: &E,
+        delivery: Delivery,
     ) -> Result<Vec<u8>, SendError> {
         let (at, of) = self.find::<E>()?;
-        let mut frame = vec![frame::MESSAGE];
+        let (mut frame, limit) = match delivery {
+            Delivery::Reliable => (vec![frame::MESSAGE], self.limit),
+            Delivery::Unreliable => (Vec::new(), self.limit.min(MAX_UNRELIABLE)),
+        };
         put(&mut frame, at as u64);
         let start = frame.len();
         let codec = self.codec.as_mut().ok_or(SendError::NotRegistered(type_name::<E>()))?;
         codec.encode(&of, event, &mut frame).map_err(SendError::Encoding)?;
         match frame.len() - start {
-            size if size > self.limit => {
-                Err(SendError::TooLarge { name: of.name(), size, limit: self.limit })
-            }
+            size if size > limit => Err(SendError::TooLarge { name: of.name(), size, limit }),
             _ => Ok(frame),
         }
     }

@@ -2,6 +2,7 @@
 
 mod coding;
 mod kinds;
+mod links;
 mod messages;
 
 use std::any::{TypeId, type_name};
@@ -12,7 +13,8 @@ use ecs_core::ext::WireType;
 use ecs_core::prelude::*;
 use ecs_relations::Link;
 pub(crate) use kinds::{Kind, scan};
-pub(crate) use messages::{Encoders, Message};
+pub(crate) use links::{ListCalls, Pieces};
+pub(crate) use messages::{Delivery, Encoders, Message};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

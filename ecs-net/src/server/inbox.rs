@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use crate::wire::{MESSAGE_OVERHEAD, Outcome};
+use crate::wire::{MAX_HEADER, MESSAGE_OVERHEAD, Outcome, Reader, Recent};
 use crate::{DisconnectReason, Limits};
 
 /// In how many ticks a surplus may reach a new height above the savings, before it is gone.
@@ -21,6 +21,9 @@ pub(super) struct Inbox {
     /// Since none waited: the most that have, and in how many ticks that has risen.
     highest: usize,
     growing_ticks: u32,
+    /// As `allowed`, for unreliable messages. Any more of those are dropped.
+    unreliable_allowed: usize,
+    recent: Recent,
 }
 
 impl Inbox {
@@ -32,6 +35,8 @@ impl Inbox {
             waiting_bytes: 0,
             highest: 0,
             growing_ticks: 0,
+            unreliable_allowed: limits.message_burst,
+            recent: Recent::default(),
         }
     }
 
@@ -49,6 +54,25 @@ impl Inbox {
         }
     }
 
+    /// Takes the rest of a `MESSAGES` packet, and calls `pass` with those that are new and within the rate.
+    pub(super) fn admit_unreliable(
+        &mut self,
+        mut packet: Reader<'_>,
+        limits: &Limits,
+        mut pass: impl FnMut(Vec<u8>),
+    ) -> Outcome {
+        let is_new = self.recent.admit(packet.number()?);
+        while is_new && self.unreliable_allowed != 0 && !packet.is_empty() {
+            let message = packet.slice()?;
+            if message.len() > limits.max_message_bytes.saturating_add(MAX_HEADER) {
+                return Err(DisconnectReason::over_limit("max_message_bytes"));
+            }
+            self.unreliable_allowed -= 1;
+            pass(message.to_vec());
+        }
+        Ok(())
+    }
+
     /// Grants one tick's allowance, and calls `pass` with the waiting messages that it covers.
     pub(super) fn tick(&mut self, limits: &Limits, mut pass: impl FnMut(Vec<u8>)) -> Outcome {
         self.growing_ticks += u32::from(self.waiting.len() > self.highest.max(self.saved));
@@ -56,6 +80,10 @@ impl Inbox {
         if self.growing_ticks > MAX_GROWING_TICKS {
             return Err(DisconnectReason::over_limit("messages_per_tick"));
         }
+        self.unreliable_allowed = self
+            .unreliable_allowed
+            .saturating_add(limits.messages_per_tick)
+            .min(limits.message_burst);
         let allowance = self.allowed.saturating_add(limits.messages_per_tick);
         self.allowed = allowance.min(limits.message_burst);
         let most = limits

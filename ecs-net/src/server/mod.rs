@@ -1,11 +1,23 @@
 //! The server: its connections, and what a game and a transport do with them.
 
+mod backlog;
+mod batch;
+mod edits;
+mod flight;
 mod ghosts;
 mod inbox;
+mod list;
+mod mailbag;
 mod outbox;
+mod pace;
+mod packer;
+mod part;
 mod peer;
 mod plugin;
+mod queue;
 mod records;
+mod stream;
+mod values;
 mod view;
 
 use std::collections::BTreeMap;
@@ -13,15 +25,17 @@ use std::sync::Arc;
 
 use ecs_core::prelude::*;
 use ghosts::Ghosts;
+use mailbag::Letter;
 use peer::Peer;
 pub use plugin::ServerPlugin;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::bits::slot_of;
-use crate::protocol::Encoders;
+use crate::protocol::{Delivery, Encoders};
 use crate::{
     Connected, ConnectionId, DisconnectReason, Disconnected, GhostId, Limits, Packet, SendError,
+    Timing,
 };
 
 /// What a connection has cost, and what waits for it.
@@ -30,8 +44,12 @@ use crate::{
 pub struct Statistics {
     /// The bytes of all packets made for it, without the transport's own.
     pub bytes_sent: u64,
+    /// How many of those were data that was sent again, because a packet was lost.
+    pub bytes_resent: u64,
     /// The bytes of all packets from it.
     pub bytes_received: u64,
+    /// The most bytes that it is now sent in a tick: its budget, or less after loss.
+    pub rate: usize,
     /// How many ghosts it has been sent and has not lost since.
     pub ghosts: usize,
     /// How many ghosts have a spawn, change or removal that is not yet sent.
@@ -146,8 +164,8 @@ impl Server {
         }
     }
 
-    /// The packets to send to a connection, or the last of one that has just ended. Unreliable ones that
-    /// are not taken before the next tick count as lost.
+    /// The packets to send to a connection, or the last of one that has just ended. Those that are not taken
+    /// before the next tick count as lost.
     pub fn take_packets(&mut self, connection: ConnectionId) -> Vec<Packet> {
         match self.peers.get_mut(&connection) {
             Some(peer) => std::mem::take(&mut peer.outbox.packets),
@@ -168,12 +186,17 @@ impl Server {
     /// Changes what one connection is sent per tick, as [`Limits::bytes_per_tick`] does for all.
     /// Returns whether the connection is open.
     pub fn set_budget(&mut self, connection: ConnectionId, bytes_per_tick: usize) -> bool {
-        self.peers.get_mut(&connection).map(|peer| peer.budget = bytes_per_tick).is_some()
+        self.peers.get_mut(&connection).map(|peer| peer.outbox.budget = bytes_per_tick).is_some()
     }
 
     /// The figures of an open connection.
     pub fn statistics(&self, connection: ConnectionId) -> Option<Statistics> {
         self.peers.get(&connection).map(Peer::statistics)
+    }
+
+    /// The round trip, jitter and loss of an open connection, once it has acknowledged a packet.
+    pub fn timing(&self, connection: ConnectionId) -> Option<Timing> {
+        self.peers.get(&connection)?.outbox.timing(self.tick)
     }
 
     /// How many datagrams a [`UdpServer`](crate::udp::UdpServer) has dropped as malformed, forged or
@@ -205,18 +228,16 @@ impl Server {
         peer.is_some_and(|peer| peer.view.relevant.contains(slot_of(entity)))
     }
 
-    /// Sends a [message](crate::Protocol::server_message) reliably, after this tick's spawns. A connection
-    /// whose queue it would overfill is ended.
+    /// Sends a [message](crate::Protocol::server_message) reliably. The relevant ghosts that it names are sent ahead
+    /// of others, and it waits for them. A connection whose queue it would overfill is ended.
     pub fn send<M: Event + Serialize + DeserializeOwned>(
         &mut self,
         connection: ConnectionId,
         message: M,
     ) -> Result<(), SendError> {
-        if !self.peers.get(&connection).is_some_and(|peer| peer.is_welcome) {
-            return Err(SendError::UnknownConnection(connection));
-        }
-        let frame = self.encoders.frame(&message)?.into();
-        self.queue(connection, frame).then_some(()).ok_or(SendError::QueueFull)
+        self.welcome(connection)?;
+        let letter = self.write(&message, Delivery::Reliable)?;
+        self.queue(connection, letter).then_some(()).ok_or(SendError::QueueFull)
     }
 
     /// As [`send`](Self::send), to every connection.
@@ -224,19 +245,55 @@ impl Server {
         &mut self,
         message: M,
     ) -> Result<(), SendError> {
-        let frame: Arc<[u8]> = self.encoders.frame(&message)?.into();
+        let letter = self.write(&message, Delivery::Reliable)?;
         Vec::from_iter(self.connections())
             .into_iter()
-            .for_each(|connection| _ = self.queue(connection, frame.clone()));
+            .for_each(|connection| _ = self.queue(connection, letter.clone()));
         Ok(())
     }
 
-    fn queue(&mut self, connection: ConnectionId, frame: Arc<[u8]>) -> bool {
+    /// Sends a [message](crate::Protocol::server_message) of at most 1,024 bytes with this tick's packets, or never.
+    /// It arrives at most once, in any order, and waits for no ghost. It is dropped if the budget has no room.
+    pub fn send_unreliable<M: Event + Serialize + DeserializeOwned>(
+        &mut self,
+        connection: ConnectionId,
+        message: M,
+    ) -> Result<(), SendError> {
+        let letter = self.write(&message, Delivery::Unreliable)?;
+        self.welcome(connection).map(|peer| peer.outbox.queue_unreliable(letter))
+    }
+
+    /// As [`send_unreliable`](Self::send_unreliable), to every connection.
+    pub fn broadcast_unreliable<M: Event + Serialize + DeserializeOwned>(
+        &mut self,
+        message: M,
+    ) -> Result<(), SendError> {
+        let letter = self.write(&message, Delivery::Unreliable)?;
+        let all = self.peers.values_mut().filter(|peer| peer.is_welcome);
+        all.for_each(|peer| peer.outbox.queue_unreliable(letter.clone()));
+        Ok(())
+    }
+
+    /// A connection whose handshake is done.
+    fn welcome(&mut self, connection: ConnectionId) -> Result<&mut Peer, SendError> {
+        let peer = self.peers.get_mut(&connection).filter(|peer| peer.is_welcome);
+        peer.ok_or(SendError::UnknownConnection(connection))
+    }
+
+    fn write<M: Event + Serialize + DeserializeOwned>(
+        &mut self,
+        message: &M,
+        delivery: Delivery,
+    ) -> Result<Arc<Letter>, SendError> {
+        let (bytes, mut names) = (self.encoders.frame(message, delivery)?, Vec::new());
+        self.encoders.find::<M>()?.1.for_each_entity(message, |entity| names.push(entity));
+        Ok(Arc::new(Letter { bytes, names, tick: self.tick + 1 }))
+    }
+
+    fn queue(&mut self, connection: ConnectionId, letter: Arc<Letter>) -> bool {
         let limit = self.limits.max_queued_bytes;
-        let fits = self
-            .peers
-            .get_mut(&connection)
-            .is_some_and(|peer| peer.outbox.queue_message(frame, limit));
+        let peer = self.peers.get_mut(&connection);
+        let fits = peer.is_some_and(|peer| peer.outbox.mailbag.push(letter, limit));
         if !fits {
             self.end(connection, DisconnectReason::over_limit("max_queued_bytes"));
         }

@@ -7,10 +7,11 @@ use ecs_core::prelude::*;
 use ecs_core::{Tick, WorldError};
 use ecs_relations::{Link, ext};
 
+use super::outbox::Scratch;
 use super::peer::Round;
 use super::records::Records;
 use super::{News, Server};
-use crate::bits::{Bits, Slot, slot_of};
+use crate::bits::{Bits, Slot, entity_at, slot_of};
 use crate::protocol::Encoders;
 use crate::relevancy::Lineage;
 use crate::wire::{Outcome, Reader};
@@ -54,7 +55,7 @@ impl<S: HasNet> ServerPlugin<S> {
             let ghosts =
                 || world.query::<(Entity, &P)>().matching::<(With<Ghost>, IncludeDisabled)>();
             ghosts().matching::<MayHaveChanged<P>>().since(since).for_each(&mut place);
-            let new = begun.iter().filter_map(|slot| crate::bits::entity_at(world, slot));
+            let new = begun.iter().filter_map(|slot| entity_at(world, slot));
             new.filter_map(|entity| Some((entity, world.get::<P>(entity)?))).for_each(place);
             sectors.place_unless_in_scene(&moved);
         });
@@ -131,8 +132,10 @@ impl<S: HasNet> Plugin<S> for ServerPlugin<S> {
             .group(groups::RELEVANCY)
             .add(move |world: &mut World<S>| chooser.run(world, &mut lock(&held)))
             .named("work out relevancy");
-        let send =
-            move |world: &mut World<S>| send(world, &protocol, &mut lock(&records), &mut clock);
+        let mut scratch = Scratch::default();
+        let send = move |world: &mut World<S>| {
+            send(world, &protocol, &mut lock(&records), (&mut clock, &mut scratch))
+        };
         schedule.group(groups::SEND).add(send).named("send to clients");
         builder
     }
@@ -232,7 +235,7 @@ fn deliver<S: HasNet>(
     if !(message.deliver)(world, sender, codec, bytes.0, &if_seen)?
         && let Some(peer) = world.resource_mut::<Server>().peers.get_mut(&sender)
     {
-        peer.counted.refused_messages += 1;
+        peer.refused_messages += 1;
     }
     Ok(())
 }
@@ -313,7 +316,7 @@ fn update_views<S: HasNet>(
     records: &mut Records,
     is_new_mode: bool,
 ) {
-    let Server { peers, departed, ghosts, tick, .. } = server;
+    let Server { peers, departed, ghosts, .. } = server;
     departed
         .drain(..)
         .for_each(|(_, view)| view.relevant.iter().for_each(|slot| records.release(slot)));
@@ -330,7 +333,7 @@ fn update_views<S: HasNet>(
             |ghost| world.is_alive(ghost.0),
         );
     }
-    peers.values_mut().for_each(|peer| peer.view.hold_arrivals(ghosts, records, *tick + 1));
+    peers.values_mut().for_each(|peer| peer.view.hold_arrivals(ghosts, records));
     relevancy.pairs.values_mut().for_each(|pairs| pairs.stale_pages.clear());
 }
 
@@ -338,7 +341,7 @@ fn send<S: HasNet>(
     world: &mut World<S>,
     protocol: &Protocol<S>,
     records: &mut Records,
-    clock: &mut Clock,
+    (clock, scratch): (&mut Clock, &mut Scratch),
 ) -> Result<(), SendError> {
     let since = clock.advance(world);
     with(world, |world, server: &mut Server| {
@@ -352,8 +355,12 @@ fn send<S: HasNet>(
             .filter(|(_, kind)| kind.is_private)
             .map(|(at, _)| at)
             .collect();
-        let importance = |ghost: GhostId| {
-            world.get::<Importance>(ghost.0).map_or(1, |importance| importance.0.max(1).into())
+        let any_important =
+            world.query::<&Importance>().matching::<IncludeDisabled>().iter().next().is_some();
+        let importance = |slot| {
+            let entity = any_important.then(|| entity_at(world, slot)).flatten();
+            let importance = entity.and_then(|entity| world.get::<Importance>(entity));
+            importance.map_or(1, |importance| importance.0.max(1).into())
         };
         let round = Round {
             records,
@@ -362,10 +369,9 @@ fn send<S: HasNet>(
             importance: &importance,
             tick,
         };
-        let ended = server
-            .peers
-            .iter_mut()
-            .filter_map(|(&id, peer)| Some((id, peer.send(id, &round, &mut server.news).err()?)));
+        let ended = server.peers.iter_mut().filter_map(|(&id, peer)| {
+            Some((id, peer.send(id, &round, scratch, &mut server.news).err()?))
+        });
         ended.collect::<Vec<_>>().into_iter().for_each(|(id, reason)| server.end(id, reason));
         result
     })

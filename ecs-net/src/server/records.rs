@@ -1,36 +1,40 @@
 //! The encoded values of the ghosts that some connection receives. Each is serialised once, however many
 //! receive it.
 
+use std::collections::BTreeSet;
+
 use ecs_core::Tick;
 use ecs_core::ext::WireCodec;
 use ecs_core::prelude::*;
 use smallvec::SmallVec;
 
-use crate::bits::{Bits, Slot, WORLD, ones};
-use crate::protocol::{Kind, scan};
+use super::list::List;
+use super::part::Part;
+use crate::bits::{Bits, Slot, WORLD, ones, slot_of};
+use crate::protocol::{Kind, ListCalls, Pieces, scan};
 use crate::{ConnectionId, GhostId, GhostOwner, HasNet, Protocol, SendError};
 
-/// One type's value on one ghost.
-pub(super) struct Part {
-    pub(super) kind: u32,
-    pub(super) is_link: bool,
-    pub(super) is_private: bool,
-    pub(super) is_present: bool,
-    /// The tick at which it last changed, came or went.
-    pub(super) changed: u64,
-    pub(super) bytes: SmallVec<[u8; 16]>,
-}
+/// A list: the slot of the ghost that holds it, and its kind.
+pub(super) type ListKey = (Slot, u32);
 
 pub(super) struct Record {
     pub(super) id: GhostId,
     pub(super) owner: Option<ConnectionId>,
-    /// The last tick at which, respectively, a part was added or removed, a link changed, the owner changed.
-    pub(super) restructured: u64,
-    pub(super) relinked: u64,
+    /// The tick at which the owner last changed.
     pub(super) handed_over: u64,
+    /// What has changed in this tick, as [`change`] flags, if the record is among the changed ones.
+    pub(super) changes: u8,
     pub(super) parts: SmallVec<[Part; 1]>,
     /// A reference count: how many connections the ghost is relevant to.
     holds: u32,
+}
+
+/// The ways in which a ghost can change, each of which travels in its own way.
+pub(super) mod change {
+    pub(in crate::server) const VALUES: u8 = 1;
+    /// A part has come or gone.
+    pub(in crate::server) const STRUCTURE: u8 = 2;
+    pub(in crate::server) const LINKS: u8 = 4;
 }
 
 pub(super) struct Records {
@@ -47,8 +51,11 @@ pub(super) struct Records {
     present: Vec<Bits>,
     /// For each kind: the slots whose value may have changed, but whose interval has not yet passed.
     postponed: Vec<Vec<Slot>>,
+    /// Each target in a list, with that list.
+    listed: BTreeSet<(Entity, ListKey)>,
     codec: WireCodec,
     buffer: Vec<u8>,
+    targets: Vec<Entity>,
     spare: Bits,
 }
 
@@ -63,8 +70,10 @@ impl Records {
             changed: Bits::default(),
             present: vec![Bits::default(); protocol.kinds.len() + 1],
             postponed: vec![Vec::new(); protocol.kinds.len()],
+            listed: BTreeSet::new(),
             codec: protocol.limits.codec(),
             buffer: Vec::new(),
+            targets: Vec::new(),
             spare: Bits::default(),
         }
     }
@@ -75,14 +84,26 @@ impl Records {
         &self.records[self.positions[slot] as usize]
     }
 
+    /// The lists that have `target`.
+    pub(super) fn lists_of(&self, target: Entity) -> impl Iterator<Item = ListKey> {
+        let all = self.listed.range((target, (0, 0))..);
+        all.take_while(move |(listed, _)| *listed == target).map(|&(_, key)| key)
+    }
+
+    /// Whether `entity` is one of `ghosts`, which are held, and not just in the same slot as one.
+    #[inline]
+    pub(super) fn is_among(&self, ghosts: &Bits, entity: Entity) -> bool {
+        let slot = slot_of(entity);
+        ghosts.contains(slot) && self.get(slot).id.0 == entity
+    }
+
     pub(super) fn hold(&mut self, slot: Slot, id: GhostId) {
         if self.held.set(slot, true) {
             let record = Record {
                 id,
                 owner: None,
-                restructured: 0,
-                relinked: 0,
                 handed_over: 0,
+                changes: 0,
                 parts: SmallVec::new(),
                 holds: 0,
             };
@@ -102,7 +123,11 @@ impl Records {
         let record = &mut self.records[self.positions[slot] as usize];
         record.holds -= 1;
         if record.holds == 0 {
-            record.parts = SmallVec::new();
+            for part in std::mem::take(&mut record.parts) {
+                for link in part.list.iter().flat_map(|list| &list.links) {
+                    self.listed.remove(&(link.target, (slot, part.kind)));
+                }
+            }
             self.held.set(slot, false);
             self.free.push(self.positions[slot]);
         }
@@ -180,34 +205,24 @@ impl Records {
                 suspects = self.keep_due(at, suspects, kind.interval, tick);
             }
             // A pass of its own lets the cache misses on the records overlap.
-            let locate = |slot| {
-                let record = self.get(slot);
-                (slot, record.id.0, record.parts.iter().position(|part| part.kind == at as u32))
-            };
-            for (slot, entity, part) in Vec::from_iter(suspects.into_iter().map(locate)) {
-                self.buffer.clear();
-                let limit = protocol.limits.max_value_bytes;
-                let encoded = match (kind.encode)(world, entity, &mut self.codec, &mut self.buffer)
-                {
-                    Ok(_) if self.buffer.len() > limit => Err(SendError::TooLarge {
-                        name: kind.about.stable_name(),
-                        size: self.buffer.len(),
-                        limit,
-                    }),
-                    encoded => encoded.map_err(SendError::Encoding),
+            let locate =
+                |slot| (slot, self.get(slot).parts.iter().position(|part| part.kind == at as u32));
+            for (slot, part) in Vec::from_iter(suspects.into_iter().map(locate)) {
+                let record = &mut self.records[self.positions[slot] as usize];
+                let part = part.unwrap_or_else(|| {
+                    record.parts.push(Part::absent(
+                        at as u32,
+                        kind.link.is_some(),
+                        kind.is_private,
+                    ));
+                    record.parts.len() - 1
+                });
+                let source = Source { world, kind, limit: protocol.limits.max_value_bytes, tick };
+                let outcome = match kind.list() {
+                    Some(calls) => self.read_list(&source, calls, slot, part),
+                    None => self.read_value(&source, slot, part),
                 };
-                let is_present = matches!(encoded, Ok(true));
-                if let (Ok(()), Err(error)) = (&result, encoded) {
-                    result = Err(error);
-                }
-                if self.records[self.positions[slot] as usize].store(
-                    (at as u32, part),
-                    kind,
-                    is_present.then_some(&self.buffer),
-                    tick,
-                ) {
-                    self.changed.set(slot, true);
-                }
+                result = result.and(outcome);
             }
         }
         if protocol.kinds.iter().any(|kind| kind.is_private) {
@@ -218,51 +233,132 @@ impl Records {
                 let owner = world.get::<GhostOwner>(record.id.0).map(|owner| owner.0);
                 if std::mem::replace(&mut record.owner, owner) != owner {
                     // A new owner gains private links, and the old one loses them.
-                    (record.handed_over, record.restructured, record.relinked) = (tick, tick, tick);
-                    self.changed.set(slot, true);
+                    record.handed_over = tick;
+                    self.note(slot, change::LINKS);
                 }
             }
         }
         self.fresh.clear();
         result
     }
+
+    #[inline]
+    fn note(&mut self, slot: Slot, change: u8) {
+        let changes = &mut self.records[self.positions[slot] as usize].changes;
+        *changes = if self.changed.set(slot, true) { change } else { *changes | change };
+    }
+
+    #[inline]
+    fn read_value<S: Schema>(
+        &mut self,
+        source: &Source<'_, S>,
+        slot: Slot,
+        part: usize,
+    ) -> Result<(), SendError> {
+        let record = &mut self.records[self.positions[slot] as usize];
+        let is_present = source.encode(record.id, &mut self.codec, &mut self.buffer);
+        let part = &mut record.parts[part];
+        if part.store(matches!(is_present, Ok(true)).then_some(&self.buffer), source.tick) {
+            let change = match part.is_link {
+                true => change::LINKS,
+                false if part.restructured == source.tick => change::STRUCTURE,
+                false => change::VALUES,
+            };
+            self.note(slot, change);
+        }
+        is_present.map(drop)
+    }
+
+    fn read_list<S: Schema>(
+        &mut self,
+        source: &Source<'_, S>,
+        calls: &ListCalls<S>,
+        slot: Slot,
+        part: usize,
+    ) -> Result<(), SendError> {
+        let Self { records, positions, listed, codec, buffer, targets, .. } = self;
+        let record = &mut records[positions[slot] as usize];
+        let part = &mut record.parts[part];
+        let list = part.list.get_or_insert_default();
+        let mut pieces = Pieces::default();
+        targets.clear();
+        let is_present = if calls.is_bare {
+            Ok((calls.targets)(source.world, record.id.0, targets))
+        } else {
+            match source.encode(record.id, codec, buffer) {
+                Ok(true) if part.is_present && list.encoded == *buffer => return Ok(()),
+                Ok(true) => {
+                    (calls.split)(codec, buffer).map_err(SendError::Encoding).map(|split| {
+                        pieces = split;
+                        targets.append(&mut pieces.targets);
+                        list.encoded.clone_from(buffer);
+                        true
+                    })
+                }
+                absent => absent,
+            }
+        };
+        let is_edited = list.update(targets, pieces.data, source.tick);
+        if is_edited {
+            let key = (slot, part.kind);
+            list.dropped.iter().for_each(|link| _ = listed.remove(&(link.target, key)));
+            listed.extend(list.placed.iter().map(|&at| (list.links[at as usize].target, key)));
+        }
+        let fields = matches!(is_present, Ok(true)).then_some(&pieces.fields[..]);
+        if part.store(fields, source.tick) || is_edited {
+            self.note(slot, change::LINKS);
+        }
+        is_present.map(drop)
+    }
 }
 
 impl Record {
-    /// Stores the value of a kind, whose part is at `found`. Returns whether that changed anything.
+    /// The parts that a connection may see.
     #[inline]
-    fn store<S: Schema>(
-        &mut self,
-        (number, found): (u32, Option<usize>),
-        kind: &Kind<S>,
-        value: Option<&[u8]>,
-        tick: u64,
-    ) -> bool {
-        let old = found
-            .map(|at| &self.parts[at])
-            .filter(|part| part.is_present)
-            .map(|part| &part.bytes[..]);
-        if old == value {
-            return false;
+    pub(super) fn parts_for(&self, connection: ConnectionId) -> impl Iterator<Item = &Part> {
+        let is_owner = self.owner == Some(connection);
+        self.parts.iter().filter(move |part| is_owner || !part.is_private)
+    }
+
+    /// The tick from which a client lacks a part, until a batch of that tick or a later one.
+    #[inline]
+    pub(super) fn restructured(&self, part: &Part) -> u64 {
+        part.restructured.max(if part.is_private { self.handed_over } else { 0 })
+    }
+
+    /// One of its lists, if a connection may see it.
+    pub(super) fn list(&self, kind: u32, connection: ConnectionId) -> Option<&List> {
+        let part = self.parts_for(connection).find(|part| part.kind == kind && part.is_present);
+        part?.list.as_deref()
+    }
+}
+
+/// Where the values of one kind come from.
+struct Source<'a, S: Schema> {
+    world: &'a World<S>,
+    kind: &'a Kind<S>,
+    limit: usize,
+    tick: u64,
+}
+
+impl<S: Schema> Source<'_, S> {
+    /// Fills `buffer` with a ghost's value, and returns whether it has one.
+    #[inline]
+    fn encode(
+        &self,
+        ghost: GhostId,
+        codec: &mut WireCodec,
+        buffer: &mut Vec<u8>,
+    ) -> Result<bool, SendError> {
+        let Self { world, kind, limit, .. } = *self;
+        buffer.clear();
+        match (kind.encode)(world, ghost.0, codec, buffer) {
+            Ok(_) if buffer.len() > limit => Err(SendError::TooLarge {
+                name: kind.about.stable_name(),
+                size: buffer.len(),
+                limit,
+            }),
+            encoded => encoded.map_err(SendError::Encoding),
         }
-        let is_link = kind.link.is_some();
-        if is_link || old.is_none() || value.is_none() {
-            self.restructured = tick;
-            self.relinked = if is_link { tick } else { self.relinked };
-        }
-        let bytes = SmallVec::from_slice(value.unwrap_or_default());
-        let part = Part {
-            kind: number,
-            is_link,
-            is_private: kind.is_private,
-            is_present: value.is_some(),
-            changed: tick,
-            bytes,
-        };
-        match found {
-            Some(at) => self.parts[at] = part,
-            None => self.parts.push(part),
-        }
-        true
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use renet2::{ChannelConfig, ConnectionConfig, DisconnectReason, RenetClient, SendType};
 
 use super::payload::{self, MAX_ACK_RANGES, RELIABLE_CHANNEL, UNRELIABLE_CHANNEL};
+use super::resends::{RESEND_TIME, ResendClock};
 use crate::{Channel, Packet};
 
 /// What renet2 may hold for one channel, in one direction.
@@ -23,11 +24,12 @@ pub(super) struct Channels {
     /// The id of the reliable message that is awaited.
     next_message: u64,
     pending_acks: PendingAcks,
+    clock: ResendClock,
 }
 
 impl Channels {
     pub(super) fn new() -> Self {
-        let reliable = SendType::ReliableOrdered { resend_time: Duration::from_millis(100) };
+        let reliable = SendType::ReliableOrdered { resend_time: RESEND_TIME };
         let unreliable = SendType::Unreliable { ordered_reliable_substrate: false };
         let channels = [(RELIABLE_CHANNEL, reliable), (UNRELIABLE_CHANNEL, unreliable)].map(
             |(channel_id, send_type)| ChannelConfig {
@@ -43,11 +45,12 @@ impl Channels {
         };
         let mut renet = RenetClient::new(config, false);
         renet.set_connected();
-        Self { renet, held: VecDeque::new(), next_message: 0, pending_acks: PendingAcks::default() }
+        let (held, pending_acks, clock) = Default::default();
+        Self { renet, held, next_message: 0, pending_acks, clock }
     }
 
     pub(super) fn advance(&mut self, elapsed: Duration) {
-        self.renet.update(elapsed);
+        self.renet.update(self.clock.advance(elapsed));
     }
 
     /// Why the channels can carry nothing more, if so.
@@ -58,11 +61,12 @@ impl Channels {
     /// Takes in a decrypted payload, and calls `deliver` with each packet that is now due. Returns `false`
     /// if the payload is dropped. It is not acknowledged then, so an honest peer sends its reliable part again.
     pub(super) fn receive(&mut self, bytes: &[u8], mut deliver: impl FnMut(&[u8])) -> bool {
-        let is_accepted = payload::check(bytes).is_some_and(|summary| {
+        let accepted = payload::check(bytes).filter(|summary| {
             summary.last_message.is_none_or(|id| id < self.next_message + MESSAGE_WINDOW)
                 && summary.sequence.is_none_or(|sequence| self.pending_acks.admit(sequence))
         });
-        if is_accepted {
+        if let Some(summary) = &accepted {
+            summary.newest_acknowledged.into_iter().for_each(|it| self.clock.note_acknowledged(it));
             self.renet.process_packet(bytes);
             while let Some(packet) = self.renet.receive_message(RELIABLE_CHANNEL) {
                 self.next_message += 1;
@@ -72,7 +76,7 @@ impl Channels {
                 deliver(&packet);
             }
         }
-        is_accepted
+        accepted.is_some()
     }
 
     /// Queues `packets`, and calls `transmit` with each payload that is due.
@@ -95,20 +99,20 @@ impl Channels {
             self.renet.send_message(RELIABLE_CHANNEL, bytes);
         }
         for bytes in self.renet.get_packets_to_send() {
-            if let Some(summary) = payload::check(bytes).filter(|summary| summary.ack_ranges != 0) {
+            let summary = payload::check(bytes).unwrap_or_default();
+            if summary.ack_ranges != 0 {
                 self.pending_acks.ranges = summary.ack_ranges;
+            }
+            if let Some(sequence) = summary.last_message.and(summary.sequence) {
+                self.clock.note_sent(sequence);
             }
             transmit(bytes);
         }
     }
 
-    /// The bytes of the reliable packets that wait for room.
-    pub(super) fn held_bytes(&self) -> usize {
-        self.held.iter().map(Vec::len).sum()
-    }
-
-    pub(super) fn discard_held(&mut self) {
-        self.held.clear();
+    /// Whether reliable packets wait for room.
+    pub(super) fn is_backed_up(&self) -> bool {
+        !self.held.is_empty()
     }
 }
 

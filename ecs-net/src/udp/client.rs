@@ -163,8 +163,7 @@ impl UdpClient {
             );
         }
         // While the channel is backed up, leave packets in the client's own queue, which is bounded.
-        let packets =
-            if self.channels.held_bytes() == 0 { client.take_packets() } else { Vec::new() };
+        let packets = if self.channels.is_backed_up() { Vec::new() } else { client.take_packets() };
         self.channels.send(packets, |payload| {
             let sealed = self.netcode.generate_payload_packet(payload).map_err(io::Error::other);
             sealed

@@ -16,6 +16,7 @@ mod credentials;
 mod datagram;
 mod doorman;
 mod payload;
+mod resends;
 mod server;
 mod socket;
 

@@ -35,6 +35,8 @@ pub(super) struct Summary {
     pub(super) last_message: Option<u64>,
     /// How many ranges it acknowledges.
     pub(super) ack_ranges: u8,
+    /// The highest sequence number in them.
+    pub(super) newest_acknowledged: Option<u64>,
 }
 
 /// `None` if the packet is not one that an honest peer sends.
@@ -90,5 +92,7 @@ fn read_acks(bytes: &mut Octets<'_>, summary: &mut Summary) -> Option<()> {
     for _ in 0..2 * summary.ack_ranges {
         end = end.checked_add(bytes.get_varint().ok()? + 1)?;
     }
+    // The first gap is written as it is, and a range's end is past its last number.
+    summary.newest_acknowledged = end.checked_sub(2);
     Some(())
 }

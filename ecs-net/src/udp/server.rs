@@ -334,11 +334,6 @@ impl UdpServer {
                 let sealed = self.netcode.generate_payload_packet(line.slot, connection.0, payload);
                 _ = sealed.map(|(_, address, datagram)| self.socket.send(datagram, address));
             });
-            // Only a client that acknowledges data it never received can push this past the send window.
-            if line.channels.held_bytes() / 2 > server.limits.max_unacknowledged_bytes {
-                line.channels.discard_held();
-                server.end(connection, DisconnectReason::over_limit("max_unacknowledged_bytes"));
-            }
         }
     }
 }

@@ -1,34 +1,106 @@
 //! The bytes of packets and frames.
 
-mod stream;
+mod frames;
+mod patch;
+mod recent;
+mod upstream;
 
 use ecs_core::Entity;
-pub(crate) use stream::{Inflow, Outflow};
+pub(crate) use frames::{Frames, push_frame};
+pub(crate) use patch::{Patch, WORD, put_head};
+pub(crate) use recent::Recent;
+pub(crate) use upstream::{Inflow, Outflow};
 
 use crate::{DisconnectReason, GhostId};
 
 /// Raised whenever peers of two releases would misread each other.
-pub(crate) const PROTOCOL_VERSION: u64 = 1;
+pub(crate) const PROTOCOL_VERSION: u64 = 2;
 /// With renet2's own headers, this fits the 1,200 bytes that it sends in one piece.
 pub(crate) const MAX_PACKET: usize = 1150;
 /// The most that a packet's type, session and two numbers take.
 pub(crate) const MAX_HEADER: usize = 25;
+/// The largest unreliable message, which must fit in one packet.
+pub(crate) const MAX_UNRELIABLE: usize = 1024;
 /// What a message or frame that waits takes besides its own bytes.
 pub(crate) const MESSAGE_OVERHEAD: usize = 32;
 
-/// The first byte of a packet.
+/// The first byte of a packet. `STREAM` and `BYE` must keep their layout in every version, or a peer of another
+/// version could not be told why it is refused.
 pub(crate) mod packet {
+    /// From a client: a piece of its stream.
     pub(crate) const STREAM: u8 = 0;
-    pub(crate) const VALUES: u8 = 1;
+    /// From the server: a number, a tick and chunks.
+    pub(crate) const DATA: u8 = 1;
+    /// From a client.
     pub(crate) const ACK: u8 = 2;
     pub(crate) const BYE: u8 = 3;
+    /// From a client: a number and unreliable messages.
+    pub(crate) const MESSAGES: u8 = 4;
 }
 
-/// The first byte of a frame in the stream.
+/// The parts of a `DATA` packet. Each starts with two bytes: its type, and above that its length.
+pub(crate) mod chunk {
+    pub(crate) const STREAM: u16 = 0;
+    pub(crate) const VALUES: u16 = 1;
+    pub(crate) const MESSAGE: u16 = 2;
+    pub(crate) const TIMING: u16 = 3;
+
+    pub(crate) const HEADER: usize = 2;
+    pub(crate) const TYPE_BITS: u32 = 4;
+}
+
+/// The first byte of a frame in a stream.
 pub(crate) mod frame {
     pub(crate) const GREETING: u8 = 0;
+    /// From the server.
     pub(crate) const BATCH: u8 = 1;
     pub(crate) const MESSAGE: u8 = 2;
+    /// From a client: whether it wants a packet in every tick.
+    pub(crate) const HEARTBEAT: u8 = 3;
+}
+
+/// What a ghost is called once it has been spawned on a client: one more than its index, or 0 for the resources.
+pub(crate) type Number = u32;
+
+#[inline]
+pub(crate) fn number_of(ghost: GhostId) -> Number {
+    ghost.0.index().wrapping_add(1)
+}
+
+/// The ghost that a spawn names.
+pub(crate) fn ghost_of(number: Number, generation: u64) -> Outcome<GhostId> {
+    let Some(index) = number.checked_sub(1) else { return Ok(GhostId::WORLD) };
+    let bits = u32::try_from(generation).map(|_| u64::from(index) << 32 | generation);
+    let id = bits.ok().and_then(Entity::from_bits);
+    id.map(GhostId).ok_or_else(|| DisconnectReason::malformed("a ghost id is not valid"))
+}
+
+/// A run of ghosts, each written as its distance from the one before, with one flag.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Gaps {
+    last: Number,
+}
+
+impl Gaps {
+    #[inline]
+    pub(crate) fn encode(&mut self, number: Number, flag: bool) -> u64 {
+        let gap = number.wrapping_sub(std::mem::replace(&mut self.last, number)) as i32;
+        u64::from((gap << 1 ^ gap >> 31) as u32) << 1 | u64::from(flag)
+    }
+
+    #[inline]
+    pub(crate) fn put(&mut self, bytes: &mut Vec<u8>, number: Number, flag: bool) {
+        put(bytes, self.encode(number, flag));
+    }
+
+    #[inline]
+    pub(crate) fn read(&mut self, bytes: &mut Reader<'_>) -> Outcome<(Number, bool)> {
+        let code = bytes.number()?;
+        let zigzag = u32::try_from(code >> 1)
+            .map_err(|_| DisconnectReason::malformed("a ghost id is not valid"))?;
+        self.last = self.last.wrapping_add(zigzag >> 1 ^ (zigzag & 1).wrapping_neg());
+        Ok((self.last, code & 1 != 0))
+    }
 }
 
 /// How a packet must be carried. There will never be a third way, so a transport can match on it.
@@ -92,12 +164,10 @@ pub(crate) fn put_slice(bytes: &mut Vec<u8>, slice: &[u8]) {
     bytes.extend_from_slice(slice);
 }
 
+/// How many bytes [`put`] takes.
 #[inline]
-pub(crate) fn put_ghost(bytes: &mut Vec<u8>, ghost: GhostId) {
-    put(bytes, ghost.0.index().wrapping_add(1).into());
-    if ghost != GhostId::WORLD {
-        put(bytes, ghost.0.generation().into());
-    }
+pub(crate) fn size_of_number(number: u64) -> usize {
+    (number | 1).ilog2() as usize / 7 + 1
 }
 
 /// A peer's text, made safe to print.
@@ -156,12 +226,11 @@ impl<'a> Reader<'a> {
         self.take(len)
     }
 
-    pub(crate) fn ghost(&mut self) -> Outcome<GhostId> {
-        let Some(index) = self.number()?.checked_sub(1) else { return Ok(GhostId::WORLD) };
-        let generation = self.number()?;
-        let is_valid = index < u32::MAX.into() && generation <= u32::MAX.into();
-        let id = Entity::from_bits(index << 32 | generation).filter(|_| is_valid);
-        id.map(GhostId).ok_or_else(|| DisconnectReason::malformed("a ghost id is not valid"))
+    /// The type and body of the next chunk.
+    pub(crate) fn chunk(&mut self) -> Outcome<(u16, Self)> {
+        let header = u16::from_le_bytes([self.byte()?, self.byte()?]);
+        let body = self.take((header >> chunk::TYPE_BITS).into())?;
+        Ok((header & ((1 << chunk::TYPE_BITS) - 1), Self(body)))
     }
 
     /// The reason in a `BYE` packet.

@@ -13,10 +13,10 @@ fn a_tight_budget_is_kept_shared_by_importance_and_starves_nothing() {
     let mut session = Session::limited(1, |limits| limits.bytes_per_tick = 150);
     let all: Vec<_> = session
         .world()
-        .spawn_batch((0..100).map(|n| (Ghost, Count(0), Importance(if n < 5 { 10 } else { 1 }))))
+        .spawn_batch((0..400).map(|n| (Ghost, Count(0), Importance(if n < 5 { 10 } else { 1 }))))
         .collect();
     session.settle();
-    let (mut updates, mut last) = ([0; 100], [0; 100]);
+    let (mut updates, mut last) = ([0; 400], [0; 400]);
     for tick in 1..=200 {
         session.world().query_mut::<&mut Count>().for_each(|mut count| count.0 = tick);
         session.run_server().into_result().unwrap();
@@ -32,7 +32,7 @@ fn a_tight_budget_is_kept_shared_by_importance_and_starves_nothing() {
     }
     let (least, most) = (updates[5..].iter().min().unwrap(), updates[5..].iter().max().unwrap());
     assert!(
-        *least >= 20 && updates[..5].iter().all(|&important| important > 4 * most),
+        *least >= 15 && updates[..5].iter().all(|&important| important > 4 * most),
         "{updates:?}"
     );
 }

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use ecs_net::SendError;
 use ecs_net::prelude::*;
+use ecs_net::simulator::{Conditions, Pipe};
 use ecs_net::udp::{Security, UdpClient, UdpServer};
-use renetcode2::Packet;
 use socket2::SockRef;
 
 use crate::game::*;
@@ -80,41 +81,95 @@ fn a_client_for_which_the_socket_has_no_room_is_told_which_limit_to_raise() {
     );
 }
 
-/// A number as the protocol writes it.
-fn leb128(number: usize) -> impl Iterator<Item = u8> {
-    let rests = std::iter::successors(Some(number), |rest| (*rest > 0x7F).then_some(rest >> 7));
-    rests.map(|rest| rest as u8 & 0x7F | u8::from(rest > 0x7F) << 7)
+#[test]
+fn a_client_holds_no_more_than_its_limit_for_a_server_that_acknowledges_nothing() {
+    let mut host = Host::new();
+    host.invite(FIRST);
+    host.assert_serves(&[0]);
+    host.guests[0].relay.loses = Box::new(|to, _| to == To::Server);
+    let mut accepted = 0;
+    let refusal = (0..2000).find_map(|_| {
+        let order = Order(Entity::DANGLING, "x".repeat(16_000));
+        let result = host.guests[0].side.world.resource_mut::<Client>().send(order);
+        accepted += 16_000;
+        host.tick(Duration::ZERO);
+        result.err()
+    });
+    assert!(matches!(refusal, Some(SendError::QueueFull)));
+    // The transport's 5 MiB fill up first, and then `max_queued_bytes`.
+    assert!((12 << 20..14 << 20).contains(&accepted), "{accepted}");
+}
+
+/// A host with one guest, whose datagrams cross a simulated network. Also returns the bytes that it has sent them.
+fn distant(conditions: Conditions) -> (Host, fn(&Host, To) -> u64) {
+    let mut host = Host::new();
+    host.invite(FIRST).relay.pipes = Some([1, 2].map(|seed| Pipe::new(conditions, seed)));
+    host.assert_serves(&[0]);
+    (host, |host, to| host.guests[0].relay.pipes.as_ref().unwrap()[to as usize].traffic().bytes)
 }
 
 #[test]
-fn a_client_that_acknowledges_what_it_never_got_is_dropped() {
-    let mut host = Host::new();
-    // None of its own acknowledgements arrives, since those are unreliable.
-    host.invite(FIRST).relay.loses =
-        Box::new(|to, packet| to == To::Server && matches!(packet, Packet::Payload([1, ..])));
-    host.run_until(|host| host.guests[0].client().connection().is_some());
-    let guest = &mut host.guests[0];
-    guest.relay.loses = Box::new(|_, _| true);
-    guest.side.run().into_result().unwrap();
-    let header = guest.side.world.resource_mut::<Client>().take_packets()[0].bytes[..5].to_vec();
+fn a_large_join_on_a_slow_and_narrow_link_is_sent_about_once() {
+    let narrow = Conditions::new().latency(Duration::from_millis(125));
+    // One and a half times the budget, and then a quarter of it.
+    for (bytes_per_second, most) in [(1_474_560, 2_300_000), (245_760, 3_000_000)] {
+        let (mut host, sent) = distant(narrow.bandwidth(bytes_per_second, 64_000));
+        host.side.world.spawn_batch((0..10_000).map(|n| (Ghost, Label(format!("{n:195}")))));
+        assert!((0..2000).any(|_| {
+            host.tick(TICK);
+            host.guests[0].side.world.len() == 10_001
+        }));
+        assert!(
+            (2_000_000..most).contains(&sent(&host, To::Client)),
+            "{}",
+            sent(&host, To::Client)
+        );
+    }
+}
 
-    let mut claimed = 0;
-    let ticks = (0..300).take_while(|_| {
-        let server = host.side.world.resource_mut::<Server>();
-        let Some(statistics) = server.statistics(FIRST) else { return false };
-        claimed += statistics.pending_bytes;
-        server.receive(FIRST, &Vec::from_iter(header.iter().copied().chain(leb128(claimed))));
-        server.set_budget(FIRST, 50_000);
-        server.send(FIRST, Shout(Entity::DANGLING, "x".repeat(49_000))).unwrap();
-        host.tick(Duration::ZERO);
-        true
-    });
-    // The transport's 5 MiB fill up first, and then twice `max_unacknowledged_bytes`.
-    let ticks = ticks.count();
-    assert!((140..160).contains(&ticks), "{ticks}");
-    host.tick(Duration::ZERO);
-    assert_eq!(
-        host.side.endings()[0].to_string(),
-        "over a limit: `max_unacknowledged_bytes` was passed"
-    );
+#[test]
+fn a_stalled_client_is_sent_less_and_less() {
+    let (mut host, sent) = distant(Conditions::new());
+    host.side.world.spawn_batch((0..10_000).map(|n| (Ghost, Label(format!("{n:195}")))));
+    host.guests[0].relay.pipes.as_mut().unwrap()[To::Server as usize]
+        .set_conditions(Conditions::new().loss(1.0));
+    (0..120).for_each(|_| host.tick(TICK));
+    let before = sent(&host, To::Client);
+    (0..100).for_each(|_| host.tick(TICK));
+    assert!(before < 120 * 16_384 / 2 && sent(&host, To::Client) - before < 100 * 1000, "{before}");
+}
+
+#[test]
+fn the_messages_of_a_distant_client_are_not_resent_before_they_can_be_acknowledged() {
+    let (mut host, sent) = distant(Conditions::new().latency(Duration::from_millis(200)));
+    let mut send_for = |ticks| {
+        for _ in 0..ticks {
+            let order = Order(Entity::DANGLING, "x".repeat(1000));
+            host.guests[0].side.world.resource_mut::<Client>().send(order).unwrap();
+            host.tick(TICK);
+        }
+        sent(&host, To::Server)
+    };
+    let before = send_for(60);
+    let bytes = send_for(200) - before;
+    assert!((200_000..240_000).contains(&bytes), "{bytes}");
+}
+
+#[test]
+fn every_mover_is_updated_although_the_end_of_each_burst_is_lost() {
+    let mut host = Host::new();
+    host.invite(FIRST);
+    host.assert_serves(&[0]);
+    host.side.world.resource_mut::<Server>().set_budget(FIRST, 256 << 10);
+    host.side.world.spawn_batch((0..10_000).map(|_| (Ghost, Pose([0.0; 10]))));
+    host.run_until(|host| host.guests[0].side.world.len() == 10_001);
+    // The relay's socket has room for less than a burst.
+    SockRef::from(&host.guests[0].relay.socket).set_recv_buffer_size(100_000).unwrap();
+    for tick in 1..=40 {
+        host.side.world.query_mut::<&mut Pose>().for_each(|mut pose| pose.0[..5].fill(tick as f32));
+        host.tick(TICK);
+    }
+    let poses = host.guests[0].side.world.query::<&Pose>();
+    assert_eq!(poses.iter().filter(|pose| pose.0[0] > 30.0).count(), 10_000);
+    assert!(host.server().statistics(FIRST).unwrap().rate < 200_000);
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use ecs_net::prelude::*;
 use renetcode2::Packet;
 
-use crate::game::{Order, Shout};
+use crate::game::Order;
 use crate::link::FIRST;
 use crate::tap::*;
 
@@ -118,32 +118,28 @@ fn a_malformed_payload_under_the_right_key_is_dropped_and_counted() {
 
 #[test]
 fn late_packets_among_many_gaps_do_not_end_the_connection() {
-    for to in [To::Server, To::Client] {
-        let mut host = connected();
-        let (before, heard) = (dropped(&host, to), host.guests[0].relay.heard.len());
-        host.guests[0].relay.loses = Box::new(move |way, _| way == to);
-        for _ in 0..160 {
-            let (server, client) = (&mut host.side.world, &mut host.guests[0].side.world);
-            server
-                .resource_mut::<Server>()
-                .send(FIRST, Shout(Entity::DANGLING, "a".into()))
-                .unwrap();
-            client.resource_mut::<Client>().send(Order(Entity::DANGLING, "a".into())).unwrap();
-            host.tick(Duration::ZERO);
-        }
-        // Every other reliable packet arrives after all, the newest first. Each is a range of its own to
-        // acknowledge, and a packet has room for 63.
-        let relay = &mut host.guests[0].relay;
-        let mut lost = relay.heard.split_off(heard);
-        let lost = lost.iter_mut().filter(|(way, _)| *way == to);
-        let lost = Vec::from_iter(lost.map(|(_, datagram)| relay.open(to, datagram).1));
-        let reliable = lost.iter().filter(|packet| matches!(packet, Packet::Payload([0, ..])));
-        reliable.rev().step_by(2).for_each(|packet| relay.send_sealed(to, packet));
-        relay.loses = Box::new(|_, _| false);
-        host.run_until(|host| dropped(host, to) > before);
-        (0..20).for_each(|_| host.tick(TICK));
-        host.assert_serves(&[0, 1]);
+    // Only a client sends reliable packets.
+    let to = To::Server;
+    let mut host = connected();
+    let (before, heard) = (dropped(&host, to), host.guests[0].relay.heard.len());
+    host.guests[0].relay.loses = Box::new(move |way, _| way == to);
+    for _ in 0..160 {
+        let client = host.guests[0].side.world.resource_mut::<Client>();
+        client.send(Order(Entity::DANGLING, "a".into())).unwrap();
+        host.tick(Duration::ZERO);
     }
+    // Every other reliable packet arrives after all, the newest first. Each is a range of its own to
+    // acknowledge, and a packet has room for 63.
+    let relay = &mut host.guests[0].relay;
+    let mut lost = relay.heard.split_off(heard);
+    let lost = lost.iter_mut().filter(|(way, _)| *way == to);
+    let lost = Vec::from_iter(lost.map(|(_, datagram)| relay.open(to, datagram).1));
+    let reliable = lost.iter().filter(|packet| matches!(packet, Packet::Payload([0, ..])));
+    reliable.rev().step_by(2).for_each(|packet| relay.send_sealed(to, packet));
+    relay.loses = Box::new(|_, _| false);
+    host.run_until(|host| dropped(host, to) > before);
+    (0..20).for_each(|_| host.tick(TICK));
+    host.assert_serves(&[0, 1]);
 }
 
 #[test]

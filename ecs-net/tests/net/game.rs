@@ -19,6 +19,7 @@ types! {
     Component pub(crate) struct Secret(pub(crate) u32);
     Component pub(crate) struct Beacon;
     Component #[component(track)] pub(crate) struct Place(pub(crate) [f32; 2]);
+    Component #[component(track)] pub(crate) struct Pose(pub(crate) [f32; 10]);
     EntityLink #[component(track)] pub(crate) struct Parent(pub(crate) Entity);
     EntityLinks pub(crate) struct Children(pub(crate) Links);
     EntityLinks pub(crate) struct Friends(pub(crate) Links<u8>);
@@ -42,7 +43,7 @@ world! {
     pub(crate) Game {
         components: [
             Count, Label, Aim, Secret, Beacon, Place, Multi<Entity>, Parent, Children, Friends, Watches,
-            Mentor, Pupils, Follows, Previous, Next, Spouse, Owners, Holdings, Plan,
+            Mentor, Pupils, Follows, Previous, Next, Spouse, Owners, Holdings, Plan, Pose,
         ],
         resources: [Weather],
         events: [Shout, FromClient<Order>],
@@ -66,6 +67,7 @@ pub(crate) fn protocol() -> Protocol<Game> {
         .relation::<Spouse, Spouse>(Audience::Everyone)
         .relation::<Owners, Holdings>(Audience::Everyone)
         .component::<Plan>(Audience::Everyone)
+        .component::<Pose>(Audience::Everyone)
         .resource::<Weather>()
         .client_message::<Order>()
         .server_message::<Shout>()
@@ -128,7 +130,7 @@ fn describe(
             world.link::<Spouse>(entity),
         ];
         let text = format!(
-            "{text} singles {:?} follows {:?} owners {:?} holdings {:?} plan {:?}",
+            "{text} singles {:?} follows {:?} owners {:?} holdings {:?} plan {:?} {:?}",
             singles.map(|target| target.and_then(&name)),
             world.get::<Follows>(entity).and_then(|link| Some((name(link.0)?, link.1))),
             Vec::from_iter(owners),
@@ -137,6 +139,7 @@ fn describe(
                 Plan::Rest => Vec::new(),
                 Plan::Visit(steps) => steps.iter().map(|step| step.to.map(&name)).collect(),
             }),
+            world.get::<Pose>(entity),
         );
         Some((Some(name(entity)?), text))
     });

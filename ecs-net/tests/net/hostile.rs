@@ -31,16 +31,26 @@ fn mutated_packets_never_panic_or_disturb_another_client() {
                 Count(0),
                 Parent(last),
                 Aim(last),
+                Pose([0.0; 10]),
                 Friends([last].into()),
             ));
             session.world().query_mut::<&mut Count>().for_each(|mut count| count.0 += 1);
+            session
+                .world()
+                .query_mut::<&mut Pose>()
+                .for_each(|mut pose| pose.0[rng.usize(..10)] += 1.0);
             session.net().broadcast(Shout(last, "hello".into())).unwrap();
+            session.net().broadcast_unreliable(Shout(last, "hello".into())).unwrap();
             session.run_server().into_result().unwrap();
             if !is_upwards {
                 mutate(&mut session.players[1].down, &mut rng);
             }
             let about = session.client(1).entities().next().unwrap_or(Entity::DANGLING);
             _ = session.client(1).resource_mut::<Client>().send(Order(about, "go".into()));
+            _ = session
+                .client(1)
+                .resource_mut::<Client>()
+                .send_unreliable(Order(about, "go".into()));
             session.run_clients();
             if is_upwards {
                 mutate(&mut session.players[1].up, &mut rng);
@@ -67,7 +77,7 @@ fn oversized_and_senseless_packets_end_the_connection_with_a_reason() {
         (stream(&[0xFF, 0xFF, 0xFF, 0xFF, 0x0F]), "the size of a greeting"),
         (stream(&[0xFF; 12]), "too long"),
         (stream(&[2, 2, 0]), "out of place"),
-        (stream(&[2, 0, 7]), "the client speaks protocol 7"),
+        (stream(&[2, 0, 1]), "the client speaks protocol 1, and the server 2"),
     ];
     let mut session = Session::new(1);
     for (packet, cause) in cases {
@@ -112,21 +122,6 @@ fn a_client_holds_no_more_than_its_limits() {
         session.run(4);
         assert!(session.players[0].side.endings()[0].to_string().contains(name));
     }
-}
-
-#[test]
-fn values_from_a_server_that_has_not_greeted_are_not_kept() {
-    let mut side = Side::new(builder(), ClientPlugin::new(protocol()));
-    let client = side.world.resource_mut::<Client>();
-    client.connect();
-    let session = client.take_packets()[0].bytes[1..5].to_vec();
-    // Packet 9, of tick 1. Then the greeting, which is what lets the client acknowledge.
-    for packet in [[&[1], &session[..], &[9, 1]], [&[0], &session[..], &[0, 2, 0, 1]]] {
-        side.world.resource_mut::<Client>().receive(&packet.concat());
-        side.run().into_result().unwrap();
-    }
-    let acknowledgement = side.world.resource_mut::<Client>().take_packets().remove(0).bytes;
-    assert_eq!(acknowledgement[5..], [3]);
 }
 
 #[test]

@@ -115,6 +115,11 @@ impl Session {
         self.server.world.resource_mut()
     }
 
+    /// Those of the first player.
+    pub(crate) fn statistics(&mut self) -> ecs_net::Statistics {
+        self.net().statistics(FIRST).unwrap()
+    }
+
     pub(crate) fn relevancy(&mut self) -> &mut Relevancy {
         self.server.world.resource_mut()
     }

@@ -1,9 +1,11 @@
 //! Tests of the public API, on an in-process link but for `crowds`, `datagrams`, `reconnecting`, `tokens` and `udp`.
 
 mod budgets;
+mod changes;
 mod crowds;
 mod datagrams;
 mod features;
+mod forged;
 mod forms;
 mod game;
 mod hostile;
@@ -15,8 +17,11 @@ mod rewinds;
 mod scenarios;
 mod set_up;
 mod shapes;
+mod sharing;
 mod simulation;
 mod simulator;
 mod tap;
+mod timing;
 mod tokens;
 mod udp;
+mod unreliable;

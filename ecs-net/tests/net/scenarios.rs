@@ -134,12 +134,13 @@ fn no_strategy_fires_at_a_replica_but_local_entities_get_theirs() {
 #[test]
 fn a_later_acknowledgement_does_not_hide_an_earlier_loss() {
     let mut session = Session::new(1);
-    let ghost = session.world().spawn((Ghost, Count(0), Label("old".into())));
+    let ghost = session.world().spawn((Ghost, Count(0)));
+    let other = session.world().spawn((Ghost, Label("old".into())));
     session.settle();
     session.world().insert(ghost, Count(1)).unwrap();
     session.run_server().into_result().unwrap();
     assert_eq!(session.players[0].down.pop().unwrap().channel, Channel::Unreliable);
-    session.world().insert(ghost, Label("new".into())).unwrap();
+    session.world().insert(other, Label("new".into())).unwrap();
     session.run(2);
     assert_eq!(session.client(0).query::<&Count>().single().unwrap().0, 0);
     session.settle();

@@ -15,13 +15,14 @@ const INTERVAL: u32 = 3;
 /// The pairs that the test has set, kept naively.
 type Pairs = BTreeSet<(ConnectionId, Entity)>;
 
-fn edit(session: &mut Session, pairs: &mut Pairs, clock: u32) {
+/// Returns whether the tick can have more edits. The end of a connection would erase the pairs that they set.
+fn edit(session: &mut Session, pairs: &mut Pairs, clock: u32) -> bool {
     let mut rng = session.rng.fork();
     let world = session.world();
     let all: Vec<Entity> = world.entities().collect();
     let [a, b] = [(); 2].map(|()| rng.choice(all.iter().copied()).unwrap_or(Entity::DANGLING));
     let connection = ConnectionId(rng.u64(1..=3));
-    match rng.u8(..44) {
+    match rng.u8(..54) {
         0..3 => _ = world.spawn((Ghost, Count(clock))),
         3 => _ = world.try_spawn((Label("plain".into()), Parent(a))),
         4 => _ = world.despawn(a),
@@ -87,8 +88,8 @@ fn edit(session: &mut Session, pairs: &mut Pairs, clock: u32) {
         }
         26 if rng.u8(..16) == 0 => {
             session.reconnect(connection.0 as usize - 1);
-            session.run(1);
             pairs.retain(|pair| pair.0 != connection);
+            return false;
         }
         27 | 28 => {
             assert_eq!(session.relevancy().remove(connection, a), pairs.remove(&(connection, a)))
@@ -102,9 +103,27 @@ fn edit(session: &mut Session, pairs: &mut Pairs, clock: u32) {
         36 => _ = world.remove_bundle::<(Follows, Previous, Spouse, Owners)>(a),
         37 => _ = world.insert(a, Plan::Visit(vec![Step { to: Some(b) }, Step { to: None }])),
         38 => _ = world.insert(a, Plan::Rest),
+        39 => _ = world.insert(a, Pose([clock as f32; 10])),
+        40..44 => _ = world.get_mut::<Pose>(a).map(|mut pose| pose.0[rng.usize(..10)] = rng.f32()),
+        44 | 45 => {
+            // A few letters change, and the length may.
+            if let Some(label) = world.get_mut::<Label>(a) {
+                let start = rng.usize(..=label.0.len());
+                let end = label.0.len().min(start + rng.usize(..3));
+                label.0.replace_range(start..end, &clock.to_string()[..1].repeat(rng.usize(..3)));
+            }
+        }
+        46 => {
+            let salt = rng.u32(..);
+            let key = |child: Entity| child.index() ^ salt;
+            world.sort_links_by::<Children>(a, |_, x, y| key(x).cmp(&key(y)));
+        }
+        47 => _ = world.insert_links::<Pupils>(a, 0, [b]),
+        48 => _ = world.remove_links::<Watches>(a, [b]),
         _ if a == Entity::DANGLING => {}
         _ => assert_eq!(session.relevancy().insert(connection, a), pairs.insert((connection, a))),
     }
+    true
 }
 
 fn is_relevant(
@@ -131,6 +150,16 @@ fn is_relevant(
     is_wanted && world.has::<Ghost>(entity) && !world.has::<Prefab>(entity)
 }
 
+/// The values of an entity that name no other, as text.
+fn values(world: &World<Game>, entity: Entity, ghost: u64) -> impl Iterator<Item = (u64, String)> {
+    let values = [
+        world.get::<Count>(entity).map(|count| format!("{count:?}")),
+        world.get::<Label>(entity).map(|label| label.0.clone()),
+        world.get::<Pose>(entity).map(|pose| format!("{pose:?}")),
+    ];
+    values.into_iter().flatten().map(move |value| (ghost, value))
+}
+
 fn bad_link(rng: &mut fastrand::Rng) -> Conditions {
     let slow = Conditions::new().latency(rng.u32(..4) * TICK).jitter(rng.u32(..3) * TICK);
     let lossy = slow.loss(0.3 * rng.f64()).bursts(rng.u8(1..5).into()).duplication(0.1);
@@ -140,8 +169,8 @@ fn bad_link(rng: &mut fastrand::Rng) -> Conditions {
 #[test]
 fn clients_converge_stay_sound_and_never_see_a_value_go_back() {
     check(11, 60, &(0..u64::MAX, 0..4usize), |(seed, budget)| {
-        let protocol =
-            || protocol().limits(|limits| limits.bytes_per_tick = [128, 400, 3000, 20_000][budget]);
+        let budget = [128, 400, 3000, 20_000][budget];
+        let protocol = || protocol().limits(|limits| limits.bytes_per_tick = budget);
         // Ticks and packet numbers pass 2^32 on the way.
         let mut session = Session::serving(
             ServerPlugin::new(protocol().at_most_every::<Count>(INTERVAL))
@@ -157,26 +186,34 @@ fn clients_converge_stay_sound_and_never_see_a_value_go_back() {
         session.relevancy().set_mode(RelevancyMode::SetIsRelevant);
         session.relevancy().set_default_query(Some(QueryDesc::new().with::<Beacon>()));
         let (mut pairs, mut newest, mut held) = (Pairs::new(), BTreeMap::new(), BTreeSet::new());
+        let mut sent = [u64::MAX; 3];
         for clock in 0..160 {
-            for _ in 0..session.rng.u8(..8) {
-                edit(&mut session, &mut pairs, clock);
-                let counts = session
-                    .server
-                    .world
-                    .query::<(Entity, &Count)>()
-                    .matching::<(IncludeDisabled, IncludePrefab)>();
-                held.extend(counts.iter().map(|(entity, count)| (entity.to_bits(), count.0)));
-            }
+            (0..session.rng.u8(..10)).all(|_| edit(&mut session, &mut pairs, clock));
+            let server = &session.server.world;
+            held.extend(
+                server.entities().flat_map(|entity| values(server, entity, entity.to_bits())),
+            );
             session.run(1);
-            for (at, player) in session.players.iter().enumerate() {
-                for (&ghost, count) in player.side.world.query::<(&GhostId, &Count)>() {
-                    assert!(held.contains(&(ghost.to_bits(), count.0)));
-                    assert!(newest.insert((at, ghost), count.0) <= Some(count.0));
+            for (at, Player { id, side, .. }) in session.players.iter().enumerate() {
+                for (entity, &ghost) in side.world.query::<(Entity, &GhostId)>() {
+                    values(&side.world, entity, ghost.to_bits())
+                        .for_each(|value| assert!(held.contains(&value), "{value:?}"));
+                    if let Some(count) = side.world.get::<Count>(entity) {
+                        assert!(newest.insert((at, ghost), count.0) <= Some(count.0));
+                    }
                 }
+                // A reconnection starts the count anew.
+                let total =
+                    session.server.world.resource::<Server>().statistics(*id).unwrap().bytes_sent;
+                assert!(
+                    total.saturating_sub(std::mem::replace(&mut sent[at], total)) <= budget as u64
+                );
             }
             if clock % 80 == 79 {
                 session.run(INTERVAL as usize);
                 session.settle();
+                sent = [1, 2, 3]
+                    .map(|id| session.net().statistics(ConnectionId(id)).unwrap().bytes_sent);
                 let server = &session.server.world;
                 for Player { id, side, .. } in &session.players {
                     assert_mirrors(server, &side.world, |entity| {
@@ -184,6 +221,53 @@ fn clients_converge_stay_sound_and_never_see_a_value_go_back() {
                     });
                 }
             }
+        }
+    });
+}
+
+/// Movers, spawns, a busy list and messages all ask for more than the budget has, so each must get its share.
+#[test]
+fn nothing_waits_longer_than_its_share_of_the_budget_takes() {
+    const MOVERS: usize = 300;
+    check(13, 12, &(0..u64::MAX, 400..3000usize), |(seed, budget)| {
+        let mut session = Session::limited(1, |limits| limits.bytes_per_tick = budget);
+        session.rng.seed(seed);
+        let (one_way, loss) = (session.rng.u32(..6), 0.05 * session.rng.f64());
+        session.simulate(Conditions::new().latency(one_way * TICK).jitter(TICK).loss(loss));
+        let parent = session.world().spawn(Ghost);
+        let spawn = |world: &mut World<Game>| world.spawn((Ghost, Parent(parent), Count(0)));
+        let mut children = Vec::from_iter((0..200).map(|_| spawn(session.world())));
+        session.world().spawn_batch((0..MOVERS).map(|_| (Ghost, Pose([0.0; 10]))));
+        session.settle();
+
+        // Values are sure of half of the rate, and loss can halve that. Three tries are allowed for each.
+        let trip = 2 * one_way + 6;
+        let bound = 3 * (trip + (MOVERS * 42).div_ceil(budget / 4) as u32);
+        let (mut heard, mut young) = (0, Vec::new());
+        for tick in 1..=bound + 150 {
+            let (mut rng, world) = (session.rng.fork(), session.world());
+            world.query_mut::<&mut Pose>().for_each(|mut pose| pose.0 = [tick as f32; 10]);
+            world.despawn(children.swap_remove(rng.usize(..children.len())));
+            children.push(spawn(world));
+            young.push((tick, children[children.len() - 1]));
+            session.net().send(FIRST, Shout(parent, "x".repeat(budget / 20))).unwrap();
+            session
+                .net()
+                .broadcast_unreliable(Shout(Entity::DANGLING, "x".repeat(budget / 8)))
+                .unwrap();
+            session.run(1);
+            let shouts = session.players[0].side.take::<Shout>();
+            heard += shouts.iter().filter(|shout| shout.0 != Entity::DANGLING).count() as u32;
+            young.retain(|&(_, it)| {
+                session.replica(it).is_none() && session.server.world.is_alive(it)
+            });
+            let oldest_value =
+                session.client(0).query::<&Pose>().iter().map(|it| it.0[0] as u32).min();
+            let oldest = [oldest_value.unwrap(), heard, young.first().map_or(tick, |it| it.0)];
+            assert!(
+                oldest.iter().all(|oldest| tick - oldest <= bound),
+                "{oldest:?} {tick} {bound}"
+            );
         }
     });
 }

@@ -83,17 +83,20 @@ fn reliable_messages_outlast_an_outage_once_each_and_in_order() {
     let mut session = Session::new(1);
     session.simulate(rough);
     session.settle();
-    let mut heard = Vec::new();
+    let (mut heard, mut orders) = (Vec::new(), Vec::new());
     for tick in 0..400 {
         let conditions = if (20..80).contains(&tick) { rough.loss(1.0) } else { rough };
         session.players[0].link.as_mut().unwrap().set_conditions(conditions, conditions);
         if tick < 100 {
             session.net().send(FIRST, Shout(Entity::DANGLING, tick.to_string())).unwrap();
+            let client = session.client(0).resource_mut::<Client>();
+            client.send(Order(Entity::DANGLING, tick.to_string())).unwrap();
         }
         session.run(1);
+        orders
+            .extend(session.server.take::<FromClient<Order>>().into_iter().map(|it| it.message.1));
         heard.extend(session.players[0].side.take::<Shout>().into_iter().map(|shout| shout.1));
     }
     assert_eq!(heard, Vec::from_iter((0..100).map(|tick| tick.to_string())));
-    let traffic = session.players[0].link.as_ref().unwrap().traffic_to_client();
-    assert_eq!(traffic.packets - traffic.lost, 101);
+    assert_eq!(orders, heard);
 }

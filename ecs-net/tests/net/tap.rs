@@ -5,6 +5,7 @@ use std::net::{SocketAddr, UdpSocket};
 use std::time::Duration;
 
 use ecs_net::prelude::*;
+use ecs_net::simulator::Pipe;
 use ecs_net::udp::{ConnectToken, PrivateKey, Security, UdpClient, UdpServer, issue_token};
 use renetcode2::Packet;
 
@@ -48,6 +49,8 @@ pub(crate) struct Relay {
     pub(crate) heard: Vec<(To, Vec<u8>)>,
     /// Makes it pass on every datagram as it is, unread.
     pub(crate) is_transparent: bool,
+    /// Makes it pass them on unread, through these.
+    pub(crate) pipes: Option<[Pipe<Vec<u8>>; 2]>,
     /// Picks the datagrams that are not passed on.
     pub(crate) loses: Box<dyn FnMut(To, &Packet<'_>) -> bool>,
 }
@@ -85,6 +88,10 @@ impl Relay {
             // Another test's socket may have had this port a moment ago.
             let Some(from) = self.addresses.iter().position(|&end| end == sender) else { continue };
             let to = [To::Client, To::Server][from];
+            if let Some(pipes) = &mut self.pipes {
+                pipes[to as usize].send(buffer[..len].to_vec());
+                continue;
+            }
             self.heard.push((to, buffer[..len].to_vec()));
             if self.is_transparent {
                 self.send_raw(to, &buffer[..len]);
@@ -94,6 +101,11 @@ impl Relay {
             if !(self.loses)(to, &packet) {
                 self.send_sealed(to, &packet);
             }
+        }
+        for to in [To::Server, To::Client] {
+            // A tick has two calls.
+            let due = self.pipes.iter_mut().flat_map(|pipes| pipes[to as usize].receive(TICK / 2));
+            Vec::from_iter(due).iter().for_each(|datagram| self.send_raw(to, datagram));
         }
     }
 }
@@ -186,6 +198,7 @@ impl Host {
             sequences: [0; 2],
             heard: Vec::new(),
             is_transparent: false,
+            pipes: None,
             loses: Box::new(|_, _| false),
         };
         Ok(self.guests.push_mut(Guest { id, side, transport, relay, token }))

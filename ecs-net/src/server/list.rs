@@ -1,0 +1,86 @@
+//! A list of links as it was last seen, and the edits that this tick made to it.
+
+use std::cell::OnceCell;
+
+use ecs_core::Entity;
+use hashbrown::HashMap;
+
+/// Lists up to this long are searched from the start.
+const SHORT: usize = 16;
+
+pub(super) struct Listed {
+    pub(super) target: Entity,
+    /// The tick since which it has been in the list.
+    pub(super) added: u64,
+    pub(super) data: Box<[u8]>,
+}
+
+#[derive(Default)]
+pub(super) struct List {
+    pub(super) links: Vec<Listed>,
+    positions: OnceCell<HashMap<Entity, u32>>,
+    /// The whole value, serialised, unless it is nothing but targets.
+    pub(super) encoded: Vec<u8>,
+    /// The last tick with edits, and of those edits: the positions of the links that are new, were moved or have
+    /// new data, and the links that went.
+    pub(super) edited: u64,
+    pub(super) placed: Vec<u32>,
+    pub(super) dropped: Vec<Listed>,
+}
+
+impl List {
+    pub(super) fn position(&self, target: Entity) -> Option<usize> {
+        if self.links.len() <= SHORT {
+            return self.links.iter().position(|link| link.target == target);
+        }
+        let index = || self.links.iter().map(|link| link.target).zip(0..).collect();
+        self.positions.get_or_init(index).get(&target).map(|&position| position as usize)
+    }
+
+    /// Takes the list's new state, and returns whether it differs. `data` is empty if links have none.
+    pub(super) fn update(&mut self, targets: &[Entity], data: Vec<Box<[u8]>>, tick: u64) -> bool {
+        let is_same_data = || self.links.iter().zip(&data).all(|(old, new)| old.data == *new);
+        if self.links.iter().map(|link| &link.target).eq(targets) && is_same_data() {
+            return false;
+        }
+        let sources: Vec<_> = targets.iter().map(|&target| self.position(target)).collect();
+        let stays = longest_rising(&sources);
+        let mut old: Vec<_> = self.links.drain(..).map(Some).collect();
+        let mut data = data.into_iter();
+        self.placed.clear();
+        for (position, (&target, source)) in targets.iter().zip(sources).enumerate() {
+            let old = source.and_then(|source| old[source].take());
+            let data = data.next().unwrap_or_default();
+            if !stays[position] || old.as_ref().is_some_and(|old| old.data != data) {
+                self.placed.push(position as u32);
+            }
+            self.links.push(Listed { target, added: old.map_or(tick, |old| old.added), data });
+        }
+        self.dropped.clear();
+        self.dropped.extend(old.into_iter().flatten());
+        self.positions.take();
+        self.edited = tick;
+        true
+    }
+}
+
+/// Marks as many of the old positions as can keep their order. Only the other links need to be placed.
+fn longest_rising(sources: &[Option<usize>]) -> Vec<bool> {
+    if sources.iter().flatten().is_sorted() {
+        return sources.iter().map(Option::is_some).collect();
+    }
+    // For each length, where the rising sequence of that length ends that ends lowest.
+    let mut ends: Vec<usize> = Vec::new();
+    let mut before = vec![None; sources.len()];
+    for (at, source) in sources.iter().enumerate().filter(|(_, source)| source.is_some()) {
+        let len = ends.partition_point(|&end| sources[end] < *source);
+        before[at] = len.checked_sub(1).map(|shorter| ends[shorter]);
+        match ends.get_mut(len) {
+            Some(end) => *end = at,
+            None => ends.push(at),
+        }
+    }
+    let mut stays = vec![false; sources.len()];
+    std::iter::successors(ends.last().copied(), |&at| before[at]).for_each(|at| stays[at] = true);
+    stays
+}

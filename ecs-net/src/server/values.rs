@@ -1,0 +1,171 @@
+//! Packing the values that have changed.
+
+use std::ops::Range;
+
+use super::backlog::{Backlog, LOST, OVERSIZE, Unsettled};
+use super::packer::Packer;
+use super::part::Entry;
+use super::peer::Round;
+use super::records::{Record, change};
+use crate::ConnectionId;
+use crate::bits::Slot;
+use crate::wire::{Gaps, Number, chunk, number_of, put, size_of_number};
+
+/// The most that the ghost and the choice of a new shape take in a chunk's first entry.
+const ENTRY_HEADER: usize = 6;
+/// How many of a chunk's latest shapes are tried before one is written anew.
+const SHAPES_SEARCHED: usize = 32;
+
+/// The chunk of values that is being filled.
+#[derive(Default)]
+struct Chunk {
+    is_open: bool,
+    gaps: Gaps,
+    /// Where each shape so far is in the packet, and which of them the last entry had.
+    shapes: Vec<Range<usize>>,
+    last_shape: usize,
+}
+
+impl Chunk {
+    /// Returns `false` if the entry would leave less than `spare` bytes of the budget.
+    #[inline]
+    fn add(&mut self, packer: &mut Packer<'_>, ghost: Number, entry: &Entry, spare: usize) -> bool {
+        if self.is_open && self.append(packer, ghost, entry, spare) {
+            return true;
+        }
+        self.shapes.clear();
+        self.gaps = Gaps::default();
+        self.is_open = packer.begin(chunk::VALUES, size(entry), spare);
+        self.is_open && self.append(packer, ghost, entry, spare)
+    }
+
+    #[inline]
+    fn append(
+        &mut self,
+        packer: &mut Packer<'_>,
+        ghost: Number,
+        entry: &Entry,
+        spare: usize,
+    ) -> bool {
+        let count = self.shapes.len();
+        let fits = |&at: &usize| at < count && packer.bytes[self.shapes[at].clone()] == entry.shape;
+        let is_same = fits(&self.last_shape);
+        let shape = match is_same {
+            true => self.last_shape,
+            false => (0..count).rev().take(SHAPES_SEARCHED).find(fits).unwrap_or(count),
+        };
+        let mut gaps = self.gaps;
+        let head = gaps.encode(ghost, !is_same);
+        let len = size_of_number(head)
+            + if is_same { 0 } else { size_of_number(shape as u64) }
+            + if shape == count { entry.shape.len() } else { 0 }
+            + entry.sent.len();
+        if len > packer.space(spare) {
+            return false;
+        }
+        let bytes = &mut packer.bytes;
+        put(bytes, head);
+        if !is_same {
+            put(bytes, shape as u64);
+        }
+        if shape == count {
+            self.shapes.push(bytes.len()..bytes.len() + entry.shape.len());
+            bytes.extend_from_slice(&entry.shape);
+        }
+        bytes.extend_from_slice(&entry.sent);
+        (self.gaps, self.last_shape) = (gaps, shape);
+        true
+    }
+}
+
+/// The most that an entry takes.
+fn size(entry: &Entry) -> usize {
+    ENTRY_HEADER + entry.shape.len() + entry.sent.len()
+}
+
+/// What decides whether a ghost's values can go now.
+pub(super) struct Bounds {
+    /// How much of the budget to leave.
+    pub(super) spare: usize,
+    /// An entry that is larger goes by the stream.
+    pub(super) largest: usize,
+    pub(super) first_unsent_batch: u64,
+}
+
+/// Keeps its buffers from one connection to the next.
+#[derive(Default)]
+pub(super) struct ValuePacker {
+    pub(super) entry: Entry,
+    chunk: Chunk,
+    /// The ghosts whose values follow a batch that has not left yet. The client could only hold those.
+    pub(super) early: Vec<Slot>,
+}
+
+impl ValuePacker {
+    /// Packs from the front of the queue, and returns how many bytes were sent only because others were lost.
+    pub(super) fn pack(
+        &mut self,
+        (packer, backlog): (&mut Packer<'_>, &mut Backlog),
+        (connection, round): (ConnectionId, &Round<'_>),
+        bounds: &Bounds,
+    ) -> usize {
+        let Self { entry, chunk, early } = self;
+        let Backlog { ghosts, values, structure, confirmed_batch, .. } = backlog;
+        let (mut resent, mut unchanged) = (0, Vec::new());
+        chunk.is_open = false;
+        values.take_while(|slot| {
+            let ghost = ghosts.get_mut(&slot).filter(|ghost| ghost.wants & change::VALUES != 0);
+            let Some(ghost) = ghost else { return true };
+            let record = round.records.get(slot);
+            let is_dependent =
+                fill(entry, (record, ghost), (connection, round.tick), *confirmed_batch);
+            if entry.shape.len() == 1 {
+                unchanged.push(slot);
+            } else if size(entry) > bounds.largest {
+                if ghost.wants & change::STRUCTURE == 0 {
+                    structure.push(slot);
+                }
+                ghost.wants |= OVERSIZE | change::STRUCTURE;
+            } else if is_dependent && ghost.batch >= bounds.first_unsent_batch {
+                early.push(slot);
+                return true;
+            } else if chunk.add(packer, number_of(record.id), entry, bounds.spare) {
+                packer.cargo.ghosts.push(slot);
+                ghost.sent = round.tick;
+                resent += if ghost.wants & LOST != 0 { entry.sent.len() } else { 0 };
+            } else {
+                return false;
+            }
+            ghost.wants &= !(change::VALUES | LOST);
+            true
+        });
+        // What changed was private, or has gone with a batch.
+        unchanged.into_iter().for_each(|slot| backlog.acknowledge(slot, round.tick));
+        resent
+    }
+}
+
+/// Makes `entry` what the client lacks of the values that it has been told of. Returns whether any of them must wait
+/// for a batch.
+#[inline]
+fn fill(
+    entry: &mut Entry,
+    (record, ghost): (&Record, &Unsettled),
+    (connection, tick): (ConnectionId, u64),
+    confirmed_batch: u64,
+) -> bool {
+    let mut is_dependent = false;
+    entry.clear();
+    for part in record.parts_for(connection).filter(|part| part.is_present && !part.is_link) {
+        let added = record.restructured(part);
+        let since = ghost.acknowledged.max(added);
+        if added <= ghost.structure && part.changed > since {
+            let needs =
+                (ghost.batch > confirmed_batch && added > ghost.safe).then_some(ghost.batch);
+            is_dependent |= needs.is_some();
+            part.put_changes((since, tick), needs, entry);
+        }
+    }
+    entry.shape.push(0);
+    is_dependent
+}
