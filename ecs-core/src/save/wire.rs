@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::error::SaveError;
 use super::limits::Limits;
-use super::value::{Bounded, Encoder, IdFields};
+use super::value::{Bounded, Encoder, IdFields, is_binary_of};
 use crate::component::{AsComponent, AsEvent, AsResource, Component, Event, Resource, Stored};
 use crate::entity::Entity;
 use crate::registry::{Description, Role, Schema, Stores, StoresEvent, StoresResource};
@@ -129,6 +129,13 @@ impl WireCodec {
             self.encoder = Encoder::new(self.limits);
             error.in_type(&of.name())
         })
+    }
+
+    /// Whether [`encode`](Self::encode) gave `bytes` for a value like this one. That is much quicker than its checks.
+    #[doc(hidden)]
+    #[inline]
+    pub fn is_encoding_of<T: Serialize>(bytes: &[u8], value: &T) -> bool {
+        is_binary_of(bytes, value)
     }
 
     /// Reads one value from all of `bytes`, which need not be trusted.

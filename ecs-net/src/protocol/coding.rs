@@ -14,12 +14,14 @@ pub(super) trait Coding<T>: Copy + Send + Sync + 'static {
     /// The version of the wire form, if there is one.
     const FORM_VERSION: Option<u32>;
 
+    /// Appends the value, unless its bytes are `old`, and returns whether it did.
     fn encode(
         &self,
         codec: &mut WireCodec,
         value: &T,
+        old: Option<&[u8]>,
         bytes: &mut Vec<u8>,
-    ) -> Result<(), SaveError>;
+    ) -> Result<bool, SaveError>;
     /// The value, with the server's ids.
     fn decode(&self, codec: &WireCodec, bytes: &[u8]) -> Outcome<T>;
 }
@@ -31,9 +33,13 @@ impl<T: Serialize + DeserializeOwned + 'static> Coding<T> for WireType<T> {
         &self,
         codec: &mut WireCodec,
         value: &T,
+        old: Option<&[u8]>,
         bytes: &mut Vec<u8>,
-    ) -> Result<(), SaveError> {
-        codec.encode(self, value, bytes)
+    ) -> Result<bool, SaveError> {
+        match old {
+            Some(old) if WireCodec::is_encoding_of(old, value) => Ok(false),
+            _ => codec.encode(self, value, bytes).map(|()| true),
+        }
     }
 
     fn decode(&self, codec: &WireCodec, bytes: &[u8]) -> Outcome<T> {
@@ -71,9 +77,10 @@ impl<T, W: WireForm<T>> Coding<T> for Packed<W> {
         &self,
         codec: &mut WireCodec,
         value: &T,
+        old: Option<&[u8]>,
         bytes: &mut Vec<u8>,
-    ) -> Result<(), SaveError> {
-        self.0.encode(codec, &W::pack(value), bytes)
+    ) -> Result<bool, SaveError> {
+        self.0.encode(codec, &W::pack(value), old, bytes)
     }
 
     fn decode(&self, codec: &WireCodec, bytes: &[u8]) -> Outcome<T> {

@@ -41,8 +41,16 @@ pub(crate) fn scan<S: Stores<T>, T: Component>(
     MayHaveChanged::<T>::IS_EXACT
 }
 
-/// Appends an entity's value, and returns whether it has one.
-type Encode<S> = dyn Fn(&World<S>, Entity, &mut WireCodec, &mut Vec<u8>) -> Result<bool, SaveError>
+/// What an entity's value is, beside the one that was last seen.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Found {
+    Absent,
+    Same,
+    New,
+}
+
+/// Appends an entity's value, if that differs from the bytes that are given.
+type Encode<S> = dyn Fn(&World<S>, Entity, &mut WireCodec, Option<&[u8]>, &mut Vec<u8>) -> Result<Found, SaveError>
     + Send
     + Sync;
 type Apply<S> = dyn Fn(&mut World<S>, Entity, &WireCodec, &[u8], Map<'_>) -> Outcome + Send + Sync;
@@ -82,9 +90,9 @@ impl<S: Schema> Kind<S> {
             interval: 1,
             link: None,
             scan: |_, _, _, _| false,
-            encode: Box::new(move |world, entity, codec, bytes| {
-                get(world, entity)
-                    .map_or(Ok(false), |value| coding.encode(codec, value, bytes).map(|()| true))
+            encode: Box::new(move |world, entity, codec, old, bytes| {
+                let Some(value) = get(world, entity) else { return Ok(Found::Absent) };
+                Ok(if coding.encode(codec, value, old, bytes)? { Found::New } else { Found::Same })
             }),
             apply: Box::new(move |world, entity, codec, bytes, map| {
                 let mut value = coding.decode(codec, bytes)?;

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::list::List;
 use super::part::Part;
 use crate::bits::{Bits, Slot, WORLD, ones, slot_of};
-use crate::protocol::{Kind, ListCalls, Pieces, scan};
+use crate::protocol::{Found, Kind, ListCalls, Pieces, scan};
 use crate::{ConnectionId, GhostId, GhostOwner, HasNet, Protocol, SendError};
 
 /// A list: the slot of the ghost that holds it, and its kind.
@@ -256,9 +256,11 @@ impl Records {
         part: usize,
     ) -> Result<(), SendError> {
         let record = &mut self.records[self.positions[slot] as usize];
-        let is_present = source.encode(record.id, &mut self.codec, &mut self.buffer);
         let part = &mut record.parts[part];
-        if part.store(matches!(is_present, Ok(true)).then_some(&self.buffer), source.tick) {
+        let old = part.is_present.then_some(&part.bytes[..]);
+        let found = source.encode(record.id, &mut self.codec, old, &mut self.buffer);
+        let value = matches!(found, Ok(Found::New)).then_some(&self.buffer[..]);
+        if !matches!(found, Ok(Found::Same)) && part.store(value, source.tick) {
             let change = match part.is_link {
                 true => change::LINKS,
                 false if part.restructured == source.tick => change::STRUCTURE,
@@ -266,7 +268,7 @@ impl Records {
             };
             self.note(slot, change);
         }
-        is_present.map(drop)
+        found.map(drop)
     }
 
     fn read_list<S: Schema>(
@@ -285,9 +287,10 @@ impl Records {
         let is_present = if calls.is_bare {
             Ok((calls.targets)(source.world, record.id.0, targets))
         } else {
-            match source.encode(record.id, codec, buffer) {
-                Ok(true) if part.is_present && list.encoded == *buffer => return Ok(()),
-                Ok(true) => {
+            let old = part.is_present.then_some(&list.encoded[..]);
+            match source.encode(record.id, codec, old, buffer) {
+                Ok(Found::Same) => return Ok(()),
+                Ok(Found::New) => {
                     (calls.split)(codec, buffer).map_err(SendError::Encoding).map(|split| {
                         pieces = split;
                         targets.append(&mut pieces.targets);
@@ -295,7 +298,7 @@ impl Records {
                         true
                     })
                 }
-                absent => absent,
+                absent => absent.map(|_| false),
             }
         };
         let is_edited = list.update(targets, pieces.data, source.tick);
@@ -342,17 +345,18 @@ struct Source<'a, S: Schema> {
 }
 
 impl<S: Schema> Source<'_, S> {
-    /// Fills `buffer` with a ghost's value, and returns whether it has one.
+    /// Fills `buffer` with a ghost's value, unless it is `old`.
     #[inline]
     fn encode(
         &self,
         ghost: GhostId,
         codec: &mut WireCodec,
+        old: Option<&[u8]>,
         buffer: &mut Vec<u8>,
-    ) -> Result<bool, SendError> {
+    ) -> Result<Found, SendError> {
         let Self { world, kind, limit, .. } = *self;
         buffer.clear();
-        match (kind.encode)(world, ghost.0, codec, buffer) {
+        match (kind.encode)(world, ghost.0, codec, old, buffer) {
             Ok(_) if buffer.len() > limit => Err(SendError::TooLarge {
                 name: kind.about.stable_name(),
                 size: buffer.len(),

@@ -10,7 +10,7 @@ mod impls;
 mod strict;
 mod text;
 
-pub(crate) use binary::append_binary;
+pub(crate) use binary::{append_binary, is_binary_of};
 pub(crate) use bounded::Bounded;
 pub(crate) use encoded::Encoded;
 pub(crate) use encoder::Encoder;
