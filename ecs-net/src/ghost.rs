@@ -80,8 +80,8 @@ impl fmt::Display for GhostId {
 #[component(track, name = "ecs_net::GhostOwner")]
 pub struct GhostOwner(pub ConnectionId);
 
-/// How fast a ghost's priority grows while it waits for room in a connection's budget. It is 1 without
-/// this component, and never less.
+/// How many times as often as others a ghost is sent, when a connection's budget has no room for all. It is 1
+/// without this component, and never less.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[component(name = "ecs_net::Importance")]
 pub struct Importance(pub u16);

@@ -10,13 +10,16 @@ mod game;
 mod link;
 mod steps;
 
+use ecs_net::Channel;
 use ecs_net::prelude::*;
 use game::*;
 use link::{FIRST, Session, Side};
 
 const SUBJECT: ConnectionId = ConnectionId(9);
-/// The type of the packets that carry the stream of frames.
+/// The type of a client's packets, and of the server's chunks, that carry the stream of frames.
 const STREAM: u8 = 0;
+/// The type of the server's packets, which are made of chunks.
+const DATA: u8 = 1;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((&start, input)) = input.split_first() else { return };
@@ -24,11 +27,12 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     // No ticks leave the handshake undone. After a few, batches, values and messages are on their way.
     (0..start >> 1 & 3).for_each(|turn| rig.tick(turn, &[]));
     for (kind, bytes) in steps::read(input) {
-        match (kind % 5, kind / 5) {
+        match (kind % 6, kind / 6) {
             (0, _) => rig.inject(bytes),
-            (1, packet_type) => rig.inject(&[&[packet_type % 4], &rig.id[..], bytes].concat()),
+            (1, packet_type) => rig.inject(&[&[packet_type % 5], &rig.id[..], bytes].concat()),
             (2, _) => rig.extend_stream(bytes),
             (3, _) => rig.extend_stream(&[&leb128(bytes.len()), bytes].concat()),
+            (4, chunk_type) => rig.send_chunk(chunk_type % 4, bytes),
             (_, turn) => rig.tick(turn, bytes),
         }
     }
@@ -48,6 +52,25 @@ fn leb128(mut number: usize) -> Vec<u8> {
     bytes
 }
 
+fn take_number(bytes: &mut &[u8]) -> usize {
+    let len = bytes.iter().take_while(|&&byte| byte >= 0x80).count() + 1;
+    let digits = bytes.split_off(..len).unwrap().iter().rev();
+    digits.fold(0, |number, &byte| number << 7 | usize::from(byte & 0x7F))
+}
+
+/// How far the stream reaches in the rest of a genuine `DATA` packet.
+fn stream_end(mut bytes: &[u8]) -> usize {
+    let (_number, _tick, mut end) = (take_number(&mut bytes), take_number(&mut bytes), 0);
+    while let Some(&[low, high]) = bytes.split_off(..2) {
+        let header = u16::from_le_bytes([low, high]);
+        let mut body = bytes.split_off(..usize::from(header >> 4)).unwrap();
+        if header & 0xF == STREAM.into() {
+            end = end.max(take_number(&mut body) + body.len());
+        }
+    }
+    end
+}
+
 /// A server with one honest client, and a second connection, one direction of which the input controls.
 struct Rig {
     session: Session,
@@ -62,6 +85,7 @@ struct Rig {
     offset: usize,
     /// Whether the stream has bytes that its true sender knows nothing of.
     is_forged: bool,
+    forged_tick: usize,
     greeting: Vec<ecs_net::Packet>,
 }
 
@@ -75,9 +99,9 @@ impl Rig {
         let greeting = client.world.resource_mut::<Client>().take_packets();
         let id = greeting[0].bytes[1..5].try_into().unwrap();
         let ghosts = [SUBJECT, SUBJECT, FIRST]
-            .map(|owner| session.world().spawn((Ghost, GhostOwner(owner), Count(0), Secret(1))))
+            .map(|owner| session.world().spawn((Ghost, GhostOwner(owner), Count(0), Secret(1), Pose([0.0; 10]))))
             .into();
-        Self { session, client, own, ghosts, is_upwards, id, offset: 0, is_forged: false, greeting }
+        Self { session, client, own, ghosts, is_upwards, id, offset: 0, is_forged: false, forged_tick: 0, greeting }
     }
 
     fn inject(&mut self, packet: &[u8]) {
@@ -93,14 +117,28 @@ impl Rig {
     }
 
     fn send_stream(&mut self, bytes: &[u8]) {
-        self.inject(&[&[STREAM], &self.id[..], &leb128(self.offset), bytes].concat());
+        let piece = [&leb128(self.offset), bytes].concat();
+        match self.is_upwards {
+            true => self.inject(&[&[STREAM], &self.id[..], &piece].concat()),
+            false => self.send_chunk(STREAM, &piece),
+        }
         self.offset += bytes.len();
+    }
+
+    /// Sends a packet of one chunk, from a tick that is newer than any so far.
+    fn send_chunk(&mut self, kind: u8, body: &[u8]) {
+        self.forged_tick = self.forged_tick.max(self.session.net().tick() as usize) + 1;
+        let header = ((body.len() as u16) << 4 | u16::from(kind)).to_le_bytes();
+        self.inject(&[&[DATA], &self.id[..], &[0], &leb128(self.forged_tick), &header, body].concat());
     }
 
     /// Passes on a genuine packet in the controlled direction. `patch` is pairs of a position, counted from
     /// the packet's end, and a value.
     fn tamper(&mut self, mut packet: Vec<u8>, patch: &[u8]) {
         let is_stream = packet[0] == STREAM;
+        if packet[0] == DATA {
+            self.offset = self.offset.max(stream_end(&packet[5..]));
+        }
         let offset_len = packet[5..].iter().take_while(|&&byte| byte >= 0x80).count() + 1;
         let mut body = packet.split_off(if is_stream { 5 + offset_len } else { 5 });
         for &[at, value] in patch.as_chunks().0 {
@@ -125,10 +163,15 @@ impl Rig {
             _ => world.despawn(a),
         };
         world.query_mut::<&mut Count>().for_each(|mut count| count.0 += 1);
+        world.query_mut::<&mut Pose>().for_each(|mut pose| pose.0[usize::from(turn) % 10] += 1.0);
         *world.resource_mut() = Weather(turn.into(), Some(b));
         self.session.net().broadcast(Shout(a, "hello".into())).unwrap();
+        self.session.net().broadcast_unreliable(Shout(b, "hi".into())).unwrap();
         let replica = self.client.world.entities().last().unwrap();
-        _ = self.client.world.resource_mut::<Client>().send(Order(replica, "go".into()));
+        let client = self.client.world.resource_mut::<Client>();
+        _ = client.send(Order(replica, "go".into()));
+        _ = client.send_unreliable(Order(replica, "on".into()));
+        client.set_heartbeat(turn % 8 == 7);
     }
 
     fn tick(&mut self, turn: u8, patch: &[u8]) {
@@ -139,7 +182,7 @@ impl Rig {
             match self.is_upwards {
                 true => self.tamper(packet.bytes, patch),
                 // The server would hang up on an acknowledgement of what it never sent.
-                false if self.is_forged && packet.bytes[0] != STREAM => {}
+                false if self.is_forged && packet.channel == Channel::Unreliable => {}
                 false => self.session.net().receive(SUBJECT, &packet.bytes),
             }
         }

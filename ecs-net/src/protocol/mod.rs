@@ -147,7 +147,7 @@ impl<S: Schema> Protocol<S> {
     }
 
     /// Lets the server [send](crate::Server::send) the event `M`, which a client gets with its entities
-    /// mapped, or `Entity::DANGLING` for those that it lacks. A ghost that left in the same tick maps to its
+    /// mapped, or `Entity::DANGLING` for those that it lacks. A ghost that has left since its tick maps to its
     /// dead replica, as in [`GhostLeft`](crate::GhostLeft).
     pub fn server_message<M: Event + Serialize + DeserializeOwned>(self) -> Self
     where

@@ -1,12 +1,14 @@
 //! A list of links as it was last seen, and the edits that this tick made to it.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use ecs_core::Entity;
 use hashbrown::HashMap;
 
-/// Lists up to this long are searched from the start.
+/// Lists up to this long are never indexed.
 const SHORT: usize = 16;
+/// A longer one is indexed once it has been searched this often since it changed.
+const SEARCHES: u8 = 8;
 
 pub(super) struct Listed {
     pub(super) target: Entity,
@@ -19,6 +21,7 @@ pub(super) struct Listed {
 pub(super) struct List {
     pub(super) links: Vec<Listed>,
     positions: OnceCell<HashMap<Entity, u32>>,
+    searches: Cell<u8>,
     /// The whole value, serialised, unless it is nothing but targets.
     pub(super) encoded: Vec<u8>,
     /// The last tick with edits, and of those edits: the positions of the links that are new, were moved or have
@@ -30,8 +33,9 @@ pub(super) struct List {
 
 impl List {
     pub(super) fn position(&self, target: Entity) -> Option<usize> {
-        if self.links.len() <= SHORT {
-            return self.links.iter().position(|link| link.target == target);
+        self.searches.set(self.searches.get().saturating_add(1));
+        if self.links.len() <= SHORT || self.searches.get() <= SEARCHES {
+            return self.links.iter().rposition(|link| link.target == target);
         }
         let index = || self.links.iter().map(|link| link.target).zip(0..).collect();
         self.positions.get_or_init(index).get(&target).map(|&position| position as usize)
@@ -43,24 +47,43 @@ impl List {
         if self.links.iter().map(|link| &link.target).eq(targets) && is_same_data() {
             return false;
         }
-        let sources: Vec<_> = targets.iter().map(|&target| self.position(target)).collect();
+        let sources = self.find_sources(targets);
         let stays = longest_rising(&sources);
-        let mut old: Vec<_> = self.links.drain(..).map(Some).collect();
+        let mut old = std::mem::replace(&mut self.links, Vec::with_capacity(targets.len()));
         let mut data = data.into_iter();
         self.placed.clear();
         for (position, (&target, source)) in targets.iter().zip(sources).enumerate() {
-            let old = source.and_then(|source| old[source].take());
-            let data = data.next().unwrap_or_default();
-            if !stays[position] || old.as_ref().is_some_and(|old| old.data != data) {
+            let data = data.next();
+            let mut link = Listed { target, added: tick, data: Box::default() };
+            if let Some(source) = source {
+                // What stays in `old` with a tick is what has gone.
+                link.added = std::mem::take(&mut old[source].added);
+            }
+            let is_new_data =
+                data.as_ref().zip(source).is_some_and(|(new, at)| old[at].data != *new);
+            if !stays[position] || is_new_data {
                 self.placed.push(position as u32);
             }
-            self.links.push(Listed { target, added: old.map_or(tick, |old| old.added), data });
+            link.data = data.unwrap_or_default();
+            self.links.push(link);
         }
         self.dropped.clear();
-        self.dropped.extend(old.into_iter().flatten());
+        self.dropped.extend(old.into_iter().filter(|link| link.added != 0));
+        self.searches.take();
         self.positions.take();
         self.edited = tick;
         true
+    }
+
+    /// Where each of `targets` has been until now. Most follow the one before them, and need no search.
+    fn find_sources(&self, targets: &[Entity]) -> Vec<Option<usize>> {
+        let mut next = 0;
+        let find = |&target: &Entity| {
+            let is_next = self.links.get(next).is_some_and(|link| link.target == target);
+            let source = if is_next { Some(next) } else { self.position(target) };
+            source.inspect(|source| next = source + 1)
+        };
+        targets.iter().map(find).collect()
     }
 }
 

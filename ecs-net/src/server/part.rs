@@ -44,16 +44,19 @@ impl Part {
     /// Returns whether that changed anything.
     #[inline]
     pub(super) fn store(&mut self, value: Option<&[u8]>, tick: u64) -> bool {
-        if self.is_present.then_some(&self.bytes[..]) == value {
+        if self.is_present == value.is_some() && self.bytes.iter().eq(value.unwrap_or_default()) {
             return false;
         }
         let new = value.unwrap_or_default();
         let mut changed_bytes = 0;
         if !self.is_link {
             self.words.resize(new.len().div_ceil(WORD), 0);
-            let mut old = self.bytes.chunks(WORD);
-            for (word, changed) in new.chunks(WORD).zip(&mut self.words) {
-                if old.next() != Some(word) {
+            let ((words, rest), (old, old_rest)) =
+                (new.as_chunks::<WORD>(), self.bytes.as_chunks());
+            let is_same = words.iter().enumerate().map(|(at, word)| old.get(at) == Some(word));
+            let is_same_rest = words.len() == old.len() && rest.iter().eq(old_rest);
+            for (is_same, changed) in is_same.chain([is_same_rest]).zip(&mut self.words) {
+                if !is_same {
                     *changed = tick as u16;
                     changed_bytes += WORD;
                 }

@@ -48,7 +48,9 @@ impl Chunk {
         spare: usize,
     ) -> bool {
         let count = self.shapes.len();
-        let fits = |&at: &usize| at < count && packer.bytes[self.shapes[at].clone()] == entry.shape;
+        let fits = |&at: &usize| {
+            at < count && packer.bytes[self.shapes[at].clone()].iter().eq(&entry.shape)
+        };
         let is_same = fits(&self.last_shape);
         let shape = match is_same {
             true => self.last_shape,

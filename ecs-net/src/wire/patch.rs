@@ -77,7 +77,7 @@ impl Patch<'_> {
         let mut write = |start: usize, end: usize| {
             let new;
             (new, sent) = sent.split_at(end - start);
-            is_changed |= value[start..end] != *new;
+            is_changed = is_changed || value[start..end].iter().ne(new);
             value[start..end].copy_from_slice(new);
         };
         match self.runs {

@@ -2,13 +2,15 @@
 
 use std::time::Instant;
 
-use bevy::ecs::schedule::SingleThreadedExecutor;
-use bevy::prelude::*;
-use bevy::state::app::StatesPlugin;
-use bevy::time::TimePlugin;
 use bevy_replicon::prelude::*;
 use bevy_replicon::test_app::ServerTestAppExt;
 use ecs_net::forms::{Rotation, WireForm};
+use older_bevy::ecs::schedule::SingleThreadedExecutor;
+use older_bevy::prelude::*;
+use older_bevy::state::app::StatesPlugin;
+use older_bevy::time::TimePlugin;
+// For the derives.
+use older_bevy::ecs as bevy_ecs;
 use serde::{Deserialize, Serialize};
 
 use crate::scenes::{self, CHILDREN, Cost, MOVERS, Mirror, Scene, SentPlace};
