@@ -15,6 +15,12 @@ pub(crate) fn slot_of(entity: Entity) -> Slot {
     (entity.index() as usize).saturating_add(WORD)
 }
 
+/// What the ghost in a slot is called on the wire.
+#[inline]
+pub(crate) fn number_at(slot: Slot) -> crate::wire::Number {
+    slot.saturating_sub(WORD - 1) as u32
+}
+
 /// The live entity in a slot.
 pub(crate) fn entity_at<S: Schema>(world: &World<S>, slot: Slot) -> Option<Entity> {
     world.entity_at(slot.checked_sub(WORD)?.try_into().ok()?)

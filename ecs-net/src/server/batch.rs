@@ -152,7 +152,10 @@ impl<'a> Batch<'a> {
             self.lists.place(list, record.id.0);
         }
         self.view.known.set(slot, true);
-        self.view.backlog.ghosts.insert(slot, Unsettled { batch: tick, ..Unsettled::after(tick) });
+        self.view
+            .backlog
+            .ghosts
+            .insert(slot, Unsettled { batch: tick, ..Unsettled::new(tick, tick) });
         self.awaiting.push(slot);
         true
     }

@@ -55,10 +55,9 @@ impl Flight {
         self.next_number += 1;
     }
 
-    /// The lengths of the packets with values that are neither acknowledged nor lost.
-    pub(super) fn awaited(&self) -> impl Iterator<Item = usize> {
-        let open = self.sent.range(self.judged..);
-        open.filter(|sent| !sent.cargo.ghosts.is_empty()).map(|sent| sent.len)
+    /// The packets with values that are neither acknowledged nor lost.
+    pub(super) fn awaited(&self) -> impl Iterator<Item = &Sent> {
+        self.sent.range(self.judged..).filter(|sent| !sent.cargo.ghosts.is_empty())
     }
 
     /// Takes back the last `count` packets, which never left. That says nothing about the network.

@@ -2,6 +2,7 @@
 
 mod backlog;
 mod batch;
+mod digest;
 mod edits;
 mod flight;
 mod ghosts;

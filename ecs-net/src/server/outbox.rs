@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::backlog::{Backlog, Recipient};
+use super::backlog::{Backlog, Plain, Recipient};
 use super::batch::Batch;
 use super::flight::{Cargo, Flight};
 use super::mailbag::{Letter, Mailbag};
@@ -28,7 +28,7 @@ const LONG_LIST: usize = 64;
 #[derive(Default)]
 pub(super) struct Scratch {
     values: ValuePacker,
-    changed: Vec<(Slot, u8)>,
+    plain: Plain,
 }
 
 #[derive(Default)]
@@ -75,7 +75,9 @@ impl Outbox {
     }
 
     pub(super) fn pending_bytes(&self) -> usize {
-        self.mailbag.bytes + self.stream.len() + self.flight.awaited().sum::<usize>()
+        self.mailbag.bytes
+            + self.stream.len()
+            + self.flight.awaited().map(|sent| sent.len).sum::<usize>()
     }
 
     /// Whether the client has nothing to acknowledge.
@@ -97,7 +99,9 @@ impl Outbox {
         self.flight.acknowledge(ack, (tick, self.packets.len()), |sent, cargo| {
             is_news = true;
             self.knows_timing |= cargo.has_timing;
-            cargo.ghosts.into_iter().for_each(|slot| backlog.acknowledge(slot, sent));
+            if !backlog.ghosts.is_empty() {
+                cargo.ghosts.into_iter().for_each(|slot| backlog.acknowledge(slot, sent));
+            }
         })?;
         Ok(is_news)
     }
@@ -113,16 +117,18 @@ impl Outbox {
         let Round { records, limits, importance, tick, .. } = *round;
         let View { relevant, known, arrivals, backlog, .. } = view;
         let mut lost = |sent, cargo: Cargo| {
-            cargo.ghosts.into_iter().for_each(|slot| backlog.lose(slot, sent));
+            let ghosts = cargo.ghosts.into_iter().filter(|&slot| known.contains(slot));
+            ghosts.for_each(|slot| backlog.lose(slot, sent, tick));
             self.stream.lose(cargo.stream);
             self.timing_sent.take_if(|_| cargo.has_timing);
         };
         self.flight.recall(std::mem::take(&mut self.packets).len(), &mut lost);
         self.flight.judge((tick, limits.timeout_ticks), self.budget.max(MIN_BUDGET), lost);
-        backlog.shrink();
+        backlog.horizon = self.flight.awaited().next().map_or(tick, |oldest| oldest.tick) - 1;
         let to = Recipient { connection, records, known, last_batch: self.stream.last_batch };
-        backlog.gather(&to, tick, &mut scratch.changed);
+        backlog.gather(&to, (tick, self.rate() / 2), &mut scratch.plain);
         backlog.admit(importance);
+        backlog.shrink();
 
         if arrivals.len() > LONG_LIST {
             arrivals.sort_by_cached_key(|&slot| place_in_long_list(records, slot, connection));
@@ -177,6 +183,12 @@ impl Outbox {
             first_unsent_batch: stream.first_unsent_batch(),
         };
         let mut resent = values.pack((packer, &mut view.backlog), (connection, round), &bounds);
+        values.pack_plain(
+            (packer, &mut view.backlog),
+            (connection, round),
+            &bounds,
+            &scratch.plain,
+        );
         view.backlog.admit(round.importance);
 
         // A batch describes one tick, so none is made that would only grow stale behind others.

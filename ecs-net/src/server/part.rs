@@ -87,14 +87,14 @@ impl Part {
     }
 
     /// Appends what turns the value of any tick from `since` on into that of `tick`: a description to `shape`, and
-    /// the bytes to `sent`. It `needs` the batch of that tick, if any.
+    /// the bytes to `sent`. It `needs` the batch of that tick, if any. Returns whether some words are left out.
     #[inline]
     pub(super) fn put_changes(
         &self,
         (since, tick): (u64, u64),
         needs: Option<u64>,
         Entry { shape, sent, runs }: &mut Entry,
-    ) {
+    ) -> bool {
         let is_new = |changed: u16| u64::from((tick as u16).wrapping_sub(changed)) < tick - since;
         let (start, mut last_end, mut word) = (sent.len(), 0, 0);
         runs.clear();
@@ -121,6 +121,14 @@ impl Part {
             sent.truncate(start);
             sent.extend_from_slice(&self.bytes);
         }
+        is_partial
+    }
+
+    /// The last tick at which a word changed that has not changed at `tick`, or a later one.
+    #[inline]
+    pub(super) fn changed_before(&self, tick: u64) -> u64 {
+        let ages = self.words.iter().map(|&changed| (tick as u16).wrapping_sub(changed));
+        ages.filter(|&age| age != 0).min().map_or(0, |age| tick.saturating_sub(age.into()))
     }
 }
 
@@ -138,4 +146,11 @@ impl Entry {
         self.shape.clear();
         self.sent.clear();
     }
+}
+
+/// An [`Entry`], wherever it is kept.
+#[derive(Clone, Copy)]
+pub(super) struct Bytes<'a> {
+    pub(super) shape: &'a [u8],
+    pub(super) sent: &'a [u8],
 }

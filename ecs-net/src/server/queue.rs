@@ -48,6 +48,7 @@ impl Queue {
     ) {
         if self.len() == self.joining.len() {
             self.front = 0;
+            self.ordinary.clear();
         }
         let mut distance = self.len() as u64 * SPACING;
         for slot in self.joining.drain(..) {

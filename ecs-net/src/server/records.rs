@@ -8,6 +8,7 @@ use ecs_core::ext::WireCodec;
 use ecs_core::prelude::*;
 use smallvec::SmallVec;
 
+use super::digest::Digest;
 use super::list::List;
 use super::part::Part;
 use crate::bits::{Bits, Slot, WORLD, ones, slot_of};
@@ -17,6 +18,8 @@ use crate::{ConnectionId, GhostId, GhostOwner, HasNet, Protocol, SendError};
 /// A list: the slot of the ghost that holds it, and its kind.
 pub(super) type ListKey = (Slot, u32);
 
+/// With one part, it fills two cache lines.
+#[repr(align(64))]
 pub(super) struct Record {
     pub(super) id: GhostId,
     pub(super) owner: Option<ConnectionId>,
@@ -47,6 +50,7 @@ pub(super) struct Records {
     fresh: Vec<Slot>,
     /// The slots whose records have changed in this tick.
     pub(super) changed: Bits,
+    pub(super) digest: Digest,
     /// For each kind, and last for `GhostOwner`: the entities that had that component in the last tick.
     present: Vec<Bits>,
     /// For each kind: the slots whose value may have changed, but whose interval has not yet passed.
@@ -68,6 +72,7 @@ impl Records {
             held: Bits::default(),
             fresh: Vec::new(),
             changed: Bits::default(),
+            digest: Digest::default(),
             present: vec![Bits::default(); protocol.kinds.len() + 1],
             postponed: vec![Vec::new(); protocol.kinds.len()],
             listed: BTreeSet::new(),
@@ -205,9 +210,11 @@ impl Records {
                 suspects = self.keep_due(at, suspects, kind.interval, tick);
             }
             // A pass of its own lets the cache misses on the records overlap.
-            let locate =
-                |slot| (slot, self.get(slot).parts.iter().position(|part| part.kind == at as u32));
-            for (slot, part) in Vec::from_iter(suspects.into_iter().map(locate)) {
+            let locate = |slot| {
+                let record = self.get(slot);
+                (slot, record.id, record.parts.iter().position(|part| part.kind == at as u32))
+            };
+            for (slot, ghost, part) in Vec::from_iter(suspects.into_iter().map(locate)) {
                 let record = &mut self.records[self.positions[slot] as usize];
                 let part = part.unwrap_or_else(|| {
                     record.parts.push(Part::absent(
@@ -217,7 +224,8 @@ impl Records {
                     ));
                     record.parts.len() - 1
                 });
-                let source = Source { world, kind, limit: protocol.limits.max_value_bytes, tick };
+                let source =
+                    Source { world, kind, ghost, limit: protocol.limits.max_value_bytes, tick };
                 let outcome = match kind.list() {
                     Some(calls) => self.read_list(&source, calls, slot, part),
                     None => self.read_value(&source, slot, part),
@@ -239,6 +247,14 @@ impl Records {
             }
         }
         self.fresh.clear();
+        self.digest.clear();
+        // As above, a few records at a time are fetched together.
+        for slots in Vec::from_iter(self.changed.iter()).chunks(64) {
+            let record = |slot: Slot| &self.records[self.positions[slot] as usize];
+            let touch = |&slot: &Slot| record(slot).parts.first().map_or(0, |part| part.changed);
+            std::hint::black_box(slots.iter().map(touch).fold(0, u64::max));
+            slots.iter().for_each(|&slot| self.digest.add(slot, record(slot), tick));
+        }
         result
     }
 
@@ -258,7 +274,7 @@ impl Records {
         let record = &mut self.records[self.positions[slot] as usize];
         let part = &mut record.parts[part];
         let old = part.is_present.then_some(&part.bytes[..]);
-        let found = source.encode(record.id, &mut self.codec, old, &mut self.buffer);
+        let found = source.encode(&mut self.codec, old, &mut self.buffer);
         let value = matches!(found, Ok(Found::New)).then_some(&self.buffer[..]);
         if !matches!(found, Ok(Found::Same)) && part.store(value, source.tick) {
             let change = match part.is_link {
@@ -285,10 +301,10 @@ impl Records {
         let mut pieces = Pieces::default();
         targets.clear();
         let is_present = if calls.is_bare {
-            Ok((calls.targets)(source.world, record.id.0, targets))
+            Ok((calls.targets)(source.world, source.ghost.0, targets))
         } else {
             let old = part.is_present.then_some(&list.encoded[..]);
-            match source.encode(record.id, codec, old, buffer) {
+            match source.encode(codec, old, buffer) {
                 Ok(Found::Same) => return Ok(()),
                 Ok(Found::New) => {
                     (calls.split)(codec, buffer).map_err(SendError::Encoding).map(|split| {
@@ -336,25 +352,25 @@ impl Record {
     }
 }
 
-/// Where the values of one kind come from.
+/// Where one ghost's value of one kind comes from.
 struct Source<'a, S: Schema> {
     world: &'a World<S>,
     kind: &'a Kind<S>,
+    ghost: GhostId,
     limit: usize,
     tick: u64,
 }
 
 impl<S: Schema> Source<'_, S> {
-    /// Fills `buffer` with a ghost's value, unless it is `old`.
+    /// Fills `buffer` with the value, unless it is `old`.
     #[inline]
     fn encode(
         &self,
-        ghost: GhostId,
         codec: &mut WireCodec,
         old: Option<&[u8]>,
         buffer: &mut Vec<u8>,
     ) -> Result<Found, SendError> {
-        let Self { world, kind, limit, .. } = *self;
+        let Self { world, kind, ghost, limit, .. } = *self;
         buffer.clear();
         match (kind.encode)(world, ghost.0, codec, old, buffer) {
             Ok(_) if buffer.len() > limit => Err(SendError::TooLarge {

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::backlog::{Backlog, LOST, OVERSIZE, Unsettled};
+use super::backlog::{Backlog, LOST, OVERSIZE, Plain, Unsettled};
 use super::packer::Packer;
-use super::part::Entry;
+use super::part::{Bytes, Entry};
 use super::peer::Round;
 use super::records::{Record, change};
 use crate::ConnectionId;
-use crate::bits::Slot;
-use crate::wire::{Gaps, Number, chunk, number_of, put, size_of_number};
+use crate::bits::{Slot, number_at};
+use crate::wire::{Gaps, Number, chunk, put, size_of_number};
 
 /// The most that the ghost and the choice of a new shape take in a chunk's first entry.
 const ENTRY_HEADER: usize = 6;
@@ -29,7 +29,13 @@ struct Chunk {
 impl Chunk {
     /// Returns `false` if the entry would leave less than `spare` bytes of the budget.
     #[inline]
-    fn add(&mut self, packer: &mut Packer<'_>, ghost: Number, entry: &Entry, spare: usize) -> bool {
+    fn add(
+        &mut self,
+        packer: &mut Packer<'_>,
+        ghost: Number,
+        entry: Bytes<'_>,
+        spare: usize,
+    ) -> bool {
         if self.is_open && self.append(packer, ghost, entry, spare) {
             return true;
         }
@@ -44,12 +50,12 @@ impl Chunk {
         &mut self,
         packer: &mut Packer<'_>,
         ghost: Number,
-        entry: &Entry,
+        entry: Bytes<'_>,
         spare: usize,
     ) -> bool {
         let count = self.shapes.len();
         let fits = |&at: &usize| {
-            at < count && packer.bytes[self.shapes[at].clone()].iter().eq(&entry.shape)
+            at < count && packer.bytes[self.shapes[at].clone()].iter().eq(entry.shape)
         };
         let is_same = fits(&self.last_shape);
         let shape = match is_same {
@@ -72,16 +78,16 @@ impl Chunk {
         }
         if shape == count {
             self.shapes.push(bytes.len()..bytes.len() + entry.shape.len());
-            bytes.extend_from_slice(&entry.shape);
+            bytes.extend_from_slice(entry.shape);
         }
-        bytes.extend_from_slice(&entry.sent);
+        bytes.extend_from_slice(entry.sent);
         (self.gaps, self.last_shape) = (gaps, shape);
         true
     }
 }
 
 /// The most that an entry takes.
-fn size(entry: &Entry) -> usize {
+fn size(entry: Bytes<'_>) -> usize {
     ENTRY_HEADER + entry.shape.len() + entry.sent.len()
 }
 
@@ -113,16 +119,25 @@ impl ValuePacker {
     ) -> usize {
         let Self { entry, chunk, early } = self;
         let Backlog { ghosts, values, structure, confirmed_batch, .. } = backlog;
-        let (mut resent, mut unchanged) = (0, Vec::new());
+        let mut resent = 0;
         chunk.is_open = false;
         values.take_while(|slot| {
             let ghost = ghosts.get_mut(&slot).filter(|ghost| ghost.wants & change::VALUES != 0);
             let Some(ghost) = ghost else { return true };
-            let record = round.records.get(slot);
-            let is_dependent =
-                fill(entry, (record, ghost), (connection, round.tick), *confirmed_batch);
+            let (records, tick) = (round.records, round.tick);
+            let is_plain = ghost.wants == change::VALUES && ghost.batch <= *confirmed_batch;
+            let summary =
+                (is_plain && records.changed.contains(slot)).then(|| records.digest.summary(slot));
+            let mut is_dependent = false;
+            let ready = summary.and_then(|it| records.digest.entry(it, tick - ghost.acknowledged));
+            let entry = ready.unwrap_or_else(|| {
+                let record = records.get(slot);
+                is_dependent = fill(entry, (record, ghost), (connection, tick), *confirmed_batch);
+                Bytes { shape: &entry.shape, sent: &entry.sent }
+            });
             if entry.shape.len() == 1 {
-                unchanged.push(slot);
+                // What changed was private, or has gone with a batch.
+                ghost.acknowledged = tick;
             } else if size(entry) > bounds.largest {
                 if ghost.wants & change::STRUCTURE == 0 {
                     structure.push(slot);
@@ -131,19 +146,52 @@ impl ValuePacker {
             } else if is_dependent && ghost.batch >= bounds.first_unsent_batch {
                 early.push(slot);
                 return true;
-            } else if chunk.add(packer, number_of(record.id), entry, bounds.spare) {
+            } else if chunk.add(packer, number_at(slot), entry, bounds.spare) {
                 packer.cargo.ghosts.push(slot);
-                ghost.sent = round.tick;
+                if ghost.due < tick {
+                    ghost.late = tick;
+                }
                 resent += if ghost.wants & LOST != 0 { entry.sent.len() } else { 0 };
             } else {
                 return false;
             }
             ghost.wants &= !(change::VALUES | LOST);
+            if ghost.is_settled(*confirmed_batch) {
+                ghosts.remove(&slot);
+            }
             true
         });
-        // What changed was private, or has gone with a batch.
-        unchanged.into_iter().for_each(|slot| backlog.acknowledge(slot, round.tick));
         resent
+    }
+
+    /// Packs the ghosts that are in no queue, and queues those that cannot go at once. Call it just after `pack`.
+    pub(super) fn pack_plain(
+        &mut self,
+        (packer, backlog): (&mut Packer<'_>, &mut Backlog),
+        (connection, round): (ConnectionId, &Round<'_>),
+        bounds: &Bounds,
+        plain: &Plain,
+    ) {
+        let Round { records, tick, .. } = *round;
+        let (is_next, settled) = (backlog.values.is_empty(), Unsettled::new(backlog.horizon, tick));
+        for (at, (slot, summary)) in plain.iter().enumerate() {
+            let entry =
+                records.digest.entry(summary, tick - backlog.horizon).unwrap_or_else(|| {
+                    fill(&mut self.entry, (records.get(*slot), &settled), (connection, tick), 0);
+                    Bytes { shape: &self.entry.shape, sent: &self.entry.sent }
+                });
+            if is_next
+                && size(entry) <= bounds.largest
+                && self.chunk.add(packer, number_at(*slot), entry, bounds.spare)
+            {
+                if packer.cargo.ghosts.is_empty() {
+                    packer.cargo.ghosts.reserve((plain.len() - at).min(256));
+                }
+                packer.cargo.ghosts.push(*slot);
+            } else {
+                backlog.queue(*slot, change::VALUES, tick);
+            }
+        }
     }
 }
 
