@@ -40,6 +40,7 @@
 mod bits;
 mod client;
 mod error;
+mod few;
 pub mod forms;
 mod ghost;
 mod limits;

@@ -58,14 +58,6 @@ impl<S: HasNet> Update<'_, S> {
 
     /// Writes the parts that are stale, as after a ghost that they name has come or gone, and the edited lists.
     pub(super) fn refresh(&mut self) -> Outcome {
-        let kinds = &self.protocol.kinds;
-        let replicas = &mut *self.replicas;
-        for key in
-            Vec::from_iter(replicas.stale.extract_if(.., |key| kinds[key.1].list().is_some()))
-        {
-            let all = Vec::from_iter(replicas.targets(key));
-            replicas.edited.insert(key, all);
-        }
         // Where ends may disagree, adding one end also adds the other, which must then be corrected.
         let (stale, edited) = (&self.replicas.stale, &self.replicas.edited);
         let singles = stale.iter().filter(|key| self.is_loose(key.1));

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use ecs_core::{Entity, EntityMap, MapEntities};
 use hashbrown::HashMap;
+use hashbrown::hash_map::Entry;
 use smallvec::SmallVec;
 
 use super::list::List;
 use super::update::Held;
 use crate::GhostId;
+use crate::few::Few;
 use crate::wire::{Number, number_of};
 
 /// A ghost, and a position in the protocol's kinds.
@@ -37,6 +39,8 @@ pub(super) struct Replica {
     /// `None` once the client has despawned it, and `DANGLING` for the resources.
     pub(super) entity: Option<Entity>,
     pub(super) parts: SmallVec<[Part; 1]>,
+    /// The lists that have it.
+    lists: Few<Key>,
 }
 
 #[derive(Default)]
@@ -51,13 +55,11 @@ pub(super) struct Replicas {
     pub(super) is_void: bool,
     /// Set by every load but by no restore, which tells the two apart.
     pub(super) was_mapped: bool,
-    /// Each id that a part names, with that part, and how often.
-    referrers: BTreeMap<(GhostId, Key), usize>,
-    /// Each target in a list, with that list.
-    listed: BTreeSet<(Number, Key)>,
+    /// For each id that is named: the parts that do, each with the target of the link whose data it is in, or 0.
+    referrers: HashMap<GhostId, Few<(Key, Number)>>,
     pub(super) bytes: usize,
     pub(super) held: Held,
-    /// The parts to apply again, whole.
+    /// The parts to apply again, none of which is a list.
     pub(super) stale: BTreeSet<Key>,
     /// The lists that have been edited, each with the targets whose links are to be written.
     pub(super) edited: BTreeMap<Key, Vec<Number>>,
@@ -116,29 +118,26 @@ impl Replicas {
 
     /// The lists that have `target`.
     pub(super) fn lists_of(&self, target: Number) -> Vec<Key> {
-        let all = self.listed.range((target, (0, 0))..);
-        all.take_while(|(listed, _)| *listed == target).map(|&(_, key)| key).collect()
+        self.ghosts.get(&target).map_or_else(Vec::new, |replica| replica.lists.iter().collect())
     }
 
     pub(super) fn set_names(&mut self, key: Key, names: Vec<GhostId>) {
         if let Some(part) = self.part_mut(key).filter(|part| *part.names != names) {
             let old = std::mem::replace(&mut part.names, names.as_slice().into());
-            self.count_names(key, &old, &names);
+            self.rename((key, 0), &old, &names);
         }
     }
 
-    fn count_names(&mut self, key: Key, old: &[GhostId], new: &[GhostId]) {
-        new.iter().for_each(|&name| *self.referrers.entry((name, key)).or_default() += 1);
+    fn rename(&mut self, referrer: (Key, Number), old: &[GhostId], new: &[GhostId]) {
         for &name in old {
-            if let std::collections::btree_map::Entry::Occupied(mut count) =
-                self.referrers.entry((name, key))
-            {
-                *count.get_mut() -= 1;
-                if *count.get() == 0 {
-                    count.remove();
+            if let Entry::Occupied(mut referrers) = self.referrers.entry(name) {
+                referrers.get_mut().remove(referrer);
+                if referrers.get().is_empty() {
+                    referrers.remove();
                 }
             }
         }
+        new.iter().for_each(|&name| self.referrers.entry(name).or_default().insert(referrer));
     }
 
     /// Puts a link in a list after `before`, or first. Returns `false` if the list lacks `before`.
@@ -154,8 +153,8 @@ impl Replicas {
             return false;
         };
         list.insert(target, before, (data.into(), names.as_slice().into()));
-        self.count_names(key, &[], &names);
-        self.listed.insert((target, key));
+        self.rename((key, target), &[], &names);
+        self.ghosts.entry(target).and_modify(|replica| replica.lists.insert(key));
         self.bytes += data.len() + PART_OVERHEAD;
         true
     }
@@ -164,8 +163,8 @@ impl Replicas {
     pub(super) fn unlist(&mut self, key: Key, target: Number) -> bool {
         let list = self.part_mut(key).and_then(|part| part.list.as_mut());
         let Some(link) = list.and_then(|list| list.remove(target)) else { return false };
-        self.count_names(key, &link.names, &[]);
-        self.listed.remove(&(target, key));
+        self.rename((key, target), &link.names, &[]);
+        self.ghosts.entry(target).and_modify(|replica| replica.lists.remove(key));
         self.bytes -= link.data.len() + PART_OVERHEAD;
         true
     }
@@ -182,12 +181,20 @@ impl Replicas {
     }
 
     fn touch_referrers(&mut self, ghost: GhostId) {
-        let all = self.referrers.range((ghost, (0, 0))..).map(|(referrer, _)| referrer);
-        self.stale.extend(all.take_while(|(name, _)| *name == ghost).map(|&(_, key)| key));
+        for (key, target) in self.referrers.get(&ghost).into_iter().flat_map(Few::iter) {
+            let is_list = self.ghosts.get(&key.0).is_some_and(|holder| {
+                holder.parts.iter().any(|part| part.kind == key.1 && part.list.is_some())
+            });
+            match is_list {
+                true => self.edited.entry(key).or_default().push(target),
+                false => _ = self.stale.insert(key),
+            }
+        }
     }
 
     pub(super) fn bind(&mut self, id: GhostId, entity: Entity) {
-        let replica = Replica { id, entity: Some(entity), parts: SmallVec::new() };
+        let replica =
+            Replica { id, entity: Some(entity), parts: SmallVec::new(), lists: Few::default() };
         self.ghosts.insert(number_of(id), replica);
         if id != GhostId::WORLD {
             self.to_server.insert(entity, id.0);

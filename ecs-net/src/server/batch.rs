@@ -148,7 +148,9 @@ impl<'a> Batch<'a> {
         }
         self.entries.push(0);
         self.count += 1;
-        for list in records.lists_of(record.id.0).filter(|list| self.view.known.contains(list.0)) {
+        for list in
+            records.listed.lists_of(record.id.0).filter(|list| self.view.known.contains(list.0))
+        {
             self.lists.place(list, record.id.0);
         }
         self.view.known.set(slot, true);

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use ecs_core::Entity;
 
 use super::backlog::Edits;
-use super::list::List;
+use super::list::{List, ListKey};
 use super::part::Part;
-use super::records::{ListKey, Records};
+use super::records::Records;
 use crate::bits::{Bits, Slot};
 use crate::wire::{Gaps, number_of, put, put_slice};
 use crate::{ConnectionId, GhostId};

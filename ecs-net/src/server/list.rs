@@ -5,6 +5,9 @@ use std::cell::{Cell, OnceCell};
 use ecs_core::Entity;
 use hashbrown::HashMap;
 
+use crate::bits::{Slot, slot_of};
+use crate::few::Few;
+
 /// Lists up to this long are never indexed.
 const SHORT: usize = 16;
 /// A longer one is indexed once it has been searched this often since it changed.
@@ -106,4 +109,43 @@ fn longest_rising(sources: &[Option<usize>]) -> Vec<bool> {
     let mut stays = vec![false; sources.len()];
     std::iter::successors(ends.last().copied(), |&at| before[at]).for_each(|at| stays[at] = true);
     stays
+}
+
+/// A list: the slot of the ghost that holds it, and its kind.
+pub(super) type ListKey = (Slot, u32);
+
+const PAGE: usize = 64;
+
+/// Which lists have each entity.
+#[derive(Default)]
+pub(super) struct Listings {
+    /// In pages, by the target's slot: the target, which may be dead, and the holder's slot and the kind.
+    by_target: HashMap<usize, Box<[Few<(Entity, u32, u32)>; PAGE]>>,
+}
+
+impl Listings {
+    pub(super) fn insert(&mut self, target: Entity, (holder, kind): ListKey) {
+        let slot = slot_of(target);
+        let page = self.by_target.entry(slot / PAGE);
+        let page = page.or_insert_with(|| Box::new(std::array::from_fn(|_| Few::default())));
+        page[slot % PAGE].insert((target, holder as u32, kind));
+    }
+
+    pub(super) fn remove(&mut self, target: Entity, (holder, kind): ListKey) {
+        let slot = slot_of(target);
+        if let Some(page) = self.by_target.get_mut(&(slot / PAGE)) {
+            page[slot % PAGE].remove((target, holder as u32, kind));
+        }
+    }
+
+    pub(super) fn lists_of(&self, target: Entity) -> impl Iterator<Item = ListKey> {
+        let slot = slot_of(target);
+        let all = self
+            .by_target
+            .get(&(slot / PAGE))
+            .into_iter()
+            .flat_map(move |page| page[slot % PAGE].iter());
+        all.filter(move |listing| listing.0 == target)
+            .map(|(_, holder, kind)| (holder as Slot, kind))
+    }
 }

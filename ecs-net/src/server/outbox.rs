@@ -9,7 +9,7 @@ use super::mailbag::{Letter, Mailbag};
 use super::packer::Packer;
 use super::peer::Round;
 use super::queue::Queue;
-use super::records::Records;
+use super::records::{LONG_LIST, Records};
 use super::stream::Stream;
 use super::values::{Bounds, ValuePacker};
 use super::view::View;
@@ -21,8 +21,6 @@ use crate::{ConnectionId, Timing};
 const MIN_BUDGET: usize = 128;
 /// While packets go anyway, the client is told its timing once in so many ticks.
 const TIMING_INTERVAL: u64 = 16;
-/// A client's cost of keeping a shorter list in order is too small to matter.
-const LONG_LIST: usize = 64;
 
 /// Buffers that every connection uses in turn.
 #[derive(Default)]
@@ -130,7 +128,7 @@ impl Outbox {
         backlog.admit(importance);
         backlog.shrink();
 
-        if arrivals.len() > LONG_LIST {
+        if arrivals.len() > LONG_LIST && !records.long_lists.is_empty() {
             arrivals.sort_by_cached_key(|&slot| place_in_long_list(records, slot, connection));
         }
         std::mem::take(arrivals).into_iter().for_each(|slot| self.spawns.push(slot));
@@ -236,7 +234,8 @@ fn place_in_long_list(
     connection: ConnectionId,
 ) -> Option<(Slot, u32, usize)> {
     let target = records.get(slot).id.0;
-    records.lists_of(target).find_map(|(holder, kind)| {
+    let lists = records.listed.lists_of(target);
+    lists.filter(|list| records.long_lists.contains(list.0)).find_map(|(holder, kind)| {
         let list = records.get(holder).list(kind, connection);
         Some((holder, kind, list.filter(|list| list.links.len() > LONG_LIST)?.position(target)?))
     })

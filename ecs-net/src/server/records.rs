@@ -1,22 +1,20 @@
 //! The encoded values of the ghosts that some connection receives. Each is serialised once, however many
 //! receive it.
 
-use std::collections::BTreeSet;
-
 use ecs_core::Tick;
 use ecs_core::ext::WireCodec;
 use ecs_core::prelude::*;
 use smallvec::SmallVec;
 
 use super::digest::Digest;
-use super::list::List;
+use super::list::{List, Listings};
 use super::part::Part;
 use crate::bits::{Bits, Slot, WORLD, ones, slot_of};
 use crate::protocol::{Found, Kind, ListCalls, Pieces, scan};
 use crate::{ConnectionId, GhostId, GhostOwner, HasNet, Protocol, SendError};
 
-/// A list: the slot of the ghost that holds it, and its kind.
-pub(super) type ListKey = (Slot, u32);
+/// A client's cost of keeping a shorter list in order is too small to matter.
+pub(super) const LONG_LIST: usize = 64;
 
 /// With one part, it fills two cache lines.
 #[repr(align(64))]
@@ -55,8 +53,9 @@ pub(super) struct Records {
     present: Vec<Bits>,
     /// For each kind: the slots whose value may have changed, but whose interval has not yet passed.
     postponed: Vec<Vec<Slot>>,
-    /// Each target in a list, with that list.
-    listed: BTreeSet<(Entity, ListKey)>,
+    pub(super) listed: Listings,
+    /// The slots whose records have, or have had, a list that is long.
+    pub(super) long_lists: Bits,
     codec: WireCodec,
     buffer: Vec<u8>,
     targets: Vec<Entity>,
@@ -75,7 +74,8 @@ impl Records {
             digest: Digest::default(),
             present: vec![Bits::default(); protocol.kinds.len() + 1],
             postponed: vec![Vec::new(); protocol.kinds.len()],
-            listed: BTreeSet::new(),
+            listed: Listings::default(),
+            long_lists: Bits::default(),
             codec: protocol.limits.codec(),
             buffer: Vec::new(),
             targets: Vec::new(),
@@ -87,12 +87,6 @@ impl Records {
     #[inline]
     pub(super) fn get(&self, slot: Slot) -> &Record {
         &self.records[self.positions[slot] as usize]
-    }
-
-    /// The lists that have `target`.
-    pub(super) fn lists_of(&self, target: Entity) -> impl Iterator<Item = ListKey> {
-        let all = self.listed.range((target, (0, 0))..);
-        all.take_while(move |(listed, _)| *listed == target).map(|&(_, key)| key)
     }
 
     /// Whether `entity` is one of `ghosts`, which are held, and not just in the same slot as one.
@@ -130,9 +124,10 @@ impl Records {
         if record.holds == 0 {
             for part in std::mem::take(&mut record.parts) {
                 for link in part.list.iter().flat_map(|list| &list.links) {
-                    self.listed.remove(&(link.target, (slot, part.kind)));
+                    self.listed.remove(link.target, (slot, part.kind));
                 }
             }
+            self.long_lists.set(slot, false);
             self.held.set(slot, false);
             self.free.push(self.positions[slot]);
         }
@@ -294,7 +289,7 @@ impl Records {
         slot: Slot,
         part: usize,
     ) -> Result<(), SendError> {
-        let Self { records, positions, listed, codec, buffer, targets, .. } = self;
+        let Self { records, positions, listed, long_lists, codec, buffer, targets, .. } = self;
         let record = &mut records[positions[slot] as usize];
         let part = &mut record.parts[part];
         let list = part.list.get_or_insert_default();
@@ -320,8 +315,11 @@ impl Records {
         let is_edited = list.update(targets, pieces.data, source.tick);
         if is_edited {
             let key = (slot, part.kind);
-            list.dropped.iter().for_each(|link| _ = listed.remove(&(link.target, key)));
-            listed.extend(list.placed.iter().map(|&at| (list.links[at as usize].target, key)));
+            list.dropped.iter().for_each(|link| listed.remove(link.target, key));
+            list.placed.iter().for_each(|&at| listed.insert(list.links[at as usize].target, key));
+            if list.links.len() > LONG_LIST {
+                long_lists.set(slot, true);
+            }
         }
         let fields = matches!(is_present, Ok(true)).then_some(&pieces.fields[..]);
         if part.store(fields, source.tick) || is_edited {

@@ -168,73 +168,61 @@ fn bad_link(rng: &mut fastrand::Rng) -> Conditions {
 
 #[test]
 fn clients_converge_stay_sound_and_never_see_a_value_go_back() {
-    check(
-        11,
-        std::env::var("CASES").map_or(60, |n| n.parse().unwrap()),
-        &(0..u64::MAX, 0..4usize),
-        |(seed, budget)| {
-            let budget = [128, 400, 3000, 20_000][budget];
-            let protocol = || protocol().limits(|limits| limits.bytes_per_tick = budget);
-            // Ticks and packet numbers pass 2^32 on the way.
-            let mut session = Session::serving(
-                ServerPlugin::new(protocol().at_most_every::<Count>(INTERVAL))
-                    .inherit::<Parent>()
-                    .first_tick(u64::from(u32::MAX) - 20),
+    check(11, 60, &(0..u64::MAX, 0..4usize), |(seed, budget)| {
+        let budget = [128, 400, 3000, 20_000][budget];
+        let protocol = || protocol().limits(|limits| limits.bytes_per_tick = budget);
+        // Ticks and packet numbers pass 2^32 on the way.
+        let mut session = Session::serving(
+            ServerPlugin::new(protocol().at_most_every::<Count>(INTERVAL))
+                .inherit::<Parent>()
+                .first_tick(u64::from(u32::MAX) - 20),
+        );
+        (0..3).for_each(|_| session.join(builder(), protocol()));
+        session.rng.seed(seed);
+        let conditions = bad_link(&mut session.rng);
+        session.simulate(conditions);
+        // The end of the first connections would erase the pairs that are set in this tick.
+        session.run(1);
+        session.relevancy().set_mode(RelevancyMode::SetIsRelevant);
+        session.relevancy().set_default_query(Some(QueryDesc::new().with::<Beacon>()));
+        let (mut pairs, mut newest, mut held) = (Pairs::new(), BTreeMap::new(), BTreeSet::new());
+        let mut sent = [u64::MAX; 3];
+        for clock in 0..160 {
+            (0..session.rng.u8(..10)).all(|_| edit(&mut session, &mut pairs, clock));
+            let server = &session.server.world;
+            held.extend(
+                server.entities().flat_map(|entity| values(server, entity, entity.to_bits())),
             );
-            (0..3).for_each(|_| session.join(builder(), protocol()));
-            session.rng.seed(seed);
-            let conditions = bad_link(&mut session.rng);
-            session.simulate(conditions);
-            // The end of the first connections would erase the pairs that are set in this tick.
             session.run(1);
-            session.relevancy().set_mode(RelevancyMode::SetIsRelevant);
-            session.relevancy().set_default_query(Some(QueryDesc::new().with::<Beacon>()));
-            let (mut pairs, mut newest, mut held) =
-                (Pairs::new(), BTreeMap::new(), BTreeSet::new());
-            let mut sent = [u64::MAX; 3];
-            for clock in 0..160 {
-                (0..session.rng.u8(..10)).all(|_| edit(&mut session, &mut pairs, clock));
-                let server = &session.server.world;
-                held.extend(
-                    server.entities().flat_map(|entity| values(server, entity, entity.to_bits())),
-                );
-                session.run(1);
-                for (at, Player { id, side, .. }) in session.players.iter().enumerate() {
-                    for (entity, &ghost) in side.world.query::<(Entity, &GhostId)>() {
-                        values(&side.world, entity, ghost.to_bits())
-                            .for_each(|value| assert!(held.contains(&value), "{value:?}"));
-                        if let Some(count) = side.world.get::<Count>(entity) {
-                            assert!(newest.insert((at, ghost), count.0) <= Some(count.0));
-                        }
+            for (at, Player { id, side, .. }) in session.players.iter().enumerate() {
+                for (entity, &ghost) in side.world.query::<(Entity, &GhostId)>() {
+                    values(&side.world, entity, ghost.to_bits())
+                        .for_each(|value| assert!(held.contains(&value), "{value:?}"));
+                    if let Some(count) = side.world.get::<Count>(entity) {
+                        assert!(newest.insert((at, ghost), count.0) <= Some(count.0));
                     }
-                    // A reconnection starts the count anew.
-                    let total = session
-                        .server
-                        .world
-                        .resource::<Server>()
-                        .statistics(*id)
-                        .unwrap()
-                        .bytes_sent;
-                    assert!(
-                        total.saturating_sub(std::mem::replace(&mut sent[at], total))
-                            <= budget as u64
-                    );
                 }
-                if clock % 80 == 79 {
-                    session.run(INTERVAL as usize);
-                    session.settle();
-                    sent = [1, 2, 3]
-                        .map(|id| session.net().statistics(ConnectionId(id)).unwrap().bytes_sent);
-                    let server = &session.server.world;
-                    for Player { id, side, .. } in &session.players {
-                        assert_mirrors(server, &side.world, |entity| {
-                            is_relevant(server, &pairs, *id, entity)
-                        });
-                    }
+                // A reconnection starts the count anew.
+                let total =
+                    session.server.world.resource::<Server>().statistics(*id).unwrap().bytes_sent;
+                assert!(
+                    total.saturating_sub(std::mem::replace(&mut sent[at], total)) <= budget as u64
+                );
+            }
+            if clock % 80 == 79 {
+                session.run(INTERVAL as usize);
+                session.settle();
+                sent = [1, 2, 3]
+                    .map(|id| session.net().statistics(ConnectionId(id)).unwrap().bytes_sent);
+                let server = &session.server.world;
+                for Player { id, side, .. } in &session.players {
+                    assert_mirrors(server, &side.world, |entity| {
+                        is_relevant(server, &pairs, *id, entity)
+                    });
                 }
             }
-        },
-    );
+        }
+    });
 }
 
 /// Movers, spawns, a busy list and messages all ask for more than the budget has, so each must get its share.
@@ -287,7 +275,7 @@ fn nothing_waits_longer_than_its_share_of_the_budget_takes() {
 /// Many ghosts change a little, and seldom twice in the same place, so that a change that is lost stays wrong.
 #[test]
 fn scattered_changes_all_arrive_and_never_mix_under_loss_and_a_tight_budget() {
-    check(14, std::env::var("CASES").map_or(30, |n| n.parse().unwrap()), &(0..u64::MAX, 128..700usize), |(seed, budget)| {
+    check(14, 30, &(0..u64::MAX, 128..700usize), |(seed, budget)| {
         let mut session = Session::limited(1, |limits| limits.bytes_per_tick = budget);
         session.rng.seed(seed);
         let conditions = bad_link(&mut session.rng);
@@ -310,14 +298,17 @@ fn scattered_changes_all_arrive_and_never_mix_under_loss_and_a_tight_budget() {
                     4 => _ = world.insert(ghost, Count(clock)),
                     5 => world.get_mut::<Label>(ghost).unwrap().0.truncate(rng.usize(..60)),
                     6 | 7 => world.get_mut::<Label>(ghost).unwrap().0.push(rng.alphabetic()),
-                    _ => _ = world.get_mut::<Pose>(ghost).map(|mut it| it.0[rng.usize(..10)] += 1.0),
+                    _ => {
+                        _ = world.get_mut::<Pose>(ghost).map(|mut it| it.0[rng.usize(..10)] += 1.0)
+                    }
                 }
             }
             held.extend(ghosts.iter().flat_map(|&ghost| values(world, ghost, ghost.to_bits())));
             session.run(1);
             let client = session.client(0);
             for (entity, ghost) in client.query::<(Entity, &GhostId)>() {
-                values(client, entity, ghost.to_bits()).for_each(|it| assert!(held.contains(&it), "{it:?}"));
+                values(client, entity, ghost.to_bits())
+                    .for_each(|it| assert!(held.contains(&it), "{it:?}"));
             }
         }
         session.settle();

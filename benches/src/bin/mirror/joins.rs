@@ -45,13 +45,14 @@ pub(crate) fn print(sizes: &[usize], rounds: usize) {
     for (name, parent) in SHAPES {
         for is_shuffled in [false, true].into_iter().filter(|&it| !it || parent(1).is_some()) {
             print!("| {name}{} |", if is_shuffled { ", ids shuffled" } else { "" });
-            for &size in sizes {
-                let costs = Vec::from_iter((0..rounds).map(|_| join(size, parent, is_shuffled)));
+            // The sizes take turns, so that a slow minute of the machine's hits each.
+            let round =
+                |_| Vec::from_iter(sizes.iter().map(|&size| join(size, parent, is_shuffled)));
+            let costs = Vec::from_iter((0..rounds).map(round));
+            for (at, &size) in sizes.iter().enumerate() {
                 for side in [|cost: &Cost| cost.server, |cost: &Cost| cost.client] {
-                    print!(
-                        " {} |",
-                        median(costs.iter().map(side).collect()).as_nanos() / size as u128
-                    );
+                    let time = median(costs.iter().map(|round| side(&round[at])).collect());
+                    print!(" {} |", time.as_nanos() / size as u128);
                 }
             }
             println!();
