@@ -61,9 +61,14 @@ impl ListEdits {
     ) {
         let is_known = |target: &Entity| records.is_among(known, *target);
         let (mut holders, mut positions) = (Gaps::default(), Vec::new());
-        for (&(holder, kind), edit) in &self.lists {
+        // A pass of its own lets the cache misses on the lists overlap.
+        let found = self.lists.iter().filter_map(|(&(holder, kind), edit)| {
             let record = records.get(holder);
-            let Some(list) = record.list(kind, connection) else { continue };
+            let list = record.list(kind, connection)?;
+            let has_data = list.links.first().is_some_and(|link| !link.data.is_empty());
+            Some((record, kind, (list, has_data), edit))
+        });
+        for (record, kind, (list, has_data), edit) in Vec::from_iter(found) {
             positions.clear();
             if edit.is_whole {
                 positions
@@ -87,7 +92,7 @@ impl ListEdits {
             put(bytes, drops as u64);
             let mut targets = holders;
             dropped().for_each(|&target| targets.put(bytes, number_of(GhostId(target)), false));
-            put_placed(bytes, list, &positions, targets, is_known);
+            put_placed(bytes, (list, has_data), &positions, targets, is_known);
         }
     }
 }
@@ -95,12 +100,11 @@ impl ListEdits {
 /// Appends links, each with the nearest one before it that the client has.
 fn put_placed(
     bytes: &mut Vec<u8>,
-    list: &List,
+    (list, has_data): (&List, bool),
     positions: &[usize],
     mut targets: Gaps,
     is_known: impl Fn(&Entity) -> bool,
 ) {
-    let has_data = list.links.first().is_some_and(|link| !link.data.is_empty());
     put(bytes, (positions.len() as u64) << 1 | u64::from(has_data));
     let mut searched = 0;
     for &position in positions {
