@@ -15,7 +15,8 @@ pub struct Limits {
     pub max_message_bytes: usize,
     /// How many messages a client may send per server tick, on average, and as many unreliable ones; 16 by default.
     pub messages_per_tick: usize,
-    /// How many are delivered at once after a pause; 512 by default. Any more wait their turn.
+    /// How many are delivered at once after a pause; 512 by default. Any more wait their turn. Keep it at least
+    /// `messages_per_tick`, which it otherwise caps.
     pub message_burst: usize,
     /// How many bytes of messages may wait for one peer, and from one client; 8 MiB by default.
     pub max_queued_bytes: usize,

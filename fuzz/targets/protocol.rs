@@ -99,9 +99,28 @@ impl Rig {
         let greeting = client.world.resource_mut::<Client>().take_packets();
         let id = greeting[0].bytes[1..5].try_into().unwrap();
         let ghosts = [SUBJECT, SUBJECT, FIRST]
-            .map(|owner| session.world().spawn((Ghost, GhostOwner(owner), Count(0), Secret(1), Pose([0.0; 10]))))
+            .map(|owner| {
+                session.world().spawn((
+                    Ghost,
+                    GhostOwner(owner),
+                    Count(0),
+                    Secret(1),
+                    Pose([0.0; 10]),
+                ))
+            })
             .into();
-        Self { session, client, own, ghosts, is_upwards, id, offset: 0, is_forged: false, forged_tick: 0, greeting }
+        Self {
+            session,
+            client,
+            own,
+            ghosts,
+            is_upwards,
+            id,
+            offset: 0,
+            is_forged: false,
+            forged_tick: 0,
+            greeting,
+        }
     }
 
     fn inject(&mut self, packet: &[u8]) {
@@ -129,7 +148,9 @@ impl Rig {
     fn send_chunk(&mut self, kind: u8, body: &[u8]) {
         self.forged_tick = self.forged_tick.max(self.session.net().tick() as usize) + 1;
         let header = ((body.len() as u16) << 4 | u16::from(kind)).to_le_bytes();
-        self.inject(&[&[DATA], &self.id[..], &[0], &leb128(self.forged_tick), &header, body].concat());
+        self.inject(
+            &[&[DATA], &self.id[..], &[0], &leb128(self.forged_tick), &header, body].concat(),
+        );
     }
 
     /// Passes on a genuine packet in the controlled direction. `patch` is pairs of a position, counted from

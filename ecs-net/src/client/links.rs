@@ -1,6 +1,7 @@
 //! Making the links in a client's world agree with those that the server has sent.
 
 use ecs_core::prelude::*;
+use hashbrown::HashSet;
 
 use super::replicas::Key;
 use super::update::Update;
@@ -71,7 +72,11 @@ impl<S: HasNet> Update<'_, S> {
 
         let mut edited = std::mem::take(&mut self.replicas.edited);
         for (&key, targets) in &mut edited {
-            targets.retain(|&target| self.replicas.claims(key, target));
+            // Each is written once, since its data may be large.
+            let (is_alone, mut seen) = (targets.len() == 1, HashSet::new());
+            targets.retain(|&target| {
+                self.replicas.claims(key, target) && (is_alone || seen.insert(target))
+            });
             self.write_links(key, targets)?;
         }
         std::mem::take(&mut self.replicas.stale).into_iter().try_for_each(|key| self.write(key))?;
@@ -140,7 +145,6 @@ impl<S: HasNet> Update<'_, S> {
     ) -> Option<()> {
         let Some(list) = self.replicas.list(key) else { return Some(()) };
         written.sort_unstable();
-        written.dedup();
         let is_written = |target: &Number| written.binary_search(target).is_ok();
         let last = list.backwards().take(written.len());
         let last =

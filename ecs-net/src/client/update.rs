@@ -11,7 +11,7 @@ use crate::protocol::Kind;
 use crate::wire::{Gaps, MESSAGE_OVERHEAD, Number, Outcome, Patch, Reader};
 use crate::{DisconnectReason, GhostId, GhostLeft, HasNet, Protocol};
 
-/// A longer value is decoded only once in a tick, however many changes to it arrive.
+/// A longer value is decoded only once for all of a tick's packets of values, however many changes they have.
 const SHORT_VALUE: usize = 256;
 
 /// A change to a value, as of a tick.

@@ -23,7 +23,7 @@ pub(super) struct Batch<'a> {
     entries: Vec<u8>,
     count: u64,
     gaps: Gaps,
-    lists: ListEdits,
+    lists: ListEdits<'a>,
     /// The ghosts whose values may have to wait for this batch.
     awaiting: Vec<Slot>,
     spawns_left: usize,
@@ -46,7 +46,7 @@ impl<'a> Batch<'a> {
             entries: Vec::new(),
             count: 0,
             gaps: Gaps::default(),
-            lists: ListEdits::default(),
+            lists: ListEdits::new(round.records, connection),
             awaiting: Vec::new(),
             spawns_left: round.limits.max_spawns_per_tick.max(1),
             letters: Vec::new(),
@@ -98,7 +98,7 @@ impl<'a> Batch<'a> {
         put(&mut bytes, self.count);
         bytes.extend_from_slice(&self.entries);
         let before_lists = bytes.len();
-        self.lists.put(&mut bytes, self.connection, self.round.records, &self.view.known);
+        self.lists.put(&mut bytes, &self.view.known);
         if bytes.len() > self.round.limits.max_batch_bytes {
             return Err(DisconnectReason::over_limit("max_batch_bytes"));
         }
@@ -144,7 +144,7 @@ impl<'a> Batch<'a> {
         put(&mut self.entries, record.id.0.generation().into());
         for part in record.parts_for(self.connection).filter(|part| part.is_present) {
             part.put_whole(&mut self.entries);
-            self.lists.send_whole(slot, part);
+            self.lists.send_whole(slot, part, &self.view.known);
         }
         self.entries.push(0);
         self.count += 1;
@@ -183,7 +183,7 @@ impl<'a> Batch<'a> {
                 part.put_whole(bytes);
                 has_new_values |= part.is_present && !part.is_link;
                 if part.is_private && is_handed_over {
-                    self.lists.send_whole(slot, part);
+                    self.lists.send_whole(slot, part, &self.view.known);
                 }
             }
         }

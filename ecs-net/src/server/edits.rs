@@ -8,7 +8,7 @@ use super::backlog::Edits;
 use super::list::{List, ListKey};
 use super::part::Part;
 use super::records::Records;
-use crate::bits::{Bits, Slot};
+use crate::bits::{Bits, Slot, slot_of};
 use crate::wire::{Gaps, number_of, put, put_slice};
 use crate::{ConnectionId, GhostId};
 
@@ -20,45 +20,55 @@ struct Edit {
     placed: Vec<Entity>,
 }
 
-#[derive(Default)]
-pub(super) struct ListEdits {
+/// What a link takes besides its data, if its target is near the one before.
+const LINK_BYTES: usize = 2;
+
+pub(super) struct ListEdits<'a> {
+    records: &'a Records,
+    connection: ConnectionId,
     lists: BTreeMap<ListKey, Edit>,
-    links: usize,
+    link_bytes: usize,
 }
 
-impl ListEdits {
+impl<'a> ListEdits<'a> {
+    pub(super) fn new(records: &'a Records, connection: ConnectionId) -> Self {
+        Self { records, connection, lists: BTreeMap::new(), link_bytes: 0 }
+    }
+
     /// About how many bytes it will take.
     pub(super) fn estimate(&self) -> usize {
-        4 * self.lists.len() + 2 * self.links
+        4 * self.lists.len() + self.link_bytes
     }
 
     /// Does nothing for a part that is no list.
-    pub(super) fn send_whole(&mut self, holder: Slot, part: &Part) {
-        if part.list.is_some() {
+    pub(super) fn send_whole(&mut self, holder: Slot, part: &Part, known: &Bits) {
+        if let Some(list) = &part.list {
             self.lists.entry((holder, part.kind)).or_default().is_whole = true;
+            let sent = list.links.iter().filter(|link| known.contains(slot_of(link.target)));
+            self.link_bytes += sent.map(|link| LINK_BYTES + link.data.len()).sum::<usize>();
         }
     }
 
-    pub(super) fn place(&mut self, list: ListKey, target: Entity) {
-        self.lists.entry(list).or_default().placed.push(target);
-        self.links += 1;
+    pub(super) fn place(&mut self, key @ (holder, kind): ListKey, target: Entity) {
+        self.lists.entry(key).or_default().placed.push(target);
+        let data = || {
+            let list = self.records.get(holder).list(kind, self.connection)?;
+            Some(list.links[list.position(target)?].data.len())
+        };
+        self.link_bytes +=
+            LINK_BYTES + self.records.has_link_data.then(data).flatten().unwrap_or(0);
     }
 
     pub(super) fn add(&mut self, holder: Slot, Edits { dropped, placed }: Edits) {
-        self.links += dropped.len();
+        self.link_bytes += LINK_BYTES * dropped.len();
         for (kind, target) in dropped {
             self.lists.entry((holder, kind)).or_default().dropped.push(target);
         }
         placed.into_iter().for_each(|(kind, target)| self.place((holder, kind), target));
     }
 
-    pub(super) fn put(
-        &self,
-        bytes: &mut Vec<u8>,
-        connection: ConnectionId,
-        records: &Records,
-        known: &Bits,
-    ) {
+    pub(super) fn put(&self, bytes: &mut Vec<u8>, known: &Bits) {
+        let Self { records, connection, .. } = *self;
         let is_known = |target: &Entity| records.is_among(known, *target);
         let (mut holders, mut positions) = (Gaps::default(), Vec::new());
         // A pass of its own lets the cache misses on the lists overlap.

@@ -13,6 +13,9 @@ use crate::wire::{Outcome, Reader};
 /// The longest that a packet is remembered, even where there is no time-out.
 const MAX_MEMORY: u64 = 4096;
 
+/// How often, on average, the acknowledgements of one tick may name each packet. Any more are ignored.
+const MAX_REPEATS: usize = 16;
+
 /// What must be sent again if a packet is lost.
 #[derive(Default)]
 pub(super) struct Cargo {
@@ -38,6 +41,8 @@ pub(super) struct Flight {
     judged: usize,
     /// The tick of the newest packet that is acknowledged.
     newest_acknowledged: u64,
+    /// How many packets the acknowledgements since the last tick have named, with repeats.
+    named: usize,
     pub(super) pace: Pace,
 }
 
@@ -82,6 +87,11 @@ impl Flight {
                 .ok_or_else(never_sent)?;
             let kept =
                 start.saturating_sub(first_kept) as usize..next.saturating_sub(first_kept) as usize;
+            // An honest client names each a few times. A flood of long ranges must not cost a walk for each.
+            self.named += kept.len();
+            if self.named > MAX_REPEATS * self.sent.len() {
+                break;
+            }
             for sent in self.sent.range_mut(kept).filter(|sent| !sent.is_acknowledged) {
                 // One sample for each tick, however many packets it had.
                 if timed.replace(sent.tick) != Some(sent.tick) {
@@ -102,6 +112,7 @@ impl Flight {
         budget: usize,
         mut lost: impl FnMut(u64, Cargo),
     ) {
+        self.named = 0;
         let timeout = timeout.min(MAX_MEMORY);
         let patience = self.pace.patience().min(timeout);
         let due = self.sent.range_mut(self.judged..);

@@ -23,7 +23,7 @@ pub(super) struct Mailbag {
     /// How many of the first one's names need no more waiting for.
     pub(super) names_passed: usize,
     pub(super) bytes: usize,
-    unreliable: VecDeque<Arc<Letter>>,
+    unreliable: Vec<Arc<Letter>>,
     unreliable_bytes: usize,
 }
 
@@ -46,25 +46,23 @@ impl Mailbag {
         Some(letter)
     }
 
-    /// Drops it if the tick's unreliable messages have reached `budget`.
+    /// Drops it if it can never fit in `budget` beside the tick's earlier ones.
     pub(super) fn push_unreliable(&mut self, letter: Arc<Letter>, budget: usize) {
-        if self.unreliable_bytes < budget {
+        if self.unreliable_bytes + letter.bytes.len() + chunk::HEADER < budget {
             self.unreliable_bytes += letter.bytes.len() + chunk::HEADER;
-            self.unreliable.push_back(letter);
+            self.unreliable.push(letter);
         }
     }
 
-    /// Packs unreliable messages, in order, for as long as that leaves `spare` bytes of the budget.
+    /// Packs each unreliable message that leaves `spare` bytes of the budget.
     pub(super) fn pack_unreliable(&mut self, packer: &mut Packer<'_>, spare: usize) {
-        let mut add = |letter: &mut Arc<Letter>| packer.add(chunk::MESSAGE, &letter.bytes, spare);
-        while self.unreliable.pop_front_if(&mut add).is_some() {}
+        self.unreliable.retain(|letter| !packer.add(chunk::MESSAGE, &letter.bytes, spare));
     }
 
     /// Packs those that still fit, and drops the others, which would be stale by the next tick.
     pub(super) fn finish_unreliable(&mut self, packer: &mut Packer<'_>) {
-        self.unreliable
-            .drain(..)
-            .for_each(|letter| _ = packer.add(chunk::MESSAGE, &letter.bytes, 0));
+        self.pack_unreliable(packer, 0);
+        self.unreliable.clear();
         self.unreliable_bytes = 0;
     }
 }

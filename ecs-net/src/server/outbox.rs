@@ -128,6 +128,7 @@ impl Outbox {
         backlog.admit(importance);
         backlog.shrink();
 
+        arrivals.retain(|&slot| relevant.contains(slot));
         if arrivals.len() > LONG_LIST && !records.long_lists.is_empty() {
             arrivals.sort_by_cached_key(|&slot| place_in_long_list(records, slot, connection));
         }
@@ -193,7 +194,8 @@ impl Outbox {
         let room = packer.room().saturating_sub(stream.unsent());
         // Leave room for headers and for the last entry, or the batch would be whole only in the next tick.
         let room = room - (room / 32 + 64).min(room / 2);
-        let room = room.min(window.saturating_sub(stream.len()));
+        let room =
+            room.min(window.saturating_sub(stream.len())).min(round.limits.max_batch_bytes / 2 + 1);
         let result = match room != 0
             && (has_batch(view) || !spawns.is_empty() || mailbag.first().is_some())
         {

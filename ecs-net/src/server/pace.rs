@@ -6,6 +6,8 @@ use crate::wire::MAX_PACKET;
 const FIRST_PATIENCE: u64 = 24;
 /// The rate is judged by the packets of so many ticks at a time.
 const SPAN: u64 = 4;
+/// A connection that sends little keeps this much for a burst, if its budget allows, when a packet is lost.
+const AMPLE_RATE: usize = 32 << 10;
 /// How many packets the share of lost ones is averaged over.
 const LOSS_PACKETS: f32 = 128.0;
 
@@ -60,16 +62,17 @@ impl Pace {
     /// After loss, the rate is what got through and a little more. On a narrow link, it so stays just above what the
     /// link carries. The few percent that a radio loses at any rate do not slow it.
     pub(super) fn adjust(&mut self, judged: u64, tick: u64, budget: usize) {
-        if self.first.take_if(|first| *first + SPAN <= judged + 1).is_none() {
-            return;
-        }
+        let Some(first) = self.first.take_if(|first| *first + SPAN <= judged + 1) else { return };
         let (arrived, lost) = (std::mem::take(&mut self.arrived), std::mem::take(&mut self.lost));
         let old = self.rate(budget);
         let factor = match lost {
             0 => 1.5,
             _ => (arrived as f64 / (arrived + lost) as f64 * 1.0625).max(0.5),
         };
-        let new = ((old as f64 * factor) as usize).saturating_add(MAX_PACKET / 4);
+        // A budget that is far above what was sent would take too many steps to come down from.
+        let sent = (arrived + lost) / (judged + 1 - first) as usize;
+        let from = if lost == 0 { old } else { old.min(sent.saturating_mul(2).max(AMPLE_RATE)) };
+        let new = ((from as f64 * factor) as usize).saturating_add(MAX_PACKET / 4);
         self.rate = (new < budget).then_some(new);
         if self.rate(budget) != old {
             self.since = tick;

@@ -56,6 +56,8 @@ pub(super) struct Records {
     pub(super) listed: Listings,
     /// The slots whose records have, or have had, a list that is long.
     pub(super) long_lists: Bits,
+    /// Whether any list of the protocol is more than its targets.
+    pub(super) has_link_data: bool,
     codec: WireCodec,
     buffer: Vec<u8>,
     targets: Vec<Entity>,
@@ -76,6 +78,7 @@ impl Records {
             postponed: vec![Vec::new(); protocol.kinds.len()],
             listed: Listings::default(),
             long_lists: Bits::default(),
+            has_link_data: protocol.kinds.iter().filter_map(Kind::list).any(|list| !list.is_bare),
             codec: protocol.limits.codec(),
             buffer: Vec::new(),
             targets: Vec::new(),

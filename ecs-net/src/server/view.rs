@@ -14,7 +14,9 @@ pub(super) struct View {
     pub(super) known: Bits,
     /// The ghosts to remove, each with whether it is destroyed.
     pub(super) removals: Vec<(GhostId, bool)>,
-    /// The ghosts that became relevant in this tick, until they are queued.
+    /// The ghosts that have just become relevant, until `hold_arrivals` takes their records, and then until they are
+    /// queued. A game may work out relevancy more often than it sends.
+    unheld: Vec<Slot>,
     pub(super) arrivals: Vec<Slot>,
     pub(super) backlog: Backlog,
 }
@@ -40,16 +42,18 @@ impl View {
                 records.release(slot);
             }
             self.relevant.set_word(page, kept);
-            self.arrivals.extend(ones(page, wanted & !kept));
+            self.unheld.extend(ones(page, wanted & !kept));
         }
     }
 
     /// Call after `update` on every view, since a new ghost may reuse the slot of one that has ended.
     pub(super) fn hold_arrivals(&mut self, ghosts: &Ghosts, records: &mut Records) {
-        self.arrivals.retain(|&slot| {
-            let id = ghosts.id(slot).filter(|_| self.relevant.set(slot, true));
-            id.map(|id| records.hold(slot, id)).is_some()
-        });
+        for slot in std::mem::take(&mut self.unheld) {
+            if let Some(id) = ghosts.id(slot).filter(|_| self.relevant.set(slot, true)) {
+                records.hold(slot, id);
+                self.arrivals.push(slot);
+            }
+        }
     }
 
     /// Whether a ghost's spawn has yet to be sent.

@@ -12,7 +12,7 @@ pub(crate) const TICK: Duration = Duration::from_micros(16_667);
 
 pub(crate) struct Side {
     pub(crate) world: World<Game>,
-    schedule: Schedule<Game>,
+    pub(crate) schedule: Schedule<Game>,
 }
 
 impl Side {

@@ -104,3 +104,34 @@ fn an_important_ghost_overtakes_a_join_at_any_stage() {
         assert!(session.replica(urgent).is_some());
     }
 }
+
+#[test]
+fn a_join_is_cut_into_batches_that_are_within_their_limit() {
+    let mut session = Session::limited(1, |limits| {
+        (limits.bytes_per_tick, limits.max_batch_bytes) = (usize::MAX, 4000);
+    });
+    let targets: Vec<_> = session.world().spawn_batch((0..1000).map(|_| Ghost)).collect();
+    session.settle();
+    // Each has few bytes of its own, and many links to ghosts that the client has.
+    let holder = || (Ghost, GhostOwner(FIRST), Watches(targets.iter().copied().collect()));
+    session.world().spawn_batch((0..20).map(|_| holder()));
+    session.settle();
+}
+
+#[test]
+fn a_server_may_send_less_often_than_it_ticks() {
+    let mut session = Session::new(1);
+    let mut ticks = 0;
+    session.server.schedule.group(groups::SEND).run_if(move || {
+        ticks += 1;
+        ticks % 3 == 0
+    });
+    for _ in 0..10 {
+        let ghosts: Vec<_> = session.world().spawn_batch((0..100).map(|_| Ghost)).collect();
+        session.run(1);
+        session.world().despawn(ghosts[0]);
+    }
+    session.run(3);
+    session.settle();
+    assert_eq!(session.client(0).len(), 990);
+}

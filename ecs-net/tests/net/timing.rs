@@ -102,3 +102,14 @@ fn resends_show_in_the_statistics() {
     assert!((15_000..60_000).contains(&bytes_resent), "{bytes_resent}");
     assert!((300_000..335_000).contains(&(bytes_sent - bytes_resent)), "{bytes_sent}");
 }
+
+#[test]
+fn a_boundless_budget_soon_comes_down_to_a_narrow_link() {
+    let mut session = Session::limited(1, |limits| limits.bytes_per_tick = usize::MAX);
+    session.simulate(Conditions::new().latency(TICK));
+    session.world().spawn_batch((0..500).map(|_| (Ghost, Pose([0.0; 10]))));
+    session.settle();
+    set_conditions(&mut session, Conditions::new().latency(TICK).bandwidth(240_000, 8000));
+    flood(&mut session, 80);
+    assert!(flood(&mut session, 40) < 6000);
+}

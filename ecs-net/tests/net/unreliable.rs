@@ -76,3 +76,17 @@ fn those_past_the_budget_or_the_rate_are_dropped_and_the_connection_stays() {
         assert!(session.replica(ghost).is_some());
     }
 }
+
+#[test]
+fn one_that_is_larger_than_the_budget_holds_up_no_other() {
+    let mut session = Session::limited(1, |limits| limits.bytes_per_tick = 500);
+    session.settle();
+    for len in [600, 10] {
+        session.net().send_unreliable(FIRST, Shout(Entity::DANGLING, "x".repeat(len))).unwrap();
+    }
+    session.run(1);
+    assert_eq!(
+        Vec::from_iter(session.players[0].side.take::<Shout>().iter().map(|it| it.1.len())),
+        [10]
+    );
+}
