@@ -103,6 +103,13 @@ pub enum BuildError {
         /// The plugin's type.
         plugin: &'static str,
     },
+    /// A plugin's settings are wrong.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    InvalidSettings {
+        /// What is wrong, and what to do.
+        reason: String,
+    },
     /// A [pack](crate::WorldBuilder::pack) cannot have this component.
     #[error("`{component}` cannot be in this pack: {reason}")]
     #[non_exhaustive]

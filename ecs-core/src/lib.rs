@@ -150,5 +150,5 @@ pub mod __private {
         At, Declared, Description, Registry, Role, TypeFacets, TypeInfo, WorldEntry, WorldFacets,
     };
     pub use crate::remap::SkippedIds;
-    pub use crate::world::SpawnGroup;
+    pub use crate::world::{Replay, SpawnGroup, sparing};
 }

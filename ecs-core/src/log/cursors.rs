@@ -76,6 +76,20 @@ impl SystemCursors {
             .map(|place| (&*place.name, place.value.load(Relaxed)))
     }
 
+    /// Puts each reader of events at the start of its log, and tells `note` its place and where it stood.
+    pub(crate) fn reset_event_readers(&mut self, mut note: impl FnMut(usize, u64)) {
+        for &at in self.readers.range(..LogId::Removed(0)).flat_map(|(_, places)| places) {
+            note(at, core::mem::take(self.places[at].value.get_mut()));
+        }
+    }
+
+    /// Does nothing for a place that a load has dropped.
+    pub(crate) fn set(&mut self, place: usize, value: u64) {
+        if let Some(place) = self.places.get_mut(place) {
+            *place.value.get_mut() = value;
+        }
+    }
+
     /// Drops the unclaimed places at the end, so that repeated loads do not accumulate them.
     #[cfg(feature = "serde")]
     pub(crate) fn forget_unclaimed(&mut self) {

@@ -12,7 +12,8 @@ use super::tuple::TupleCheck;
 use super::{GroupLabel, Label, Threading};
 use crate::command::Pending;
 use crate::registry::Schema;
-use crate::system::{BoxedSystem, Failure, QueryCheck, System, SystemOutput};
+use crate::report::FailedSystem;
+use crate::system::{BoxedSystem, Failure, QueryCheck, System, SystemOutput, SystemResult};
 use crate::world::World;
 
 /// When a system or group runs.
@@ -50,11 +51,16 @@ pub struct Group<S: Schema> {
     pub(super) timing: Timing<S>,
     pub(super) fixed: Option<FixedStep<S>>,
     max_steps: u64,
+    driver: Option<Driver<S>>,
     /// In the order they were added.
     pub(super) children: Vec<Child<S>>,
     /// In the order they run.
     pub(super) steps: Vec<Step>,
 }
+
+/// Runs a group, which is its second argument, as often as it likes.
+type Driver<S> =
+    Box<dyn FnMut(&mut World<S>, &mut dyn FnMut(&mut World<S>)) -> SystemResult + Send>;
 
 pub(super) enum Child<S: Schema> {
     System(Box<Scheduled<S>>),
@@ -122,6 +128,7 @@ impl<S: Schema> Group<S> {
             timing: Timing::new(),
             fixed: None,
             max_steps: u64::MAX,
+            driver: None,
             children,
             steps,
         }
@@ -217,6 +224,19 @@ impl<S: Schema> Group<S> {
         self
     }
 
+    /// Leaves it to `driver` how often the group runs, and what happens in between. Its error is reported under the
+    /// group's name.
+    #[doc(hidden)]
+    pub fn __drive(
+        &mut self,
+        driver: impl FnMut(&mut World<S>, &mut dyn FnMut(&mut World<S>)) -> SystemResult
+        + Send
+        + 'static,
+    ) -> &mut Self {
+        self.driver = Some(Box::new(driver));
+        self
+    }
+
     pub(super) fn first_name(&self) -> &'static str {
         self.children.first().map_or("", Child::name)
     }
@@ -246,17 +266,25 @@ impl<S: Schema> Group<S> {
             return;
         }
         let due = self.fixed.as_mut().map(|fixed| fixed.take_steps(self.name, world, pending));
-        for _ in 0..due.map_or(1, |steps| steps.min(self.max_steps)) {
-            for step in &mut self.steps {
+        let Self { name, max_steps, driver, children, steps, .. } = self;
+        let mut run_once = |world: &mut World<S>| {
+            for step in steps.iter_mut() {
                 match step {
-                    Step::Stage(stage) => stage.run(&mut self.children, world, pending, threading),
-                    Step::Group(at) => {
-                        self.children[*at].group_mut().run(world, pending, threading)
-                    }
+                    Step::Stage(stage) => stage.run(children, world, pending, threading),
+                    Step::Group(at) => children[*at].group_mut().run(world, pending, threading),
                     Step::Flush => pending.flush(world),
                 }
             }
             pending.flush(world);
+        };
+        for _ in 0..due.map_or(1, |steps| steps.min(*max_steps)) {
+            let Some(driver) = driver else {
+                run_once(world);
+                continue;
+            };
+            if let Err(error) = driver(world, &mut run_once) {
+                world.report.add_error(FailedSystem { system: name, error });
+            }
         }
     }
 

@@ -61,6 +61,7 @@ impl<S: Schema> WorldBuilder<S> {
             event_types: S::registry().types(Role::Event),
             watched: watched.into(),
             shields: Vec::new(),
+            sparing: None,
             chain_limit: DEFAULT_CHAIN_LIMIT,
             victims: Vec::new(),
             command_source: "",
@@ -161,6 +162,12 @@ impl<S: Schema> WorldBuilder<S> {
     pub fn first_generation(mut self, generation: NonZeroU32) -> Self {
         self.world.tables.entities_mut().first_generation = generation;
         self
+    }
+
+    /// For a plugin: makes `build` fail.
+    #[doc(hidden)]
+    pub fn __refuse(self, reason: alloc::string::String) -> Self {
+        self.fail(BuildError::InvalidSettings { reason })
     }
 
     pub(crate) fn fail(mut self, error: BuildError) -> Self {

@@ -17,7 +17,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 pub(crate) use builder::Installed;
 pub use builder::WorldBuilder;
-pub use change::{Cause, DynamicBundle, Hook, SpawnBatch, SpawnGroup, Victims};
+pub use change::{Cause, DynamicBundle, Hook, Replay, SpawnBatch, SpawnGroup, Victims, sparing};
 pub use copy::{Cloneable, Restorable, Restored, Snapshot};
 pub use debug::EntityDebug;
 pub use extend::{BuilderExt, Edit, WorldExt};
@@ -31,7 +31,7 @@ use crate::raw::bundle::{Bundle, BundleView, BundleWriter};
 use crate::raw::tables::{CodePath, Events, OwnerStates, Resources, Tables};
 use crate::registry::{Schema, Stores, StoresResource, TypeInfo};
 use crate::report::Report;
-use change::{Hooks, Observers, Required, States};
+use change::{Hooks, Observers, Required, Sparing, States};
 use copy::Cloning;
 use run::RunClaims;
 
@@ -60,6 +60,8 @@ pub struct World<S: Schema> {
     watched: Box<[u64]>,
     /// The components whose holders no owner may despawn.
     shields: Vec<usize>,
+    /// Set while some despawns are turned into something that can be undone.
+    sparing: Option<Sparing<S>>,
     /// How deep or wide a chain of hooks or observers may get.
     pub(crate) chain_limit: u64,
 

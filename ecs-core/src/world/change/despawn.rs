@@ -11,7 +11,7 @@ use crate::support::{on_unwind, run_to_end};
 use crate::world::{Cause, World};
 
 /// The entities that a despawn is going to end.
-pub struct Victims<'a>(&'a mut Vec<Entity>);
+pub struct Victims<'a>(pub(super) &'a mut Vec<Entity>);
 
 impl Victims<'_> {
     /// Adds an entity. One that is dead or already a victim is ignored.
@@ -53,17 +53,22 @@ impl<S: Schema> World<S> {
                 owned[kept] = found;
                 kept += 1;
             }
-            for word in 0..Tables::<S>::TYPE_WORDS {
-                let types = self.tables.types_of::<S>(found, word, self.watched[word]).0;
-                for owner in
-                    Ones(types).filter_map(|bit| self.components[word * PAGE + bit].owner.as_ref())
-                {
-                    (owner.add_victims)(self, found, &mut Victims(&mut owned));
-                }
-            }
+            self.add_victims_of(found, &mut Victims(&mut owned));
         }
         owned.truncate(kept);
         owned
+    }
+
+    /// Asks the owners of a live entity's components who would die with it.
+    pub(super) fn add_victims_of(&self, entity: Entity, victims: &mut Victims<'_>) {
+        for word in 0..Tables::<S>::TYPE_WORDS {
+            let types = self.tables.types_of::<S>(entity, word, self.watched[word]).0;
+            for owner in
+                Ones(types).filter_map(|bit| self.components[word * PAGE + bit].owner.as_ref())
+            {
+                (owner.add_victims)(self, entity, victims);
+            }
+        }
     }
 
     #[inline(never)]
@@ -115,6 +120,9 @@ impl<S: Schema> World<S> {
         let finish = |(victims, world): &mut Work<'_, S>| {
             world.midway(true, |world| world.end_victims(victims))
         };
+        if self.sparing.is_some() {
+            self.spare_victims();
+        }
         let mut work = (core::mem::take(&mut self.victims), &mut *self);
         on_unwind(&mut work, prepare, finish);
         run_to_end(&mut work, finish);

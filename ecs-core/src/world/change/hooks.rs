@@ -171,6 +171,8 @@ pub(crate) struct Hooks<S: Schema> {
     pub(in crate::world) enclosing: Weak<()>,
     /// Set if the enclosing call is `batch`, whose cause overrides that of each call inside it.
     pub(in crate::world) enclosing_cause: Option<Cause>,
+    /// What hooks are told during a replay. Unlike a batch, that does not change when they run.
+    pub(in crate::world) forced_cause: Option<Cause>,
 }
 
 #[inline(always)]
@@ -189,6 +191,7 @@ impl<S: Schema> Hooks<S> {
             cause: Cause::Insert,
             enclosing: Weak::new(),
             enclosing_cause: None,
+            forced_cause: None,
         }
     }
 
@@ -321,6 +324,7 @@ impl<S: Schema> World<S> {
         cause: Cause,
         work: impl FnOnce(&mut Hook<'_, S>),
     ) {
+        let cause = self.hooks.forced_cause.unwrap_or(cause);
         let mut queued = core::mem::take(&mut self.hooks.queued);
         work(&mut Hook { world: self, queued: &mut queued, entity, cause });
         self.hooks.queued = queued;

@@ -11,6 +11,7 @@ mod observers;
 mod required;
 mod settle;
 mod spawn;
+mod speculate;
 mod states;
 mod unspawn;
 
@@ -24,5 +25,7 @@ pub use hooks::{Cause, Hook};
 pub(crate) use observers::Observers;
 pub(super) use required::Required;
 pub use spawn::SpawnBatch;
+pub(super) use speculate::Sparing;
+pub use speculate::{Replay, sparing};
 pub(crate) use states::States;
 pub(crate) use unspawn::Mark;

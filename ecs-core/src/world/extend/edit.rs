@@ -141,7 +141,7 @@ impl<'w, S: Schema, O> Edit<'w, S, O> {
     /// Despawns `entity` once the rest of the running call's changes are made.
     #[inline]
     pub fn despawn_later(&mut self, entity: Entity) {
-        if !self.world.is_shielded(entity) {
+        if !self.world.is_shielded(entity) || self.world.is_spared(entity) {
             self.world.victims.push(entity);
         }
     }
