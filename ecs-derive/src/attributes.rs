@@ -23,7 +23,8 @@ pub(crate) fn parse_options(
             let mut keys = known.iter().chain(&["crate"]);
             let Some(&key) = keys.clone().find(|key| meta.path.is_ident(key)) else {
                 let found = quote::ToTokens::to_token_stream(&meta.path);
-                let keys: Vec<String> = keys.by_ref().map(|key| format!("`{key}`")).collect();
+                let keys = keys.by_ref().filter(|key| !key.starts_with("__"));
+                let keys: Vec<String> = keys.map(|key| format!("`{key}`")).collect();
                 let keys = keys.join(", ");
                 return Err(meta.error(format!("unknown {name} option `{found}`; use {keys}")));
             };

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::{DeriveInput, LitInt, Path, Result};
+use syn::{DeriveInput, LitInt, LitStr, Path, Result};
 
 use crate::attributes::{core_path, only_on_type, parse_options, thread_safe};
 use crate::component::tracking;
@@ -18,18 +18,21 @@ pub(crate) fn derive_event(input: &DeriveInput) -> Result<TokenStream> {
 
 pub(crate) fn derive_resource(input: &DeriveInput) -> Result<TokenStream> {
     only_on_type(input, "resource")?;
-    let (mut stored, mut track) = (Stored::default(), false);
-    let keys = [&["track"][..], &Stored::KEYS].concat();
+    let (mut stored, mut track, mut hint) = (Stored::default(), false, None);
+    let keys = [&["track", "__hint"][..], &Stored::KEYS].concat();
     let core = parse_options(input, "resource", &keys, |key, meta| {
         match key {
             "track" => track = true,
+            // For a resource that only a plugin can make: how to get it a value.
+            "__hint" => hint = Some(meta.value()?.parse::<LitStr>()?),
             _ => stored.parse(key, meta)?,
         }
         Ok(())
     })?;
     let core = core.unwrap_or_else(core_path);
     let tracking = tracking(&core, track);
-    implement(input, &core, "Resource", &stored, &quote!(type __Tracking = #tracking;))
+    let hint = hint.map(|hint| quote!(const __HINT: &'static str = #hint;));
+    implement(input, &core, "Resource", &stored, &quote!(type __Tracking = #tracking; #hint))
 }
 
 pub(crate) fn derive_element(input: &DeriveInput) -> Result<TokenStream> {

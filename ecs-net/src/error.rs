@@ -51,6 +51,9 @@ pub enum SendError {
     /// The client is not connected.
     #[error("the client is not connected")]
     NotConnected,
+    /// This type is not the input of the protocol's prediction.
+    #[error("`{0}` is not the protocol's input: name it with `Prediction::input`")]
+    NotTheInput(&'static str),
     /// The server has no such connection.
     #[error("the server has no {0}")]
     UnknownConnection(ConnectionId),
@@ -65,7 +68,7 @@ pub enum SendError {
         name: String,
         /// Its size in bytes.
         size: usize,
-        /// `max_value_bytes` or `max_message_bytes`, or 1,024 for an unreliable message.
+        /// `max_value_bytes` or `max_message_bytes`, 1,024 for an unreliable message, or 256 for an input.
         limit: usize,
     },
     /// More than `max_queued_bytes` of messages are waiting.

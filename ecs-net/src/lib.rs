@@ -36,6 +36,8 @@
 //! ```
 
 #![forbid(unsafe_code)]
+// The protocol has a few places for prediction to join in, which nothing calls without it.
+#![cfg_attr(not(feature = "prediction"), allow(dead_code))]
 
 mod bits;
 mod client;
@@ -44,6 +46,8 @@ mod few;
 pub mod forms;
 mod ghost;
 mod limits;
+#[cfg(feature = "prediction")]
+pub mod prediction;
 mod protocol;
 mod relevancy;
 mod server;
@@ -83,6 +87,9 @@ pub mod groups {
     pub const RECEIVE: &str = "receive";
     /// Empty, for the game's systems.
     pub const GAMEPLAY: &str = "gameplay";
+    /// Only with prediction, and then empty, for the systems that both sides run. A server runs it once a tick, and a
+    /// client as often as its clock and its rollbacks ask.
+    pub const SIMULATE: &str = "simulate";
     /// Empty. Systems here see the commands of gameplay applied, and may still edit relevancy.
     pub const FLUSH: &str = "flush";
     /// On a server: places ghosts in sectors, and works out who receives what.
@@ -99,6 +106,8 @@ pub enum NetGroup {
     Receive,
     /// [`groups::GAMEPLAY`].
     Gameplay,
+    /// [`groups::SIMULATE`].
+    Simulate,
     /// [`groups::FLUSH`].
     Flush,
     /// [`groups::RELEVANCY`].
@@ -112,6 +121,7 @@ impl ecs_core::schedule::GroupLabel for NetGroup {
         match self {
             Self::Receive => groups::RECEIVE,
             Self::Gameplay => groups::GAMEPLAY,
+            Self::Simulate => groups::SIMULATE,
             Self::Flush => groups::FLUSH,
             Self::Relevancy => groups::RELEVANCY,
             Self::Send => groups::SEND,
@@ -150,10 +160,12 @@ fn prepare<S: HasNet>(
     schedule: &mut ecs_core::Schedule<S>,
     protocol: &Protocol<S>,
 ) -> ecs_core::WorldBuilder<S> {
-    use groups::{FLUSH, GAMEPLAY, RECEIVE, RELEVANCY, SEND};
+    use groups::{FLUSH, GAMEPLAY, RECEIVE, RELEVANCY, SEND, SIMULATE};
 
+    let mut all = vec![RECEIVE, GAMEPLAY, SIMULATE, FLUSH, RELEVANCY, SEND];
+    all.retain(|&group| group != SIMULATE || protocol.is_predicted());
     // The game may have made one of them already.
-    for [earlier, later] in [RECEIVE, GAMEPLAY, FLUSH, RELEVANCY, SEND].array_windows() {
+    for [earlier, later] in all.array_windows() {
         schedule.group(earlier).before(*later);
         schedule.group(later);
     }
@@ -161,4 +173,9 @@ fn prepare<S: HasNet>(
     let builder = links.fold(builder, |builder, link| (link.check_pairing)(builder));
     let builder = builder.default_resource(Server::default()).default_resource(Client::default());
     builder.default_resource(Relevancy::default()).default_resource(Sectors::default())
+}
+
+/// For state that several systems share, which never run at once.
+fn lock<T: ?Sized>(shared: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

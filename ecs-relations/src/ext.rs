@@ -91,6 +91,23 @@ pub fn merge<S: Stores<T>, T: Link>(
     Ok(data.into_iter().map(overwrite).collect())
 }
 
+/// A value that is in no world, with each target replaced by what `map` gives, or left out. `None` if a world would
+/// not keep what is left.
+#[doc(hidden)]
+pub fn map_targets<T: Link>(mut value: T, map: impl Fn(Entity) -> Option<Entity>) -> Option<T> {
+    let is_kept = match value.field_mut().view_mut() {
+        FieldMut::One(link) => map(*link).map(|target| *link = target).is_some(),
+        FieldMut::Many(links) => {
+            if links.iter().any(|target| map(target) != Some(target)) {
+                let mut old = core::mem::take(links);
+                *links = old.take_all().filter_map(|(to, data)| Some((map(to)?, data))).collect();
+            }
+            T::HAS_DATA || !links.is_empty()
+        }
+    };
+    is_kept.then_some(value)
+}
+
 /// Moves the links to `targets` to the start of a list, in that order. It costs as much as the list is long.
 #[doc(hidden)]
 pub fn put_first<S: Stores<T>, T: Link>(world: &mut World<S>, holder: Entity, targets: &[Entity]) {

@@ -3,6 +3,7 @@
 use ecs_core::ext::WorldExt;
 use ecs_core::prelude::*;
 
+use super::journal;
 use super::replicas::{Key, PART_OVERHEAD, Part};
 use super::update::{Change, Update};
 use crate::wire::{Gaps, Number, Outcome, Reader, ghost_of};
@@ -32,7 +33,7 @@ impl<S: HasNet> Update<'_, S> {
         }
 
         let Entries { spawns, removed, changes } = self.read_entries(&mut bytes, tick)?;
-        spawns.into_iter().try_for_each(|ghost| self.spawn(ghost))?;
+        spawns.into_iter().try_for_each(|ghost| self.spawn(ghost, tick))?;
         // A link type goes after its links, and only if it has none to the client's own entities.
         let mut emptied = Vec::new();
         for key in removed {
@@ -41,7 +42,7 @@ impl<S: HasNet> Update<'_, S> {
                 targets.into_iter().for_each(|target| self.drop_link(key, target));
                 match self.protocol.kinds[key.1].link {
                     Some(_) => emptied.push(key),
-                    None => self.remove_part(key),
+                    None => self.remove_part(key, tick),
                 }
             }
         }
@@ -52,7 +53,7 @@ impl<S: HasNet> Update<'_, S> {
             let kind = usize::try_from(bytes.number()?).unwrap_or(usize::MAX);
             self.edit_list((holder, kind), is_reset, holders, &mut bytes)?;
         }
-        emptied.into_iter().for_each(|key| self.remove_part(key));
+        emptied.into_iter().for_each(|key| self.remove_part(key, tick));
         self.release(tick)?;
         self.refresh()
     }
@@ -89,21 +90,23 @@ impl<S: HasNet> Update<'_, S> {
         Ok(entries)
     }
 
-    fn spawn(&mut self, ghost: GhostId) -> Outcome {
+    fn spawn(&mut self, ghost: GhostId, tick: u64) -> Outcome {
         let ghosts = &self.replicas.ghosts;
         if ghosts.contains_key(&crate::wire::number_of(ghost)) {
             return Err(DisconnectReason::malformed("a ghost is spawned twice"));
         }
         let count = ghosts.len() - usize::from(ghosts.contains_key(&0));
-        let entity = match ghost {
-            GhostId::WORLD => Some(Entity::DANGLING),
-            _ if count < self.protocol.limits.max_ghosts => {
-                self.world.try_spawn((Ghost, ghost)).ok()
-            }
-            _ => None,
+        let predicted = self.replicas.journal.takeovers.remove(&ghost);
+        let predicted = predicted.filter(|&entity| self.world.is_alive(entity));
+        let entity = match (ghost, predicted) {
+            (GhostId::WORLD, _) => Some(Entity::DANGLING),
+            _ if count >= self.protocol.limits.max_ghosts => None,
+            (_, Some(entity)) => self.world.insert(entity, ghost).ok().map(|()| entity),
+            (_, None) => self.world.try_spawn((Ghost, ghost)).ok(),
         };
-        self.replicas
-            .bind(ghost, entity.ok_or_else(|| DisconnectReason::over_limit("max_ghosts"))?);
+        let entity = entity.ok_or_else(|| DisconnectReason::over_limit("max_ghosts"))?;
+        self.replicas.bind(ghost, entity, predicted.is_some());
+        self.note(entity, tick, journal::Change::Arrived);
         Ok(())
     }
 
@@ -114,14 +117,20 @@ impl<S: HasNet> Update<'_, S> {
                 self.replicas.note_departure(ghost, entity, tick);
                 self.left.push(GhostLeft { ghost, entity, is_destroyed });
             }
+            self.note(entity, tick, journal::Change::Left { is_destroyed });
             self.drop_dead_links(number, entity);
         }
         self.replicas.forget(number);
     }
 
-    fn remove_part(&mut self, (ghost, kind): Key) {
-        if let Some(entity) = self.replicas.entity_at(ghost) {
-            (self.protocol.kinds[kind].remove)(self.world, entity);
+    fn remove_part(&mut self, (ghost, at): Key, tick: u64) {
+        let Some(replica) = self.replicas.ghosts.get(&ghost) else { return };
+        let (Some(entity), kind) = (replica.entity, &self.protocol.kinds[at]) else { return };
+        if !kind.is_left_to_prediction(replica.is_predicted) {
+            (kind.remove)(self.world, entity);
+        }
+        if kind.is_sampled {
+            self.note(entity, tick, journal::Change::Removed { kind: at });
         }
     }
 

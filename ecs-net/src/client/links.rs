@@ -13,11 +13,7 @@ impl<S: HasNet> Update<'_, S> {
     /// The part of `target` that holds the other end of a link.
     fn far_end(&self, kind: usize, target: Number) -> Option<Key> {
         let opposite = self.protocol.kinds[kind].link.as_ref()?.opposite;
-        let mut kinds = self.protocol.kinds.iter();
-        Some((
-            target,
-            kinds.position(|kind| kind.about.type_id == opposite && !kind.is_resource())?,
-        ))
+        Some((target, self.protocol.position_of(opposite)?))
     }
 
     fn is_loose(&self, kind: usize) -> bool {
@@ -55,6 +51,35 @@ impl<S: HasNet> Update<'_, S> {
             self.unlink(key, Some(entity));
             self.replicas.edited.entry(key).or_default();
         }
+    }
+
+    /// Undoes what prediction has done to a ghost's links. The next `refresh` completes that.
+    pub(super) fn mend_links(&mut self, ghost: Number) {
+        let Some(holder) = self.replicas.entity_at(ghost) else { return };
+        for (at, kind) in self.protocol.kinds.iter().enumerate().filter(|(_, it)| it.is_predicted) {
+            let (Some(link), key) = (&kind.link, (ghost, at)) else { continue };
+            for target in (link.targets)(self.world, holder) {
+                let Some(number) = self.replicas.to_server.get(target).map(GhostId).map(number_of)
+                else {
+                    continue;
+                };
+                // The far end alone may have it, if this one is private.
+                let far = self.far_end(at, number).filter(|_| kind.is_private);
+                if !(self.replicas.claims(key, number)
+                    || far.is_some_and(|far| self.replicas.claims(far, ghost)))
+                {
+                    (link.unlink)(self.world, holder, target);
+                }
+            }
+            for target in Vec::from_iter(self.replicas.targets(key)) {
+                self.touch(key, target);
+                self.far_end(at, target).into_iter().for_each(|far| self.touch(far, ghost));
+            }
+        }
+        let lists = self.replicas.lists_of(ghost).into_iter();
+        lists
+            .filter(|key| self.protocol.kinds[key.1].is_predicted)
+            .for_each(|key| self.touch(key, ghost));
     }
 
     /// Writes the parts that are stale, as after a ghost that they name has come or gone, and the edited lists.
@@ -101,7 +126,8 @@ impl<S: HasNet> Update<'_, S> {
         };
         let links = Vec::from_iter(targets.iter().filter_map(link));
         let map = |id| replicas.entity(GhostId(id));
-        (calls.merge)(self.world, holder, self.codec, (&part.bytes, &links), &map)
+        let result = (calls.merge)(self.world, holder, self.codec, (&part.bytes, &links), &map);
+        result.or_else(|error| self.refuse(key, error))
     }
 
     /// Gives a list the server's order, with links to the client's own entities last.

@@ -1,13 +1,18 @@
 //! The client: its connection, and what a game and a transport do with it.
 
 mod batch;
+mod journal;
 mod links;
 mod list;
 mod plugin;
+#[cfg(feature = "prediction")]
+pub(crate) mod predict;
 mod replicas;
 mod rewind;
 mod session;
 mod update;
+
+use std::any::Any;
 
 use ecs_core::prelude::*;
 pub use plugin::ClientPlugin;
@@ -40,6 +45,8 @@ pub struct Client {
     rewinds: u64,
     hello: Vec<u8>,
     wants_heartbeat: bool,
+    /// With prediction: makes an input with nothing pressed.
+    blank_input: Option<fn() -> Box<dyn Any + Send + Sync>>,
     encoders: Encoders,
     limits: Limits,
     #[cfg(feature = "renet")]
@@ -52,6 +59,7 @@ impl Client {
         self.disconnect("the client connected again");
         self.packets.clear();
         let mut session = Session::new();
+        session.input = self.blank_input.map(|blank| blank());
         session.outflow.push(&self.hello);
         if self.wants_heartbeat {
             session.outflow.push(&[frame::HEARTBEAT, 1]);
@@ -85,9 +93,18 @@ impl Client {
     }
 
     /// What tells this connection from the client's earlier ones.
-    #[cfg(feature = "renet")]
     pub(crate) fn session_id(&self) -> Option<u32> {
         Some(self.session.as_ref()?.id)
+    }
+
+    /// The player's input while the connection is open, or `()` if the protocol has none.
+    pub(crate) fn current_input(&mut self) -> Option<&mut dyn Any> {
+        Some(&mut **self.session.as_mut()?.input.get_or_insert_with(|| Box::new(())))
+    }
+
+    /// The bytes of all packets that this connection has had, without the transport's own.
+    pub fn bytes_received(&self) -> u64 {
+        self.session.as_ref().map_or(0, |session| session.bytes_received)
     }
 
     /// What the server calls this client, once the handshake is done.
@@ -103,6 +120,7 @@ impl Client {
 
     /// Asks the server for a packet in every tick, even when nothing changes, which keeps the
     /// [`timing`](Self::timing) current. That costs about 12 bytes a tick. It holds for later connections too.
+    /// With prediction, such packets come anyway.
     pub fn set_heartbeat(&mut self, is_wanted: bool) {
         if std::mem::replace(&mut self.wants_heartbeat, is_wanted) != is_wanted
             && let Some(session) = &mut self.session
@@ -122,6 +140,7 @@ impl Client {
     pub fn take_packets(&mut self) -> Vec<Packet> {
         if let Some(session) = &mut self.session {
             session.outflow.drain(session.id, &mut self.packets);
+            self.packets.extend(session.input_packet.take());
             self.packets.append(&mut session.unreliable);
         }
         std::mem::take(&mut self.packets)

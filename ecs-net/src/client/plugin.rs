@@ -1,17 +1,20 @@
 //! The systems of a client.
 
-use ecs_core::ext::{BuilderExt, WireCodec, WorldExt};
+use std::sync::{Arc, Mutex};
+
+use ecs_core::ext::BuilderExt;
 use ecs_core::prelude::*;
 use smallvec::SmallVec;
 
+use super::journal::{Follower, Landed};
 use super::session::Session;
-use super::update::Update;
+use super::update::Applier;
 use super::{Client, rewind};
 use crate::protocol::{Encoders, hello};
-use crate::wire::{Outcome, Reader, chunk, frame, number_of};
+use crate::wire::{Announcement, Header, LAST_TICK, Outcome, Reader, chunk, frame, number_of};
 use crate::{
-    Connected, ConnectionId, DisconnectReason, Disconnected, GhostId, HasNet, Protocol, REPLICATED,
-    Timing, groups,
+    Connected, ConnectionId, DisconnectReason, Disconnected, GhostId, HasNet, Protocol, Timing,
+    groups, lock,
 };
 
 /// Makes a world a client. It adds the [groups](crate::groups) to the schedule.
@@ -32,11 +35,27 @@ impl<S: HasNet> ClientPlugin<S> {
 impl<S: HasNet> Plugin<S> for ClientPlugin<S> {
     fn install(self, builder: WorldBuilder<S>, schedule: &mut Schedule<S>) -> WorldBuilder<S> {
         let Self(protocol) = self;
-        let (hello, encoders) = (hello(&protocol.schema()), Encoders::new(&protocol, true));
-        let client = Client { hello, encoders, limits: protocol.limits, ..Client::default() };
+        #[cfg(feature = "prediction")]
+        let (protocol, prediction) = protocol.resolve();
+        let client = Client {
+            hello: hello(&protocol.schema()),
+            encoders: Encoders::new(&protocol, true),
+            limits: protocol.limits,
+            #[cfg(feature = "prediction")]
+            blank_input: prediction.as_ref().and_then(|setup| Some(setup.input.as_ref()?.blank)),
+            ..Client::default()
+        };
         let builder =
             crate::prepare(builder.resource(client), schedule, &protocol).shield::<GhostId>();
-        let receiver = Receiver { codec: protocol.limits.codec(), protocol };
+        let applier = Arc::new(Applier { codec: protocol.limits.codec(), protocol });
+        #[cfg(feature = "prediction")]
+        let (builder, follower) = match prediction {
+            Some(setup) => (setup.follow)(setup, (builder, schedule), applier.clone()),
+            None => (builder, None),
+        };
+        #[cfg(not(feature = "prediction"))]
+        let follower = None;
+        let receiver = Receiver { applier, follower };
         schedule
             .group(groups::RECEIVE)
             .add(move |world: &mut World<S>| receiver.run(world))
@@ -54,35 +73,11 @@ impl<S: HasNet> Plugin<S> for ClientPlugin<S> {
 }
 
 struct Receiver<S: Schema> {
-    protocol: Protocol<S>,
-    codec: WireCodec,
+    applier: Arc<Applier<S>>,
+    follower: Option<Arc<Mutex<dyn Follower<S>>>>,
 }
 
 impl<S: HasNet> Receiver<S> {
-    /// Runs `work` as one batch, so that hooks' commands run only once the client is consistent again.
-    fn update<R>(&self, world: &mut World<S>, work: impl FnOnce(&mut Update<'_, S>) -> R) -> R {
-        let mut left = Vec::new();
-        let result = world.batch(REPLICATED, |world| {
-            let mut replicas = std::mem::take(&mut world.resource_mut::<Client>().replicas);
-            let Self { protocol, codec, .. } = self;
-            let result = world.without_required(|world| {
-                work(&mut Update {
-                    world,
-                    protocol,
-                    codec,
-                    replicas: &mut replicas,
-                    left: &mut left,
-                })
-            });
-            world.resource_mut::<Client>().replicas = replicas;
-            result
-        });
-        left.into_iter().for_each(|event| world.send(event));
-        // A hook or an observer may have restored or loaded.
-        rewind::notice(world);
-        result
-    }
-
     fn run(&self, world: &mut World<S>) {
         rewind::notice(world);
         self.finish_endings(world);
@@ -92,14 +87,22 @@ impl<S: HasNet> Receiver<S> {
         self.finish_endings(world);
     }
 
+    fn catch_up(&self, world: &mut World<S>) -> Outcome {
+        let result = self.follower.iter().try_for_each(|follower| lock(follower).catch_up(world));
+        rewind::notice(world);
+        result
+    }
+
     fn finish_endings(&self, world: &mut World<S>) {
         for (connection, reason) in std::mem::take(&mut world.resource_mut::<Client>().endings) {
-            self.update(world, |update| {
+            self.applier.update(world, |update| {
                 let mut all = Vec::from_iter(update.replicas.ghosts.keys().copied());
                 all.sort_unstable();
                 all.into_iter().for_each(|ghost| update.remove(ghost, false, 0));
                 *update.replicas = Default::default();
             });
+            // With no replica left, there is nothing that it could refuse.
+            _ = self.catch_up(world);
             world.send(Disconnected { connection, reason });
             rewind::notice(world);
         }
@@ -108,7 +111,7 @@ impl<S: HasNet> Receiver<S> {
     /// Unmaps the replicas that the game has despawned.
     fn forget_despawned(&self, world: &mut World<S>) -> Outcome {
         let gone: Vec<Entity> = world.run(|mut gone: Removed<GhostId>| gone.read().collect());
-        self.update(world, |update| {
+        self.applier.update(world, |update| {
             for entity in gone {
                 let ghost = update.replicas.to_server.get(entity).map(GhostId);
                 if let Some(number) =
@@ -138,15 +141,25 @@ impl<S: HasNet> Receiver<S> {
                 }
             }
         }
-        if current(world, id).is_some() && arrivals.iter().any(|it| !it.values.is_empty()) {
-            self.update(world, |update| {
+        let has_values = |it: &Arrival<'_>| !it.values.is_empty();
+        if current(world, id).is_some() && arrivals.iter().any(has_values) {
+            self.applier.update(world, |update| {
                 for Arrival { tick, values, is_complete, .. } in &mut arrivals {
-                    for &chunk in &*values {
-                        *is_complete &= update.values(chunk, *tick)?;
+                    for &(chunk, after) in &*values {
+                        *is_complete &= update.values(chunk, *tick, after)?;
                     }
                 }
                 update.refresh()
             })?;
+        }
+        if let Some(session) = current(world, id).filter(|_| self.follower.is_some()) {
+            let whole = arrivals.iter().filter(|it| it.is_complete);
+            session.landed.extend(whole.map(|&Arrival { number, tick, header, .. }| Landed {
+                number,
+                tick,
+                header,
+            }));
+            self.catch_up(world)?;
         }
         for Arrival { number, messages, is_complete, .. } in arrivals {
             let Some(session) = current(world, id) else { return Ok(()) };
@@ -174,15 +187,26 @@ impl<S: HasNet> Receiver<S> {
     ) -> Outcome<Arrival<'a>> {
         let (number, tick) = (bytes.number()?, bytes.number()?);
         let (values, messages) = Default::default();
-        let mut arrival = Arrival { number, tick, values, messages, is_complete: true };
+        let mut arrival =
+            Arrival { number, tick, values, header: None, messages, is_complete: true };
+        if self.follower.is_some() && tick > LAST_TICK {
+            return Err(DisconnectReason::malformed("a tick is too late to be predicted"));
+        }
         session.server_tick = session.server_tick.max(tick);
         while !bytes.is_empty() {
             match bytes.chunk()? {
                 (chunk::STREAM, piece) => {
                     arrival.is_complete &=
-                        session.take_piece(piece, &self.protocol.limits, frames)?;
+                        session.take_piece(piece, &self.applier.protocol.limits, frames)?;
                 }
-                (chunk::VALUES, values) => arrival.values.push(values),
+                (chunk::VALUES, values) => arrival.values.push((values, 0)),
+                (chunk::PREDICTED, mut values) if self.follower.is_some() => {
+                    // Until its batch is in, an earlier tick can still be completed.
+                    let header = arrival.header.insert(Header::read(&mut values, tick)?);
+                    arrival
+                        .values
+                        .extend((!values.is_empty()).then_some((values, header.announced)));
+                }
                 (chunk::MESSAGE, message) => arrival.messages.push(message),
                 (chunk::TIMING, timing) => {
                     let timing = Timing::read(timing, tick)?;
@@ -205,10 +229,24 @@ impl<S: HasNet> Receiver<S> {
                 world.send(Connected { connection });
                 Ok(())
             }
-            (frame::BATCH, Some(_)) => self.update(world, |update| update.batch(bytes)),
+            (frame::BATCH, Some(_)) => self.apply_batch(world, bytes),
+            (frame::ANNOUNCED_BATCH, Some(_)) if let Some(follower) = &self.follower => {
+                let (id, most) = (client.session_id(), client.limits.max_ghosts);
+                let announcement = Announcement::read(&mut bytes, most)?;
+                lock(follower).announce(world, (announcement, { bytes }.number()?))?;
+                match world.resource::<Client>().session_id() == id {
+                    true => self.apply_batch(world, bytes),
+                    false => Ok(()),
+                }
+            }
             (frame::MESSAGE, Some(connection)) => self.deliver(world, connection, bytes),
             _ => Err(DisconnectReason::malformed("a frame is out of place")),
         }
+    }
+
+    fn apply_batch(&self, world: &mut World<S>, bytes: Reader<'_>) -> Outcome {
+        self.applier.update(world, |update| update.batch(bytes))?;
+        self.catch_up(world)
     }
 
     fn deliver(
@@ -217,15 +255,16 @@ impl<S: HasNet> Receiver<S> {
         connection: ConnectionId,
         mut bytes: Reader<'_>,
     ) -> Outcome {
-        let message =
-            usize::try_from(bytes.number()?).ok().and_then(|at| self.protocol.messages.get(at));
+        let message = usize::try_from(bytes.number()?)
+            .ok()
+            .and_then(|at| self.applier.protocol.messages.get(at));
         let message = message.filter(|message| !message.is_from_client);
         let message =
             message.ok_or_else(|| DisconnectReason::malformed("a message is of no known type"))?;
         let map = |world: &World<S>, entity| {
             Some(world.resource::<Client>().replicas.in_message(GhostId(entity)))
         };
-        (message.deliver)(world, connection, &self.codec, bytes.0, &map).map(drop)
+        (message.deliver)(world, connection, &self.applier.codec, bytes.0, &map).map(drop)
     }
 }
 
@@ -233,7 +272,9 @@ impl<S: HasNet> Receiver<S> {
 struct Arrival<'a> {
     number: u64,
     tick: u64,
-    values: SmallVec<[Reader<'a>; 2]>,
+    /// Each chunk with the batch that all of it follows.
+    values: SmallVec<[(Reader<'a>, u64); 2]>,
+    header: Option<Header>,
     messages: Vec<Reader<'a>>,
     /// Whether all of it was applied or kept. Otherwise it is not acknowledged, and the server sends it again.
     is_complete: bool,

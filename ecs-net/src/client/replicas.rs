@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 use smallvec::SmallVec;
 
+use super::journal::Journal;
 use super::list::List;
 use super::update::Held;
 use crate::GhostId;
@@ -41,6 +42,8 @@ pub(super) struct Replica {
     pub(super) parts: SmallVec<[Part; 1]>,
     /// The lists that have it.
     lists: Few<Key>,
+    /// Whether its predicted components are written by prediction, and not as they arrive.
+    pub(super) is_predicted: bool,
 }
 
 #[derive(Default)]
@@ -59,6 +62,7 @@ pub(super) struct Replicas {
     referrers: HashMap<GhostId, Few<(Key, Number)>>,
     pub(super) bytes: usize,
     pub(super) held: Held,
+    pub(super) journal: Journal,
     /// The parts to apply again, none of which is a list.
     pub(super) stale: BTreeSet<Key>,
     /// The lists that have been edited, each with the targets whose links are to be written.
@@ -192,9 +196,9 @@ impl Replicas {
         }
     }
 
-    pub(super) fn bind(&mut self, id: GhostId, entity: Entity) {
-        let replica =
-            Replica { id, entity: Some(entity), parts: SmallVec::new(), lists: Few::default() };
+    pub(super) fn bind(&mut self, id: GhostId, entity: Entity, is_predicted: bool) {
+        let (parts, lists) = Default::default();
+        let replica = Replica { id, entity: Some(entity), parts, lists, is_predicted };
         self.ghosts.insert(number_of(id), replica);
         if id != GhostId::WORLD {
             self.to_server.insert(entity, id.0);

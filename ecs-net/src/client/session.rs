@@ -1,8 +1,10 @@
 //! One attempt to be connected: the packets that have arrived, and the answers to them.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 
+use super::journal::Landed;
 use crate::wire::{
     Frames, MAX_HEADER, MAX_PACKET, MESSAGE_OVERHEAD, Outcome, Outflow, Reader, Recent, packet,
     put, put_slice,
@@ -38,6 +40,12 @@ pub(super) struct Session {
     /// The packets of unreliable messages that wait to be taken, and how many there have been.
     pub(super) unreliable: Vec<Packet>,
     unreliable_count: u64,
+    pub(super) bytes_received: u64,
+    /// With prediction: the player's input, the packet that waits to take it, and the packets that prediction has
+    /// yet to hear of.
+    pub(super) input: Option<Box<dyn Any + Send + Sync>>,
+    pub(super) input_packet: Option<Packet>,
+    pub(super) landed: Vec<Landed>,
 }
 
 impl Session {
@@ -47,6 +55,7 @@ impl Session {
 
     pub(super) fn receive(&mut self, bytes: &[u8]) -> Outcome {
         let (kind, session, rest) = Reader::packet(bytes)?;
+        self.bytes_received += bytes.len() as u64;
         match kind {
             packet::DATA | packet::BYE if session != self.id => Ok(()),
             packet::DATA => {

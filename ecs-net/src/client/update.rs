@@ -3,13 +3,14 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use ecs_core::ext::WireCodec;
+use ecs_core::ext::{WireCodec, WorldExt};
 use ecs_core::prelude::*;
 
 use super::replicas::{Key, Replicas};
+use super::{Client, journal, rewind};
 use crate::protocol::Kind;
 use crate::wire::{Gaps, MESSAGE_OVERHEAD, Number, Outcome, Patch, Reader};
-use crate::{DisconnectReason, GhostId, GhostLeft, HasNet, Protocol};
+use crate::{DisconnectReason, GhostId, GhostLeft, HasNet, Protocol, REPLICATED};
 
 /// A longer value is decoded only once for all of a tick's packets of values, however many changes they have.
 const SHORT_VALUE: usize = 256;
@@ -46,6 +47,42 @@ pub(super) struct Held {
 /// What a held change takes besides its bytes, for `max_held_bytes`.
 const HELD_OVERHEAD: usize = 2 * MESSAGE_OVERHEAD;
 
+/// What it takes to make an [`Update`].
+pub(crate) struct Applier<S: Schema> {
+    pub(super) protocol: Protocol<S>,
+    pub(super) codec: WireCodec,
+}
+
+impl<S: HasNet> Applier<S> {
+    /// Runs `work` as one batch, so that hooks' commands run only once the client is consistent again.
+    pub(super) fn update<R>(
+        &self,
+        world: &mut World<S>,
+        work: impl FnOnce(&mut Update<'_, S>) -> R,
+    ) -> R {
+        let mut left = Vec::new();
+        let result = world.batch(REPLICATED, |world| {
+            let mut replicas = std::mem::take(&mut world.resource_mut::<Client>().replicas);
+            let Self { protocol, codec } = self;
+            let result = world.without_required(|world| {
+                work(&mut Update {
+                    world,
+                    protocol,
+                    codec,
+                    replicas: &mut replicas,
+                    left: &mut left,
+                })
+            });
+            world.resource_mut::<Client>().replicas = replicas;
+            result
+        });
+        left.into_iter().for_each(|event| world.send(event));
+        // A hook or an observer may have restored or loaded.
+        rewind::notice(world);
+        result
+    }
+}
+
 pub(super) struct Update<'a, S: Schema> {
     pub(super) world: &'a mut World<S>,
     pub(super) protocol: &'a Protocol<S>,
@@ -67,8 +104,16 @@ impl<'a, S: HasNet> Update<'a, S> {
         fits.then_some(()).ok_or_else(|| DisconnectReason::over_limit("max_world_bytes"))
     }
 
-    /// Applies a chunk of values. Returns `false` if some could neither be applied nor held.
-    pub(super) fn values(&mut self, mut bytes: Reader<'_>, tick: u64) -> Outcome<bool> {
+    /// Tells prediction, if there is any, of a change to a replica.
+    pub(super) fn note(&mut self, entity: Entity, tick: u64, change: journal::Change) {
+        if self.protocol.is_predicted() && entity != Entity::DANGLING {
+            self.replicas.journal.note(entity, tick, change);
+        }
+    }
+
+    /// Applies a chunk of values, none of them before the batch `after`. Returns `false` if some could neither be
+    /// applied nor held.
+    pub(super) fn values(&mut self, mut bytes: Reader<'_>, tick: u64, after: u64) -> Outcome<bool> {
         let (mut gaps, mut shapes, mut shape) = (Gaps::default(), Vec::new(), None);
         let mut is_complete = true;
         while !bytes.is_empty() {
@@ -91,8 +136,8 @@ impl<'a, S: HasNet> Update<'a, S> {
                 };
                 if self.kind(change.key)?.link.is_some() {
                     return Err(DisconnectReason::malformed("a link came as a value"));
-                } else if needs > self.replicas.held.last_batch {
-                    is_complete &= self.hold(change, needs);
+                } else if needs.max(after) > self.replicas.held.last_batch {
+                    is_complete &= self.hold(change, needs.max(after));
                 } else {
                     self.change(change)?;
                 }
@@ -180,15 +225,46 @@ impl<'a, S: HasNet> Update<'a, S> {
         let Some(replica) = self.replicas.ghosts.get(&ghost) else { return Ok(()) };
         let part = replica.parts.iter().find(|part| part.kind == kind);
         let Some((entity, part)) = replica.entity.zip(part) else { return Ok(()) };
+        let (at, kind) = (kind, &self.protocol.kinds[kind]);
+        if kind.is_sampled {
+            self.replicas.journal.note_value(entity, part.tick, at, &part.bytes);
+        }
+        if kind.is_left_to_prediction(replica.is_predicted) {
+            return Ok(());
+        }
         let names = RefCell::new(Vec::new());
         let map = |id| {
             names.borrow_mut().extend((id != Entity::DANGLING).then_some(GhostId(id)));
             self.replicas.entity(GhostId(id))
         };
-        (self.protocol.kinds[kind].apply)(self.world, entity, self.codec, &part.bytes, &map)?;
+        if let Err(error) = (kind.apply)(self.world, entity, self.codec, &part.bytes, &map) {
+            return self.refuse(key, error);
+        }
         let names = names.into_inner();
         if *part.names != names {
             self.replicas.set_names(key, names);
+        }
+        Ok(())
+    }
+
+    /// A part could not be written. That is the server's fault, unless predicted links can be in its way.
+    #[cold]
+    pub(super) fn refuse(&mut self, (ghost, at): Key, error: DisconnectReason) -> Outcome {
+        let kind = &self.protocol.kinds[at];
+        let holder =
+            self.replicas.entity_at(ghost).filter(|_| kind.is_predicted && kind.link.is_some());
+        holder.map(|holder| self.note(holder, 0, journal::Change::LinkRefused)).ok_or(error)
+    }
+
+    /// Gives a ghost that was predicted the server's components.
+    pub(super) fn stop_predicting(&mut self, ghost: Number) -> Outcome {
+        self.replicas.ghosts.entry(ghost).and_modify(|replica| replica.is_predicted = false);
+        let kinds = self.protocol.kinds.iter().enumerate();
+        for (at, kind) in kinds.filter(|(_, kind)| kind.is_left_to_prediction(true)) {
+            match (self.replicas.part((ghost, at)), self.replicas.entity_at(ghost)) {
+                (None, Some(entity)) => (kind.remove)(self.world, entity),
+                _ => self.write((ghost, at))?,
+            }
         }
         Ok(())
     }

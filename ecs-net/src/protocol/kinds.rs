@@ -68,6 +68,12 @@ pub(crate) struct Kind<S: Schema> {
     pub(crate) encode: Box<Encode<S>>,
     pub(crate) apply: Box<Apply<S>>,
     pub(crate) remove: fn(&mut World<S>, Entity),
+    /// Whether prediction keeps a history of it, and whether it is interpolated.
+    pub(crate) is_predicted: bool,
+    pub(crate) is_sampled: bool,
+    /// The `Typed` of its type.
+    #[cfg(feature = "prediction")]
+    pub(crate) typed: std::sync::Arc<dyn std::any::Any + Send + Sync>,
 }
 
 impl<S: Schema> Kind<S> {
@@ -100,11 +106,27 @@ impl<S: Schema> Kind<S> {
                 store(world, entity, value, map)
             }),
             remove: |_, _| {},
+            is_predicted: false,
+            is_sampled: false,
+            #[cfg(feature = "prediction")]
+            typed: std::sync::Arc::new(super::Typed::new(of, coding)),
         }
     }
 
     pub(crate) fn is_resource(&self) -> bool {
         self.about.role == Role::Resource
+    }
+
+    /// Whether a client keeps the server's value out of its world, on a ghost that it does or does not predict.
+    #[inline]
+    pub(crate) fn is_left_to_prediction(&self, is_ghost_predicted: bool) -> bool {
+        is_ghost_predicted && self.is_predicted && self.link.is_none()
+    }
+
+    /// How its values are sent. Panics unless `T` is its type.
+    #[cfg(feature = "prediction")]
+    pub(crate) fn typed<T: 'static>(&self) -> std::sync::Arc<super::Typed<T>> {
+        self.typed.clone().downcast().expect("the kind was found by its type")
     }
 
     pub(crate) fn list(&self) -> Option<&ListCalls<S>> {

@@ -22,6 +22,7 @@ pub(crate) struct LinkCalls<S: Schema> {
     /// Whether its two ends can disagree.
     pub(crate) is_loose: fn(&World<S>) -> bool,
     pub(crate) unlink: fn(&mut World<S>, Entity, Entity) -> bool,
+    pub(crate) targets: fn(&World<S>, Entity) -> Vec<Entity>,
     /// Checks a value, or a piece of a list, and passes on each id in it but for targets. Returns a target.
     pub(crate) inspect: Inspect,
     pub(crate) list: Option<ListCalls<S>>,
@@ -94,6 +95,9 @@ impl<S: Schema> LinkCalls<S> {
             check_pairing,
             is_loose: ext::ends_may_disagree::<S, T>,
             unlink: ext::unlink::<S, T>,
+            targets: |world, holder| {
+                world.get::<T>(holder).into_iter().flat_map(ext::targets).collect()
+            },
             inspect: |codec, bytes, visit| {
                 let value = decode::<S, T>(codec, bytes)?;
                 WireType::<T>::component::<S>().for_each_entity(&value, |id| visit(GhostId(id)));
@@ -135,17 +139,16 @@ fn split<S: Stores<T>, T: Link + Serialize + DeserializeOwned>(
     Ok(pieces)
 }
 
-fn merge<S: Stores<T>, T: Link + DeserializeOwned>(
-    world: &mut World<S>,
-    holder: Entity,
+/// Puts the [`Pieces`] of a list together.
+pub(crate) fn assemble<'a, S: Stores<T>, T: Link + DeserializeOwned>(
     codec: &WireCodec,
-    (fields, links): (&[u8], &[(Entity, &[u8])]),
+    (fields, links): (&[u8], impl Iterator<Item = (Entity, &'a [u8])>),
     map: Map<'_>,
-) -> Outcome {
+) -> Outcome<T> {
     let mut value = decode::<S, T>(codec, fields)?;
     if let Some(list) = ext::list_mut(&mut value) {
         *list = Default::default();
-        for &(target, bytes) in links {
+        for (target, bytes) in links {
             let mut piece = decode::<S, T>(codec, bytes)?;
             let data = ext::list_mut(&mut piece).and_then(|alone| alone.remove(STAND_IN));
             list.push(target, data.unwrap_or_default());
@@ -153,6 +156,17 @@ fn merge<S: Stores<T>, T: Link + DeserializeOwned>(
     }
     WireType::<T>::component::<S>()
         .map_entities(&mut value, |entity| map(entity).unwrap_or(Entity::DANGLING));
+    Ok(value)
+}
+
+fn merge<S: Stores<T>, T: Link + DeserializeOwned>(
+    world: &mut World<S>,
+    holder: Entity,
+    codec: &WireCodec,
+    (fields, links): (&[u8], &[(Entity, &[u8])]),
+    map: Map<'_>,
+) -> Outcome {
+    let value = assemble::<S, T>(codec, (fields, links.iter().copied()), map)?;
     let result = ext::merge(world, holder, value, Some).map(drop);
     judge::<S, T>(world, holder, result)
 }

@@ -17,6 +17,8 @@ pub(crate) use links::{ListCalls, Pieces};
 pub(crate) use messages::{Delivery, Encoders, Message};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+#[cfg(feature = "prediction")]
+pub(crate) use {coding::Typed, links::assemble};
 
 use crate::forms::WireForm;
 use crate::wire::{Outcome, PROTOCOL_VERSION, Reader, frame, printable, put, put_slice};
@@ -41,12 +43,23 @@ pub struct Protocol<S: Schema> {
     pub(crate) kinds: Vec<Kind<S>>,
     pub(crate) messages: Vec<Message<S>>,
     pub(crate) limits: Limits,
+    /// Until a plugin takes it, and puts its lines of the schema in `settings`.
+    #[cfg(feature = "prediction")]
+    pub(crate) prediction: Option<Box<crate::prediction::Prediction<S>>>,
+    pub(crate) settings: Vec<String>,
 }
 
 impl<S: Schema> Protocol<S> {
     /// A protocol that replicates only which ghosts there are.
     pub fn new() -> Self {
-        Self { kinds: Vec::new(), messages: Vec::new(), limits: Limits::default() }
+        Self {
+            kinds: Vec::new(),
+            messages: Vec::new(),
+            limits: Limits::default(),
+            #[cfg(feature = "prediction")]
+            prediction: None,
+            settings: Vec::new(),
+        }
     }
 
     fn add(mut self, kind: Kind<S>) -> Self {
@@ -107,7 +120,8 @@ impl<S: Schema> Protocol<S> {
     }
 
     /// Sends a new value of the component or resource `T` at most once in so many ticks, for each ghost. The last
-    /// value still arrives, and gaining or losing a `T` is sent at once. Only the server's setting counts.
+    /// value still arrives, and gaining or losing a `T` is sent at once. Only the server's setting counts, but
+    /// for a type that is interpolated, where both must have the same.
     ///
     /// # Panics
     ///
@@ -165,7 +179,18 @@ impl<S: Schema> Protocol<S> {
     /// A line for each type, which both peers must have.
     pub(crate) fn schema(&self) -> Vec<String> {
         let kinds = self.kinds.iter().map(|kind| kind.name.clone());
-        kinds.chain(self.messages.iter().map(|message| message.name.clone())).collect()
+        let messages = self.messages.iter().map(|message| message.name.clone());
+        kinds.chain(messages).chain(self.settings.iter().cloned()).collect()
+    }
+
+    /// Whether it has prediction, once that has been resolved.
+    pub(crate) fn is_predicted(&self) -> bool {
+        !self.settings.is_empty()
+    }
+
+    /// The position of a component or link type among the kinds.
+    pub(crate) fn position_of(&self, type_id: TypeId) -> Option<usize> {
+        self.kinds.iter().position(|kind| kind.about.type_id == type_id && !kind.is_resource())
     }
 }
 

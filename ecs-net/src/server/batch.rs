@@ -7,12 +7,13 @@ use super::edits::ListEdits;
 use super::mailbag::{Letter, Mailbag};
 use super::part::Entry;
 use super::peer::Round;
+use super::predicted::Urgent;
 use super::queue::Queue;
 use super::records::change;
 use super::stream::Stream;
 use super::view::View;
 use crate::bits::{Slot, WORLD, slot_of};
-use crate::wire::{Gaps, Outcome, frame, number_of, put, put_head};
+use crate::wire::{Gaps, MAX_HEADER, Outcome, frame, number_of, put, put_head};
 use crate::{ConnectionId, DisconnectReason};
 
 pub(super) struct Batch<'a> {
@@ -54,15 +55,22 @@ impl<'a> Batch<'a> {
         }
     }
 
-    /// Adds a batch and messages of about `room` bytes to the stream.
+    /// Adds a batch and messages of about `room` bytes to the stream, and all that is `urgent` besides. Returns about
+    /// how many bytes that is.
     pub(super) fn make(
         mut self,
         (spawns, mailbag): (&mut Queue, &mut Mailbag),
         stream: &mut Stream,
-        room: usize,
-    ) -> Outcome {
+        (room, urgent): (usize, Option<Urgent>),
+    ) -> Outcome<usize> {
         let tick = self.round.tick;
-        let mut bytes = vec![frame::BATCH];
+        let (mut bytes, mut urgent_bytes) = (vec![frame::BATCH], 0);
+        if let Some(Urgent { announcement, slots }) = &urgent {
+            bytes[0] = frame::ANNOUNCED_BATCH;
+            announcement.put(&mut bytes);
+            self.add_predicted(slots);
+            urgent_bytes = bytes.len() + self.len() + MAX_HEADER;
+        }
         put(&mut bytes, tick);
         put(&mut bytes, mailbag.first().map_or(0, |oldest| tick.saturating_sub(oldest.tick)));
         let removals = std::mem::take(&mut self.view.removals);
@@ -77,11 +85,12 @@ impl<'a> Batch<'a> {
         }
 
         // The others each get a share, which grows with the links if those overrun. What is left goes round again.
-        let room = room.saturating_sub(bytes.len());
-        let forced = bytes.len() + self.len();
+        let rounds = if room == 0 { &[][..] } else { &[true, false] };
+        let room = (room + urgent_bytes).saturating_sub(bytes.len());
+        let forced = (bytes.len() + self.len()).saturating_sub(urgent_bytes);
         let share = (room.saturating_sub(self.len()) / 3).max(forced / 3).max(1);
         let mut structure = std::mem::take(&mut self.view.backlog.structure);
-        for is_first in [true, false] {
+        for &is_first in rounds {
             let end = |batch: &Self| if is_first { batch.len() + share } else { room };
             self.add_letters(mailbag, end(&self));
             let limit = end(&self);
@@ -102,11 +111,24 @@ impl<'a> Batch<'a> {
         if bytes.len() > self.round.limits.max_batch_bytes {
             return Err(DisconnectReason::over_limit("max_batch_bytes"));
         }
-        if !removals.is_empty() || self.count != 0 || bytes.len() > before_lists {
+        if urgent.is_some() || !removals.is_empty() || self.count != 0 || bytes.len() > before_lists
+        {
             stream.push_batch(&bytes, tick, self.awaiting);
         }
         self.letters.iter().for_each(|letter| stream.push(&letter.bytes));
-        Ok(())
+        Ok(urgent_bytes)
+    }
+
+    /// Adds the spawns and changes of predicted ghosts, which no limit holds back.
+    fn add_predicted(&mut self, slots: &[Slot]) {
+        let spawns_left = std::mem::replace(&mut self.spawns_left, usize::MAX);
+        for &slot in slots {
+            match self.view.lacks(slot) {
+                true => _ = self.spawn(slot),
+                false => self.update(slot, change::STRUCTURE | change::LINKS),
+            }
+        }
+        self.spawns_left = spawns_left;
     }
 
     /// About how many bytes it has so far.

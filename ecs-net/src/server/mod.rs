@@ -7,6 +7,7 @@ mod edits;
 mod flight;
 mod ghosts;
 mod inbox;
+mod inputs;
 mod list;
 mod mailbag;
 mod outbox;
@@ -15,8 +16,11 @@ mod packer;
 mod part;
 mod peer;
 mod plugin;
+mod predicted;
 mod queue;
 mod records;
+#[cfg(feature = "prediction")]
+pub(crate) mod referee;
 mod stream;
 mod values;
 mod view;
@@ -59,6 +63,8 @@ pub struct Statistics {
     pub pending_bytes: usize,
     /// How many of its messages were dropped for naming an entity that it cannot see.
     pub refused_messages: u64,
+    /// With prediction: for how many ticks its input was late or lost, so that the last one was used again.
+    pub missed_inputs: u64,
 }
 
 /// What is to become an event in the next receive group, in order.
@@ -85,6 +91,8 @@ pub struct Server {
     schema: Vec<String>,
     encoders: Encoders,
     pub(crate) limits: Limits,
+    /// Whether the protocol has prediction.
+    is_predicted: bool,
     tick: u64,
     /// The world's count of loads and restores, when it was last looked at.
     rewinds: u64,
@@ -97,7 +105,9 @@ impl Server {
     pub fn connect(&mut self, connection: ConnectionId) {
         self.disconnect(connection, "the client connected again");
         self.farewells.remove(&connection);
-        self.peers.insert(connection, Peer::new(&self.limits, self.tick));
+        let mut peer = Peer::new(&self.limits, self.tick);
+        peer.outbox.predicted = self.is_predicted.then(Box::default);
+        self.peers.insert(connection, peer);
     }
 
     /// Ends a connection, if it is open. The client is told `why`.

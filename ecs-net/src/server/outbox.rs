@@ -8,6 +8,7 @@ use super::flight::{Cargo, Flight};
 use super::mailbag::{Letter, Mailbag};
 use super::packer::Packer;
 use super::peer::Round;
+use super::predicted::{Entries, Predicted};
 use super::queue::Queue;
 use super::records::{LONG_LIST, Records};
 use super::stream::Stream;
@@ -21,12 +22,17 @@ use crate::{ConnectionId, Timing};
 const MIN_BUDGET: usize = 128;
 /// While packets go anyway, the client is told its timing once in so many ticks.
 const TIMING_INTERVAL: u64 = 16;
+/// A batch is made for the sake of predicted ghosts only while the stream is less than so many ticks behind.
+const MAX_TICKS_BEHIND: usize = 4;
+/// The room for predicted ghosts, which no budget limits.
+const UNLIMITED: usize = usize::MAX / 2;
 
 /// Buffers that every connection uses in turn.
 #[derive(Default)]
 pub(super) struct Scratch {
     values: ValuePacker,
     plain: Plain,
+    predicted: Entries,
 }
 
 #[derive(Default)]
@@ -39,6 +45,8 @@ pub(super) struct Outbox {
     spawns: Queue,
     pub(super) budget: usize,
     pub(super) wants_heartbeat: bool,
+    /// Set if the protocol has prediction.
+    pub(super) predicted: Option<Box<Predicted>>,
     /// When the timing was last sent, unless that was lost, and whether it has ever arrived.
     timing_sent: Option<u64>,
     knows_timing: bool,
@@ -136,9 +144,13 @@ impl Outbox {
         self.spawns.admit(importance, |slot| relevant.contains(slot) && !known.contains(slot));
     }
 
+    fn has_heartbeat(&self) -> bool {
+        self.wants_heartbeat || self.predicted.is_some()
+    }
+
     /// A client is told its timing once for certain, and from then on only while packets flow.
     fn is_timing_due(&self, tick: u64) -> bool {
-        let is_flowing = self.last_cargo + 1 == tick || self.wants_heartbeat;
+        let is_flowing = self.last_cargo + 1 == tick || self.has_heartbeat();
         self.timing_sent.map_or(!self.knows_timing || is_flowing, |sent| {
             is_flowing && tick - sent >= TIMING_INTERVAL
         })
@@ -146,8 +158,8 @@ impl Outbox {
 
     /// Makes this tick's packets.
     ///
-    /// Unreliable messages come first, with up to a quarter of the rate. Values have up to half, and the stream has
-    /// the rest. What one of them leaves goes to the others.
+    /// Predicted ghosts take what they need, but leave the others at least half of the rate. Of that, unreliable
+    /// messages have up to a quarter, values up to half, and the stream the rest. What one leaves goes to the others.
     pub(super) fn send(
         &mut self,
         view: &mut View,
@@ -156,9 +168,9 @@ impl Outbox {
         scratch: &mut Scratch,
     ) -> Outcome {
         self.gather(view, connection, round, scratch);
-        let (rate, tick, timing) = (self.rate(), round.tick, self.timing(round.tick));
-        let is_timing_due = self.is_timing_due(tick);
-        let Self { packets, flight, stream, mailbag, spawns, .. } = self;
+        let (mut rate, tick, timing) = (self.rate(), round.tick, self.timing(round.tick));
+        let (is_timing_due, has_heartbeat) = (self.is_timing_due(tick), self.has_heartbeat());
+        let Self { packets, flight, stream, mailbag, spawns, predicted, .. } = self;
         let packer = &mut Packer::new((packets, flight), (session, tick), rate);
         let values = &mut scratch.values;
         let window = round.limits.max_unacknowledged_bytes.max(MAX_PACKET);
@@ -168,6 +180,17 @@ impl Outbox {
             !(view.removals.is_empty() && links.is_empty() && structure.is_empty())
         };
 
+        let mut urgent = None;
+        if let Some(predicted) = predicted {
+            let may_batch = stream.len() < window && stream.unsent() / MAX_TICKS_BEHIND < rate;
+            let buffers = (&mut scratch.predicted, &mut scratch.plain);
+            predicted.inputs.expire(tick);
+            packer.set_room(UNLIMITED);
+            urgent =
+                predicted.pack((packer, view, stream), (connection, round), buffers, may_batch);
+            rate = rate.saturating_sub(UNLIMITED - packer.room()).max(rate / 2).max(MIN_BUDGET);
+            packer.set_room(rate);
+        }
         if let Some(timing) = timing.filter(|_| is_timing_due) {
             let mut body = Vec::new();
             timing.put(&mut body);
@@ -196,14 +219,11 @@ impl Outbox {
         let room = room - (room / 32 + 64).min(room / 2);
         let room =
             room.min(window.saturating_sub(stream.len())).min(round.limits.max_batch_bytes / 2 + 1);
-        let result = match room != 0
-            && (has_batch(view) || !spawns.is_empty() || mailbag.first().is_some())
-        {
-            true => Batch::new((connection, round), view, &mut values.entry).make(
-                (spawns, mailbag),
-                stream,
-                room,
-            ),
+        let is_due = has_batch(view) || !spawns.is_empty() || mailbag.first().is_some();
+        let result = match (room != 0 && is_due) || urgent.is_some() {
+            true => Batch::new((connection, round), view, &mut values.entry)
+                .make((spawns, mailbag), stream, (room, urgent))
+                .map(|urgent_bytes| packer.set_room(packer.room() + urgent_bytes)),
             false => Ok(()),
         };
         resent += stream.pack(packer, window);
@@ -218,11 +238,11 @@ impl Outbox {
         if packer.room() < after_timing {
             self.last_cargo = tick;
         }
-        if self.wants_heartbeat && !packer.is_open() {
+        if has_heartbeat && !packer.is_open() {
             packer.open();
         }
         packer.close();
-        self.bytes_sent += (rate - packer.room()) as u64;
+        self.bytes_sent += self.packets.iter().map(|packet| packet.bytes.len() as u64).sum::<u64>();
         self.bytes_resent += resent as u64;
         result
     }

@@ -34,6 +34,11 @@ impl<'a> Packer<'a> {
         self.room - self.bytes.len()
     }
 
+    /// Changes what is left of the budget.
+    pub(super) fn set_room(&mut self, room: usize) {
+        self.room = room + self.bytes.len();
+    }
+
     /// How many more bytes the open packet can take, if `spare` bytes of the budget are to be left.
     #[inline]
     pub(super) fn space(&self, spare: usize) -> usize {

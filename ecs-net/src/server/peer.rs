@@ -68,6 +68,7 @@ impl Peer {
             backlog: view.unsent(),
             pending_bytes: outbox.pending_bytes(),
             refused_messages: self.refused_messages,
+            missed_inputs: outbox.predicted.as_ref().map_or(0, |it| it.inputs.missed),
         }
     }
 
@@ -89,7 +90,7 @@ impl Peer {
         };
         match kind {
             // It is left over from an earlier connection.
-            packet::STREAM | packet::ACK | packet::BYE | packet::MESSAGES
+            packet::STREAM | packet::ACK | packet::BYE | packet::MESSAGES | packet::INPUT
                 if self.session != Some(session) =>
             {
                 Ok(())
@@ -129,6 +130,11 @@ impl Peer {
             }
             packet::MESSAGES => {
                 Err(DisconnectReason::malformed("a message came before the greeting"))
+            }
+            packet::INPUT
+                if let (true, Some(predicted)) = (self.is_welcome, &mut self.outbox.predicted) =>
+            {
+                predicted.inputs.receive(rest, tick + 1)
             }
             packet::BYE => Err(rest.reason()),
             _ => Err(DisconnectReason::malformed("a packet is of no known type")),

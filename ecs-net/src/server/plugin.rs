@@ -1,6 +1,6 @@
 //! The systems of a server.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use ecs_core::ext::{MayHaveChanged, WireCodec, WorldExt};
 use ecs_core::prelude::*;
@@ -17,8 +17,11 @@ use crate::relevancy::Lineage;
 use crate::wire::{Outcome, Reader};
 use crate::{
     ConnectionId, DisconnectReason, Ghost, GhostId, Grid, HasNet, Importance, Protocol, Relevancy,
-    RelevancyMode, Sectors, SendError, groups,
+    RelevancyMode, Sectors, SendError, groups, lock,
 };
+
+pub(super) const RELEVANCY_SYSTEM: &str = "work out relevancy";
+pub(super) const SEND_SYSTEM: &str = "send to clients";
 
 type FindLinks<S> = fn(&World<S>, &mut Vec<(Slot, Slot)>);
 type Place<S> = Box<dyn Fn(&World<S>, Tick, &Bits, &mut Sectors) + Send>;
@@ -91,7 +94,10 @@ impl<S: HasNet> ServerPlugin<S> {
 impl<S: HasNet> Plugin<S> for ServerPlugin<S> {
     fn install(self, builder: WorldBuilder<S>, schedule: &mut Schedule<S>) -> WorldBuilder<S> {
         let Self { protocol, grid, inheritance, first_tick } = self;
+        #[cfg(feature = "prediction")]
+        let (protocol, prediction) = protocol.resolve();
         let server = Server {
+            is_predicted: protocol.is_predicted(),
             schema: protocol.schema(),
             encoders: Encoders::new(&protocol, false),
             limits: protocol.limits,
@@ -131,30 +137,32 @@ impl<S: HasNet> Plugin<S> for ServerPlugin<S> {
         schedule
             .group(groups::RELEVANCY)
             .add(move |world: &mut World<S>| chooser.run(world, &mut lock(&held)))
-            .named("work out relevancy");
+            .named(RELEVANCY_SYSTEM);
+        #[cfg(feature = "prediction")]
+        let shared =
+            super::referee::Shared { protocol: protocol.clone(), records: records.clone() };
         let mut scratch = Scratch::default();
         let send = move |world: &mut World<S>| {
             send(world, &protocol, &mut lock(&records), (&mut clock, &mut scratch))
         };
-        schedule.group(groups::SEND).add(send).named("send to clients");
+        schedule.group(groups::SEND).add(send).named(SEND_SYSTEM);
+        #[cfg(feature = "prediction")]
+        if let Some(setup) = prediction {
+            return (setup.serve)(setup, (builder, schedule), shared);
+        }
         builder
     }
 }
 
-/// The two systems that share the records never run at once.
-fn lock(records: &Mutex<Records>) -> MutexGuard<'_, Records> {
-    records.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// When a system last looked at the world, for change detection. A load or a restore resets it.
 #[derive(Default)]
-struct Clock {
+pub(super) struct Clock {
     last: Tick,
     rewinds: u64,
 }
 
 impl Clock {
-    fn advance<S: Schema>(&mut self, world: &mut World<S>) -> Tick {
+    pub(super) fn advance<S: Schema>(&mut self, world: &mut World<S>) -> Tick {
         let old =
             std::mem::replace(self, Self { last: world.checkpoint(), rewinds: world.rewinds() });
         if old.rewinds == self.rewinds { old.last } else { Tick::default() }
@@ -162,7 +170,7 @@ impl Clock {
 }
 
 /// Takes a resource out of the world while `work` runs, so that it can borrow both mutably.
-fn with<S: StoresResource<T>, T: Resource + Default, R>(
+pub(super) fn with<S: StoresResource<T>, T: Resource + Default, R>(
     world: &mut World<S>,
     work: impl FnOnce(&mut World<S>, &mut T) -> R,
 ) -> R {

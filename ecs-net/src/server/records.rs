@@ -58,6 +58,10 @@ pub(super) struct Records {
     pub(super) long_lists: Bits,
     /// Whether any list of the protocol is more than its targets.
     pub(super) has_link_data: bool,
+    /// The ghosts that some client may predict. No interval holds their values back.
+    pub(super) predictable: Bits,
+    /// The ghosts whose records have gone, if anything wants to know.
+    pub(super) released: Option<Vec<GhostId>>,
     codec: WireCodec,
     buffer: Vec<u8>,
     targets: Vec<Entity>,
@@ -79,6 +83,8 @@ impl Records {
             listed: Listings::default(),
             long_lists: Bits::default(),
             has_link_data: protocol.kinds.iter().filter_map(Kind::list).any(|list| !list.is_bare),
+            predictable: Bits::default(),
+            released: None,
             codec: protocol.limits.codec(),
             buffer: Vec::new(),
             targets: Vec::new(),
@@ -125,6 +131,7 @@ impl Records {
         let record = &mut self.records[self.positions[slot] as usize];
         record.holds -= 1;
         if record.holds == 0 {
+            self.released.iter_mut().for_each(|released| released.push(record.id));
             for part in std::mem::take(&mut record.parts) {
                 for link in part.list.iter().flat_map(|list| &list.links) {
                     self.listed.remove(link.target, (slot, part.kind));
@@ -180,6 +187,7 @@ impl Records {
                 part.kind == at as u32 && part.is_present && tick - part.changed < interval
             };
             (slot == WORLD || self.present[at].contains(slot))
+                && !self.predictable.contains(slot)
                 && self.get(slot).parts.iter().any(is_recent)
         };
         let (early, due) = suspects.into_iter().partition(is_early);

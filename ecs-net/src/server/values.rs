@@ -18,7 +18,7 @@ const SHAPES_SEARCHED: usize = 32;
 
 /// The chunk of values that is being filled.
 #[derive(Default)]
-struct Chunk {
+pub(super) struct Chunk {
     is_open: bool,
     gaps: Gaps,
     /// Where each shape so far is in the packet, and which of them the last entry had.
@@ -39,14 +39,20 @@ impl Chunk {
         if self.is_open && self.append(packer, ghost, entry, spare) {
             return true;
         }
-        self.shapes.clear();
-        self.gaps = Gaps::default();
-        self.is_open = packer.begin(chunk::VALUES, size(entry), spare);
+        self.begin(packer, chunk::VALUES, size(entry), spare);
         self.is_open && self.append(packer, ghost, entry, spare)
     }
 
+    /// Starts over, as [`Packer::begin`] does.
+    pub(super) fn begin(&mut self, packer: &mut Packer<'_>, kind: u16, len: usize, spare: usize) {
+        self.shapes.clear();
+        self.gaps = Gaps::default();
+        self.is_open = packer.begin(kind, len, spare);
+    }
+
+    /// As `add`, but only to the chunk that is open.
     #[inline]
-    fn append(
+    pub(super) fn append(
         &mut self,
         packer: &mut Packer<'_>,
         ghost: Number,
@@ -87,7 +93,7 @@ impl Chunk {
 }
 
 /// The most that an entry takes.
-fn size(entry: Bytes<'_>) -> usize {
+pub(super) fn size(entry: Bytes<'_>) -> usize {
     ENTRY_HEADER + entry.shape.len() + entry.sent.len()
 }
 
@@ -198,7 +204,7 @@ impl ValuePacker {
 /// Makes `entry` what the client lacks of the values that it has been told of. Returns whether any of them must wait
 /// for a batch.
 #[inline]
-fn fill(
+pub(super) fn fill(
     entry: &mut Entry,
     (record, ghost): (&Record, &Unsettled),
     (connection, tick): (ConnectionId, u64),

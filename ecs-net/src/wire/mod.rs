@@ -2,12 +2,14 @@
 
 mod frames;
 mod patch;
+mod predicted;
 mod recent;
 mod upstream;
 
 use ecs_core::Entity;
 pub(crate) use frames::{Frames, push_frame};
 pub(crate) use patch::{Patch, WORD, put_head};
+pub(crate) use predicted::*;
 pub(crate) use recent::Recent;
 pub(crate) use upstream::{Inflow, Outflow};
 
@@ -36,6 +38,8 @@ pub(crate) mod packet {
     pub(crate) const BYE: u8 = 3;
     /// From a client: a number and unreliable messages.
     pub(crate) const MESSAGES: u8 = 4;
+    /// From a client that predicts: a tick, and the inputs up to it.
+    pub(crate) const INPUT: u8 = 5;
 }
 
 /// The parts of a `DATA` packet. Each starts with two bytes: its type, and above that its length.
@@ -44,6 +48,8 @@ pub(crate) mod chunk {
     pub(crate) const VALUES: u16 = 1;
     pub(crate) const MESSAGE: u16 = 2;
     pub(crate) const TIMING: u16 = 3;
+    /// A header, and the values of predicted ghosts.
+    pub(crate) const PREDICTED: u16 = 4;
 
     pub(crate) const HEADER: usize = 2;
     pub(crate) const TYPE_BITS: u32 = 4;
@@ -57,6 +63,8 @@ pub(crate) mod frame {
     pub(crate) const MESSAGE: u8 = 2;
     /// From a client: whether it wants a packet in every tick.
     pub(crate) const HEARTBEAT: u8 = 3;
+    /// From the server: an announcement about predicted ghosts, and then a batch.
+    pub(crate) const ANNOUNCED_BATCH: u8 = 4;
 }
 
 /// What a ghost is called once it has been spawned on a client: one more than its index, or 0 for the resources.

@@ -1,0 +1,14 @@
+//! Tests of prediction, interpolation and lag compensation, seeded and on the in-process link.
+
+mod cheats;
+mod clocks;
+mod drawing;
+mod features;
+mod game;
+mod links;
+mod mistakes;
+mod play;
+mod rollbacks;
+mod shots;
+mod simulation;
+mod spawns;
