@@ -18,25 +18,27 @@ use crate::wire::Outcome;
 /// From the server's ids to a client's.
 pub(crate) type Map<'a> = &'a dyn Fn(Entity) -> Option<Entity>;
 
-/// Fills `present` with the entities that have `T`. Returns `false` if `T` is not tracked, and otherwise
-/// calls `changed` with those whose `T` has changed.
+/// Fills `present` with the entities that have `T`.
+pub(crate) fn find_holders<S: Stores<T>, T: Component>(world: &World<S>, present: &mut Bits) {
+    present.clear();
+    world.query::<Entity>().matching::<(With<T>, IncludeDisabled)>().for_each_slice(|mut run| {
+        let len = run.len();
+        run.next().into_iter().for_each(|first| present.add_run(slot_of(first), len));
+    });
+}
+
+/// As [`find_holders`]. Returns `false` if `T` is not tracked, and otherwise calls `changed` with those whose `T` has
+/// changed.
 pub(crate) fn scan<S: Stores<T>, T: Component>(
     world: &World<S>,
     since: Tick,
     present: &mut Bits,
     changed: &mut dyn FnMut(Slot),
 ) -> bool {
-    present.clear();
-    let all = || world.query::<Entity>().matching::<IncludeDisabled>();
-    all().matching::<With<T>>().for_each_slice(|mut run| {
-        let len = run.len();
-        run.next().into_iter().for_each(|first| present.add_run(slot_of(first), len));
-    });
+    find_holders::<S, T>(world, present);
     if MayHaveChanged::<T>::IS_EXACT {
-        all()
-            .matching::<MayHaveChanged<T>>()
-            .since(since)
-            .for_each(|entity| changed(slot_of(entity)));
+        let all = world.query::<Entity>().matching::<(MayHaveChanged<T>, IncludeDisabled)>();
+        all.since(since).for_each(|entity| changed(slot_of(entity)));
     }
     MayHaveChanged::<T>::IS_EXACT
 }

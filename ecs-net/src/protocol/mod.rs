@@ -12,7 +12,7 @@ use ecs_core::__private::{AsComponent, AsResource};
 use ecs_core::ext::WireType;
 use ecs_core::prelude::*;
 use ecs_relations::Link;
-pub(crate) use kinds::{Found, Kind, scan};
+pub(crate) use kinds::{Found, Kind, find_holders, scan};
 pub(crate) use links::{ListCalls, Pieces};
 pub(crate) use messages::{Delivery, Encoders, Message};
 use serde::Serialize;

@@ -167,6 +167,13 @@ impl Sectors {
         }
     }
 
+    /// Takes a ghost that has lost its position out of its cell, but not out of a scene.
+    pub(crate) fn leave_cell(&mut self, ghost: Entity) {
+        if !matches!(self.sector_of_ghost(ghost), Some(Sector::Scene(_))) {
+            self.move_ghost(ghost, None, None);
+        }
+    }
+
     pub(crate) fn move_ghost(&mut self, ghost: Entity, sector: Option<Sector>, position: Position) {
         let old = self.ghosts.get(&ghost).copied();
         match (old, sector) {

@@ -11,8 +11,8 @@ use super::outbox::Scratch;
 use super::peer::Round;
 use super::records::Records;
 use super::{News, Server};
-use crate::bits::{Bits, Slot, entity_at, slot_of};
-use crate::protocol::Encoders;
+use crate::bits::{Bits, Slot, entity_at, ones, slot_of};
+use crate::protocol::{Encoders, find_holders};
 use crate::relevancy::Lineage;
 use crate::wire::{Outcome, Reader};
 use crate::{
@@ -24,7 +24,7 @@ pub(super) const RELEVANCY_SYSTEM: &str = "work out relevancy";
 pub(super) const SEND_SYSTEM: &str = "send to clients";
 
 type FindLinks<S> = fn(&World<S>, &mut Vec<(Slot, Slot)>);
-type Place<S> = Box<dyn Fn(&World<S>, Tick, &Bits, &mut Sectors) + Send>;
+type Place<S> = Box<dyn FnMut(&World<S>, Tick, &Bits, &mut Sectors) + Send>;
 
 /// Makes a world a server. It adds the [groups](crate::groups) to the schedule, each run of which is one
 /// tick. A value that cannot be sent is an error in that run's report.
@@ -52,7 +52,16 @@ impl<S: HasNet> ServerPlugin<S> {
     where
         S: Stores<P>,
     {
+        let (mut had, mut have) = (Bits::default(), Bits::default());
         let place: Place<S> = Box::new(move |world, since, begun, sectors| {
+            find_holders::<S, P>(world, &mut have);
+            had.for_each_difference(&have, |page, had, have| {
+                let lost = ones(page, had & !have & !begun.word(page));
+                lost.filter_map(|slot| entity_at(world, slot))
+                    .for_each(|it| sectors.leave_cell(it));
+            });
+            std::mem::swap(&mut had, &mut have);
+
             let mut moved = Vec::new();
             let mut place = |(entity, value): (Entity, &P)| moved.push((entity, position(value)));
             let ghosts =
@@ -278,7 +287,7 @@ impl<S: HasNet> Chooser<S> {
     }
 
     fn update_sets(
-        &self,
+        &mut self,
         world: &World<S>,
         since: Tick,
         Server { ghosts, .. }: &Server,
@@ -289,7 +298,7 @@ impl<S: HasNet> Chooser<S> {
         ghosts.ended_ids.iter().for_each(|&ended| sectors.move_ghost(ended, None, None));
         relevancy.forget_dead(&ghosts.ended_ids, |entity| world.is_alive(entity), is_ghost);
         sectors.forget_strays(is_ghost);
-        self.place.iter().for_each(|place| place(world, since, &ghosts.begun, sectors));
+        self.place.iter_mut().for_each(|place| place(world, since, &ghosts.begun, sectors));
         sectors.update(relevancy);
     }
 

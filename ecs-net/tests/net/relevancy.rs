@@ -73,6 +73,30 @@ fn on_a_grid(grid: Grid, players: usize) -> Session {
 }
 
 #[test]
+fn a_ghost_that_loses_its_position_leaves_its_cell_but_not_a_scene() {
+    let mut session = on_a_grid(Grid::new(10.0), 1);
+    let [item, actor, replaced] = [(); 3].map(|()| session.world().spawn((Ghost, Place([1.0; 2]))));
+    let sectors = session.world().resource_mut::<Sectors>();
+    sectors.connection_enters(FIRST, Sector::Cell(0, 0));
+    sectors.ghost_enters(actor, Sector::Scene(1));
+    session.settle();
+    assert!(session.replica(item).is_some());
+
+    session.world().remove_each::<Place>([item, actor]);
+    session.world().despawn(replaced);
+    let by_hand = session.world().spawn((Ghost, Place([1.0; 2])));
+    session.world().remove::<Place>(by_hand);
+    session.world().resource_mut::<Sectors>().ghost_enters(by_hand, Sector::Cell(1, 1));
+    session.settle();
+    let sectors = session.server.world.resource::<Sectors>();
+    assert_eq!(
+        [item, actor, by_hand].map(|ghost| sectors.sector_of_ghost(ghost)),
+        [None, Some(Sector::Scene(1)), Some(Sector::Cell(1, 1))]
+    );
+    assert_eq!((session.replica(item), by_hand.index()), (None, replaced.index()));
+}
+
+#[test]
 fn moving_between_watched_sectors_sends_nothing_and_pairs_set_by_hand_stay() {
     let mut session = on_a_grid(Grid::new(10.0), 1);
     let [walker, friend] = [(); 2].map(|()| session.world().spawn((Ghost, Place([-0.5, 5.0]))));
