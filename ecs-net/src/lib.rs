@@ -87,9 +87,7 @@ pub mod groups {
     pub const RECEIVE: &str = "receive";
     /// Empty, for the game's systems.
     pub const GAMEPLAY: &str = "gameplay";
-    /// Only with prediction, and then empty, for the systems that both sides run. A server runs it once a tick, and a
-    /// client as often as its clock and its rollbacks ask.
-    pub const SIMULATE: &str = "simulate";
+    pub(crate) const SIMULATE: &str = "simulate";
     /// Empty. Systems here see the commands of gameplay applied, and may still edit relevancy.
     pub const FLUSH: &str = "flush";
     /// On a server: places ghosts in sectors, and works out who receives what.
@@ -106,7 +104,8 @@ pub enum NetGroup {
     Receive,
     /// [`groups::GAMEPLAY`].
     Gameplay,
-    /// [`groups::SIMULATE`].
+    /// Only with prediction, and then empty, for the systems that both sides run. A server runs it once a tick, and a
+    /// client as often as its clock and its rollbacks ask.
     Simulate,
     /// [`groups::FLUSH`].
     Flush,

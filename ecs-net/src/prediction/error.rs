@@ -2,7 +2,7 @@
 
 use crate::SendError;
 
-/// An error in a client's report, under the group [`SIMULATE`](crate::groups::SIMULATE). The game can go on.
+/// An error in a client's report, under the name `simulate`. The game can go on.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum PredictionError {

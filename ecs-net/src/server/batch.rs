@@ -115,6 +115,9 @@ impl<'a> Batch<'a> {
         {
             stream.push_batch(&bytes, tick, self.awaiting);
         }
+        if urgent.is_some() {
+            stream.hurry();
+        }
         self.letters.iter().for_each(|letter| stream.push(&letter.bytes));
         Ok(urgent_bytes)
     }

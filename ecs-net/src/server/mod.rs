@@ -49,7 +49,7 @@ use crate::{
 pub struct Statistics {
     /// The bytes of all packets made for it, without the transport's own.
     pub bytes_sent: u64,
-    /// How many of those were data that was sent again, because a packet was lost.
+    /// How many of those were data that was sent again, because a packet was lost, or in case it was.
     pub bytes_resent: u64,
     /// The bytes of all packets from it.
     pub bytes_received: u64,

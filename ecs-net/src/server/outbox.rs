@@ -226,6 +226,7 @@ impl Outbox {
                 .map(|urgent_bytes| packer.set_room(packer.room() + urgent_bytes)),
             false => Ok(()),
         };
+        stream.echo(packer.room() / 2);
         resent += stream.pack(packer, window);
 
         (bounds.spare, bounds.first_unsent_batch) = (0, stream.first_unsent_batch());

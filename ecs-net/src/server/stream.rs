@@ -31,6 +31,9 @@ pub(super) struct Stream {
     batches: VecDeque<Batch>,
     /// The tick of the last batch.
     pub(super) last_batch: u64,
+    /// The end of the last batch that predicted ghosts wait for, and how much has been sent twice for such batches.
+    urgent: u64,
+    echoed: u64,
 }
 
 impl Stream {
@@ -42,6 +45,21 @@ impl Stream {
         self.push(frame);
         self.batches.push_back(Batch { tick, end: self.end(), ghosts });
         self.last_batch = tick;
+    }
+
+    /// Has all that is in the stream by now [echoed](Self::echo).
+    pub(super) fn hurry(&mut self) {
+        self.urgent = self.end();
+    }
+
+    /// Queues a second copy of the urgent bytes that are on their way, unless they are more than `most`. A client can
+    /// confirm no tick without them, and waiting for a loss to be noticed could take it to the end of its window.
+    pub(super) fn echo(&mut self, most: usize) {
+        let Range { start, end } = self.echoed.max(self.confirmed)..self.urgent.min(self.sent);
+        if start < end {
+            self.lost.extend((end - start <= most as u64).then_some(start..end));
+            self.echoed = end;
+        }
     }
 
     fn end(&self) -> u64 {
