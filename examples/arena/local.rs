@@ -6,23 +6,72 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use ecs_examples::Outcome;
-use ecs_net::prelude::*;
+use ecs_net::prediction::*;
+use ecs_net::prelude::v2::*;
 use ecs_net::simulator::{Conditions, Traffic};
 use ecs_net::udp::{PrivateKey, Security, UdpClient, UdpServer, issue_token};
 
-use crate::game::{
-    self, Arena, CELL, CarriedBy, Carries, Game, Item, Position, Rules, Steer, TICK,
-};
+use crate::brain::Brain;
+use crate::game::{self, *};
+use crate::host::{self, Rules};
+use crate::measure::{Feel, Shots};
 use crate::relay::{Relay, loopback};
+use crate::rules::BULLET_LIFE;
 
 /// How long the clients get to catch up once the game has stopped.
 const SETTLING_TICKS: u32 = 3000;
+
+pub(crate) struct Options {
+    pub(crate) clients: u32,
+    pub(crate) ghosts: u32,
+    pub(crate) ticks: u32,
+    pub(crate) conditions: Conditions,
+    /// Whether prediction and interpolation are switched off.
+    pub(crate) is_plain: bool,
+}
 
 struct Bot {
     id: ConnectionId,
     address: SocketAddr,
     game: Game,
     transport: UdpClient,
+    brain: Brain,
+    feel: Feel,
+    /// The tick by which all that its last input set off is over.
+    busy_until: u64,
+}
+
+impl Bot {
+    /// Runs a frame, and answers what that shows with the input for the next.
+    fn frame(&mut self, is_playing: bool) -> Outcome {
+        let (world, schedule) = &mut self.game;
+        self.transport.receive(world.resource_mut(), TICK);
+        world.resource_mut::<Timeline>().advance(TICK);
+        schedule.run(world).into_result()?;
+        self.transport.send(world.resource_mut());
+        if let Some(ended) =
+            world.run(|mut ended: EventReader<Disconnected>| ended.read().next().cloned())
+        {
+            return Err(format!("{} was lost ({})", self.id, ended.reason).into());
+        }
+
+        let players = world.run(|all: Query<Entity, With<Player>>, drawn: Drawn<Position>| {
+            Vec::from_iter(all.iter().filter_map(|player| Some((player, drawn.get(player)?))))
+        });
+        let (own, timeline) = (own_player(world), world.resource::<Timeline>());
+        let next_input = timeline.tick() + u64::from(timeline.statistics().input_delay) + 1;
+        let controls = world.resource_mut::<Client>().input::<Controls>()?;
+        let held = controls.walk;
+        match own.filter(|_| is_playing) {
+            Some(own) => {
+                self.brain.think(own, players.iter().copied(), controls);
+                self.feel.note(world, held, &players);
+                self.busy_until = next_input + 2 * BULLET_LIFE;
+            }
+            None => controls.walk = [0; 2],
+        }
+        Ok(())
+    }
 }
 
 struct Match {
@@ -30,11 +79,12 @@ struct Match {
     transport: UdpServer,
     relay: Relay,
     bots: Vec<Bot>,
-    dice: fastrand::Rng,
+    /// As the bots and as the server saw them.
+    shots: [Shots; 2],
 }
 
 impl Match {
-    fn new(clients: u32, ghosts: u32, conditions: Conditions) -> Outcome<Self> {
+    fn new(&Options { clients, ghosts, conditions, is_plain, .. }: &Options) -> Outcome<Self> {
         let (socket, key) = (loopback()?, PrivateKey::generate());
         let mut relay = Relay::new(socket.local_addr()?, conditions)?;
         let address = relay.address()?;
@@ -42,6 +92,9 @@ impl Match {
             UdpServer::new(socket, address, clients as usize, Security::Tokens(key.clone()))?;
         let bots = (1..=clients.into()).map(ConnectionId).map(|id| {
             let (mut game, socket) = (game::client()?, loopback()?);
+            let timeline = game.0.resource_mut::<Timeline>();
+            timeline.set_predicting(!is_plain);
+            timeline.set_interpolating(!is_plain);
             let own_address = socket.local_addr()?;
             relay.add_client(own_address)?;
             let token = issue_token(&key, address, id, Duration::from_secs(300))?;
@@ -50,15 +103,18 @@ impl Match {
                 address: own_address,
                 transport: UdpClient::connect(game.0.resource_mut(), socket, &token)?,
                 game,
+                brain: Brain::new(id.0),
+                feel: Feel::default(),
+                busy_until: 0,
             })
         });
         let bots = bots.collect::<Outcome<_>>()?;
         Ok(Self {
-            server: game::server(ghosts)?,
+            server: host::server(ghosts, 0)?,
             transport,
             relay,
             bots,
-            dice: fastrand::Rng::with_seed(3),
+            shots: Default::default(),
         })
     }
 
@@ -67,31 +123,47 @@ impl Match {
         self.transport.receive(server.resource_mut(), TICK)?;
         schedule.run(server).into_result()?;
         self.transport.send(server.resource_mut());
-        for Bot { id, address, game: (world, schedule), transport } in &mut self.bots {
-            transport.receive(world.resource_mut(), TICK);
-            schedule.run(world).into_result()?;
-            if let Some(ended) =
-                world.run(|mut ended: EventReader<Disconnected>| ended.read().next().cloned())
-            {
-                return Err(format!("{id} was lost ({})", ended.reason).into());
-            }
-            let client = world.resource_mut::<Client>();
-            if client.connection().is_some() && self.dice.u8(..20) == 0 {
-                client.send(Steer([self.dice.i8(-1..=1), self.dice.i8(-1..=1)]))?;
-            }
-            transport.send(client);
-            self.relay.carry(*address, TICK)?;
+        let [predicted, real] = &mut self.shots;
+        real.note(server, |world, entity| world.resource::<Server>().ghost_id(entity));
+        for bot in &mut self.bots {
+            bot.frame(!server.resource::<Rules>().is_paused)?;
+            predicted.note(&mut bot.game.0, |world, entity| world.get(entity).copied());
+            self.relay.carry(bot.address, TICK)?;
         }
         Ok(())
     }
 
     fn is_quiet(&self) -> bool {
         let server = self.server.0.resource::<Server>();
+        let is_still = self.server.0.query::<&Bullet>().is_empty();
+        let busy_until = self.bots.iter().map(|bot| bot.busy_until).max().unwrap_or(0);
         self.bots.iter().all(|bot| {
-            server
-                .statistics(bot.id)
-                .is_some_and(|sent| sent.ghosts > 0 && sent.backlog + sent.pending_bytes == 0)
+            let sent = server.statistics(bot.id).unwrap_or_default();
+            let is_through = bot.game.0.resource::<Timeline>().confirmed_tick() > busy_until;
+            is_still && is_through && sent.ghosts > 0 && sent.backlog + sent.pending_bytes == 0
         })
+    }
+
+    fn print_feel(&self, out: &mut dyn Write) -> Outcome {
+        let percent = |part: usize, all: usize| match all {
+            0 => "none".to_owned(),
+            _ => format!("{:.2}% ({part} of {all})", 100.0 * part as f64 / all as f64),
+        };
+        let delays = || self.bots.iter().flat_map(|bot| &bot.feel.delays);
+        let (worst, keys) =
+            (delays().max().map_or("none".to_owned(), u64::to_string), delays().count());
+        writeln!(out, "ticks from a key to its own movement: {worst} (the worst of {keys} keys)")?;
+        let sum = |of: fn(&Feel) -> usize| self.bots.iter().map(|bot| of(&bot.feel)).sum();
+        let still = percent(sum(|feel| feel.still_frames), sum(|feel| feel.frames));
+        writeln!(out, "frames on which a moving remote player stood still: {still}")?;
+        let all = || self.bots.iter().map(|bot| bot.game.0.resource::<Timeline>().statistics());
+        let [rollbacks, ticks] =
+            [all().map(|it| it.rollbacks).sum::<u64>(), all().map(|it| it.replayed_ticks).sum()];
+        writeln!(out, "corrections: {rollbacks} ({ticks} ticks replayed)")?;
+        let [predicted, real] = &self.shots;
+        let (agreed, shots) = predicted.compare(real);
+        let (agreed, hits) = (percent(agreed, shots), real.hits());
+        Ok(writeln!(out, "aimed shots on which client and server agree: {agreed}; {hits} hit")?)
     }
 }
 
@@ -100,7 +172,7 @@ fn describe(
     world: &World<Arena>,
     name: impl Fn(Entity) -> Option<GhostId>,
 ) -> BTreeMap<GhostId, String> {
-    let all = world.query::<(Entity, (Option<&Position>, Option<&Item>, Option<&GhostOwner>))>();
+    let all = world.query::<(Entity, (Option<&Position>, Option<&Item>, Option<&Player>, Option<&GhostOwner>))>();
     let described = all.iter().filter_map(|(entity, values)| {
         let ghost = name(entity)?;
         let links = (
@@ -119,10 +191,11 @@ fn is_equal(server: &World<Arena>, bot: &Bot) -> bool {
             server
                 .get::<Position>(server.root::<CarriedBy>(entity)?)?
                 .0
+                .to_array()
                 .map(|part| (part / CELL) as i32),
         )
     };
-    let players = server.query::<(Entity, &GhostOwner)>();
+    let players = server.query::<(Entity, &GhostOwner)>().matching::<With<Player>>();
     let Some([x, y]) =
         players.iter().find(|(_, owner)| owner.0 == bot.id).and_then(|(player, _)| cell(player))
     else {
@@ -135,17 +208,12 @@ fn is_equal(server: &World<Arena>, bot: &Bot) -> bool {
     });
     let client = &bot.game.0;
     client.check_relations().is_ok()
+        && client.len() == expected.len()
         && describe(client, |entity| client.get(entity).copied()) == expected
 }
 
-pub(crate) fn run(
-    clients: u32,
-    ghosts: u32,
-    ticks: u32,
-    conditions: Conditions,
-    out: &mut dyn Write,
-) -> Outcome {
-    let mut play = Match::new(clients, ghosts, conditions)?;
+pub(crate) fn run(options: Options, out: &mut dyn Write) -> Outcome {
+    let (mut play, Options { clients, ticks, .. }) = (Match::new(&options)?, options);
     (0..ticks).try_for_each(|_| play.tick())?;
     play.server.0.resource_mut::<Rules>().is_paused = true;
     let mut settling = 0;
@@ -183,6 +251,7 @@ pub(crate) fn run(
             sent.bytes_sent / all_ticks
         )?;
     }
+    play.print_feel(out)?;
     match unequal {
         0 => Ok(writeln!(out, "Every client equals its part of the server.")?),
         _ => {

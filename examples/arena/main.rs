@@ -1,8 +1,13 @@
-//! Players walk across a sectored map among thousands of ghosts that carry linked items.
+//! An action game: players shoot and pick up items, on a sectored map among thousands of ghosts.
 
+mod brain;
 mod game;
+mod host;
 mod local;
+mod measure;
+mod paint;
 mod relay;
+mod rules;
 mod view;
 
 use std::io::Write;
@@ -17,21 +22,26 @@ use ecs_net::prelude::*;
 use ecs_net::simulator::Conditions;
 use ecs_net::udp::{Security, UdpServer};
 
-const USAGE: &str = "arena server [--address A] [--ghosts N] [--ticks N] \
-                     | arena client [--address A] [--frames N] [--screenshot FILE.png] \
-                     | arena local [--clients N] [--ghosts N] [--ticks N] [--loss PERCENT] \
-                     [--latency MS] [--bandwidth KB]";
+const USAGE: &str = "arena server [--address A] [--ghosts N] [--bots N] [--ticks N] \
+                     | arena client [--address A] [--frames N] [--screenshot FILE.png] [NETWORK] \
+                     | arena local [--clients N] [--ghosts N] [--ticks N] [--plain] [NETWORK], \
+                     where NETWORK is [--loss PERCENT] [--latency MS] [--bandwidth KB]";
 const DEFAULT_ADDRESS: SocketAddr =
     SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 5737);
 const MAX_GHOSTS: u32 = 1_000_000;
+const MAX_BOTS: u32 = 1000;
 /// What a narrow link holds before it loses datagrams.
 const QUEUE_BYTES: usize = 64 << 10;
 
-fn ghost_count(arguments: &mut Arguments) -> Outcome<u32> {
-    match arguments.value("--ghosts")?.unwrap_or(5000) {
-        count @ ..=MAX_GHOSTS => Ok(count),
-        count => Err(format!("--ghosts: {count} is more than {MAX_GHOSTS}").into()),
+fn count(arguments: &mut Arguments, name: &'static str, default: u32, most: u32) -> Outcome<u32> {
+    match arguments.value(name)?.unwrap_or(default) {
+        count if count > most => Err(format!("{name}: {count} is more than {most}").into()),
+        count => Ok(count),
     }
+}
+
+fn ghost_count(arguments: &mut Arguments) -> Outcome<u32> {
+    count(arguments, "--ghosts", 5000, MAX_GHOSTS)
 }
 
 /// `--latency` is the round trip. `--bandwidth` is in kilobytes a second, for each client in each direction.
@@ -53,29 +63,36 @@ fn main() -> ExitCode {
         Some("server") => {
             let address = arguments.value("--address")?.unwrap_or(DEFAULT_ADDRESS);
             let (ghosts, ticks) = (ghost_count(&mut arguments)?, arguments.value("--ticks")?);
+            let bots = count(&mut arguments, "--bots", 5, MAX_BOTS)?;
             let [] = arguments.finish()?;
-            serve(address, ghosts, ticks, out)
+            serve(address, host::server(ghosts, bots)?, ticks, out)
         }
         Some("client") => {
             let address = arguments.value("--address")?.unwrap_or(DEFAULT_ADDRESS);
             let options = WindowOptions::parse(&mut arguments)?;
+            let conditions = conditions(&mut arguments)?;
             let [] = arguments.finish()?;
-            view::play(address, options)
+            view::play(address, conditions, options)
         }
         Some("local") => {
             let clients = arguments.value("--clients")?.map_or(8, NonZeroU32::get);
             let (ghosts, ticks) =
                 (ghost_count(&mut arguments)?, arguments.value("--ticks")?.unwrap_or(300));
-            let conditions = conditions(&mut arguments)?;
+            let (conditions, is_plain) = (conditions(&mut arguments)?, arguments.flag("--plain"));
             let [] = arguments.finish()?;
-            local::run(clients, ghosts, ticks, conditions, out)
+            local::run(local::Options { clients, ghosts, ticks, conditions, is_plain }, out)
         }
         _ => Err(format!("choose server, client or local; usage: {USAGE}").into()),
     })
 }
 
 /// Serves anyone who can reach `address`, which is why that is loopback unless you say otherwise.
-fn serve(address: SocketAddr, ghosts: u32, ticks: Option<u64>, out: &mut dyn Write) -> Outcome {
+fn serve(
+    address: SocketAddr,
+    (mut world, mut schedule): game::Game,
+    ticks: Option<u64>,
+    out: &mut dyn Write,
+) -> Outcome {
     if address.ip().is_unspecified() {
         return Err(format!(
             "--address: clients cannot send to {address}; give the address that they use"
@@ -86,9 +103,8 @@ fn serve(address: SocketAddr, ghosts: u32, ticks: Option<u64>, out: &mut dyn Wri
         UdpSocket::bind(address).map_err(|error| format!("cannot listen on {address}: {error}"))?;
     let address = socket.local_addr()?;
     let mut transport = UdpServer::new(socket, address, 64, Security::Unauthenticated)?;
-    let (mut world, mut schedule) = game::server(ghosts)?;
     writeln!(out, "Serving {} ghosts on {address}, without authentication.", world.len())?;
-    let mut last = Instant::now();
+    let (mut last, mut due) = (Instant::now(), Instant::now());
     for _ in 0..ticks.unwrap_or(u64::MAX) {
         let elapsed = std::mem::replace(&mut last, Instant::now()).elapsed();
         transport.receive(world.resource_mut(), elapsed)?;
@@ -100,7 +116,9 @@ fn serve(address: SocketAddr, ghosts: u32, ticks: Option<u64>, out: &mut dyn Wri
                 .try_for_each(|left| writeln!(out, "{} left ({})", left.connection, left.reason))?;
             out.flush()
         })?;
-        std::thread::sleep(game::TICK.saturating_sub(last.elapsed()));
+        // Clients count on the rate, so a sleep that was too long is made up for. A stall is not.
+        due = (due + game::TICK).max(last);
+        std::thread::sleep(due.saturating_duration_since(Instant::now()));
     }
     Ok(())
 }
