@@ -4,18 +4,20 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicIsize};
+use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicUsize};
 
 static COUNTING: AtomicBool = AtomicBool::new(false);
 static GROWTH: AtomicIsize = AtomicIsize::new(0);
+static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 
-/// The system allocator. Outside [`growth`] it adds one predictable branch to a call.
+/// The system allocator. While nothing is counted, it adds one predictable branch to a call.
 pub struct Counting;
 
 #[inline]
 fn count(allocated: usize, freed: usize) {
     if COUNTING.load(Relaxed) {
         GROWTH.fetch_add(allocated as isize - freed as isize, Relaxed);
+        ALLOCATIONS.fetch_add(usize::from(allocated != 0), Relaxed);
     }
 }
 
@@ -55,11 +57,23 @@ pub type Meter = fn(&mut dyn FnMut()) -> isize;
 
 /// The [`Meter`] for Rust code. [`Counting`] must be the global allocator.
 pub fn growth(work: &mut dyn FnMut()) -> isize {
-    GROWTH.store(0, Relaxed);
-    COUNTING.store(true, Relaxed);
+    start_counting();
     work();
-    COUNTING.store(false, Relaxed);
+    stop_counting();
     GROWTH.load(Relaxed)
+}
+
+/// For work that is no closure. [`Counting`] must be the global allocator.
+pub fn start_counting() {
+    GROWTH.store(0, Relaxed);
+    ALLOCATIONS.store(0, Relaxed);
+    COUNTING.store(true, Relaxed);
+}
+
+/// Returns how many blocks have been allocated or grown since [`start_counting`].
+pub fn stop_counting() -> usize {
+    COUNTING.store(false, Relaxed);
+    ALLOCATIONS.load(Relaxed)
 }
 
 /// The [`Meter`] for C code, where there is one. It includes `malloc`'s header on each block.
