@@ -18,4 +18,5 @@ pages! {
     prefabs "docs/prefabs.md"
     saving "docs/saving.md"
     networking "docs/networking.md"
+    prediction "docs/prediction.md"
 }
