@@ -169,9 +169,11 @@ impl<S: HasNetcode> PredictedCommands<'_, S> {
     where
         S: StoresEvent<E>,
     {
-        let key = self.ledger.next_key(by, Some(TypeId::of::<E>()));
-        if self.ledger.is_client && !self.ledger.fired.insert((key, TypeId::of::<E>())) {
+        let effect = (self.ledger.next_key(by, Some(TypeId::of::<E>())), TypeId::of::<E>());
+        if self.ledger.fired.contains(&effect) {
             return;
+        } else if self.ledger.is_client {
+            self.ledger.fired.insert(effect);
         }
         match self.ledger.is_replay {
             false => self.commands.send(event),

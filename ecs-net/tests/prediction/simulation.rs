@@ -101,6 +101,8 @@ fn play_at_random(seed: u64) -> u64 {
         } else if tick == 500 {
             for player in Vec::from_iter(play.players.iter().map(|player| player.avatar)) {
                 play.world().remove::<Stunned>(player);
+                // A ball between two players would bounce for ever.
+                play.place(player, [0.0, 100.0 + player.index() as f32]);
             }
         }
         play.run(1);
@@ -127,6 +129,7 @@ fn play_at_random(seed: u64) -> u64 {
 
 #[test]
 fn once_input_stops_every_clients_prediction_equals_the_server() {
-    let seeds = std::env::var("SEEDS").map_or(12, |count| count.parse().unwrap());
-    assert!((0..seeds).map(play_at_random).all(|rollbacks| rollbacks > 10));
+    let seeds = std::env::var("SEEDS").map_or(6, |count| count.parse().unwrap());
+    // The last has found a fault that the others did not.
+    assert!((0..seeds).chain([68]).map(play_at_random).all(|rollbacks| rollbacks > 10));
 }

@@ -17,7 +17,11 @@ impl<S: HasNetcode> Follower<S> for Predictor<S> {
         self.adopt_spawns(world);
         self.progress.announced = tick;
         for ghost in news.leaving {
-            self.progress.joining.remove(&ghost);
+            if self.progress.joining.remove(&ghost) {
+                // It was to appear as it joined.
+                let entity = replicas(world).entity(ghost);
+                world.resource_mut::<Ledger>().flickering.extend(entity);
+            }
             self.release(world, ghost)?;
         }
         for (ghost, key) in news.joining {
