@@ -29,9 +29,25 @@ pub enum WorldError {
         "the snapshot is incomplete, or is of a world whose relations were registered differently"
     )]
     UnfitSnapshot,
+    /// The entity is in a zone that is not loaded.
+    #[error("entity {0} is unloaded: reload its zone first")]
+    Unloaded(Entity),
+    /// Entities were to move between worlds that are set up differently.
+    #[error("the relations of the two worlds are registered differently")]
+    UnfitWorld,
 }
 
 impl WorldError {
+    /// An owner's refusal to have an entity leave.
+    #[cold]
+    pub(crate) fn immobile<T>(entity: Entity, what: &str) -> Self {
+        let name = core::any::type_name::<T>();
+        let reason = alloc::format!(
+            "entity {entity} cannot be {what}: the owner of its `{name}` does not support that"
+        );
+        Self::Refused(reason.into())
+    }
+
     /// The owner's own error, if this is a refusal of type `E`.
     pub fn refusal<E: Error + 'static>(&self) -> Option<&E> {
         match self {

@@ -24,6 +24,7 @@
 //! - `std` (default): chooses the AVX2 loops at run time. Without it the crate is `no_std + alloc`.
 //! - `parallel` (default): parallel loops and schedules, on rayon.
 //! - `serde`: saves and checksums.
+//! - `zones`: unloading parts of a world, and bringing them back.
 //! - `tracing`: a span named `system` around each run of a system, with its `name` as a field.
 
 #![no_std]
@@ -99,8 +100,8 @@ pub use remap::{EntityMap, MapEntities};
 pub use report::{Backlog, FailedSystem, Report, SkippedCommand};
 pub use schedule::{Plugin, Schedule};
 pub use world::{
-    Cause, Cloneable, EntityDebug, Hook, Restorable, Restored, Snapshot, SpawnBatch, World,
-    WorldBuilder,
+    Cause, Cloneable, EntityDebug, Hook, Movable, Restorable, Restored, Snapshot, SpawnBatch,
+    World, WorldBuilder,
 };
 
 /// Bundles whose components are chosen at run time.
@@ -108,9 +109,36 @@ pub mod bundle {
     pub use crate::world::DynamicBundle;
 }
 
+/// Zones: taking part of a world out to a file, and bringing it back with its ids and links (feature `zones`).
+///
+/// ```
+/// use ecs_core::prelude::*;
+/// use ecs_core::save::Format;
+/// use ecs_core::zone::{Whereabouts, WorldZones};
+///
+/// #[derive(Component, serde::Serialize, serde::Deserialize)]
+/// struct Gold(u32);
+///
+/// world! { Game { components: [Gold] } }
+///
+/// let mut world = World::<Game>::builder().build()?;
+/// let chest = world.spawn(Gold(7));
+/// let mut file = Vec::new();
+/// let zone = world.unload([chest], &mut file, Format::Binary)?;
+/// assert_eq!(world.whereabouts(chest), Whereabouts::Unloaded(zone));
+///
+/// world.reload(&file)?;
+/// assert_eq!(world.get::<Gold>(chest).unwrap().0, 7);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[cfg(feature = "zones")]
+pub mod zone {
+    pub use crate::save::zone::*;
+}
+
 /// Extension points, for crates that keep invariants between components or add to queries.
 pub mod ext {
-    pub use crate::component::{Loading, NoOwner, Owner, Show};
+    pub use crate::component::{Arrival, ArrivalKind, DropReason, Loading, NoOwner, Owner, Show};
     pub use crate::entity::EntitySet;
     pub use crate::list::{List, Pool};
     pub use crate::raw::access::{CustomParam, ParamItem};

@@ -11,7 +11,7 @@ const CORE: Layers = Layers {
             raw::shape raw::tables raw::bundle matching raw::fetch references index event command query \
             raw::access raw system world schedule \
             save::error save::limits save::value save::format save::rules save::staging save::codec \
-            save::replay save::load save::write save::io save::wire save opaque",
+            save::reserved save::replay save::load save::write save::io save::wire save::zone save opaque",
     exceptions: &[
         // An owner is handed the world whose component it guards, and the bundle that is going in.
         ("component::owner", "world"),

@@ -72,7 +72,7 @@ impl<S: Schema> CommandBuffer<S> {
         command: impl FnOnce(&mut World<S>) + Send + 'static,
     ) {
         self.try_queue(name, move |world| {
-            world.is_alive(entity).then(|| command(world)).ok_or(WorldError::Dead(entity))
+            world.is_alive(entity).then(|| command(world)).ok_or_else(|| world.absence(entity))
         });
     }
 

@@ -1,5 +1,7 @@
 //! What a component, a resource and an event are, and the ways in which component types differ.
 
+#[cfg_attr(not(feature = "zones"), allow(unreachable_pub))]
+mod arrival;
 mod debug;
 mod multi;
 mod owner;
@@ -10,6 +12,9 @@ mod tracking;
 
 use core::any::TypeId;
 
+#[cfg(feature = "zones")]
+pub use arrival::DroppedLink;
+pub use arrival::{Arrival, ArrivalKind, DropReason};
 pub use debug::{DebugFn, Show};
 pub use multi::{Element, Multi, MultiIntoIter};
 pub(crate) use owner::OwnerCalls;

@@ -56,7 +56,7 @@ impl Allocator {
         let mut this = Self { limit, sharing: lists.sharing, ..Self::new() };
         let count = lists.page_count().max(entities.page_count());
         for number in 0..count {
-            let used = entities.alive.word(number);
+            let used = entities.occupied(number);
             this.pages.push(Page::new(this.slots_of(number) & !used, used));
         }
         for (number, slot) in lists.retired.iter().map(|&index| locate(index)) {

@@ -9,6 +9,8 @@ mod set;
 mod sharing;
 mod table;
 mod timeline;
+#[cfg_attr(not(feature = "zones"), allow(dead_code, unreachable_pub))]
+mod zones;
 
 pub(crate) use allocator::Allocator;
 pub use id::Entity;
@@ -17,6 +19,11 @@ pub(crate) use lists::PageLists;
 pub use set::EntitySet;
 pub(crate) use sharing::{Sharing, Undo};
 pub(crate) use table::Entities;
+#[cfg(feature = "zones")]
+pub use zones::ParseZoneIdError;
+#[cfg(feature = "serde")]
+pub use zones::ZoneId;
+pub(crate) use zones::{LinkNote, NotedLink, Slots};
 
 /// The first this many pages keep their own generations and serve one kind of entity each. The measures that
 /// bound a large world's memory (the generation floor, page sharing) apply only beyond them.

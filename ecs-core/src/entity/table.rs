@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use core::num::NonZeroU32;
 
 use super::timeline::Timeline;
+use super::zones::Zones;
 use super::{Entity, SMALL_WORLD};
 use crate::bits::{Ones, PAGE, Presence, indices_in, locate};
 
@@ -24,6 +25,8 @@ pub struct Entities {
     /// such a page has had, so the generations of those pages need not be stored.
     floor: NonZeroU32,
     pub(crate) timeline: Timeline,
+    /// An unloaded entity is not alive, but keeps its index and its generation.
+    pub(crate) zones: Zones,
 }
 
 impl Entities {
@@ -36,6 +39,7 @@ impl Entities {
             first_generation: NonZeroU32::MIN,
             floor: NonZeroU32::MIN,
             timeline: Timeline::new(),
+            zones: Zones::default(),
         }
     }
 
@@ -80,6 +84,30 @@ impl Entities {
         self.is_current(entity) && self.alive.contains(entity.index())
     }
 
+    #[inline]
+    pub(crate) fn is_unloaded(&self, entity: Entity) -> bool {
+        self.zones.unloaded.contains(entity.index()) && self.is_current(entity)
+    }
+
+    /// Whether `entity` is neither alive nor going to return.
+    #[inline]
+    pub(crate) fn is_dead(&self, entity: Entity) -> bool {
+        !self.is_alive(entity) && !self.is_unloaded(entity)
+    }
+
+    /// The slots of a page that are alive or unloaded.
+    #[inline]
+    pub(crate) fn occupied(&self, page: usize) -> u64 {
+        self.alive.word(page) | self.zones.unloaded.word(page)
+    }
+
+    /// Whether an index is neither alive nor unloaded.
+    #[inline]
+    pub(crate) fn is_free(&self, index: u32) -> bool {
+        let (page, slot) = locate(index);
+        self.occupied(page) >> slot & 1 == 0
+    }
+
     #[inline(always)]
     pub(crate) fn is_dying(&self, entity: Entity) -> bool {
         let (page, slot) = locate(entity.index());
@@ -97,15 +125,27 @@ impl Entities {
         fresh
     }
 
+    /// Undoes `condemn`.
+    pub(crate) fn pardon(&mut self, entity: Entity) {
+        let (page, slot) = locate(entity.index());
+        self.dying[page] &= !(1 << slot);
+    }
+
+    /// Makes unloaded entities alive again.
+    #[cfg(feature = "zones")]
+    pub(crate) fn revive(&mut self, page: usize, slots: u64) {
+        self.activate_slots(page, slots, NonZeroU32::MIN);
+    }
+
     /// The lowest generation that `page` can start again with, once it is empty.
     pub(super) fn floor_of(&self, page: usize) -> NonZeroU32 {
         if page < SMALL_WORLD { NonZeroU32::MIN } else { self.floor }
     }
 
-    /// Call when `page` has lost its last entity.
+    /// Call when `page` has lost its last live entity.
     #[cold]
     fn raise_floor_over(&mut self, page: usize) {
-        if page >= SMALL_WORLD {
+        if page >= SMALL_WORLD && self.occupied(page) == 0 {
             let highest = self.generations[page].iter().fold(self.floor, |a, &b| a.max(b));
             self.floor = highest.min(HIGHEST_FLOOR);
         }
@@ -152,7 +192,7 @@ impl Entities {
 
     #[inline(never)]
     pub(crate) fn activate_slots(&mut self, page: usize, slots: u64, floor: NonZeroU32) {
-        if self.alive.word(page) == 0 {
+        if self.occupied(page) == 0 {
             self.open(page, floor);
         }
         self.alive.insert_often_first(page, slots);
@@ -212,6 +252,7 @@ impl Entities {
         self.dying.clear();
         self.dying.resize(pages, 0);
         self.timeline.copy_from(&other.timeline, pages);
+        self.zones.copy_from(&other.zones);
         (self.len, self.first_generation, self.floor) =
             (other.len, other.first_generation, other.floor);
     }
@@ -226,14 +267,14 @@ impl Entities {
 
     /// A lower bound on the generation of any future entity in `page`.
     fn lowest_to_come(&self, page: usize) -> NonZeroU32 {
-        if self.alive.word(page) == 0 { self.floor_of(page) } else { NonZeroU32::MIN }
+        if self.occupied(page) == 0 { self.floor_of(page) } else { NonZeroU32::MIN }
     }
 
-    /// Whether `entity` is alive, or is an id that will never be handed out again.
+    /// Whether `entity` is alive or unloaded, or is an id that will never be handed out again.
     #[inline]
     pub(crate) fn has_lived(&self, entity: Entity) -> bool {
         let floor = || self.lowest_to_come(locate(entity.index()).0).get();
-        self.is_alive(entity)
+        !self.is_dead(entity)
             || entity.generation() < self.id(entity.index()).generation().max(floor())
     }
 
@@ -248,6 +289,7 @@ impl Entities {
         self.dying.truncate(pages);
         self.dying.shrink_to_fit();
         self.alive.shrink_to_fit();
+        self.zones.unloaded.shrink_to_fit();
         self.timeline.shrink_to(pages);
     }
 }
@@ -262,19 +304,18 @@ impl Entities {
     pub(crate) fn used_free_ids(&self, pages: usize) -> impl Iterator<Item = Entity> {
         (0..pages).flat_map(move |page| {
             let lowest = self.lowest_to_come(page);
-            self.ids_in(page, !self.alive.word(page))
-                .filter(move |id| id.generation() > lowest.get())
+            self.ids_in(page, !self.occupied(page)).filter(move |id| id.generation() > lowest.get())
         })
     }
 
-    /// Makes `id` the next id to be allocated at its index, unless that index is alive.
+    /// Makes `id` the next id to be allocated at its index, if that index is free.
     pub(crate) fn set_next_id(&mut self, id: Entity) {
         let (page, slot) = locate(id.index());
         if page >= self.generations.len() {
             self.cover(page);
         }
         if let Some(generation) =
-            NonZeroU32::new(id.generation()).filter(|_| !self.alive.contains(id.index()))
+            NonZeroU32::new(id.generation()).filter(|_| self.is_free(id.index()))
         {
             self.generations[page][slot] = generation;
         }

@@ -14,11 +14,14 @@ use crate::component::{Choice, Stored};
 pub(crate) enum Facet {
     Clone,
     Snapshot,
+    Move,
     #[cfg(feature = "serde")]
     Save,
+    #[cfg(feature = "zones")]
+    Zone,
 }
 
-pub(super) const FACETS: usize = 3;
+pub(super) const FACETS: usize = 5;
 
 /// A world whose types all have the facet `F`. `world!` implements it.
 pub trait WorldFacets<F>: Schema {

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use super::error::{SaveError, SaveErrorKind, SaveResult};
 use super::format::{Format, Section, Values};
 use super::limits::Limits;
-use super::rules::Migrations;
+use super::rules::{Migration, Migrations};
 use super::staging::{Staging, checked};
 use super::value::{Encoder, Fingerprinter, IdFields, Layout, Source};
 use crate::component::{
@@ -230,9 +230,22 @@ fn read<S: Schema, P: Place<S>>(
     source: Source<'_>,
     staging: &mut Staging<S>,
 ) -> SaveResult {
-    let migrations = world.extension::<Migrations<P::Value>>().into_iter().flatten();
-    let migration =
-        migrations.filter(|_| section.version != version).find(|(old, _)| *old == section.version);
+    let migrations = world.extension::<Migrations<P::Value>>().map_or(&[][..], Vec::as_slice);
+    let store = |holder, value| P::stage(staging, holder, value);
+    read_values(section, (version, migrations, &P::ID_FIELDS), source, store)
+}
+
+/// Decodes a section as the present `version` of `T`. `store` returns `false` for a value that is there twice.
+pub(super) fn read_values<T: MustSave>(
+    section: &Section<&str, &[u8]>,
+    (version, migrations, id_fields): (u32, &[(u32, Migration<T>)], &IdFields<T>),
+    source: Source<'_>,
+    mut store: impl FnMut(Option<Entity>, T) -> bool,
+) -> SaveResult {
+    let migration = migrations
+        .iter()
+        .filter(|_| section.version != version)
+        .find(|(old, _)| *old == section.version);
     if section.version != version && migration.is_none() {
         let advice =
             if section.version < version { "add a `migrate` for it" } else { "update the game" };
@@ -250,11 +263,11 @@ fn read<S: Schema, P: Place<S>>(
     let read = section.for_each_value(source, |holder, encoded| {
         let value = match migration {
             Some((_, migrate)) => migrate(encoded)?,
-            None => encoded.decode::<P::Value>()?,
+            None => encoded.decode::<T>()?,
         };
         fingerprinter.inspect(&value)?;
-        P::ID_FIELDS.check(&value, &mut fingerprinter)?;
-        match P::stage(staging, holder, value) {
+        id_fields.check(&value, &mut fingerprinter)?;
+        match store(holder, value) {
             true => Ok(()),
             false => Err(SaveError::new(SaveErrorKind::Repeated, "it is there twice")),
         }

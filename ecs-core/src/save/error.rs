@@ -34,6 +34,9 @@ pub enum SaveErrorKind {
     /// A type cannot be saved as it is declared: two share a name, an id in one cannot be remapped, or
     /// a value would not be read back as it was written.
     Unsaveable,
+    /// The world does not wait for this zone: it is stale, loaded already, or of another world. Or a save that has
+    /// unloaded zones was to be merged.
+    WrongZone,
 }
 
 #[derive(Debug)]
@@ -42,6 +45,7 @@ struct Details {
     message: String,
     type_name: Option<String>,
     entity: Option<Entity>,
+    file: Option<String>,
     line: Option<usize>,
     source: Option<Box<dyn Error + Send + Sync>>,
 }
@@ -59,6 +63,7 @@ impl SaveError {
             message,
             type_name: None,
             entity: None,
+            file: None,
             line: None,
             source: None,
         }))
@@ -76,6 +81,13 @@ impl SaveError {
 
     pub(super) fn at_entity(mut self, entity: Option<Entity>) -> Self {
         self.0.entity = entity;
+        self
+    }
+
+    /// For a call that picks its files itself.
+    #[cfg(all(feature = "zones", feature = "std"))]
+    pub(super) fn in_file(mut self, path: impl fmt::Display) -> Self {
+        self.0.file = Some(path.to_string());
         self
     }
 
@@ -123,6 +135,9 @@ impl SaveError {
 
 impl fmt::Display for SaveError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(file) = &self.0.file {
+            write!(f, "{file}: ")?;
+        }
         if let Some(line) = self.0.line {
             write!(f, "line {line}: ")?;
         }

@@ -13,14 +13,14 @@ use crate::entity::Entity;
 use crate::remap::EntityMap;
 use crate::world::World;
 
-fn failed(what: impl core::fmt::Display) -> impl FnOnce(io::Error) -> SaveError {
+pub(super) fn failed(what: impl core::fmt::Display) -> impl FnOnce(io::Error) -> SaveError {
     move |error| {
         SaveError::new(SaveErrorKind::Io, format_args!("cannot {what}: {error}"))
             .caused_by(Box::new(error))
     }
 }
 
-fn write_all(mut writer: impl Write, bytes: &[u8]) -> Result<(), SaveError> {
+pub(super) fn write_all(mut writer: impl Write, bytes: &[u8]) -> Result<(), SaveError> {
     writer.write_all(bytes).and_then(|()| writer.flush()).map_err(failed("write the save"))
 }
 
@@ -30,7 +30,7 @@ fn read_all(mut reader: impl Read) -> Result<Vec<u8>, SaveError> {
     Ok(bytes)
 }
 
-fn replace_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub(super) fn replace_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // Through a symbolic link, it is the target that is replaced.
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let old = fs::metadata(&path).ok();

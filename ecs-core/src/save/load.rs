@@ -3,20 +3,20 @@
 
 use alloc::borrow::Cow;
 use alloc::format;
-use alloc::string::String;
 use alloc::vec::Vec;
 use core::num::NonZeroU32;
 
 use ron::extensions::Extensions;
 
-use super::codec::{Saveable, SavedTypes};
+use super::codec::{Saveable, SavedType, SavedTypes};
 use super::error::{SaveError, SaveErrorKind, SaveResult};
 use super::format::{Document, Section, binary, text};
-use super::rules::Retired;
+use super::limits::Limits;
+use super::rules::{Retired, RetiredHandler};
 use super::staging::{Staging, checked};
 use super::value::Source;
 use crate::component::Loading;
-use crate::entity::Entity;
+use crate::entity::{Entities, Entity, Slots, ZoneId};
 use crate::error::WorldError;
 use crate::raw::tables::{Events, Resources, Tables};
 use crate::registry::Role;
@@ -25,7 +25,7 @@ use crate::support::on_unwind;
 use crate::world::{Cause, World, WorldExt};
 
 /// The text of a RON file, with whatever an editor may have added taken out.
-fn as_text(file: &[u8]) -> SaveResult<Cow<'_, str>> {
+pub(super) fn as_text(file: &[u8]) -> SaveResult<Cow<'_, str>> {
     let text = core::str::from_utf8(file).map_err(|error| {
         let line = 1 + file[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
         SaveError::new(SaveErrorKind::Damaged, "the file is neither a binary save nor UTF-8 text")
@@ -40,6 +40,40 @@ fn as_text(file: &[u8]) -> SaveResult<Cow<'_, str>> {
 
 type Parsed<'a> = Document<&'a str, &'a [u8]>;
 
+pub(super) fn is_binary(file: &[u8]) -> bool {
+    file.first() == binary::MAGIC.first()
+}
+
+/// Takes a file of either format apart, for `read`. Of a binary one it gives at most `max_sections`. If `read` fails and
+/// the text is not well formed, that is the error.
+pub(super) fn parse<R>(
+    file: &[u8],
+    (limits, max_sections): (Limits, usize),
+    read: impl FnOnce(&Parsed<'_>, Source<'_>) -> SaveResult<R>,
+) -> SaveResult<R> {
+    if is_binary(file) {
+        let source = Source { text: "", extensions: Extensions::empty(), limits };
+        return read(&binary::read(file, limits, max_sections)?, source);
+    }
+    let text = as_text(file)?;
+    let parsed = text::read(&text, limits);
+    let result = parsed.and_then(|(document, extensions)| {
+        read(&document, Source { text: &text, extensions, limits })
+    });
+    result.map_err(|error| text::syntax_error(&text, limits).unwrap_or(error))
+}
+
+/// Makes the ids that a merge maps to entities of the world count as unloaded in the file's, so that nothing takes them
+/// for lost. One whose index the file uses stays dead.
+fn reserve_outside(entities: &mut Entities, outside: &EntityMap, limits: Limits) {
+    let mut ids = Vec::from_iter(outside.iter().map(|(id, _)| id));
+    ids.sort_unstable();
+    ids.retain(|&id| limits.check_index(id).is_ok_and(|index| entities.is_free(index)));
+    ids.dedup_by_key(|id| id.index());
+    ids.iter().for_each(|&id| entities.set_next_id(id));
+    entities.zones.add(ZoneId(0), Slots::of(ids));
+}
+
 impl<S: Saveable> World<S> {
     /// Replaces the world's entities, resources and events with those of a save, in either format. Ids
     /// are kept, and the same further operations give the same results as in the saved world.
@@ -48,7 +82,7 @@ impl<S: Saveable> World<S> {
     /// [`Entity::DANGLING`]. Hooks are told [`Cause::Load`], first for what goes and then for what comes.
     /// If it fails, nothing has changed.
     pub fn load_from_slice(&mut self, file: &[u8]) -> Result<(), SaveError> {
-        self.stage(file, false, |world, document, types, mut staging| {
+        self.stage(file, None, |world, document, types, mut staging| {
             if world.has_hooks() {
                 world.batch(Cause::Load, World::clear);
             }
@@ -80,66 +114,73 @@ impl<S: Saveable> World<S> {
     /// Adds the entities of a save under new ids, and returns which new id stands for each in the file.
     ///
     /// Links and ids between them are remapped; an id of anything else becomes [`Entity::DANGLING`]. A
-    /// file need give only one side of a relation. Its resources and events are ignored. If it fails,
-    /// nothing has changed.
+    /// file need give only one side of a relation. Its resources and events are ignored, and one with unloaded zones
+    /// is refused. If it fails, nothing has changed.
     pub fn merge_from_slice(&mut self, file: &[u8]) -> Result<EntityMap, SaveError> {
-        self.stage(file, true, |world, document, types, mut staging| {
+        self.merge_checked(file, &EntityMap::new(), |_, _| Ok(()))
+    }
+
+    /// A merge that also maps the ids of `outside`. It is undone if `check` refuses the new entities.
+    pub(super) fn merge_checked(
+        &mut self,
+        file: &[u8],
+        outside: &EntityMap,
+        check: impl FnOnce(&mut Self, &[Entity]) -> SaveResult,
+    ) -> SaveResult<EntityMap> {
+        self.stage(file, Some(outside), |world, document, types, mut staging| {
             if world.allocator.available() < document.entities.len() {
                 return Err(SaveError::new(SaveErrorKind::OverLimit, WorldError::OutOfIds));
             }
-            let mut copies = EntityMap::new();
+            let mut copies = outside.clone();
             world.batch(Cause::Load, |world| {
                 let mut mark = world.mark(None);
-                for &entity in &document.entities {
+                let spawned = Vec::from_iter(document.entities.iter().map(|&entity| {
                     let signature = staging.tables.signature::<S>(entity, |_| u64::MAX);
-                    copies.insert(entity, world.spawn_after(&mut mark, signature));
-                }
+                    let copy = world.spawn_after(&mut mark, signature);
+                    copies.insert(entity, copy);
+                    copy
+                }));
                 let fill = |world: &mut Self| {
                     for saved in types.iter().filter(|saved| saved.role == Role::Component) {
                         (saved.codec.commit)(&mut staging, world, Some(&copies));
                     }
+                    check(world, &spawned)
                 };
-                let spawned = document.entities.iter().filter_map(|&entity| copies.get(entity));
+                let mut undo = |world: &mut Self| world.unspawn(spawned.clone(), &mut mark);
                 on_unwind(
                     world,
                     |world| world.suspend_required(|world| world.midway(true, fill)),
-                    |world| world.unspawn(spawned.collect(), &mut mark),
-                );
+                    &mut undo,
+                )
+                .inspect_err(|_| undo(world))?;
                 let map = |_: &Self, entity| copies.get(entity).unwrap_or(Entity::DANGLING);
                 staging.retired_handlers.drain(..).for_each(|handler| handler(world, &map));
-            });
+                Ok(())
+            })?;
+            let strangers =
+                outside.iter().filter(|(id, _)| document.entities.binary_search(id).is_err());
+            strangers.for_each(|(id, _)| _ = copies.remove(id));
             Ok(copies)
         })
     }
 
-    /// Decodes and checks a file, and only then calls `commit`.
+    /// Decodes and checks a file, and only then calls `commit`. A merge has `outside`.
     fn stage<R>(
         &mut self,
         file: &[u8],
-        is_merge: bool,
+        outside: Option<&EntityMap>,
         commit: impl FnOnce(&mut Self, &Parsed<'_>, &SavedTypes<S>, Staging<S>) -> SaveResult<R>,
     ) -> SaveResult<R> {
         let (types, mut limits) = (SavedTypes::<S>::new()?, self.save_limits());
-        if is_merge {
+        if outside.is_some() {
             // The file's ids are not kept, so the world's own limit on them does not apply.
             limits = self.extension().copied().unwrap_or_default();
         }
-        let is_binary = file.first() == binary::MAGIC.first();
-        let text = if is_binary { Cow::Owned(String::new()) } else { as_text(file)? };
-        let parsed = match is_binary {
-            true => binary::read(file, limits, self.known_sections(&types) + 1)
-                .map(|document| (document, Extensions::empty())),
-            false => text::read(&text, limits),
-        };
-        let decoded = parsed.and_then(|(document, extensions)| {
-            let source = Source { text: &text, extensions, limits };
-            Ok((self.decode(&document, &types, source, is_merge)?, document))
-        });
-        match decoded {
-            Ok((staging, document)) => commit(self, &document, &types, staging),
-            Err(error) if is_binary => Err(error),
-            Err(error) => Err(text::syntax_error(&text, limits).unwrap_or(error)),
-        }
+        // The outer result is that of reading, which alone can be a syntax error.
+        parse(file, (limits, self.known_sections(&types) + 1), |document, source| {
+            let staging = self.decode(document, &types, source, outside)?;
+            Ok(commit(self, document, &types, staging))
+        })?
     }
 
     /// Decodes and checks each value.
@@ -148,9 +189,15 @@ impl<S: Saveable> World<S> {
         document: &Parsed<'_>,
         types: &SavedTypes<S>,
         source: Source<'_>,
-        is_merge: bool,
+        outside: Option<&EntityMap>,
     ) -> SaveResult<Staging<S>> {
+        let (is_merge, zones) = (outside.is_some(), &document.state.zones);
         document.state.check(source.limits)?;
+        zones.check(source.limits)?;
+        if is_merge && !zones.unloaded.is_empty() {
+            let message = "the save has unloaded zones, whose ids a merge cannot keep: `load` it, or reload them before saving";
+            return Err(SaveError::new(SaveErrorKind::WrongZone, message));
+        }
         let mut staging = Staging {
             tables: Tables::new(),
             resources: Resources::empty(S::RESOURCES.len()),
@@ -161,11 +208,20 @@ impl<S: Saveable> World<S> {
             staging.tables.entities_mut().set_next_id(entity);
             staging.tables.entities_mut().activate(entity.index(), || NonZeroU32::MIN);
         }
+        zones.reserve::<S>(staging.tables.entities_mut())?;
+        if let Some(outside) = outside.filter(|outside| !outside.is_empty()) {
+            reserve_outside(staging.tables.entities_mut(), outside, source.limits);
+        }
         document.state.prepare(&mut staging.tables);
         for section in
             document.sections.iter().filter(|section| !is_merge || section.role == Role::Component)
         {
-            let read = self.read_section(section, types, source, &mut staging);
+            let routed = self.route_section(section, types, source, &mut staging.retired_handlers);
+            let read = routed.and_then(|saved| {
+                saved.map_or(Ok(()), |it| {
+                    (it.codec.read)(self, section, it.about.version(), source, &mut staging)
+                })
+            });
             read.map_err(|error| error.in_type(&section.name).at_line(section.line(None, source)))?;
         }
 
@@ -189,32 +245,34 @@ impl<S: Saveable> World<S> {
     }
 
     /// How many section names the world knows. A file with more has an unknown one, so reading stops.
-    fn known_sections(&self, types: &SavedTypes<S>) -> usize {
+    pub(super) fn known_sections(&self, types: &SavedTypes<S>) -> usize {
         const ROLES: usize = 3;
         let retired = self.extension::<Retired<S>>().map_or(0, Vec::len);
         types.iter().map(|saved| 1 + saved.about.aliases().count()).sum::<usize>() + ROLES * retired
     }
 
-    fn read_section(
+    /// Returns the type that a section is of. If it is of a retired one, that has been dealt with instead.
+    pub(super) fn route_section(
         &self,
         section: &Section<&str, &[u8]>,
         types: &SavedTypes<S>,
         source: Source<'_>,
-        staging: &mut Staging<S>,
-    ) -> SaveResult {
+        handlers: &mut Vec<RetiredHandler<S>>,
+    ) -> SaveResult<Option<SavedType<S>>> {
         let mut rules = self.retired(&section.name);
         if let Some((_, read)) =
             rules.clone().flatten().find(|(version, _)| *version == section.version)
         {
-            return section.for_each_value(source, |holder, value| {
-                read(holder, value).map(|handler| staging.retired_handlers.push(handler))
-            });
+            section.for_each_value(source, |holder, value| {
+                read(holder, value).map(|it| handlers.push(it))
+            })?;
+            return Ok(None);
         }
         if let Some(saved) = types.find(section.role, &section.name) {
-            return (saved.codec.read)(self, section, saved.about.version(), source, staging);
+            return Ok(Some(saved));
         }
         if rules.clone().any(|rule| rule.is_none()) {
-            return section.skip(source);
+            return section.skip(source).map(|()| None);
         }
         Err(match rules.next() {
             Some(_) => SaveError::new(

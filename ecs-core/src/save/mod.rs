@@ -29,11 +29,14 @@ mod io;
 mod limits;
 mod load;
 mod replay;
+mod reserved;
 mod rules;
 mod staging;
 mod value;
 pub(crate) mod wire;
 mod write;
+#[cfg(feature = "zones")]
+pub(crate) mod zone;
 
 pub use codec::Saveable;
 pub use error::{SaveError, SaveErrorKind};

@@ -7,7 +7,9 @@ use alloc::vec::Vec;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::codec::SavedTypes;
-use super::format::{Ids, State, SystemValue, TrackedState, before, free_runs, removal_runs};
+use super::format::{
+    Ids, SavedZones, State, SystemValue, TrackedState, before, free_runs, removal_runs,
+};
 use crate::entity::{Allocator, Entities, Entity, PageLists, Sharing};
 use crate::log::{LogId, SavedCursor};
 use crate::raw::tables::Tables;
@@ -16,7 +18,12 @@ use crate::world::World;
 
 impl State {
     pub(super) fn of<S: Schema>(world: &World<S>, types: &SavedTypes<S>) -> Self {
-        let mut state = Self { tick: world.tables.tick, ids: Ids::of(world), ..Self::default() };
+        let mut state = Self {
+            tick: world.tables.tick,
+            ids: Ids::of(world),
+            zones: SavedZones::of(world),
+            ..Self::default()
+        };
         for saved in types.iter() {
             let name = String::from(saved.name);
             if saved.role == Role::Event {
@@ -143,7 +150,7 @@ impl Ids {
         let free = entities.used_free_ids(entities.pages_to_keep(world.allocator.page_count()));
         Self {
             floor: entities.floor().get(),
-            free: free_runs(free, |index| entities.alive.contains(index)),
+            free: free_runs(free, |index| !entities.is_free(index)),
             retired,
             kinds,
             empty_pages: empty,

@@ -15,7 +15,7 @@ use crate::registry::{Schema, Stores, StoresEvent, StoresResource};
 use crate::remap::MapEntities;
 use crate::world::{BuilderExt, World, WorldBuilder, WorldExt};
 
-type Migration<T> = Box<dyn Fn(Encoded<'_, '_>) -> SaveResult<T> + Send + Sync>;
+pub(super) type Migration<T> = Arc<dyn Fn(Encoded<'_, '_>) -> SaveResult<T> + Send + Sync>;
 
 /// The ways to read old versions of `T`.
 pub(super) type Migrations<T> = Vec<(u32, Migration<T>)>;
@@ -77,7 +77,7 @@ impl<S: Schema> WorldBuilder<S> {
         version: u32,
         convert: impl Fn(Old) -> T + Send + Sync + 'static,
     ) -> Self {
-        let read: Migration<T> = Box::new(move |value| value.decode().map(&convert));
+        let read: Migration<T> = Arc::new(move |value| value.decode().map(&convert));
         self.extension(|migrations: &mut Migrations<T>| migrations.insert(0, (version, read)))
     }
 

@@ -5,12 +5,14 @@ use alloc::vec::Vec;
 
 use super::codec::{Saveable, SavedTypes};
 use super::error::{SaveError, SaveErrorKind, SaveResult};
-use super::format::{Document, FORMAT_VERSION, Format, Ids, Section, State, Values, binary, text};
+use super::format::{
+    Document, FORMAT_VERSION, Format, Ids, SavedZones, Section, State, Values, binary, text,
+};
 use super::value::Fingerprinter;
-use crate::entity::Entity;
+use crate::entity::{Entity, ZoneId};
 use crate::registry::Role;
 use crate::support::{add_hash, mix};
-use crate::world::World;
+use crate::world::{World, WorldExt};
 
 impl<S: Saveable> World<S> {
     /// The whole world as the bytes of a save: every entity, resource and waiting event, and all that
@@ -31,16 +33,33 @@ impl<S: Saveable> World<S> {
     ) -> Result<Vec<u8>, SaveError> {
         let mut chosen: Vec<Entity> = entities.into_iter().collect();
         if let Some(&dead) = chosen.iter().find(|&&entity| !self.is_alive(entity)) {
-            return Err(
-                SaveError::new(SaveErrorKind::Dead, "it is not alive").at_entity(Some(dead))
-            );
+            return Err(self.not_alive(dead));
         }
         chosen.sort_unstable();
         chosen.dedup();
         self.encode(Some(chosen), format)
     }
 
-    fn encode(&self, chosen: Option<Vec<Entity>>, format: Format) -> SaveResult<Vec<u8>> {
+    pub(super) fn zone_of(&self, entity: Entity) -> Option<ZoneId> {
+        let entities = &self.tables.entities;
+        entities.is_unloaded(entity).then(|| entities.zones.zone_of(entity.index()))?
+    }
+
+    pub(super) fn not_alive(&self, entity: Entity) -> SaveError {
+        let error = match self.zone_of(entity) {
+            Some(zone) => {
+                SaveError::new(SaveErrorKind::Dead, format_args!("it is unloaded, in zone {zone}"))
+            }
+            None => SaveError::new(SaveErrorKind::Dead, "it is not alive"),
+        };
+        error.at_entity(Some(entity))
+    }
+
+    pub(super) fn encode(
+        &self,
+        chosen: Option<Vec<Entity>>,
+        format: Format,
+    ) -> SaveResult<Vec<u8>> {
         if self.is_midway {
             let message = "an owner is in the middle of a change, so the world is not whole";
             return Err(SaveError::new(SaveErrorKind::Unsaveable, message));
@@ -67,6 +86,7 @@ impl<S: Saveable> World<S> {
         let entities = chosen.unwrap_or_else(|| self.entities().collect());
         entities.last().map(|&last| limits.check_index(last)).transpose()?;
         state.check(limits)?;
+        state.zones.check(limits)?;
         let document = Document { format: FORMAT_VERSION, is_partial, entities, sections, state };
         match format {
             Format::Binary => binary::write(document),
@@ -77,7 +97,7 @@ impl<S: Saveable> World<S> {
     /// A hash of the world, to find a desync. It is the same on every machine, and after a restore or a
     /// load.
     ///
-    /// It covers the entities, what decides later ids, the components and resources that are not
+    /// It covers the entities, the zones, what decides later ids, the components and resources that are not
     /// `transient`, and how many events of each type were sent. It leaves out ticks and cursors, so a
     /// peer may run extra systems that only read. Every NaN counts alike, and a map's entries count in
     /// any order; a `HashSet`'s do not.
@@ -95,10 +115,13 @@ impl<S: Saveable> World<S> {
 
     /// As [`checksum`](Self::checksum). Fails if two types share a name, or a value cannot be serialised.
     pub fn try_checksum(&self) -> Result<u64, SaveError> {
-        let max_depth = self.save_limits().max_depth.max(4);
+        let max_depth = self.save_limits().max_depth.max(8);
         let mut fingerprinter = <Fingerprinter>::new(max_depth);
         fingerprinter.hash = self.entities().fold(0, |sum, id| add_hash(sum, mix(0, id.to_bits())));
         fingerprinter.inspect(&Ids::of(self))?;
+        if self.has_unloaded() {
+            fingerprinter.inspect(&SavedZones::of(self))?;
+        }
         for saved in SavedTypes::<S>::new()?.iter() {
             let hash = match saved.role {
                 Role::Event => Some(self.events.window(saved.index).end).filter(|&sent| sent != 0),

@@ -40,7 +40,11 @@ impl<'w, S: Schema> EntityDebug<'w, S> {
     }
 
     fn write_id(&self, entity: Entity, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let note = if self.world.is_alive(entity) { "" } else { " (dead)" };
+        let note = match self.world.is_alive(entity) {
+            true => "",
+            false if self.world.tables.entities.is_unloaded(entity) => " (unloaded)",
+            false => " (dead)",
+        };
         write!(f, "{entity}{note}")
     }
 }

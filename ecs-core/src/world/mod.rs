@@ -18,8 +18,10 @@ use core::sync::atomic::Ordering::Relaxed;
 pub(crate) use builder::Installed;
 pub use builder::WorldBuilder;
 pub use change::{Cause, DynamicBundle, Hook, Replay, SpawnBatch, SpawnGroup, Victims, sparing};
-pub use copy::{Cloneable, Restorable, Restored, Snapshot};
+pub use copy::{Cloneable, Movable, Restorable, Restored, Snapshot};
 pub use debug::EntityDebug;
+#[cfg(feature = "zones")]
+pub(crate) use extend::IsWorld;
 pub use extend::{BuilderExt, Edit, WorldExt};
 use sync_wrapper::SyncWrapper;
 
@@ -104,6 +106,15 @@ impl<S: Schema> World<S> {
         self.tables.entities.is_alive(entity)
     }
 
+    /// The error for an entity that is not alive.
+    #[cold]
+    pub(crate) fn absence(&self, entity: Entity) -> WorldError {
+        match self.tables.entities.is_unloaded(entity) {
+            true => WorldError::Unloaded(entity),
+            false => WorldError::Dead(entity),
+        }
+    }
+
     /// The live entity that has this [index](Entity::index).
     #[inline]
     pub fn entity_at(&self, index: u32) -> Option<Entity> {
@@ -148,7 +159,7 @@ impl<S: Schema> World<S> {
     #[inline(always)]
     pub fn insert<B: Bundle<S>>(&mut self, entity: Entity, bundle: B) -> Result<(), WorldError> {
         if !self.is_alive(entity) {
-            return Err(WorldError::Dead(entity));
+            return Err(self.absence(entity));
         }
         BundleView::check(self, Some(entity), &bundle)?;
         self.write(entity, bundle, &Cause::Insert);

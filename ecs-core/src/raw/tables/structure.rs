@@ -137,6 +137,12 @@ impl<'w> Overview<'w> {
         self.0.entities.is_alive(entity)
     }
 
+    /// As [`WorldExt::is_unloaded`](crate::ext::WorldExt::is_unloaded).
+    #[inline]
+    pub fn is_unloaded(self, entity: Entity) -> bool {
+        self.0.entities.is_unloaded(entity)
+    }
+
     /// How many entities are alive.
     #[inline]
     pub fn entity_count(self) -> usize {

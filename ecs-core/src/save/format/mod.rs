@@ -8,10 +8,12 @@ mod state;
 pub(super) mod text;
 mod unparsed;
 mod version_1;
+mod zones;
 
 pub(crate) use document::{Document, Section, Values};
 pub(crate) use ids::{Ids, free_runs};
-pub(crate) use state::{State, SystemValue, TrackedState, before, removal_runs};
+pub(crate) use state::{State, SystemValue, TrackedState, before, nth_after, removal_runs};
+pub(crate) use zones::SavedZones;
 
 /// The form of a save. Loading tells them apart by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,11 +1,11 @@
-//! The part of a save that only exact replay needs.
+//! The part of a save that is no value: what exact replay needs, and the zones.
 
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
-use super::Ids;
+use super::{Ids, SavedZones};
 use crate::entity::Entity;
 use crate::registry::Role;
 use crate::save::error::{SaveError, SaveErrorKind, SaveResult};
@@ -25,6 +25,7 @@ pub(crate) struct State {
     pub(crate) systems: Vec<SystemValue>,
     /// For each tracked resource: its name, and how many ticks ago it was written.
     pub(crate) resources: Vec<(String, u64)>,
+    pub(crate) zones: SavedZones,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -58,7 +59,7 @@ pub(crate) fn removal_runs(removed: impl Iterator<Item = Entity>) -> Vec<(Entity
     runs
 }
 
-fn nth_after(first: Entity, steps: u32) -> Entity {
+pub(crate) fn nth_after(first: Entity, steps: u32) -> Entity {
     Entity::new(first.index().wrapping_add(steps), first.nonzero_generation())
 }
 

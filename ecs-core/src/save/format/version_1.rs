@@ -50,6 +50,6 @@ impl From<OldState> for State {
             let ages = ticks.into_iter().map(|ticks| before(tick, ticks)).collect();
             TrackedState { name, ages, removals, removed: removal_runs(removed.into_iter()) }
         });
-        Self { tick, ids, tracked: tracked.collect(), events, systems, resources: Vec::new() }
+        Self { tick, ids, tracked: tracked.collect(), events, systems, ..Self::default() }
     }
 }

@@ -8,7 +8,7 @@ use serde::de::{self, Deserialize, Deserializer, SeqAccess, Unexpected, Visitor}
 use serde::ser::{Serialize, SerializeTupleStruct, Serializer};
 
 use crate::component::{Element, Multi};
-use crate::entity::Entity;
+use crate::entity::{Entity, ZoneId};
 
 /// The name by which a serialiser can tell an id. No Rust type can have it.
 pub(crate) const ENTITY: &str = "$ecs::Entity";
@@ -24,6 +24,27 @@ impl Serialize for Entity {
         pair.serialize_field(&self.index())?;
         pair.serialize_field(&self.generation())?;
         pair.end()
+    }
+}
+
+/// As text, its 32 digits; otherwise its 16 bytes, from the highest.
+impl Serialize for ZoneId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match serializer.is_human_readable() {
+            true => serializer.collect_str(self),
+            false => self.0.to_be_bytes().serialize(serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for ZoneId {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match deserializer.is_human_readable() {
+            true => {
+                alloc::string::String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+            }
+            false => Deserialize::deserialize(deserializer).map(u128::from_be_bytes).map(Self),
+        }
     }
 }
 

@@ -14,7 +14,7 @@ use crate::world::{Cause, World};
 pub struct Victims<'a>(pub(super) &'a mut Vec<Entity>);
 
 impl Victims<'_> {
-    /// Adds an entity. One that is dead or already a victim is ignored.
+    /// Adds an entity. One that is dead or already a victim is ignored, and one that is unloaded dies as it returns.
     #[inline]
     pub fn push(&mut self, entity: Entity) {
         self.0.push(entity);
@@ -61,14 +61,12 @@ impl<S: Schema> World<S> {
 
     /// Asks the owners of a live entity's components who would die with it.
     pub(super) fn add_victims_of(&self, entity: Entity, victims: &mut Victims<'_>) {
-        for word in 0..Tables::<S>::TYPE_WORDS {
-            let types = self.tables.types_of::<S>(entity, word, self.watched[word]).0;
-            for owner in
-                Ones(types).filter_map(|bit| self.components[word * PAGE + bit].owner.as_ref())
-            {
-                (owner.add_victims)(self, entity, victims);
-            }
-        }
+        self.for_each_owned(entity, |index| {
+            self.components[index]
+                .owner
+                .iter()
+                .for_each(|it| (it.add_victims)(self, entity, victims));
+        });
     }
 
     #[inline(never)]
@@ -91,7 +89,7 @@ impl<S: Schema> World<S> {
 
     /// Whether a despawn in `page` may concern an owner or a hook.
     #[inline(always)]
-    pub(in crate::world) fn is_watched(&self, page: usize) -> bool {
+    pub(crate) fn is_watched(&self, page: usize) -> bool {
         self.tables.may_have_any::<S>(page, &self.watched)
     }
 
@@ -132,7 +130,7 @@ impl<S: Schema> World<S> {
         self.victims = spare;
     }
 
-    fn announce_despawns(&mut self, victims: &[Entity]) {
+    pub(super) fn announce_despawns(&mut self, victims: &[Entity]) {
         let cause = self.hooks.cause_or(Cause::Despawn);
         self.hooks.cause = cause;
         for &entity in victims {
@@ -154,6 +152,9 @@ impl<S: Schema> World<S> {
             if (next > asked_for && self.is_shielded(entity))
                 || !self.tables.entities_mut().condemn(entity)
             {
+                if self.tables.entities.is_unloaded(entity) {
+                    self.tables.entities_mut().zones.doomed.insert(entity);
+                }
                 continue;
             }
             victims[kept] = entity;

@@ -115,7 +115,7 @@ impl<S: Schema> World<S> {
         bundle: DynamicBundle<S>,
     ) -> Result<(), WorldError> {
         if !self.is_alive(entity) {
-            return Err(WorldError::Dead(entity));
+            return Err(self.absence(entity));
         }
         BundleView::check_boxed(self, Some(entity), &bundle.0)?;
         self.write_dynamic(entity, bundle, Cause::Insert);

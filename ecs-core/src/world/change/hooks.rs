@@ -35,6 +35,12 @@ pub enum Cause {
     Load,
     /// A cause that another crate defines, as a constant to compare with.
     Other(&'static str),
+    /// The entity's zone is being unloaded.
+    Unload,
+    /// The entity's zone is back.
+    Reload,
+    /// The entity is leaving for another world, or has come from one.
+    Move,
 }
 
 /// What a hook is told, and what it can do: read the world, and queue commands.

@@ -3,6 +3,7 @@
 
 mod bulk;
 mod chain;
+mod depart;
 mod despawn;
 mod dynamic;
 mod group;

@@ -56,7 +56,7 @@ impl<S: Schema> World<S> {
     #[inline]
     pub(in crate::world) fn is_reserved(&self, entity: Entity) -> bool {
         let entities = &self.tables.entities;
-        !entities.alive.contains(entity.index())
+        entities.is_free(entity.index())
             && self.allocator.is_used(entity.index())
             && self.allocator.id(entity.index(), entities) == entity
     }

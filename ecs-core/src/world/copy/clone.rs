@@ -141,7 +141,7 @@ impl<S: Schema> World<S> {
         let is_gone = |&id: &Entity| !self.is_reserved(id);
         let dead = (!self.is_alive(order.original)).then_some(order.original);
         if let Some(dead) = dead.or(order.reserved.filter(is_gone)) {
-            return Err(WorldError::Dead(dead));
+            return Err(self.absence(dead));
         }
         BundleView::check(self, None, &overrides)?;
         let mut cloning = core::mem::take(&mut self.cloning);

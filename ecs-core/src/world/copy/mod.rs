@@ -3,8 +3,10 @@
 mod clone;
 mod restored;
 mod snapshot;
+mod transfer;
 
 pub use clone::Cloneable;
 pub(super) use clone::Cloning;
 pub use restored::Restored;
 pub use snapshot::{Restorable, Snapshot};
+pub use transfer::Movable;

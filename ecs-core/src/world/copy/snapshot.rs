@@ -27,7 +27,7 @@ impl<S: WorldFacets<Copier<S>>> Restorable for S {}
 /// All the state of a world at one moment, from [`World::snapshot`].
 #[must_use]
 pub struct Snapshot<S: Schema> {
-    pub(in crate::world) tables: Tables<S>,
+    pub(crate) tables: Tables<S>,
     allocator: Allocator,
     resources: Resources<S>,
     events: Events<S>,
@@ -179,7 +179,7 @@ impl<S: Schema> World<S> {
             .ok_or(WorldError::UnfitSnapshot)
     }
 
-    fn owner_set_up(&self) -> u64 {
+    pub(super) fn owner_set_up(&self) -> u64 {
         let owners = self.components.iter().filter_map(|info| info.owner.as_ref());
         owners.fold(0, |sum, owner| mix(sum, (owner.fingerprint)(self)))
     }

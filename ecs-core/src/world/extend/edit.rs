@@ -4,7 +4,7 @@ use alloc::boxed::Box;
 use core::marker::PhantomData;
 
 use crate::component::{Component, Owner};
-use crate::entity::Entity;
+use crate::entity::{Entity, LinkNote};
 use crate::raw::tables::OwnerState;
 use crate::registry::{Schema, Stores};
 use crate::support::run_to_end;
@@ -138,11 +138,25 @@ impl<'w, S: Schema, O> Edit<'w, S, O> {
         self.world.hooks.waiting.push_back((entity, cause, Happening::Custom(notice, other)));
     }
 
-    /// Despawns `entity` once the rest of the running call's changes are made.
+    /// Despawns `entity` once the rest of the running call's changes are made or, if it is unloaded, as it returns.
     #[inline]
     pub fn despawn_later(&mut self, entity: Entity) {
         if !self.world.is_shielded(entity) || self.world.is_spared(entity) {
             self.world.victims.push(entity);
+        }
+    }
+
+    /// Notes that the `T` of `holder` is to lose its reference to `target`, if `holder` is unloaded. That is kept in
+    /// snapshots and saves, and passed on in its [`Arrival`](crate::ext::Arrival).
+    #[inline]
+    pub fn sever<T: Component<Owner = O>>(&mut self, holder: Entity, target: Entity)
+    where
+        S: Stores<T>,
+    {
+        if self.world.tables.entities.is_unloaded(holder) {
+            core::hint::cold_path();
+            let notes = &mut self.world.tables.entities_mut().zones.notes;
+            notes.insert((holder, S::INDEX, target), LinkNote::Severed);
         }
     }
 

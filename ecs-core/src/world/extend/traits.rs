@@ -37,7 +37,13 @@ pub trait WorldExt<S: Schema>: IsWorld<S> {
     where
         S: Stores<T>;
 
-    /// Whether `entity` is alive, or is an id that no later spawn can be given.
+    /// Whether `entity` is in a zone that is not loaded.
+    fn is_unloaded(&self, entity: Entity) -> bool;
+
+    /// Whether any entity is.
+    fn has_unloaded(&self) -> bool;
+
+    /// Whether `entity` is alive or unloaded, or is an id that no later spawn can be given.
     fn has_lived(&self, entity: Entity) -> bool;
 
     /// The set-up that was stored with [`BuilderExt::extension`]. It is found by a search.
@@ -82,6 +88,16 @@ impl<S: Schema> WorldExt<S> for World<S> {
         S: Stores<T>,
     {
         self.tables.get_mut(entity)
+    }
+
+    #[inline]
+    fn is_unloaded(&self, entity: Entity) -> bool {
+        self.tables.entities.is_unloaded(entity)
+    }
+
+    #[inline(always)]
+    fn has_unloaded(&self) -> bool {
+        !self.tables.entities.zones.all.is_empty()
     }
 
     fn has_lived(&self, entity: Entity) -> bool {
