@@ -279,7 +279,12 @@ impl<S: Schema> WorldLinks<S> for World<S> {
     {
         let Some(from) = self.links::<Ls>(holder).position(|listed| listed == target) else {
             let link = self.component_name::<Ls>();
-            return Err(LinkError::not_linked(link, [holder, target], |id| self.is_alive(id)));
+            return Err(LinkError::not_linked(
+                link,
+                [holder, target],
+                |id| self.is_alive(id),
+                |id| self.is_unloaded(id),
+            ));
         };
         check_position::<S, Ls>(self, holder, position, self.links::<Ls>(holder).count() - 1)?;
         self.edit(&KEY, Cause::Remove, |edit| match from.cmp(&position) {

@@ -107,6 +107,7 @@ impl<S: Schema> EditLinks<S> for World<S> {
                 self.component_name::<Ls>(),
                 [holder, target],
                 |id| self.is_alive(id),
+                |id| self.is_unloaded(id),
             ));
         }
         set_ends(

@@ -3,18 +3,22 @@
 use alloc::boxed::Box;
 use core::fmt;
 
-use ecs_core::{Entity, WorldError};
+use ecs_core::ext::WorldExt;
+use ecs_core::{Entity, Schema, World, WorldError};
 
 /// Why a link call failed. The call changed nothing.
 ///
 /// When `insert` or `try_spawn` refuses a link, this is its [`WorldError::refusal`], except that a
-/// dead target is [`WorldError::Dead`].
+/// target that is not alive is [`WorldError::Dead`] or [`WorldError::Unloaded`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LinkError {
-    /// The holder or a target is not alive.
+    /// The holder or a target is dead.
     #[error("{}", WorldError::Dead(*.0))]
     Dead(Entity),
+    /// The holder or a target is in a zone that is not loaded.
+    #[error("{}", WorldError::Unloaded(*.0))]
+    Unloaded(Entity),
     /// The link would close a cycle in a relation that refuses them.
     #[error("this `{link}` link of {} would close a cycle: unlink part of it first, or register the \
          relation with `.acyclic(false)`", Holder(*holder))]
@@ -61,16 +65,25 @@ pub enum LinkError {
 }
 
 impl LinkError {
-    /// The error for a link that is not there: that an end is dead, if one is.
+    /// The error for an entity that is not alive.
+    #[cold]
+    pub(crate) fn absent<S: Schema>(world: &World<S>, entity: Entity) -> Self {
+        if world.is_unloaded(entity) { Self::Unloaded(entity) } else { Self::Dead(entity) }
+    }
+
+    /// The error for a link that is not there: that an end is not alive, if one is not.
     pub(crate) fn not_linked(
         link: &'static str,
         ends: [Entity; 2],
         is_alive: impl Fn(Entity) -> bool,
+        is_unloaded: impl Fn(Entity) -> bool,
     ) -> Self {
         let [holder, target] = ends;
-        ends.into_iter()
-            .find(|&end| !is_alive(end))
-            .map_or(Self::NotLinked { link, holder, target }, Self::Dead)
+        match ends.into_iter().find(|&end| !is_alive(end)) {
+            Some(end) if is_unloaded(end) => Self::Unloaded(end),
+            Some(end) => Self::Dead(end),
+            None => Self::NotLinked { link, holder, target },
+        }
     }
 }
 
@@ -89,6 +102,7 @@ impl From<LinkError> for WorldError {
     fn from(error: LinkError) -> Self {
         match error {
             LinkError::Dead(entity) => Self::Dead(entity),
+            LinkError::Unloaded(entity) => Self::Unloaded(entity),
             _ => Self::Refused(Box::new(error)),
         }
     }

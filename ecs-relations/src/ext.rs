@@ -7,7 +7,7 @@ use ecs_core::{Cause, Entity, Stores, World, WorldError};
 
 use crate::link::{FieldMut, KEY, Link, LinkData, LinkField, LinkSet, Links};
 use crate::order::rank_links;
-use crate::read::{links_of, side};
+use crate::read::{is_dead, links_of, side};
 
 /// Whether `T` holds a list, and not one link.
 pub const fn is_list<T: Link>() -> bool {
@@ -49,7 +49,7 @@ pub fn assign<S: Stores<T>, T: Link>(
 ) -> Result<(), WorldError> {
     let listed = merge(world, holder, value, map)?;
     let dead: Vec<Entity> =
-        links_of::<S, T>(world, holder).iter().filter(|&target| !world.is_alive(target)).collect();
+        links_of::<S, T>(world, holder).iter().filter(|&target| is_dead(world, target)).collect();
     dead.into_iter().for_each(|target| _ = unlink::<S, T>(world, holder, target));
     put_first::<S, T>(world, holder, &listed);
     Ok(())

@@ -5,9 +5,10 @@ use alloc::vec::Vec;
 use core::marker::PhantomData;
 
 use ecs_core::ext::WorldExt;
-use ecs_core::{Cause, Entity, Hook, Schema, World};
+use ecs_core::{Cause, Entity, Hook, Schema, Stores, World};
 
 use crate::link::{Edit, Link};
+use crate::read::{links_of, side};
 
 /// What `on_insert` and `on_remove` are told when the library adds or removes a link component to
 /// keep the far end of a link in step.
@@ -41,6 +42,21 @@ impl<S: Schema, T, const WHEN: bool> Default for Callbacks<S, T, WHEN> {
 
 pub(crate) fn exist<S: Schema, T: Link, const WHEN: bool>(world: &World<S>) -> bool {
     world.extension::<Callbacks<S, T, WHEN>>().is_some()
+}
+
+/// Whether hooks take a `T` link to `target` as being there. They hear of a link being parked only if it has a
+/// back-reference, by which the zone finds it. Any other counts for them until it is deleted.
+#[inline]
+pub(crate) fn is_announced<S: Stores<T>, T: Link>(world: &World<S>, target: Entity) -> bool {
+    world.is_alive(target) || (world.is_unloaded(target) && !side::<S, T>(world).rules.is_backed())
+}
+
+/// The targets of `holder` that are [announced](is_announced).
+pub(crate) fn announced_links<S: Stores<T>, T: Link>(
+    world: &World<S>,
+    holder: Entity,
+) -> impl Iterator<Item = Entity> {
+    links_of::<S, T>(world, holder).iter().filter(|&target| is_announced::<S, T>(world, target))
 }
 
 /// Runs the hooks for the link from the hook's entity to `target`.

@@ -2,11 +2,12 @@
 
 use alloc::vec::Vec;
 
+use ecs_core::ext::WorldExt;
 use ecs_core::{Entity, Stores, World};
 
 use crate::error::LinkError;
 use crate::link::{Edit, Entry, Link, LinkData, LinkField, Links};
-use crate::read::live_links;
+use crate::read::{links_of, live_links};
 use crate::upkeep::sweep;
 
 pub(crate) fn check_position<S: Stores<T>, T: Link>(
@@ -16,7 +17,7 @@ pub(crate) fn check_position<S: Stores<T>, T: Link>(
     last: usize,
 ) -> Result<(), LinkError> {
     if !world.is_alive(holder) {
-        Err(LinkError::Dead(holder))
+        Err(LinkError::absent(world, holder))
     } else if position > last {
         Err(LinkError::OutOfRange { link: world.component_name::<T>(), position, last })
     } else {
@@ -24,18 +25,30 @@ pub(crate) fn check_position<S: Stores<T>, T: Link>(
     }
 }
 
-/// Lets `reorder` permute the live links of `holder`.
+/// Lets `reorder` permute the live links of `holder`. Parked ones keep their places.
 pub(crate) fn arrange<S: Stores<T>, T: Link>(
     edit: &mut Edit<'_, S>,
     holder: Entity,
     reorder: impl FnOnce(&mut [Entry<LinkData<T>>]),
 ) {
     sweep::<S, T>(edit, holder);
-    if let Some((component, _)) = edit.get_mut::<T>(holder)
-        && let Some(links) = component.field_mut().list_mut()
-    {
-        links.rearrange(reorder);
-    }
+    let world = edit.world();
+    let live_places = world.has_unloaded().then(|| {
+        let targets = links_of::<S, T>(world, holder).iter().enumerate();
+        Vec::from_iter(targets.filter_map(|(at, target)| world.is_alive(target).then_some(at)))
+    });
+    let Some(links) = edit.get_mut::<T>(holder).and_then(|(it, _)| it.field_mut().list_mut())
+    else {
+        return;
+    };
+    links.rearrange(|entries| match live_places {
+        None => reorder(entries),
+        Some(places) => {
+            let mut live = Vec::from_iter(places.iter().map(|&at| entries[at].take()));
+            reorder(&mut live);
+            places.into_iter().zip(live).for_each(|(at, entry)| entries[at] = entry);
+        }
+    });
 }
 
 /// Puts the value at `sources[i]` in place `i`, by following the permutation's cycles.

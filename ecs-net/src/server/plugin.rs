@@ -347,7 +347,7 @@ fn update_views<S: HasNet>(
             pages,
             |page| relevancy.word(pairs, page),
             (ghosts, records),
-            |ghost| world.is_alive(ghost.0),
+            |ghost| world.is_alive(ghost.0) || world.is_unloaded(ghost.0),
         );
     }
     peers.values_mut().for_each(|peer| peer.view.hold_arrivals(ghosts, records));

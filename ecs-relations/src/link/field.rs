@@ -188,13 +188,12 @@ impl<'a, D> LinkSet<'a, D> {
         }
     }
 
-    /// As `iter`, for a caller that passes over the dead: a long run of them at either end is left out.
+    /// As `iter`, for a caller that passes over the dead: a long run of them at either end is left out. That is
+    /// remembered, so `exists` must hold for an unloaded target too.
     #[inline(always)]
-    pub(crate) fn iter_in_world(self, is_alive: impl Fn(Entity) -> bool) -> Targets<'a, D> {
+    pub(crate) fn iter_in_world(self, exists: impl Fn(Entity) -> bool) -> Targets<'a, D> {
         match self {
-            Self::Many(links) => {
-                Targets { one: None, many: links.entries_in_world(is_alive).iter() }
-            }
+            Self::Many(links) => Targets { one: None, many: links.entries_in_world(exists).iter() },
             _ => self.iter(),
         }
     }

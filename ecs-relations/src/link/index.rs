@@ -56,9 +56,9 @@ impl DeadEnds {
         &self,
         entries: &'a [Entry<D>],
         start: usize,
-        is_alive: impl Fn(Entity) -> bool,
+        exists: impl Fn(Entity) -> bool,
     ) -> &'a [Entry<D>] {
-        let is_live = |entry: &Entry<D>| entry.as_ref().is_some_and(|link| is_alive(link.0));
+        let is_live = |entry: &Entry<D>| entry.as_ref().is_some_and(|link| exists(link.0));
         let (front, back) = (self.front.load(Relaxed) as usize, self.back.load(Relaxed) as usize);
         let (start, end) = (start.max(front), entries.len().saturating_sub(back));
         let start = (start..end).find(|&at| is_live(&entries[at])).unwrap_or(entries.len());

@@ -104,11 +104,11 @@ impl<D> Links<D> {
     }
 
     /// As `entries`, but a wide list leaves out the dead targets at its ends, in constant amortised time.
-    /// The list is in the world that `is_alive` asks.
+    /// The list is in the world that `exists` asks.
     #[inline(always)]
-    pub(super) fn entries_in_world(&self, is_alive: impl Fn(Entity) -> bool) -> &[Entry<D>] {
+    pub(super) fn entries_in_world(&self, exists: impl Fn(Entity) -> bool) -> &[Entry<D>] {
         match &self.index {
-            Some(index) => index.dead_ends.trim(&self.entries, index.start, is_alive),
+            Some(index) => index.dead_ends.trim(&self.entries, index.start, exists),
             None => &self.entries,
         }
     }

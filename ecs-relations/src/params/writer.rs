@@ -54,9 +54,12 @@ impl<Ls: EntityLinks> LinkWriter<'_, Ls> {
         LinkData<Ls>: Clone,
     {
         if self.get(holder, target).is_none() {
-            return Err(LinkError::not_linked(type_name::<Ls>(), [holder, target], |id| {
-                self.overview.is_alive(id)
-            }));
+            return Err(LinkError::not_linked(
+                type_name::<Ls>(),
+                [holder, target],
+                |id| self.overview.is_alive(id),
+                |id| self.overview.is_unloaded(id),
+            ));
         }
         let is_symmetric =
             self.overview.extension::<RelationInfo<Ls>>().is_some_and(|info| info.is_symmetric);

@@ -21,7 +21,8 @@ impl<T: Link, F: QueryFilter, const ALL: bool> ReachFilter for Near<T, F, ALL> {
     #[inline(always)]
     fn matches(link: &T, reach: Reach<'_, Self>, work: &mut usize) -> bool {
         let is_alive = |target| reach.overview().is_alive(target);
-        let mut targets = link.field().view().iter_in_world(is_alive).inspect(|_| *work += 1);
+        let exists = |target| is_alive(target) || reach.overview().is_unloaded(target);
+        let mut targets = link.field().view().iter_in_world(exists).inspect(|_| *work += 1);
         if !ALL {
             return targets.any(|target| reach.is_target(target));
         }

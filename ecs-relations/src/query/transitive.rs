@@ -20,6 +20,11 @@ impl<T: Link, F: QueryFilter> Graph<T> for Reach<'_, Transitive<T, F>> {
     }
 
     #[inline(always)]
+    fn is_unloaded(&self, entity: Entity) -> bool {
+        self.overview().is_unloaded(entity)
+    }
+
+    #[inline(always)]
     fn links(&self, holder: Entity) -> LinkSet<'_, LinkData<T>> {
         LinkSet::of(self.others().get(holder))
     }

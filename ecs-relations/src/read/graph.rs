@@ -1,5 +1,6 @@
 //! What a walk needs of a world, and its memory of where it has been.
 
+use ecs_core::ext::WorldExt;
 use ecs_core::{Entity, Stores, World};
 
 use super::{links_of, side};
@@ -8,6 +9,7 @@ use crate::link::{Link, LinkData, LinkSet, Links, Targets};
 /// The `T` links of a world.
 pub(crate) trait Graph<T: Link> {
     fn is_alive(&self, entity: Entity) -> bool;
+    fn is_unloaded(&self, entity: Entity) -> bool;
     fn links(&self, holder: Entity) -> LinkSet<'_, LinkData<T>>;
     /// The number of entities, if a walk from one of them can never meet an entity twice.
     fn forest_size(&self) -> Option<usize>;
@@ -15,7 +17,7 @@ pub(crate) trait Graph<T: Link> {
     /// The targets of `holder`, with some dead ones left out.
     #[inline(always)]
     fn targets(&self, holder: Entity) -> Targets<'_, LinkData<T>> {
-        self.links(holder).iter_in_world(|target| self.is_alive(target))
+        self.links(holder).iter_in_world(|target| self.is_alive(target) || self.is_unloaded(target))
     }
 }
 
@@ -23,6 +25,11 @@ impl<S: Stores<T>, T: Link> Graph<T> for World<S> {
     #[inline(always)]
     fn is_alive(&self, entity: Entity) -> bool {
         World::is_alive(self, entity)
+    }
+
+    #[inline(always)]
+    fn is_unloaded(&self, entity: Entity) -> bool {
+        WorldExt::is_unloaded(self, entity)
     }
 
     #[inline(always)]

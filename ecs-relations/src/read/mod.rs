@@ -9,7 +9,7 @@ pub(crate) use breadth_first::breadth_first;
 pub(crate) use depth_first::DepthFirst;
 use ecs_core::ext::WorldExt;
 use ecs_core::query::{IncludeDisabled, IncludePrefab, With};
-use ecs_core::{Entity, Stores, World};
+use ecs_core::{Entity, Schema, Stores, World};
 pub(crate) use graph::Graph;
 pub(crate) use sources::{RelationInfo, Search, spread};
 
@@ -37,9 +37,16 @@ pub(crate) fn live_links<S: Stores<T>, T: Link>(
     world: &World<S>,
     holder: Entity,
 ) -> impl DoubleEndedIterator<Item = Entity> {
-    let all_alive = side::<S, T>(world).rules.is_backed();
-    let is_alive = move |target| all_alive || world.is_alive(target);
-    links_of::<S, T>(world, holder).iter_in_world(is_alive).filter(move |&target| is_alive(target))
+    let all_alive = side::<S, T>(world).rules.is_backed() && !world.has_unloaded();
+    let targets = links_of::<S, T>(world, holder)
+        .iter_in_world(move |target| all_alive || !is_dead(world, target));
+    targets.filter(move |&target| all_alive || world.is_alive(target))
+}
+
+/// Whether `entity` is gone for good. A link to one that is neither alive nor dead is *parked*.
+#[inline(always)]
+pub(crate) fn is_dead<S: Schema>(world: &World<S>, entity: Entity) -> bool {
+    !world.is_alive(entity) && !world.is_unloaded(entity)
 }
 
 /// Every entity that has a `T`, hidden ones included.

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use ecs_core::ext::EntitySet;
+use ecs_core::ext::{EntitySet, WorldExt};
 use ecs_core::prelude::*;
 
 use crate::error::{BrokenRelation, Fault};
@@ -41,6 +41,9 @@ fn fault_of<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
             return Some(Fault::Repeated(target));
         }
         previous = position;
+        if world.is_unloaded(target) {
+            continue;
+        }
         if rules.is_backed() && !world.is_alive(target) {
             return Some(Fault::DeadTarget(target));
         }

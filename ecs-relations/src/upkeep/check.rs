@@ -1,5 +1,6 @@
 //! Refusing links before anything changes: dead targets, full lists and cycles.
 
+use ecs_core::ext::WorldExt;
 use ecs_core::{Entity, Stores, World};
 
 use crate::error::LinkError;
@@ -31,7 +32,7 @@ pub(super) fn check_replacement<S: Stores<Near> + Stores<Far>, Near: Link, Far: 
     links: LinkSet<'_, LinkData<Near>>,
 ) -> Result<(), LinkError> {
     if !world.is_alive(holder) {
-        return Err(LinkError::Dead(holder));
+        return Err(LinkError::absent(world, holder));
     }
     check_ends::<S, Near, Far>(world, Some(holder), links, LinkSet::Empty)?;
     let rules = side::<S, Near>(world).rules;
@@ -50,8 +51,8 @@ fn check_ends<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     near: LinkSet<'_, LinkData<Near>>,
     far: LinkSet<'_, LinkData<Far>>,
 ) -> Result<(), LinkError> {
-    if let Some(dead) = near.iter().chain(far.iter()).find(|&target| !world.is_alive(target)) {
-        return Err(LinkError::Dead(dead));
+    if let Some(absent) = near.iter().chain(far.iter()).find(|&target| !world.is_alive(target)) {
+        return Err(LinkError::absent(world, absent));
     }
     let rules = side::<S, Near>(world).rules;
     let cycle = rules.acyclic
@@ -134,7 +135,7 @@ fn check_room<S: Stores<T>, T: Link>(
     Err(LinkError::Full { link: world.component_name::<T>(), holder, limit })
 }
 
-/// Whether `holder` has room for `added` more links. Dead targets are discounted only if the list looks full.
+/// Whether `holder` has room for `added` more links. Dead and unloaded targets are discounted only if the list looks full.
 pub(super) fn has_room<S: Stores<T>, T: Link>(
     world: &World<S>,
     holder: Entity,
@@ -143,7 +144,8 @@ pub(super) fn has_room<S: Stores<T>, T: Link>(
     let rules = side::<S, T>(world).rules;
     !T::Field::MANY
         || links_of::<S, T>(world, holder).len() + added <= rules.limit
-        || (!rules.is_backed() && live_links::<S, T>(world, holder).count() + added <= rules.limit)
+        || ((!rules.is_backed() || world.has_unloaded())
+            && live_links::<S, T>(world, holder).count() + added <= rules.limit)
 }
 
 /// Whether the `Up` links would have a cycle once `holder` links to `above`, and `below` link to

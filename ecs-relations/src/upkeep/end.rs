@@ -10,7 +10,7 @@ use ecs_core::{Cause, Entity, Schema, Stores, World};
 use super::Side;
 use crate::hooks::UPKEEP;
 use crate::link::{Edit, FieldMut, Link, LinkData, LinkField, LinkSet};
-use crate::read::{links_of, side};
+use crate::read::{is_dead, links_of, side};
 
 /// An end that is ready to be written without running user code.
 pub(super) struct NewEnd<T: Link> {
@@ -145,10 +145,10 @@ pub(super) fn recycle<S: Stores<T>, T: Link>(edit: &mut Edit<'_, S>, field: &mut
     }
 }
 
-/// Drops the dead targets at the front of a list, and the whole list if no target is alive.
+/// Drops the dead targets at the front of a list, and the whole list if all are dead.
 pub(super) fn trim<S: Stores<T>, T: Link>(edit: &mut Edit<'_, S>, holder: Entity) {
     while let Some(first) = links_of::<S, T>(edit.world(), holder).iter().next()
-        && !edit.world().is_alive(first)
+        && is_dead(edit.world(), first)
     {
         cut::<S, T>(edit, holder, first, UPKEEP);
     }
@@ -161,7 +161,7 @@ pub(crate) fn sweep<S: Stores<T>, T: Link>(edit: &mut Edit<'_, S>, holder: Entit
         return;
     }
     let targets = links_of::<S, T>(world, holder).iter();
-    let dead: Vec<Entity> = targets.filter(|&target| !world.is_alive(target)).collect();
+    let dead: Vec<Entity> = targets.filter(|&target| is_dead(world, target)).collect();
     for target in dead {
         cut::<S, T>(edit, holder, target, UPKEEP);
     }

@@ -10,7 +10,7 @@ use super::end::{NewEnd, cut};
 use super::pair::Pair;
 use crate::hooks::{self, LINK, UPKEEP};
 use crate::link::{Edit, Link, LinkField};
-use crate::read::{holders, links_of, live_links, side};
+use crate::read::{holders, is_dead, links_of, side};
 
 pub(super) fn mend<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     edit: &mut Edit<'_, S>,
@@ -23,12 +23,13 @@ pub(super) fn mend<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
         let links = links_of::<S, Near>(world, holder);
         empty.extend((links.is_empty() && !Near::HAS_DATA).then_some(holder));
         for target in links.iter() {
-            if !world.is_alive(target) {
+            if is_dead(world, target) {
                 // An exact load keeps a link that has outlived its target, as the saved world did.
                 let is_lost = loading.is_partial
                     || (!rules.is_backed() && (loading.is_merge || !world.has_lived(target)));
                 lost.extend(is_lost.then_some((holder, target)));
             } else if loading.is_merge
+                && world.is_alive(target)
                 && rules.is_backed()
                 && !links_of::<S, Far>(world, target).contains(holder)
             {
@@ -53,7 +54,7 @@ pub(super) fn announce<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
 ) {
     if hooks::exist::<S, Near, LINK>(edit.world()) {
         let ends_are_one = Pair::<Near, Far>::ends_are_one(side::<S, Near>(edit.world()).rules);
-        let targets = live_links::<S, Near>(edit.world(), holder)
+        let targets = hooks::announced_links::<S, Near>(edit.world(), holder)
             .filter(|&target| holder <= target || !ends_are_one);
         for target in targets.collect::<Vec<_>>() {
             hooks::queue::<S, Near, LINK>(edit, holder, target, edit.cause());

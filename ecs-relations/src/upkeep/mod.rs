@@ -9,6 +9,8 @@ mod levels;
 mod loaded;
 mod owner;
 mod pair;
+#[cfg(feature = "zones")]
+mod zones;
 
 use alloc::vec::Vec;
 use core::any::TypeId;
@@ -94,6 +96,8 @@ pub struct Side<S: Schema, T: Link> {
     /// Used only by the first side of a relation that [keeps one](Rules::keeps_order). A check has the
     /// world to itself, but only by a shared reference, so this lock is never contended.
     order: SpinMutex<Order>,
+    #[cfg(feature = "zones")]
+    zones: zones::ZoneUpkeep<S>,
 }
 
 impl<S: Stores<Near>, Near: Link> Side<S, Near> {
@@ -122,6 +126,8 @@ impl<S: Stores<Near>, Near: Link> Side<S, Near> {
             opposite_id: TypeId::of::<Far>(),
             pool: LinkPool::default(),
             order: SpinMutex::default(),
+            #[cfg(feature = "zones")]
+            zones: zones::ZoneUpkeep::new::<Near, Far>(),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! How `insert`, `remove`, `despawn` and `debug` reach the relations.
 
 use alloc::boxed::Box;
+use alloc::vec::Vec;
 use core::any::type_name;
 use core::cell::Cell;
 use core::error::Error;
@@ -8,6 +9,8 @@ use core::fmt;
 use core::mem::{replace, swap};
 use core::ops::DerefMut;
 
+#[cfg(feature = "zones")]
+use ecs_core::ext::Arrival;
 use ecs_core::ext::{BundleView, Loading, Owner, Show, Victims};
 use ecs_core::{Entity, EntityMap, Hook, Schema, Stores, World, WorldError};
 
@@ -158,6 +161,43 @@ impl<T: Link> Owner<T> for Relations {
 
     fn after_load<S: Stores<T>>(edit: &mut Edit<'_, S>, entity: Entity) {
         (side::<S, T>(edit.world()).rare.announce_load)(edit, entity);
+    }
+
+    #[cfg(feature = "zones")]
+    fn check_unload<S: Stores<T>>(_: &World<S>, _: Entity) -> Result<(), WorldError> {
+        Ok(())
+    }
+
+    #[cfg(feature = "zones")]
+    fn before_unload<S: Stores<T>>(edit: &mut Edit<'_, S>, entity: Entity) {
+        (side::<S, T>(edit.world()).zones.park)(edit, entity);
+    }
+
+    #[cfg(feature = "zones")]
+    fn mend_arrival<S: Stores<T>>(edit: &mut Edit<'_, S>, arrival: &mut Arrival<'_>) {
+        (side::<S, T>(edit.world()).zones.mend)(edit, arrival);
+    }
+
+    #[cfg(feature = "zones")]
+    fn after_arrival<S: Stores<T>>(edit: &mut Edit<'_, S>, arrival: &Arrival<'_>) {
+        (side::<S, T>(edit.world()).zones.announce)(edit, arrival);
+    }
+
+    #[cfg(feature = "zones")]
+    fn after_discard<S: Stores<T>>(edit: &mut Edit<'_, S>) {
+        super::zones::forget_the_dead::<S, T>(edit);
+    }
+
+    fn check_move<S: Stores<T>>(_: &World<S>, _: Entity) -> Result<(), WorldError> {
+        Ok(())
+    }
+
+    fn before_move<S: Stores<T>>(edit: &mut Edit<'_, S>, entity: Entity) {
+        let (upkeep, links) =
+            (side::<S, T>(edit.world()).upkeep, links_of::<S, T>(edit.world(), entity));
+        for target in Vec::from_iter(links.iter().filter(|&target| !edit.is_dying(target))) {
+            upkeep.unlink(edit, entity, target);
+        }
     }
 
     fn shrink_to_fit<S: Stores<T>>(edit: &mut Edit<'_, S>) {

@@ -14,7 +14,7 @@ use super::end::{
 use crate::error::LinkError;
 use crate::hooks::{self, LINK, UNLINK, UPKEEP};
 use crate::link::{Edit, FieldMut, Link, LinkData, LinkField, LinkSet, field_of, same_type};
-use crate::read::{links_of, live_links, side};
+use crate::read::{links_of, side};
 use crate::rules::{OnDelete, Rules};
 
 /// A side and its opposite. They are one type in symmetric and one-way relations.
@@ -58,7 +58,10 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
         }
         let far =
             if rules.unlinks_far() { cut::<S, Far>(edit, target, holder, UPKEEP) } else { None };
-        if !PLAIN && Self::has_hooks(edit) && edit.world().is_alive(target) {
+        if rules.unlinks_far() && far.is_none() {
+            edit.sever::<Far>(target, holder);
+        }
+        if !PLAIN && Self::has_hooks(edit) && hooks::is_announced::<S, Near>(edit.world(), target) {
             hooks::queue::<S, Near, UNLINK>(edit, holder, target, cause);
             if far.is_some() && !Self::ends_are_one(rules) {
                 hooks::queue::<S, Far, UNLINK>(edit, target, holder, cause);
@@ -164,7 +167,7 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
         field: Near::Field,
     ) -> Result<(), LinkError> {
         if !edit.world().is_alive(holder) {
-            return Err(LinkError::Dead(holder));
+            return Err(LinkError::absent(edit.world(), holder));
         }
         check::<S, Near, Far>(edit.world(), Some(holder), field.view(), LinkSet::Empty)?;
         self.link(edit, holder, field, None);
@@ -184,13 +187,13 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
             return false;
         };
         let far = Self::fire::<S, PLAIN>(edit, rules, (holder, target), cause);
+        let had_far_end = far.is_some();
         drop_leftovers(Some(near));
         drop_leftovers(far);
-        if rules.is_backed() {
-            return true;
+        if !rules.is_backed() {
+            trim::<S, Near>(edit, holder);
         }
-        trim::<S, Near>(edit, holder);
-        edit.world().is_alive(target)
+        had_far_end || edit.world().is_alive(target)
     }
 }
 
@@ -292,7 +295,7 @@ impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for P
         }
         let rules = side::<S, Near>(world).rules;
         let is_one = Self::ends_are_one(rules);
-        for target in live_links::<S, Near>(world, holder) {
+        for target in hooks::announced_links::<S, Near>(world, holder) {
             // A target that is dying too announces its own end.
             let dies_too = hook.is_dying(target);
             if !(is_one && dies_too && target < holder) {

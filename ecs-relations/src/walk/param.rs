@@ -45,6 +45,11 @@ impl<T: Link> Graph<T> for Walk<'_, T> {
     }
 
     #[inline(always)]
+    fn is_unloaded(&self, entity: Entity) -> bool {
+        self.overview.is_unloaded(entity)
+    }
+
+    #[inline(always)]
     fn links(&self, holder: Entity) -> LinkSet<'_, LinkData<T>> {
         LinkSet::of(self.links.get(holder))
     }
