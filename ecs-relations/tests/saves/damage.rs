@@ -10,7 +10,7 @@ use crate::game::*;
 
 /// Loads and merges `file` into a busy world, which is left either sound and usable, or unchanged.
 fn try_file(file: &[u8]) -> Result<(), SaveError> {
-    let (mut world, mut schedule) = random_world(9, 12);
+    let (mut world, mut schedule) = small_world();
     let mut result = Ok(());
     for is_merge in [true, false] {
         let before = (world.checksum(), describe(&world));
@@ -41,7 +41,7 @@ fn reseal(mut file: Vec<u8>) -> Vec<u8> {
 
 #[test]
 fn a_cut_at_any_byte_and_any_flipped_bit_of_a_binary_file_is_refused() {
-    let mut world = random_world(9, 12).0;
+    let mut world = small_world().0;
     let before = (world.checksum(), describe(&world));
     for file in crate::fixtures::FILES {
         for len in 0..file.trim_ascii_end().len() {

@@ -166,6 +166,12 @@ pub(crate) fn random_world(seed: u64, steps: usize) -> (World<Game>, Schedule<Ga
     (world, schedule)
 }
 
+/// The first of the random worlds that has a handful of entities, and is quick to build.
+pub(crate) fn small_world() -> (World<Game>, Schedule<Game>) {
+    let mut worlds = (0..).map(|seed| random_world(seed, 12));
+    worlds.find(|(world, _)| (4..12).contains(&world.len())).unwrap()
+}
+
 /// All that can be seen of a world, without the help of a save.
 pub(crate) fn describe(world: &World<Game>) -> Vec<String> {
     world.check_relations().unwrap();

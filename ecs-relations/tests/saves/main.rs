@@ -12,3 +12,4 @@ mod replay;
 mod skipped_ids;
 mod text;
 mod versions;
+mod zones;

@@ -6,6 +6,7 @@ mod naive;
 mod searches;
 mod shadow;
 mod sides;
+mod zones;
 
 use ecs_core::save::Format;
 use ecs_relations::prelude::v2::*;
@@ -40,6 +41,12 @@ enum Route {
     SetData,
     DespawnLinked,
     SpawnTree,
+    Unload,
+    BringBack,
+    Discard,
+    RoundTrip,
+    Rewind,
+    Move,
 }
 
 #[derive(Clone, Debug)]
@@ -63,7 +70,7 @@ impl Step {
     }
 }
 
-fn step() -> impl Strategy<Value = Step> {
+fn step(with_zones: bool) -> impl Strategy<Value = Step> {
     use Route::*;
     let routes = &[
         Link,
@@ -94,10 +101,13 @@ fn step() -> impl Strategy<Value = Step> {
         DespawnLinked,
         SpawnTree,
     ];
+    let zones = [Unload, Unload, Unload, Unload, BringBack, BringBack, BringBack, BringBack];
+    let zones = zones.into_iter().chain([Discard, RoundTrip, Rewind, Move]).filter(|_| with_zones);
+    let routes = Vec::from_iter(routes.iter().copied().chain(zones));
     let targets = || prop::collection::vec(0..CAST, 0..4);
     let other_kind = prop::option::weighted(0.15, 0..KINDS.len());
     (
-        prop::sample::select(&routes[..]),
+        prop::sample::select(routes),
         other_kind,
         any::<bool>(),
         0..CAST,
@@ -143,6 +153,8 @@ struct Pair {
     cast: [Entity; CAST],
     /// In a world that has hooks.
     shadow: Option<Shadow>,
+    zones: Vec<zones::Zone>,
+    options: [Options; 7],
 }
 
 impl Pair {
@@ -155,17 +167,21 @@ impl Pair {
             }
         }
         let world = builder.build().unwrap();
-        let mut pair = Self { world, model, cast: [Entity::DANGLING; CAST], shadow };
+        let mut pair = Self {
+            world,
+            model,
+            cast: [Entity::DANGLING; CAST],
+            shadow,
+            zones: Vec::new(),
+            options,
+        };
         pair.recast();
         pair
     }
 
     fn recast(&mut self) {
-        for member in self
-            .cast
-            .iter_mut()
-            .filter(|member| !self.model.alive.contains(member))
-            .collect::<Vec<_>>()
+        for member in
+            self.cast.iter_mut().filter(|member| self.model.is_dead(**member)).collect::<Vec<_>>()
         {
             *member = self.world.spawn(());
             self.model.alive.insert(*member);
@@ -285,6 +301,12 @@ impl Pair {
                 );
             }
             Route::Merge => {}
+            Route::Unload => _ = self.unload(step),
+            Route::BringBack => self.bring_back(step.data as usize),
+            Route::Discard => self.discard(step.data as usize),
+            Route::RoundTrip => self.round_trip(step),
+            Route::Rewind => self.rewind(step),
+            Route::Move => self.move_out_and_back(step),
             Route::Replace => with_list!(side, <Ls> self.replace_links::<Ls>(step, &parts[0])),
             Route::SetData => with_list!(side, <Ls> self.set_link_data::<Ls>(step)),
             Route::DespawnLinked => self.despawn_linked::<T>(step),
@@ -311,14 +333,15 @@ impl Pair {
         let Self { world, model, .. } = self;
         // A list may keep dead targets or drop them, and may stay while it has some.
         let live_part = |mut end: End| {
-            end.edges.retain(|edge| !T::MANY || world.is_alive(edge.0));
+            end.edges.retain(|edge| !T::MANY || !model.is_dead(edge.0));
             (T::HAS_NOTE || !end.edges.is_empty()).then_some(end)
         };
         let found = world.query::<(Entity, &T)>().matching::<IncludeDisabled>().into_iter();
         let found: Vec<_> = found
             .filter_map(|(holder, link)| Some(((T::SIDE, holder), live_part(link.read())?)))
             .collect();
-        let expected = model.ends.iter().filter(|(key, _)| key.0 == T::SIDE);
+        let expected =
+            model.ends.iter().filter(|(key, _)| key.0 == T::SIDE && model.alive.contains(&key.1));
         assert_eq!(found, expected.map(|(&key, end)| (key, end.clone())).collect::<Vec<_>>());
         for &((_, start), _) in &found {
             assert_eq!(
@@ -356,9 +379,9 @@ impl Pair {
     }
 }
 
-fn agrees_with_the_model(kind: usize) {
-    let case =
-        (prop::array::uniform7(options()), prop::collection::vec(step(), 1..60), any::<bool>());
+fn agrees_with_the_model(kind: usize, with_zones: bool) {
+    let steps = prop::collection::vec(step(with_zones), 1..60);
+    let case = (prop::array::uniform7(options()), steps, any::<bool>());
     for (at, (left, right)) in
         STRATEGIES.into_iter().flat_map(|left| STRATEGIES.map(|right| (left, right))).enumerate()
     {
@@ -374,7 +397,8 @@ macro_rules! kinds {
     ($($kind:literal $name:ident)*) => {$(
         #[test]
         fn $name() {
-            agrees_with_the_model($kind);
+            agrees_with_the_model($kind, false);
+            agrees_with_the_model($kind, true);
         }
     )*};
 }

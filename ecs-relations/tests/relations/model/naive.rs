@@ -39,15 +39,29 @@ pub(super) struct Model {
     pub(super) sides: Vec<Side>,
     pub(super) alive: BTreeSet<Entity>,
     pub(super) ends: BTreeMap<(usize, Entity), End>,
+    /// They keep their ends here, which others go on changing.
+    pub(super) unloaded: BTreeSet<Entity>,
+    /// Those of them that die as they return.
+    pub(super) condemned: BTreeSet<Entity>,
     doomed: Vec<Entity>,
 }
 
 impl Model {
     pub(super) fn new(sides: Vec<Side>) -> Self {
-        Self { sides, alive: BTreeSet::new(), ends: BTreeMap::new(), doomed: Vec::new() }
+        let [alive, unloaded, condemned] = Default::default();
+        Self { sides, alive, ends: BTreeMap::new(), unloaded, condemned, doomed: Vec::new() }
     }
 
-    fn all_targets(&self, side: usize, holder: Entity) -> Vec<Entity> {
+    pub(super) fn is_dead(&self, entity: Entity) -> bool {
+        !self.alive.contains(&entity) && !self.unloaded.contains(&entity)
+    }
+
+    /// Whether every link of this side has a live or unloaded target that links back.
+    pub(super) fn is_backed(&self, side: usize) -> bool {
+        self.sides[side].opposite.is_some_and(|far| self.sides[far].strategy != OnDelete::Nothing)
+    }
+
+    pub(super) fn all_targets(&self, side: usize, holder: Entity) -> Vec<Entity> {
         self.ends
             .get(&(side, holder))
             .iter()
@@ -59,11 +73,11 @@ impl Model {
     pub(super) fn targets(&self, side: usize, holder: Entity) -> Vec<Entity> {
         self.all_targets(side, holder)
             .into_iter()
-            .filter(|target| self.alive.contains(target))
+            .filter(|target| self.alive.contains(&holder) && self.alive.contains(target))
             .collect()
     }
 
-    fn cut(&mut self, side: usize, holder: Entity, target: Entity) {
+    pub(super) fn cut(&mut self, side: usize, holder: Entity, target: Entity) {
         let Side { many, has_note, .. } = self.sides[side];
         if let Some(end) = self.ends.get_mut(&(side, holder)) {
             end.edges.retain(|edge| edge.0 != target);
@@ -168,6 +182,9 @@ impl Model {
         targets: Option<&[Entity]>,
     ) -> usize {
         let mut live = 0;
+        if self.unloaded.contains(&holder) {
+            return live;
+        }
         for target in targets.map_or_else(|| self.all_targets(side, holder), <[_]>::to_vec) {
             if self.all_targets(side, holder).contains(&target) {
                 live += usize::from(self.alive.contains(&target));
@@ -210,29 +227,32 @@ impl Model {
         self.doomed.extend(targets);
         self.settle();
         for target in self.all_targets(side, holder) {
-            if !self.alive.contains(&target) {
+            if self.is_dead(target) && self.alive.contains(&holder) {
                 self.cut(side, holder, target);
             }
         }
     }
 
     pub(super) fn remove(&mut self, side: usize, holder: Entity) {
-        self.unlink(side, holder, None);
-        self.ends.remove(&(side, holder));
+        if !self.unloaded.contains(&holder) {
+            self.unlink(side, holder, None);
+            self.ends.remove(&(side, holder));
+        }
     }
 
     pub(super) fn despawn(&mut self, entity: Entity) {
-        self.doomed.push(entity);
+        self.doomed.extend(self.alive.get(&entity));
     }
 
     /// Carries out the despawns.
     pub(super) fn settle(&mut self) {
         let mut victims = BTreeSet::new();
         while let Some(entity) = self.doomed.pop() {
+            self.condemned.extend(self.unloaded.get(&entity));
             if self.alive.contains(&entity) && victims.insert(entity) {
                 for side in 0..self.sides.len() {
                     if matches!(self.sides[side].strategy, OnDelete::Cascade | OnDelete::Despawn) {
-                        self.doomed.extend(self.targets(side, entity));
+                        self.doomed.extend(self.all_targets(side, entity));
                     }
                 }
             }
@@ -297,10 +317,10 @@ impl Model {
                 }
             }
         }
-        let fits = |(&(side, _), end): (&(usize, Entity), &End)| {
-            !self.sides[side].many || end.edges.len() <= self.sides[side].limit
+        let fits = |&(side, holder): &(usize, Entity)| {
+            !self.sides[side].many || tried.targets(side, holder).len() <= self.sides[side].limit
         };
-        let sound = tried.ends.iter().all(fits);
+        let sound = tried.ends.keys().all(fits);
         if sound {
             *self = tried;
         }

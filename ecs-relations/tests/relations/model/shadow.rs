@@ -58,16 +58,18 @@ impl Shadow {
                 expected.extend(
                     with_side!(side, <T> world.has::<T>(holder)).then_some((side, holder, None)),
                 );
-                let targets = model.targets(side, holder).into_iter();
+                // Nothing leads a zone to a link that has no back-reference, so hooks do not hear of its parking.
+                let targets = model.all_targets(side, holder).into_iter().filter(|target| {
+                    model.alive.contains(target)
+                        || !(model.is_dead(*target) || model.is_backed(side))
+                });
                 expected.extend(targets.map(|target| fact(model, side, holder, target)));
             }
         }
         let mut facts = self.0.lock().unwrap();
         // Only a link without a back-reference may outlive its target unannounced.
         facts.retain(|&(side, _, target)| {
-            let far = model.sides[side].opposite.map(|far| model.sides[far].strategy);
-            target.is_none_or(|target| world.is_alive(target))
-                || far.is_some_and(|far| far != OnDelete::Nothing)
+            target.is_none_or(|target| !model.is_dead(target)) || model.is_backed(side)
         });
         assert_eq!(*facts, expected);
     }
