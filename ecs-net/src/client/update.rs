@@ -256,6 +256,28 @@ impl<'a, S: HasNet> Update<'a, S> {
         holder.map(|holder| self.note(holder, 0, journal::Change::LinkRefused)).ok_or(error)
     }
 
+    /// Takes from a predicted spawn the replicated components that the server's ghost lacks. Those that are predicted
+    /// are left to the next rollback.
+    pub(super) fn drop_guesses(&mut self, ghost: Number) {
+        let Some(entity) = self.replicas.entity_at(ghost) else { return };
+        for (at, kind) in self.protocol.kinds.iter().enumerate() {
+            if !kind.is_predicted
+                && kind.link.is_none()
+                && self.replicas.part((ghost, at)).is_none()
+            {
+                (kind.remove)(self.world, entity);
+            }
+        }
+    }
+
+    /// Undoes what making a predicted spawn again has done to the server's components that are not predicted.
+    pub(super) fn overwrite_guesses(&mut self, ghost: Number) -> Outcome {
+        self.drop_guesses(ghost);
+        let kinds = self.protocol.kinds.iter().enumerate();
+        let mut guessed = kinds.filter(|(_, kind)| !kind.is_predicted && kind.link.is_none());
+        guessed.try_for_each(|(at, _)| self.write((ghost, at)))
+    }
+
     /// Gives a ghost that was predicted the server's components.
     pub(super) fn stop_predicting(&mut self, ghost: Number) -> Outcome {
         self.replicas.ghosts.entry(ghost).and_modify(|replica| replica.is_predicted = false);

@@ -94,9 +94,13 @@ impl<S: HasNetcode> Predictor<S> {
 
     fn read(&mut self, world: &mut World<S>, note: Note, bytes: &[u8]) -> Outcome {
         let Note { entity, tick, change } = note;
-        let is_member = self.members.row_of(entity).is_some();
+        let row = self.members.row_of(entity);
+        let is_member = row.is_some();
         let drawing = |kind| self.setup.drawings.iter().position(|drawing| drawing.kind == kind);
         match change {
+            Change::Arrived if let Some(ghost) = row.and_then(|row| self.members[row].ghost) => {
+                self.applier.update(world, |update| update.drop_guesses(ghost));
+            }
             Change::Arrived => {
                 let ghost = world.get::<GhostId>(entity);
                 if !is_member && ghost.is_none_or(|ghost| !self.progress.joining.contains(ghost)) {

@@ -153,6 +153,7 @@ impl<S: HasNetcode> Predictor<S> {
         }
         if !self.is_rewound(world) {
             self.drop_unborn(world);
+            self.mend_takeovers(world);
         }
     }
 

@@ -115,6 +115,14 @@ impl<S: HasNetcode> Predictor<S> {
         self.setup.histories.iter_mut().for_each(|history| history.cut(world, &mut at));
     }
 
+    /// A ghost can arrive before the tick of its spawn is confirmed. A replay then gives it the client's bundle again.
+    pub(super) fn mend_takeovers(&mut self, world: &mut World<S>) {
+        for ghost in self.members.iter().filter_map(|(_, member)| member.key.and(member.ghost)) {
+            // Each part was checked as it arrived.
+            _ = self.applier.update(world, |update| update.overwrite_guesses(ghost));
+        }
+    }
+
     /// Ends the predicted spawns that a replay has not made again.
     pub(super) fn drop_unborn(&mut self, world: &mut World<S>) {
         for (_, member) in self.members.iter().filter(|(_, member)| member.ghost.is_none()) {
