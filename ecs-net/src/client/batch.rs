@@ -128,6 +128,9 @@ impl<S: HasNet> Update<'_, S> {
         let (Some(entity), kind) = (replica.entity, &self.protocol.kinds[at]) else { return };
         if !kind.is_left_to_prediction(replica.is_predicted) {
             (kind.remove)(self.world, entity);
+            if kind.is_disabled() {
+                self.note(entity, tick, journal::Change::Disabled(false));
+            }
         }
         if kind.is_sampled {
             self.note(entity, tick, journal::Change::Removed { kind: at });

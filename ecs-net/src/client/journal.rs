@@ -29,6 +29,8 @@ pub(super) enum Change {
     Removed {
         kind: usize,
     },
+    /// The server has given it `Disabled`, or taken that away.
+    Disabled(bool),
     /// The world refused one of its links, as it may where predicted ones are in the way.
     LinkRefused,
 }

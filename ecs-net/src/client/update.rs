@@ -232,6 +232,9 @@ impl<'a, S: HasNet> Update<'a, S> {
         if kind.is_left_to_prediction(replica.is_predicted) {
             return Ok(());
         }
+        if self.protocol.is_predicted() && kind.is_disabled() {
+            self.replicas.journal.note(entity, part.tick, journal::Change::Disabled(true));
+        }
         let names = RefCell::new(Vec::new());
         let map = |id| {
             names.borrow_mut().extend((id != Entity::DANGLING).then_some(GhostId(id)));

@@ -93,6 +93,20 @@ impl Ledger {
         true
     }
 
+    /// Keeps a hidden entity hidden, and notes whether the server has it disabled, for when it is revealed.
+    pub(crate) fn follow_disabled<S: HasNetcode>(
+        world: &mut World<S>,
+        entity: Entity,
+        is_disabled: bool,
+    ) {
+        if let Some(hidden) = world.resource_mut::<Self>().hidden.get_mut(&entity) {
+            hidden.was_disabled = is_disabled;
+            if !is_disabled {
+                _ = world.insert(entity, Disabled);
+            }
+        }
+    }
+
     /// Undoes [`hide`](Self::hide), if that was done.
     pub(crate) fn reveal<S: HasNetcode>(world: &mut World<S>, entity: Entity, is_predicted: bool) {
         let ledger = world.resource_mut::<Self>();

@@ -119,6 +119,11 @@ impl<S: Schema> Kind<S> {
         self.about.role == Role::Resource
     }
 
+    /// Whether it is `Disabled`, which prediction also uses, to hide a ghost.
+    pub(crate) fn is_disabled(&self) -> bool {
+        self.about.type_id == std::any::TypeId::of::<Disabled>()
+    }
+
     /// Whether a client keeps the server's value out of its world, on a ghost that it does or does not predict.
     #[inline]
     pub(crate) fn is_left_to_prediction(&self, is_ghost_predicted: bool) -> bool {

@@ -135,6 +135,7 @@ impl<S: HasNetcode> Predictor<S> {
                 let all = &mut world.resource_mut::<Samples>().by_type;
                 drawing(kind).into_iter().for_each(|at| all[at].end(entity, tick));
             }
+            Change::Disabled(is_disabled) => Ledger::follow_disabled(world, entity, is_disabled),
             Change::LinkRefused => {
                 world.resource_mut::<Ledger>().touch(entity);
                 self.progress.must_replay = true;
