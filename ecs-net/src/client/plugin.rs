@@ -6,7 +6,7 @@ use ecs_core::ext::BuilderExt;
 use ecs_core::prelude::*;
 use smallvec::SmallVec;
 
-use super::journal::{Follower, Landed};
+use super::journal::{Change, Follower, Landed};
 use super::session::Session;
 use super::update::Applier;
 use super::{Client, rewind};
@@ -118,6 +118,8 @@ impl<S: HasNet> Receiver<S> {
                     ghost.filter(|_| !update.world.is_alive(entity)).map(number_of)
                 {
                     update.replicas.unbind(number);
+                    // As of tick 0, so that it goes at once, and not when the drawn tick has caught up.
+                    update.note(entity, 0, Change::Left { is_destroyed: false });
                     update.drop_dead_links(number, entity);
                 }
             }
