@@ -110,6 +110,25 @@ impl<T: Link + Clone + DeserializeOwned> LinkHistory<T> {
         }
     }
 
+    /// Touches the far ends that may have changed since `slot` was recorded. On a symmetric relation, a link's data
+    /// changes at both ends.
+    fn touch_changed<S: HasNetcode + Stores<T>>(
+        &self,
+        world: &mut World<S>,
+        at: &mut At<'_>,
+        (holder, slot): (Entity, usize),
+    ) {
+        touch_differences(world, holder, self.values[slot].as_ref());
+        if size_of::<LinkData<T>>() != 0
+            && ext::are_opposites::<S, T, T>(world)
+            && !self.is_current(world, at, (holder, slot))
+        {
+            for target in Targets::from_iter(ghost_targets::<S, T>(world, holder)) {
+                world.resource_mut::<Ledger>().touch(target);
+            }
+        }
+    }
+
     /// A ghost's value as the server has it, with the client's ids.
     fn confirmed<S: HasNetcode + Stores<T>>(
         &self,
@@ -138,7 +157,7 @@ impl<S: HasNetcode + Stores<T>, T: Link + Clone + DeserializeOwned> History<S> f
     fn record(&mut self, world: &mut World<S>, at: &mut At<'_>) {
         for (row, member) in at.members.iter() {
             let [before, slot] = [at.tick - 1, at.tick].map(|tick| at.members.slot(row, tick));
-            touch_differences(world, member.entity, self.values[before].as_ref());
+            self.touch_changed(world, at, (member.entity, before));
             // The slot mostly has these very links from an earlier tick, and copying a list would allocate.
             if !(is_bare::<T>() && self.is_current(world, at, (member.entity, slot))) {
                 self.values[slot] = current(world, member.entity);
