@@ -26,6 +26,13 @@ pub fn ends_may_disagree<S: Stores<T>, T: Link>(world: &World<S>) -> bool {
     rules.two_way && !rules.is_mirrored()
 }
 
+/// Whether each `T` link always has a back-reference.
+#[doc(hidden)]
+pub fn is_mirrored<S: Stores<T>, T: Link>(world: &World<S>) -> bool {
+    let rules = side::<S, T>(world).rules;
+    rules.two_way && rules.is_mirrored()
+}
+
 /// Whether `A` and `B` were registered as the two sides of one relation, or are the one type of a one-way
 /// or symmetric relation.
 pub fn are_opposites<S: Stores<A>, A: Link, B: Link>(world: &World<S>) -> bool {

@@ -125,6 +125,17 @@ impl Replicas {
         self.ghosts.get(&target).map_or_else(Vec::new, |replica| replica.lists.iter().collect())
     }
 
+    /// The replicas whose part of one kind has a link to `target`, in the order of their numbers.
+    #[cfg(feature = "prediction")]
+    pub(super) fn holders(&self, kind: usize, target: Number) -> Vec<Entity> {
+        let Some(replica) = self.ghosts.get(&target) else { return Vec::new() };
+        let referrers = self.referrers.get(&replica.id).into_iter().flat_map(Few::iter);
+        let keys = replica.lists.iter().chain(referrers.map(|(key, _)| key));
+        let keys =
+            BTreeSet::from_iter(keys.filter(|&key| key.1 == kind && self.claims(key, target)));
+        keys.into_iter().filter_map(|key| self.entity_at(key.0)).collect()
+    }
+
     pub(super) fn set_names(&mut self, key: Key, names: Vec<GhostId>) {
         if let Some(part) = self.part_mut(key).filter(|part| *part.names != names) {
             let old = std::mem::replace(&mut part.names, names.as_slice().into());

@@ -168,7 +168,7 @@ impl<S: HasNetcode> Predictor<S> {
         let mut was_wrong = self.settle_spawns(world, tick);
         let mut at = At { members: &self.members, tick, scratch: &mut self.scratch };
         for history in &mut self.setup.histories {
-            was_wrong |= history.confirm(world, &mut at)?;
+            was_wrong |= history.confirm(world, &self.applier.protocol, &mut at)?;
         }
         self.members.iter_mut().for_each(|member| member.is_new = false);
         self.progress.must_replay |= was_wrong;

@@ -11,7 +11,7 @@ use super::members::Members;
 use crate::client::replicas::Replicas;
 use crate::protocol::Typed;
 use crate::wire::Outcome;
-use crate::{Client, GhostId, HasNet};
+use crate::{Client, GhostId, HasNet, Protocol};
 
 /// Some members at one tick, and what it takes to compare their values.
 pub(crate) struct At<'a> {
@@ -41,7 +41,12 @@ pub(crate) trait History<S: Schema>: Send + Sync {
     fn record(&mut self, world: &mut World<S>, at: &mut At<'_>);
 
     /// Puts the server's values in place of those recorded, and returns whether a prediction was wrong.
-    fn confirm(&mut self, _world: &World<S>, _at: &mut At<'_>) -> Outcome<bool> {
+    fn confirm(
+        &mut self,
+        _world: &World<S>,
+        _protocol: &Protocol<S>,
+        _at: &mut At<'_>,
+    ) -> Outcome<bool> {
         Ok(false)
     }
 
@@ -108,7 +113,7 @@ impl<S: HasNet + Stores<T>, T: Writable + Clone> History<S> for ValueHistory<T> 
         }
     }
 
-    fn confirm(&mut self, world: &World<S>, at: &mut At<'_>) -> Outcome<bool> {
+    fn confirm(&mut self, world: &World<S>, _: &Protocol<S>, at: &mut At<'_>) -> Outcome<bool> {
         let Some((kind, typed)) = &self.replicated else { return Ok(false) };
         let (replicas, mut was_wrong) = (replicas(world), false);
         for (row, member) in at.members.iter() {

@@ -16,7 +16,7 @@ use crate::prediction::HasNetcode;
 use crate::prediction::parts::Ledger;
 use crate::protocol::{Typed, assemble};
 use crate::wire::{Number, Outcome};
-use crate::{Ghost, GhostId};
+use crate::{Ghost, GhostId, Protocol};
 
 type Targets = SmallVec<[Entity; 8]>;
 
@@ -82,6 +82,20 @@ fn unlink_others<S: HasNetcode + Stores<T>, T: Link>(
         world.resource_mut::<Ledger>().touch(target);
         ext::unlink::<S, T>(world, holder, target);
     }
+}
+
+/// The value of a ghost whose side of a private relation is not sent: the far ends of the links that `holders` have to
+/// it. Their order and data are unknown, so those that were `predicted` stand.
+fn back_references<T: Link + Clone>(predicted: Option<&T>, holders: &[Entity]) -> Option<T> {
+    let first = *holders.first()?;
+    let if_held = |target| holders.contains(&target).then_some(target);
+    let kept = predicted.and_then(|value| ext::map_targets(value.clone(), if_held));
+    let mut value = kept.unwrap_or_else(ext::blank);
+    let Some(list) = ext::list_mut(&mut value) else {
+        return ext::map_targets(value, |_| Some(first));
+    };
+    holders.iter().for_each(|&holder| _ = list.push(holder, Default::default()));
+    Some(value)
 }
 
 impl<T: Link + Clone + DeserializeOwned> LinkHistory<T> {
@@ -165,11 +179,24 @@ impl<S: HasNetcode + Stores<T>, T: Link + Clone + DeserializeOwned> History<S> f
         }
     }
 
-    fn confirm(&mut self, world: &World<S>, at: &mut At<'_>) -> Outcome<bool> {
+    fn confirm(
+        &mut self,
+        world: &World<S>,
+        protocol: &Protocol<S>,
+        at: &mut At<'_>,
+    ) -> Outcome<bool> {
+        let kind = &protocol.kinds[self.kind];
+        let link =
+            kind.link.as_ref().filter(|_| kind.is_private && ext::is_mirrored::<S, T>(world));
+        let private_opposite = link.and_then(|link| protocol.position_of(link.opposite));
         let mut was_wrong = false;
         for (row, member) in at.members.iter() {
             let Some(ghost) = member.ghost else { continue };
-            let (value, slot) = (self.confirmed(world, at, ghost)?, at.members.slot(row, at.tick));
+            let slot = at.members.slot(row, at.tick);
+            let value = self.confirmed(world, at, ghost)?.or_else(|| {
+                let holders = replicas(world).holders(private_opposite?, ghost);
+                back_references(self.values[slot].as_ref(), &holders)
+            });
             if !self.is_same(at, value.as_ref(), self.values[slot].as_ref()) {
                 self.values[slot] = value;
                 was_wrong |= !member.is_new;
