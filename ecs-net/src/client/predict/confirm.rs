@@ -56,6 +56,7 @@ impl<S: HasNetcode> Follower<S> for Predictor<S> {
 
         self.adopt_spawns(world);
         self.forget_dead(world);
+        self.forget_unshown(world);
         match self.progress.arrivals.take_complete(self.progress.announced) {
             Some(tick) if tick > self.progress.confirmed && self.is_copy_of(world, tick) => {
                 self.confirm(world, tick)

@@ -15,6 +15,8 @@ use crate::{Client, ConnectionId, Ghost};
 
 /// A longer round trip than so many ticks is taken for this one.
 const LONGEST_ROUND_TRIP: f32 = 600.0;
+/// For how many ticks the ghosts that have gone are kept while nothing is drawn. It is over the longest rewind.
+const LONGEST_PAUSE: u64 = 256;
 /// For how many frames something must be amiss before it is reported.
 const PATIENCE: u32 = 120;
 
@@ -243,6 +245,16 @@ impl<S: HasNetcode> Predictor<S> {
             session.input_packet = Some(progress.inputs.packet(session.id));
         }
         result.map_err(PredictionError::Input)
+    }
+
+    /// Does the forgetting of [`show`](Self::show), if a condition has long kept the simulation from running.
+    pub(super) fn forget_unshown(&mut self, world: &mut World<S>) {
+        let oldest = self.progress.confirmed.saturating_sub(LONGEST_PAUSE);
+        if oldest > world.resource::<Timeline>().confirmed_tick {
+            let all = &mut world.resource_mut::<Samples>().by_type;
+            all.iter_mut().for_each(|tracks| tracks.expire(oldest, oldest));
+            self.scene.update(world, &self.members, oldest as f64);
+        }
     }
 
     /// Sets the moment to draw. `half_lives` of a correction have passed.
