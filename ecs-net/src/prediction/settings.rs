@@ -132,7 +132,7 @@ impl<S: HasNetcode> Prediction<S> {
     }
 
     /// Predicts a replicated relation, named as in [`Protocol::relation`]. Each link that the simulation makes or
-    /// deletes must have a predicted entity at one end.
+    /// deletes must have a predicted entity at one end. That of a one-way link must be its holder.
     pub fn predict_relation<A, B>(self) -> Self
     where
         A: Link + Clone + DeserializeOwned,
