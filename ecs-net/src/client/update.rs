@@ -260,14 +260,12 @@ impl<'a, S: HasNet> Update<'a, S> {
     }
 
     /// Takes from a predicted spawn the replicated components that the server's ghost lacks. Those that are predicted
-    /// are left to the next rollback.
+    /// are left to the next rollback, and `Disabled` may be hiding it.
     pub(super) fn drop_guesses(&mut self, ghost: Number) {
         let Some(entity) = self.replicas.entity_at(ghost) else { return };
         for (at, kind) in self.protocol.kinds.iter().enumerate() {
-            if !kind.is_predicted
-                && kind.link.is_none()
-                && self.replicas.part((ghost, at)).is_none()
-            {
+            let is_guess = !kind.is_predicted && kind.link.is_none() && !kind.is_disabled();
+            if is_guess && self.replicas.part((ghost, at)).is_none() {
                 (kind.remove)(self.world, entity);
             }
         }
