@@ -108,6 +108,13 @@ impl<S: HasNet> Update<'_, S> {
         for (key, holder) in far_ends {
             if !self.replicas.claims(key, holder) {
                 self.unlink(key, self.replicas.entity_at(holder));
+                // It may have replaced a single link. Writing one that both ends have adds nothing wrong.
+                let target =
+                    self.replicas.present(self.replicas.part(key).and_then(|it| it.target));
+                let far = target.and_then(|target| self.far_end(key.1, target));
+                if far.is_some_and(|far| self.replicas.claims(far, key.0)) {
+                    self.write(key)?;
+                }
             }
         }
         edited.into_iter().try_for_each(|(key, written)| self.put_in_order(key, written))
