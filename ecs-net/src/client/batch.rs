@@ -6,7 +6,7 @@ use ecs_core::prelude::*;
 use super::journal;
 use super::replicas::{Key, PART_OVERHEAD, Part};
 use super::update::{Change, Update};
-use crate::wire::{Gaps, Number, Outcome, Reader, ghost_of};
+use crate::wire::{Gaps, LAST_TICK, Number, Outcome, Reader, ghost_of};
 use crate::{DESTROYED, DisconnectReason, Ghost, GhostId, GhostLeft, HIDDEN, HasNet};
 
 /// The entries of a batch.
@@ -24,6 +24,9 @@ fn unknown_ghost() -> DisconnectReason {
 impl<S: HasNet> Update<'_, S> {
     pub(super) fn batch(&mut self, mut bytes: Reader<'_>) -> Outcome {
         let (tick, oldest_message) = (bytes.number()?, bytes.number()?);
+        if self.protocol.is_predicted() && tick > LAST_TICK {
+            return Err(DisconnectReason::malformed("a tick is too late to be predicted"));
+        }
         let most = self.protocol.limits.max_ghosts;
         self.replicas.forget_departures(tick.saturating_sub(oldest_message), most);
         let mut gaps = Gaps::default();

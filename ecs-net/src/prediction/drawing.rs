@@ -88,12 +88,12 @@ impl<T> std::fmt::Debug for Blend<T> {
 }
 
 /// Event, on a client: a ghost is to be drawn from now on. For one that is not predicted, that is when the
-/// [drawn tick](super::Timeline::drawn_tick) reaches its spawn.
+/// [drawn tick](super::Timeline::drawn_tick) reaches its spawn. No frame has both this and [`Vanished`] for one entity.
 #[derive(Event, Clone, Copy, Debug, PartialEq, Eq)]
 #[event(transient)]
 #[non_exhaustive]
 pub struct Appeared {
-    /// The replica, or the predicted spawn.
+    /// The replica, or the predicted spawn. One that was short-lived may be dead already, and only be in [`Drawn`].
     pub entity: Entity,
 }
 

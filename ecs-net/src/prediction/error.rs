@@ -1,5 +1,7 @@
 //! Mistakes that show only while a game runs.
 
+use ecs_core::Entity;
+
 use crate::SendError;
 
 /// An error in a client's report, under the name `simulate`. The game can go on.
@@ -24,6 +26,12 @@ pub enum PredictionError {
         "nothing is predicted, since no time passes: call `Timeline::advance` before each frame"
     )]
     TimeStandsStill,
+    /// The client has a ghost that is neither a replica nor a predicted spawn. It is reported once per connection.
+    #[error(
+        "entity {0} is a ghost that the client has made with `spawn`, so the server's will not take it over: in the \
+         simulation, use `PredictedCommands::spawn_for`"
+    )]
+    PlainSpawn(Entity),
     /// The input cannot be sent. The last one that could is used instead.
     #[error("{0}")]
     Input(SendError),

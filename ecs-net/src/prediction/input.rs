@@ -25,13 +25,16 @@ impl<I: Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static> 
 ///
 /// A `bool` would be missed in a frame that has no tick, and would fire again when the server repeats an input for one
 /// that is lost. This counts the presses instead, and [`Input::pressed`] looks for a change in the count.
+///
+/// So edit the input in place. Replacing a `Press` by its default forgets a press that no tick has yet taken.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Press(u8);
 
 impl Press {
     /// Presses it. Several presses that reach the same tick fire once.
     pub fn press(&mut self) {
-        self.0 = self.0.wrapping_add(1);
+        // Zero is kept for one that has never been pressed, or has been replaced.
+        self.0 = self.0.checked_add(1).unwrap_or(1);
     }
 }
 
@@ -45,7 +48,7 @@ pub struct Input<I> {
 impl<I> Input<I> {
     /// Whether a button has been pressed since the tick before, as in `input.pressed(|keys| keys.fire)`.
     pub fn pressed(&self, button: impl Fn(&I) -> Press) -> bool {
-        button(&self.now) != button(&self.before)
+        ![button(&self.before), Press::default()].contains(&button(&self.now))
     }
 }
 

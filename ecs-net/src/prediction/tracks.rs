@@ -34,6 +34,8 @@ pub(super) struct Track<T> {
     samples: VecDeque<(u64, Option<T>)>,
     /// While it is predicted: its values in the last two ticks, if it has any.
     steps: Option<Option<[T; 2]>>,
+    /// It has been drawn, so it must not wait unseen for the drawn time to reach its first sample.
+    was_predicted: bool,
     correction: Option<Correction<T>>,
 }
 
@@ -56,7 +58,10 @@ impl<T: Clone> Track<T> {
             Some(steps) => {
                 steps.as_ref().map(|[from, to]| blend.between(from, to, moment.overstep))
             }
-            None => self.at(moment.tick, blend),
+            None => {
+                let first = self.samples.front().filter(|_| self.was_predicted);
+                self.at(first.map_or(moment.tick, |first| moment.tick.max(first.0 as f64)), blend)
+            }
         }
     }
 
@@ -113,6 +118,7 @@ impl<T: Clone> Tracks<T> {
                 entity,
                 samples: VecDeque::new(),
                 steps: None,
+                was_predicted: false,
                 correction: None,
             });
         }
@@ -186,7 +192,7 @@ pub(crate) trait AnyTracks: Any + Send + Sync {
 impl<T: Clone + Send + Sync + 'static> AnyTracks for Tracks<T> {
     fn stop_predicting(&mut self, entity: Entity) {
         if let Some(&at) = self.positions.get(&entity) {
-            self.all[at].steps = None;
+            (self.all[at].steps, self.all[at].was_predicted) = (None, true);
             if self.all[at].samples.back().is_none_or(|(_, value)| value.is_none()) {
                 self.forget(entity);
             }

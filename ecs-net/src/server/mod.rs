@@ -65,6 +65,8 @@ pub struct Statistics {
     pub refused_messages: u64,
     /// With prediction: for how many ticks its input was late or lost, so that the last one was used again.
     pub missed_inputs: u64,
+    /// With prediction: for how many ticks its view was older than lag compensation goes back, so that shots could miss.
+    pub capped_views: u64,
 }
 
 /// What is to become an event in the next receive group, in order.

@@ -29,6 +29,7 @@ pub(super) struct Peer {
     last_progress: u64,
     bytes_received: u64,
     pub(super) refused_messages: u64,
+    pub(super) capped_views: u64,
 }
 
 /// What all connections share in one tick.
@@ -54,6 +55,7 @@ impl Peer {
             last_progress: tick,
             bytes_received: 0,
             refused_messages: 0,
+            capped_views: 0,
         }
     }
 
@@ -69,6 +71,7 @@ impl Peer {
             pending_bytes: outbox.pending_bytes(),
             refused_messages: self.refused_messages,
             missed_inputs: outbox.predicted.as_ref().map_or(0, |it| it.inputs.missed),
+            capped_views: self.capped_views,
         }
     }
 

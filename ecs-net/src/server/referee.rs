@@ -125,6 +125,7 @@ impl<S: HasNetcode> Referee<S> {
                 let measured = delay + (input.earliness + 2 * setup.interval) as f64 + VIEW_SLACK;
                 let claimed = f64::from(input.lag) / LAG_PARTS;
                 *lag = claimed.min(measured).min(setup.rewind_ticks());
+                peer.capped_views += u64::from(claimed > *lag);
             }
             let Some(calls) = &setup.input else { continue };
             if is_new {
@@ -169,6 +170,15 @@ impl<S: HasNetcode> Referee<S> {
         let all = world.query::<(Entity, Option<&GhostOwner>, Option<&PredictedBy>)>();
         let all = all.matching::<(With<Ghost>, Or<(With<GhostOwner>, With<PredictedBy>)>)>();
         all.matching::<IncludeDisabled>().for_each(|(entity, owner, marked)| {
+            let key = self.keys.get(&entity).copied();
+            // Whoever predicts a spawner has predicted its spawn, and needs the key to keep that entity.
+            let spawner = key.map(|(_, key)| key).filter(|key| key.tick == tick).map(|key| key.by);
+            let (marked, owner) = match spawner.filter(|&by| world.is_alive(by)) {
+                Some(by) if marked != Some(&PredictedBy::Everyone) => {
+                    (world.get(by), world.get(by))
+                }
+                _ => (marked, owner),
+            };
             let (predictor, players) = match (marked.copied().unwrap_or_default(), owner) {
                 (PredictedBy::Everyone, _) => (Predictor::Everyone, server.peers.range_mut(..)),
                 (PredictedBy::Owner, Some(&GhostOwner(id))) => {
@@ -176,7 +186,6 @@ impl<S: HasNetcode> Referee<S> {
                 }
                 _ => return,
             };
-            let key = self.keys.get(&entity).copied();
             for predicted in players.filter_map(|(_, peer)| peer.outbox.predicted.as_mut()) {
                 predicted.wanted.push(Wanted { entity, key });
                 records.predictable.set(slot_of(entity), true);

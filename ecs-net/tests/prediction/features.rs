@@ -74,8 +74,8 @@ fn a_client_follows_a_server_that_restores_a_snapshot_or_loads() {
         play.players[0].input().fire.press();
         play.run(10);
         match is_load {
-            true => drop(play.world().load(&file[..]).unwrap()),
-            false => drop(play.world().restore(&snapshot).unwrap()),
+            true => play.world().load(&file[..]).unwrap(),
+            false => play.world().restore(&snapshot).unwrap(),
         }
         play.players[0].avatar = play.server.all(Sort::Player)[0];
         assert_eq!(play.tally(0).shots, 0);

@@ -110,3 +110,17 @@ fn what_a_player_predicts_is_not_seen_in_the_past() {
     let other = play.players[0].replica(avatars[1]).unwrap();
     assert_eq!(ids.map(|id| seen(&mut play.players[0].side.world, id)), [vec![other], vec![]]);
 }
+
+#[test]
+fn views_that_are_older_than_the_cap_are_counted() {
+    let capped = |milliseconds| {
+        let mut play = Play::new(1, round_trip(milliseconds));
+        let count = |play: &Play| {
+            play.server.world.resource::<Server>().statistics(ConnectionId(1)).unwrap().capped_views
+        };
+        let before = count(&play);
+        play.run(50);
+        count(&play) - before
+    };
+    assert_eq!([capped(100), capped(300)], [0, 50]);
+}

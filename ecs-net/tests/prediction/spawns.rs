@@ -219,3 +219,92 @@ fn the_spawn_of_a_predicted_spawn_is_taken_over_too() {
     assert_eq!(play.players[0].statistics().rollbacks, 0);
     play.assert_agreed();
 }
+
+/// A game in which the shield key runs `build` for the player, on both sides.
+fn building(build: fn(&mut PredictedCommands<Game>, Entity)) -> Play {
+    let rule = move |players: Query<(Entity, &GhostOwner), (With<Simulated>, With<Tally>)>,
+                     inputs: Res<Inputs<Controls>>,
+                     mut commands: PredictedCommands<Game>| {
+        for (player, owner) in players.iter() {
+            if inputs.get(owner.0).is_some_and(|input| input.pressed(|keys| keys.shield)) {
+                build(&mut commands, player);
+            }
+        }
+    };
+    let mut play = Play::new(1, round_trip(100));
+    for side in [&mut play.server, &mut play.players[0].side] {
+        side.schedule.in_group(NetGroup::Simulate).add(rule);
+    }
+    play.players[0].side.take::<Appeared>();
+    play.players[0].input().shield.press();
+    play
+}
+
+#[test]
+fn a_spawn_that_its_maker_will_not_go_on_predicting_keeps_its_entity() {
+    let builds: [fn(&mut PredictedCommands<Game>, Entity); 2] = [
+        |commands, by| {
+            _ = commands.spawn_for(by, (Sort::Target, Position([9.0; 2]), PredictedBy::Nobody))
+        },
+        |commands, by| {
+            commands.spawn_for(by, (Sort::Target, Position([9.0; 2]), GhostOwner(ConnectionId(7))));
+        },
+    ];
+    for build in builds {
+        let mut play = building(build);
+        play.run(1);
+        let tower = play.players[0].side.all(Sort::Target)[0];
+        for _ in 0..40 {
+            play.run(1);
+            assert_eq!(play.players[0].side.all(Sort::Target), [tower]);
+            assert_eq!(play.players[0].drawn(tower), Some(Position([9.0; 2])));
+        }
+        let side = &mut play.players[0].side;
+        assert!(!side.world.has::<Simulated>(tower));
+        assert_eq!((side.take::<Appeared>().len(), side.take::<Vanished>().len()), (1, 0));
+        play.assert_agreed();
+    }
+}
+
+#[test]
+fn a_ghost_that_is_spawned_without_a_key_is_reported_once() {
+    let mut play = building(|commands, _| _ = commands.spawn((Ghost, Sort::Target)));
+    play.errors = Some(Vec::new());
+    play.run(400);
+    let errors = play.errors.unwrap();
+    assert!(errors.len() == 1 && errors[0].contains("spawn_for"), "{errors:?}");
+}
+
+#[test]
+fn no_frame_has_one_ghost_both_appear_and_vanish() {
+    let mut play = Play::new(1, round_trip(100));
+    play.players[0].side.frame *= 4;
+    let (mut shown, mut total) = (Vec::new(), 0);
+    play.players[0].side.take::<Appeared>();
+    for tick in 0..60 {
+        let spark = play.spawn(Sort::Coin, [50.0; 2]);
+        play.run(1 + tick % 3);
+        play.world().despawn(spark);
+        play.frame();
+        let side = &mut play.players[0].side;
+        let (gone, new) = (side.take::<Vanished>(), side.take::<Appeared>());
+        assert!(gone.iter().all(|it| !new.iter().any(|new| new.entity == it.entity)));
+        shown.retain(|&entity| gone.iter().all(|it| it.entity != entity));
+        shown.extend(new.iter().map(|it| it.entity));
+        total += new.len();
+    }
+    assert!(total > 0 && shown.len() < 4, "{total} {shown:?}");
+}
+
+#[test]
+fn an_input_that_is_rebuilt_in_each_frame_fires_once_for_each_press() {
+    let mut play = Play::new(1, round_trip(100));
+    for frame in 0..100 {
+        *play.players[0].input() = Controls::default();
+        if frame % 20 == 0 {
+            play.players[0].input().fire.press();
+        }
+        play.run(if frame % 20 == 0 { 10 } else { 1 });
+    }
+    assert_eq!(play.tally(0).shots, 5);
+}

@@ -11,7 +11,7 @@ use crate::client::rewind;
 use crate::prediction::parts::{Ledger, MAX_WINDOW, Samples};
 use crate::prediction::{HasNetcode, PredictionError, REPLAYED, Timeline};
 use crate::wire::{LAG_PARTS, SentInput};
-use crate::{Client, ConnectionId, Ghost};
+use crate::{Client, ConnectionId, Ghost, GhostId};
 
 /// A longer round trip than so many ticks is taken for this one.
 const LONGEST_ROUND_TRIP: f32 = 600.0;
@@ -28,6 +28,8 @@ type Simulate<'a, S> = &'a mut dyn FnMut(&mut World<S>);
 pub(super) struct Warnings {
     short_window: u32,
     no_time: u32,
+    /// The frames since the last search for a ghost that was spawned without a key, unless that has found one.
+    plain_spawn: u32,
 }
 
 /// Counts a frame, and returns whether it is the one in which to report.
@@ -78,8 +80,20 @@ impl<S: HasNetcode> Predictor<S> {
         } else if has_lasted(&mut warnings.short_window, window < needed && window < MAX_WINDOW) {
             Err(PredictionError::WindowTooShort { window, needed })
         } else {
-            result
+            result.and_then(|()| self.look_for_plain_spawn(world))
         }
+    }
+
+    /// It looks only now and then, since that passes over every page of replicas.
+    fn look_for_plain_spawn(&mut self, world: &World<S>) -> Result<(), PredictionError> {
+        if has_lasted(&mut self.progress.warnings.plain_spawn, true) {
+            let own = world.query::<Entity>().matching::<(With<Ghost>, Without<GhostId>)>();
+            match own.iter().find(|&entity| self.members.row_of(entity).is_none()) {
+                Some(entity) => return Err(PredictionError::PlainSpawn(entity)),
+                None => self.progress.warnings.plain_spawn = 0,
+            }
+        }
+        Ok(())
     }
 
     /// Whether a system has loaded or restored, after which no id of ours means anything.

@@ -14,6 +14,8 @@ pub(super) struct Scene {
     shown: HashSet<Entity>,
     /// The ghosts that are to come into view or to go, each with the tick of that.
     due: VecDeque<(u64, Entity, bool)>,
+    /// Those that have come or gone in the running update, some of them both.
+    toggled: Vec<(Entity, bool)>,
     /// Those that are no longer predicted, but are still drawn as if they were.
     pub(super) released: Vec<Entity>,
 }
@@ -53,7 +55,7 @@ impl Scene {
             let is_hidden = world.resource::<Ledger>().hidden.contains_key(&entity);
             let hidden = &mut world.resource_mut::<Samples>().hidden;
             _ = if is_hidden { hidden.insert(entity) } else { hidden.remove(&entity) };
-            self.show(world, entity, !is_hidden && world.is_alive(entity));
+            self.show(entity, !is_hidden && world.is_alive(entity));
         }
         world.resource_mut::<Ledger>().flickering = flickering;
         while let Some((_, entity, is_shown)) = self.due.pop_front_if(|due| due.0 as f64 <= drawn) {
@@ -62,17 +64,23 @@ impl Scene {
                 hidden.remove(&entity);
             }
             if !hidden.contains(&entity) && members.row_of(entity).is_none() {
-                self.show(world, entity, is_shown);
+                self.show(entity, is_shown);
             }
         }
+        // An entity's changes alternate, so an even number of them is no news.
+        self.toggled.sort_by_key(|&(entity, _)| entity);
+        for changes in self.toggled.chunk_by(|a, b| a.0 == b.0).filter(|it| it.len() % 2 == 1) {
+            match changes[0] {
+                (entity, true) => world.send(Appeared { entity }),
+                (entity, false) => world.send(Vanished { entity }),
+            }
+        }
+        self.toggled.clear();
     }
 
-    fn show<S: HasNetcode>(&mut self, world: &mut World<S>, entity: Entity, is_shown: bool) {
-        if is_shown && self.shown.insert(entity) {
-            world.send(Appeared { entity });
-        } else if !is_shown && self.shown.remove(&entity) {
-            world.send(Vanished { entity });
-        }
+    fn show(&mut self, entity: Entity, is_shown: bool) {
+        let is_new = if is_shown { self.shown.insert(entity) } else { self.shown.remove(&entity) };
+        self.toggled.extend(is_new.then_some((entity, is_shown)));
     }
 
     pub(super) fn clear<S: HasNetcode>(&mut self, world: &mut World<S>) {
