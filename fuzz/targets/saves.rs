@@ -5,12 +5,12 @@
 mod game;
 
 use ecs_relations::WorldLinks;
-use game::{FORMATS, new_world, random_world};
+use game::{FORMATS, new_world, small_world};
 
 /// Merges `file` into one busy world, and loads it into another.
 pub(crate) fn try_file(file: &[u8]) {
     for is_merge in [true, false] {
-        let (mut world, _) = random_world(9, 12);
+        let (mut world, _) = small_world();
         let before = world.checksum();
         let result = match is_merge {
             true => world.merge_from_slice(file).map(drop),

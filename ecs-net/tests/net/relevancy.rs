@@ -1,5 +1,7 @@
 //! The modes, and sectors.
 
+use ecs_core::save::Format;
+use ecs_core::zone::WorldZones;
 use ecs_net::prelude::*;
 
 use crate::game::*;
@@ -180,4 +182,21 @@ fn the_pair_of_a_dead_entity_that_was_no_ghost_does_not_pass_to_its_successor() 
     session.world().spawn((Ghost, Parent(successor)));
     session.settle();
     assert!(session.client(0).is_empty() && session.relevancy().is_empty());
+}
+
+#[test]
+fn an_unloaded_ghost_is_hidden_and_returns_with_its_links() {
+    let mut session = Session::new(1);
+    let parent = session.world().spawn(Ghost);
+    let children = [(); 3].map(|()| session.world().spawn((Ghost, Parent(parent))));
+    session.settle();
+    let left = |session: &mut Session| session.players[0].side.take::<ecs_net::GhostLeft>();
+    left(&mut session);
+    let file = session.world().unload_to_vec([children[1]], Format::Binary).unwrap().1;
+    session.settle();
+    assert_eq!(Vec::from_iter(left(&mut session).iter().map(|it| it.is_destroyed)), [false]);
+    session.world().reload(&file).unwrap();
+    session.settle();
+    let (parent, children) = (session.replica(parent), children.map(|it| session.replica(it)));
+    assert!(session.client(0).links::<Children>(parent.unwrap()).map(Some).eq(children));
 }

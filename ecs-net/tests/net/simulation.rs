@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use ecs_core::save::Format;
+use ecs_core::zone::{WorldZones, ZoneId};
 use ecs_net::prelude::*;
 use ecs_net::simulator::Conditions;
 use ecs_test_support::check;
@@ -126,6 +128,24 @@ fn edit(session: &mut Session, pairs: &mut Pairs, clock: u32) -> bool {
     true
 }
 
+/// Unloads a few entities, or brings back or discards one of `zones`.
+fn stream(session: &mut Session, pairs: &mut Pairs, zones: &mut Vec<(ZoneId, Vec<u8>)>) {
+    let mut rng = session.rng.fork();
+    let world = session.world();
+    let chosen = rng.choose_multiple(world.entities(), 2);
+    match rng.u8(..12) {
+        0..3 => zones.extend(world.unload_to_vec(chosen, Format::Binary)),
+        _ if zones.is_empty() => {}
+        3..7 => _ = world.reload(&zones.swap_remove(rng.usize(..zones.len())).1).unwrap(),
+        7 => assert!(world.discard_zone(zones.swap_remove(rng.usize(..zones.len())).0)),
+        _ => {}
+    }
+    for (connection, entity) in Vec::from_iter(pairs.extract_if(.., |pair| !world.is_alive(pair.1)))
+    {
+        session.relevancy().remove(connection, entity);
+    }
+}
+
 fn is_relevant(
     world: &World<Game>,
     pairs: &Pairs,
@@ -186,8 +206,11 @@ fn clients_converge_stay_sound_and_never_see_a_value_go_back() {
         session.relevancy().set_mode(RelevancyMode::SetIsRelevant);
         session.relevancy().set_default_query(Some(QueryDesc::new().with::<Beacon>()));
         let (mut pairs, mut newest, mut held) = (Pairs::new(), BTreeMap::new(), BTreeSet::new());
-        let mut sent = [u64::MAX; 3];
+        let (mut sent, mut zones) = ([u64::MAX; 3], Vec::new());
         for clock in 0..160 {
+            if seed % 2 == 0 {
+                stream(&mut session, &mut pairs, &mut zones);
+            }
             (0..session.rng.u8(..10)).all(|_| edit(&mut session, &mut pairs, clock));
             let server = &session.server.world;
             held.extend(

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 
-use ecs_core::ext::BundleView;
+use ecs_core::ext::{BundleView, WorldExt};
 use ecs_core::{Cause, Entity, Hook, Stores, World};
 
 use super::Upkeep;
@@ -56,11 +56,11 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
         if rules.near == OnDelete::Despawn {
             edit.despawn_later(target);
         }
-        let far =
-            if rules.unlinks_far() { cut::<S, Far>(edit, target, holder, UPKEEP) } else { None };
-        if rules.unlinks_far() && far.is_none() {
+        if cfg!(feature = "zones") && edit.world().has_unloaded() && rules.unlinks_far() {
             edit.sever::<Far>(target, holder);
         }
+        let far =
+            if rules.unlinks_far() { cut::<S, Far>(edit, target, holder, UPKEEP) } else { None };
         if !PLAIN && Self::has_hooks(edit) && hooks::is_announced::<S, Near>(edit.world(), target) {
             hooks::queue::<S, Near, UNLINK>(edit, holder, target, cause);
             if far.is_some() && !Self::ends_are_one(rules) {

@@ -204,8 +204,14 @@ pub(crate) fn write(document: &Document<String, Vec<u8>>, limits: Limits) -> Sav
     }
     text += "    },\n";
     if !document.is_partial {
-        text +=
-            "    // What exact replay needs. It may be left as it is after an edit, or deleted.\n";
+        text += match document.state.zones.unloaded.is_empty() {
+            true => {
+                "    // What exact replay needs. It may be left as it is after an edit, or deleted.\n"
+            }
+            false => {
+                "    // What exact replay needs, and the unloaded zones. Leave it as it is after an edit.\n"
+            }
+        };
         let config = PrettyConfig::new().depth_limit(1).new_line("\n    ");
         let state = ron::ser::to_string_pretty(&document.state, config);
         _ = writeln!(

@@ -148,13 +148,13 @@ impl<'w, S: Schema, O> Edit<'w, S, O> {
 
     /// Notes that the `T` of `holder` is to lose its reference to `target`, if `holder` is unloaded. That is kept in
     /// snapshots and saves, and passed on in its [`Arrival`](crate::ext::Arrival).
-    #[inline]
+    #[cold]
+    #[inline(never)]
     pub fn sever<T: Component<Owner = O>>(&mut self, holder: Entity, target: Entity)
     where
         S: Stores<T>,
     {
         if self.world.tables.entities.is_unloaded(holder) {
-            core::hint::cold_path();
             let notes = &mut self.world.tables.entities_mut().zones.notes;
             notes.insert((holder, S::INDEX, target), LinkNote::Severed);
         }

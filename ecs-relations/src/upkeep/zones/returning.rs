@@ -54,11 +54,13 @@ pub(super) fn mend<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     let empty = Vec::from_iter(arrived.filter(|&it| world.get::<Near>(it).is_some_and(is_empty)));
     empty.into_iter().for_each(|holder| _ = edit.discard::<Near>(holder, UPKEEP));
 
-    if rules.is_backed() {
-        for (holder, target, reason) in unbacked::<S, Near, Far>(edit, arrival) {
-            if cut::<S, Near>(edit, holder, target, UPKEEP).is_some() {
-                arrival.report(holder, target, reason);
-            }
+    let lost = match rules.is_backed() {
+        true => unbacked::<S, Near, Far>(edit, arrival),
+        false => to_the_unborn::<S, Near>(edit.world(), arrival),
+    };
+    for (holder, target, reason) in lost {
+        if cut::<S, Near>(edit, holder, target, UPKEEP).is_some() {
+            arrival.report(holder, target, reason);
         }
     }
     if Near::Field::MANY && rules.limit != usize::MAX {
@@ -78,6 +80,18 @@ pub(super) fn mend<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
             edit.get_mut::<Far>(target);
         }
     }
+}
+
+/// A link may outlive its target, but must not wait for an id that a later spawn could be given.
+fn to_the_unborn<S: Stores<T>, T: Link>(
+    world: &World<S>,
+    arrival: &Arrival<'_>,
+) -> Vec<(Entity, Entity, DropReason)> {
+    let of = |&holder: &Entity| {
+        let unborn = links_of::<S, T>(world, holder).iter().filter(|&it| !world.has_lived(it));
+        unborn.map(move |target| (holder, target, DropReason::TargetDead))
+    };
+    arrival.entities().iter().flat_map(of).collect()
 }
 
 /// The links from and to the arrivals that have no live back-reference, and never will.

@@ -134,3 +134,26 @@ fn a_folder_that_cannot_be_made_loses_no_entity() {
     assert_eq!((error.unwrap_err().kind(), state(&world)), (SaveErrorKind::Io, before));
     fs::remove_dir_all(path).unwrap();
 }
+
+#[test]
+fn a_forged_zone_cannot_break_a_relation() {
+    const IDS: [&str; 9] = ["0v1", "1v1", "1v2", "2v1", "64v1", "128v1", "192v1", "256v1", "900v7"];
+    let (mut rng, mut taken) = (fastrand::Rng::with_seed(1), 0);
+    for _ in 0..400 {
+        let mut text = String::from("(format: 2, partial: true, entities: {");
+        for holder in ["64v1", "128v1", "192v1"] {
+            let [parent, a, b, c, d] = [(); 5].map(|()| IDS[rng.usize(..IDS.len())]);
+            let mut links = vec![
+                format!(r#""Parent": ("{parent}")"#),
+                format!(r#""Children": ({:?})"#, &[a, b][..rng.usize(..3)]),
+                format!(r#""Owners": ([("{c}", 1)])"#),
+                format!(r#""Holdings": ([("{d}", 1)])"#),
+                format!(r#""Knows": (["{a}"])"#),
+            ];
+            links.retain(|_| rng.u8(..4) != 0);
+            text += &format!(r#""{holder}": {{{}}},"#, links.join(","));
+        }
+        taken += usize::from(super::forged::try_zone((text + "})").as_bytes()));
+    }
+    assert!(taken > 200, "{taken}");
+}

@@ -1,6 +1,7 @@
 //! Zones. The relation model has them among all other operations; these are the rules one by one.
 
 mod files;
+mod forged;
 mod links;
 mod merging;
 mod versions;
