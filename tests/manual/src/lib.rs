@@ -17,6 +17,7 @@ pages! {
     relations "docs/relations.md"
     prefabs "docs/prefabs.md"
     saving "docs/saving.md"
+    zones "docs/zones.md"
     networking "docs/networking.md"
     prediction "docs/prediction.md"
 }
