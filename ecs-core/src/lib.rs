@@ -66,6 +66,9 @@ pub mod query;
 mod raw;
 #[forbid(unsafe_code)]
 mod references;
+#[cfg(feature = "reflect")]
+#[forbid(unsafe_code)]
+pub mod reflect;
 mod registry;
 #[forbid(unsafe_code)]
 mod remap;
@@ -160,6 +163,7 @@ pub mod __private {
     pub use alloc::vec::Vec;
 
     pub use crate::__named_data as named_data;
+    pub use crate::__probe_types as probe_types;
     pub use crate::bits::Span;
     pub use crate::component::{
         AsComponent, AsElement, AsEvent, AsResource, DebugFn, Naming, OptedIn, OptedOut, Probe,
@@ -174,6 +178,8 @@ pub mod __private {
         assert_reads,
     };
     pub use crate::raw::shape::Shape;
+    #[cfg(feature = "reflect")]
+    pub use crate::reflect::probed::{HasProbes, Probed, Unconverted};
     pub use crate::registry::{
         At, Declared, Description, Registry, Role, TypeFacets, TypeInfo, WorldEntry, WorldFacets,
     };

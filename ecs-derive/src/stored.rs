@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::meta::ParseNestedMeta;
 use syn::parse::Parser;
-use syn::{Attribute, DeriveInput, Error, Generics, LitInt, LitStr, Result};
+use syn::{Attribute, Data, DeriveInput, Error, Generics, LitInt, LitStr, Result};
 
 use crate::entities::Bodies;
 
@@ -23,6 +23,21 @@ fn parse_name(meta: &ParseNestedMeta<'_>) -> Result<LitStr> {
         true => Err(Error::new_spanned(name, "a name cannot be empty")),
         false => Ok(name),
     }
+}
+
+/// Whether a field of the type, or of one of its variants, has one of serde's options that leave it out.
+fn skips_fields(input: &DeriveInput) -> bool {
+    let fields = match &input.data {
+        Data::Struct(data) => Vec::from_iter(&data.fields),
+        Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.fields).collect(),
+        Data::Union(_) => Vec::new(),
+    };
+    let options = fields.iter().flat_map(|field| &field.attrs).filter_map(|attribute| {
+        attribute.meta.require_list().ok().filter(|list| list.path.is_ident("serde"))
+    });
+    options.flat_map(|list| list.tokens.clone()).any(|token| {
+        ["skip", "skip_serializing", "skip_deserializing"].contains(&token.to_string().as_str())
+    })
 }
 
 pub(crate) fn choice(opted_out: bool) -> syn::Ident {
@@ -93,12 +108,18 @@ impl Stored {
         let (parameters, arguments, bounds) = generics.split_for_impl();
         let (cloned, saved) = (choice(self.no_clone), choice(self.transient));
         let naming = self.naming(core, !input.generics.params.is_empty());
+        let skips = skips_fields(input).then(|| {
+            quote!(
+                const __SKIPS_FIELDS: ::core::primitive::bool = true;
+            )
+        });
         quote! {
             #[automatically_derived]
             impl #parameters #core::__private::Stored<#core::__private::#role> for #name #arguments #bounds {
                 type Cloned = #core::__private::#cloned;
                 type Saved = #core::__private::#saved;
                 const NAMING: #core::__private::Naming = #naming;
+                #skips
 
                 #[inline]
                 fn map_ids(&mut self, __each: &mut dyn ::core::ops::FnMut(#core::Entity) -> #core::Entity) {

@@ -83,6 +83,7 @@ pub(crate) fn expand(Input(input): Input) -> Result<TokenStream> {
         });
     // One bound on a tree of tuples, since a bound per type would make builds quadratic.
     let declared = nest(&declared.collect::<Vec<_>>());
+    let types = Role::ALL.into_iter().flat_map(of_role).map(|entry| &entry.ty);
     let marker = declaration.marker();
     Ok(quote! {
         #marker
@@ -105,6 +106,8 @@ pub(crate) fn expand(Input(input): Input) -> Result<TokenStream> {
                 &__REGISTRY
             }
         }
+
+        #private::probe_types!(#world: #(#types),*);
 
         #[automatically_derived]
         #[allow(private_bounds)]

@@ -45,6 +45,8 @@ mod params;
 mod propagate;
 mod query;
 mod read;
+#[cfg(feature = "reflect")]
+pub mod reflect;
 mod registry;
 mod rules;
 mod sealed;

@@ -26,6 +26,10 @@ pub(crate) fn install<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     rules: Rules,
 ) -> WorldBuilder<S> {
     let registered = Registered { audit: audit::<S, Near, Far>, arrows: arrows::<S, Near, Far> };
+    #[cfg(feature = "reflect")]
+    let builder = builder.extension(|sides: &mut Vec<_>| {
+        sides.push(crate::reflect::NamedSide::<S>::new::<Near, Far>(rules));
+    });
     builder
         .install::<Near>(&KEY, Side::new::<Far>(rules))
         .extension(|registry: &mut Registry<S>| registry.push(registered))

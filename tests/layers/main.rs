@@ -11,7 +11,8 @@ const CORE: Layers = Layers {
             raw::shape raw::tables raw::bundle matching raw::fetch references index event command query \
             raw::access raw system world schedule \
             save::error save::limits save::value save::format save::rules save::staging save::codec \
-            save::reserved save::replay save::load save::write save::io save::wire save::zone save opaque",
+            save::reserved save::replay save::load save::write save::io save::wire save::zone save \
+            reflect opaque",
     exceptions: &[
         // An owner is handed the world whose component it guards, and the bundle that is going in.
         ("component::owner", "world"),
@@ -27,7 +28,7 @@ const CORE: Layers = Layers {
 };
 
 const RELATIONS: Layers = Layers {
-    order: "sealed link error rules hooks read upkeep order registry kinds builder dot calls \
+    order: "sealed link error rules hooks read upkeep order reflect registry kinds builder dot calls \
             edits tree propagate walk query params commands ext",
     // Reading a link needs the state of its owner, which is where upkeep lives.
     exceptions: &[("read", "upkeep")],

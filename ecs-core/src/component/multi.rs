@@ -93,6 +93,7 @@ impl<T: Element> Stored<AsComponent> for Multi<T> {
     type Cloned = T::Cloned;
     type Saved = T::Saved;
     const NAMING: Naming = Naming { is_element: true, ..T::NAMING };
+    const __SKIPS_FIELDS: bool = T::__SKIPS_FIELDS;
 
     #[inline]
     fn map_ids(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {

@@ -95,6 +95,22 @@ pub trait Owner<T>: Sized + 'static {
         edit.insert(entity, value, edit.cause());
     }
 
+    /// Makes the `T` that `entity` has equal to `value`, for a patch by name, or changes nothing. By default it
+    /// inserts, and refuses a type that [merges](Self::MERGES).
+    fn overwrite<S: Stores<T>>(
+        world: &mut World<S>,
+        entity: Entity,
+        value: T,
+    ) -> Result<(), WorldError>
+    where
+        T: Component<Owner = Self>,
+    {
+        match Self::MERGES {
+            true => Err(WorldError::Refused("its owner can only add to it".into())),
+            false => world.insert(entity, value),
+        }
+    }
+
     /// Removes the value at a user's request. Its hooks have run. The entity may be dead or lack it.
     #[inline(always)]
     fn remove<S: Stores<T>>(edit: &mut Edit<'_, S, Self>, entity: Entity) -> Option<T>

@@ -43,3 +43,11 @@ pub trait ProbeFallback<T> {
 }
 
 impl<T> ProbeFallback<T> for Probe<T> {}
+
+/// Without the feature `reflect`, `world!` has no need to know which of its types have serde's traits.
+#[cfg(not(feature = "reflect"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __probe_types {
+    ($($ignored:tt)*) => {};
+}

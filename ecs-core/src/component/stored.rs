@@ -64,6 +64,8 @@ pub trait Stored<Role>: Sized + Send + Sync + 'static {
     type Saved: Choice;
     /// The rest.
     const NAMING: Naming = Naming::PLAIN;
+    /// Whether serde skips one of its own fields.
+    const __SKIPS_FIELDS: bool = false;
 
     /// As `MapEntities::map_entities`.
     #[inline(always)]

@@ -22,6 +22,10 @@ pub(crate) use table::Entities;
 #[cfg(feature = "zones")]
 pub use zones::ParseZoneIdError;
 #[cfg(feature = "serde")]
+#[cfg_attr(
+    not(feature = "zones"),
+    expect(unreachable_pub, reason = "only saves need it then")
+)]
 pub use zones::ZoneId;
 pub(crate) use zones::{LinkNote, NotedLink, Slots};
 

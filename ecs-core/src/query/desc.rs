@@ -110,6 +110,13 @@ impl QueryDesc {
         self.and(Plan::Not(Box::new(Plan::With(Type::of::<T>()))))
     }
 
+    /// As `with` or `without`, for a type that is found at run time.
+    #[cfg(feature = "reflect")]
+    pub(crate) fn and_presence(self, id: TypeId, name: &'static str, is_wanted: bool) -> Self {
+        let with = Plan::With(Type(id, name));
+        self.and(if is_wanted { with } else { Plan::Not(Box::new(with)) })
+    }
+
     /// Requires at least one of the types passed to this method.
     pub fn any<T: Component>(mut self) -> Self {
         self.any.push(Plan::With(Type::of::<T>()));

@@ -19,9 +19,11 @@ pub(crate) enum Facet {
     Save,
     #[cfg(feature = "zones")]
     Zone,
+    #[cfg(feature = "reflect")]
+    Reflect,
 }
 
-pub(super) const FACETS: usize = 5;
+pub(super) const FACETS: usize = 6;
 
 /// A world whose types all have the facet `F`. `world!` implements it.
 pub trait WorldFacets<F>: Schema {

@@ -20,7 +20,7 @@ pub use builder::WorldBuilder;
 pub use change::{Cause, DynamicBundle, Hook, Replay, SpawnBatch, SpawnGroup, Victims, sparing};
 pub use copy::{Cloneable, Movable, Restorable, Restored, Snapshot};
 pub use debug::EntityDebug;
-#[cfg(feature = "zones")]
+#[cfg(any(feature = "reflect", feature = "zones"))]
 pub(crate) use extend::IsWorld;
 pub use extend::{BuilderExt, Edit, WorldExt};
 use sync_wrapper::SyncWrapper;

@@ -17,6 +17,7 @@ mod lookups;
 mod multi;
 mod panics;
 mod queries;
+mod reflect;
 mod required;
 mod restores;
 mod ron_syntax;

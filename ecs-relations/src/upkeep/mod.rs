@@ -7,6 +7,8 @@ mod copy;
 mod end;
 mod levels;
 mod loaded;
+#[cfg(feature = "reflect")]
+mod overwrite;
 mod owner;
 mod pair;
 #[cfg(feature = "zones")]

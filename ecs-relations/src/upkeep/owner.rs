@@ -81,6 +81,15 @@ impl<T: Link> Owner<T> for Relations {
         }
     }
 
+    #[cfg(feature = "reflect")]
+    fn overwrite<S: Stores<T>>(
+        world: &mut World<S>,
+        entity: Entity,
+        value: T,
+    ) -> Result<(), WorldError> {
+        super::overwrite::overwrite(world, entity, value)
+    }
+
     #[inline]
     fn remove<S: Stores<T>>(edit: &mut Edit<'_, S>, entity: Entity) -> Option<T> {
         let value = edit.take::<T>(entity)?;

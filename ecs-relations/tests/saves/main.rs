@@ -1,5 +1,6 @@
 //! Tests of snapshots, saves and merges.
 
+mod by_name;
 mod damage;
 mod files;
 mod fixtures;

@@ -6,6 +6,6 @@ mod loading;
 mod traits;
 
 pub use edit::Edit;
-#[cfg(feature = "zones")]
+#[cfg(any(feature = "reflect", feature = "zones"))]
 pub(crate) use traits::IsWorld;
 pub use traits::{BuilderExt, WorldExt};
