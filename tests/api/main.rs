@@ -11,7 +11,9 @@ use std::{env, fs};
 use listing::PublicPaths;
 
 /// Each after those that it depends on.
-const LIBRARIES: [&str; 4] = ["ecs-derive", "ecs-core", "ecs-relations", "ecs-net"];
+const LIBRARIES: [&str; 5] = ["ecs-derive", "ecs-core", "ecs-relations", "ecs-net", "ecs-prefab"];
+/// The listings of crates that no release has had.
+const UNRELEASED: [&str; 1] = ["ecs-prefab.txt"];
 const USAGE: &str = "usage: ecs-api [--update | --release CHECKOUT]";
 
 type Fallible<T = ()> = Result<T, Box<dyn Error>>;
@@ -45,7 +47,12 @@ fn check() -> Fallible {
     for (file, now) in listings(&here().join("../.."))? {
         let listed = fs::read_to_string(here().join(&file))?;
         changes += report("-", &listed, &now) + report("+", &now, &listed);
-        let released = fs::read_to_string(here().join("released").join(&file))?;
+        let released = here().join("released").join(&file);
+        let released = if UNRELEASED.contains(&&file[..]) {
+            String::new()
+        } else {
+            fs::read_to_string(released)?
+        };
         breaks += report("released:", &released, &(now + &corrected));
     }
     match (breaks, changes) {

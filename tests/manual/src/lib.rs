@@ -16,6 +16,8 @@ pages! {
     systems "docs/systems.md"
     relations "docs/relations.md"
     prefabs "docs/prefabs.md"
+    by_name "docs/types-by-name.md"
+    prefab_files "docs/prefab-files.md"
     saving "docs/saving.md"
     zones "docs/zones.md"
     networking "docs/networking.md"

@@ -1,0 +1,190 @@
+//! Loading: all files are checked, and only then do the world's prefabs and instances change.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use ecs_core::ext::WorldExt;
+use ecs_core::prelude::*;
+use ecs_core::reflect::WorldReflect;
+use ecs_relations::reflect::ReflectLinks;
+use hashbrown::HashSet;
+
+use crate::blueprint::{Blueprint, Bound, with_entities};
+use crate::catalog::{HasPrefabFiles, Instance, Prefabs, Revision, Revisions, Template};
+use crate::catch_up::catch_up;
+use crate::error::PrefabErrorKind::Io;
+use crate::error::{Outcome, PrefabError};
+use crate::flatten::Flattener;
+use crate::{file, links};
+
+/// What a load has changed.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Loaded {
+    /// The prefabs that are new or differ, in the order of the files.
+    pub changed: Vec<String>,
+    /// Those that the files no longer have. Their instances are left alone.
+    pub deleted: Vec<String>,
+    /// How many instances were brought up to date.
+    pub instances: usize,
+    /// The changes that an instance could not take, each with its root. It has taken the others.
+    pub skipped: Vec<(Entity, PrefabError)>,
+}
+
+/// A load passes over such a file or folder. Editors keep their own copies under hidden ones.
+fn is_hidden(name: &std::ffi::OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".")
+}
+
+/// The name and text of each `.ron` file in or below `folder`.
+pub(crate) fn read_folder(folder: &Path) -> Outcome<Vec<(String, String)>> {
+    let walk = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    let mut files = Vec::new();
+    for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.file_name())) {
+        let entry = match entry {
+            // One editor's lock is a link that leads nowhere.
+            Err(error)
+                if error.depth() > 0
+                    && error.path().and_then(Path::file_name).is_some_and(is_hidden) =>
+            {
+                continue;
+            }
+            entry => entry.map_err(|error| PrefabError::caused(Io, error))?,
+        };
+        let (path, mut bytes) = (entry.path(), Vec::new());
+        if entry.file_type().is_file()
+            && path.extension().is_some_and(|it| it.eq_ignore_ascii_case("ron"))
+        {
+            let read = std::fs::File::open(path)
+                .and_then(|it| it.take(file::MAX_FILE as u64 + 1).read_to_end(&mut bytes));
+            if read.map_err(|error| PrefabError::caused(Io, error).in_file(path.display()))?
+                > file::MAX_FILE
+            {
+                return Err(file::too_large(path.display()));
+            }
+            let not_text =
+                |_| PrefabError::new(Io, "save the file as UTF-8").in_file(path.display());
+            files.push((path.display().to_string(), String::from_utf8(bytes).map_err(not_text)?));
+        }
+    }
+    Ok(files)
+}
+
+pub(crate) fn load<S: HasPrefabFiles>(
+    world: &mut World<S>,
+    files: &[(&str, &str)],
+) -> Outcome<Loaded> {
+    let documents =
+        files.iter().map(|(name, text)| file::parse(name, text)).collect::<Outcome<Vec<_>>>()?;
+    let mut entries = Vec::new();
+    for ((name, _), document) in files.iter().zip(&documents) {
+        entries.extend(file::prefabs(name, document)?);
+    }
+    let (mut revisions, current, blueprints) = {
+        let (mut flattener, prefabs) =
+            (Flattener::new(world, &entries)?, world.resource::<Prefabs>());
+        let nodes = entries
+            .iter()
+            .map(|entry| flattener.prefab(entry.name, 0))
+            .collect::<Outcome<Vec<_>>>()?;
+        let alive = |entity| world.is_alive(entity).then_some(entity);
+        let bound: Bound<'_> =
+            prefabs.bound.iter().map(|(name, entity)| (&name[..], alive(*entity))).collect();
+        let link_types =
+            world.types().filter_map(|it| Some((it.name(), world.link_type(it).ok()?))).collect();
+        let (revisions, mut current, mut blueprints) =
+            (&prefabs.catalog.revisions, HashSet::new(), Vec::new());
+        for (entry, node) in entries.iter().zip(nodes) {
+            let blueprint = Blueprint::new(entry.name, &node, &bound)?;
+            current.insert(blueprint.revision);
+            let is_whole = |it: &&Revision| {
+                it.templates.iter().all(|template| world.is_alive(template.entity))
+            };
+            match revisions.get(&blueprint.revision).filter(is_whole) {
+                Some(known) if known.is_current => {}
+                Some(_) => blueprints.push((blueprint, false)),
+                None => {
+                    links::check(world, &link_types, &blueprint)?;
+                    blueprints.push((blueprint, true));
+                }
+            }
+        }
+        (Revisions::clone(revisions), current, blueprints)
+    };
+
+    let (mut spawned, mut unneeded) = (Vec::new(), Vec::new());
+    for (blueprint, _) in blueprints.iter().filter(|&&(_, is_new)| is_new) {
+        let built = build(world, blueprint, &mut spawned);
+        let revision = built.inspect_err(|_| _ = world.despawn_each(spawned.iter().copied()))?;
+        unneeded.extend(revisions.insert(blueprint.revision, revision));
+    }
+    let names: HashSet<&str> = entries.iter().map(|entry| entry.name.text).collect();
+    let mut loaded = Loaded::default();
+    loaded.changed.extend(blueprints.iter().map(|(blueprint, _)| blueprint.name.text.into()));
+    for (id, revision) in &mut revisions {
+        let was_current = std::mem::replace(&mut revision.is_current, current.contains(id));
+        loaded.deleted.extend(
+            (was_current && !names.contains(&revision.name[..])).then(|| revision.name.clone()),
+        );
+    }
+    loaded.deleted.sort_unstable();
+    let prefabs = world.resource_mut::<Prefabs>();
+    (prefabs.catalog, prefabs.waiting) = (Arc::new(revisions).into(), Vec::new());
+
+    let instances =
+        Vec::from_iter(world.query::<Entity>().matching::<(With<Instance>, IncludeDisabled)>());
+    loaded.instances = catch_up(world, instances, &mut loaded.skipped);
+    forget_unused(world, unneeded);
+    Ok(loaded)
+}
+
+/// Spawns the `Prefab` entities. It fails only if ids run out, or if an owner or a hook overrules what was checked.
+fn build<S: HasPrefabFiles>(
+    world: &mut World<S>,
+    blueprint: &Blueprint<'_, S>,
+    spawned: &mut Vec<Entity>,
+) -> Outcome<Revision> {
+    let first = spawned.len();
+    for member in &blueprint.members {
+        spawned.push(
+            world.try_spawn(Prefab).map_err(|error| PrefabError::from(error).at(member.place))?,
+        );
+    }
+    let (entities, mut templates) = (&spawned[first..], Vec::new());
+    for (member, &entity) in blueprint.members.iter().zip(entities) {
+        if let Some((holder, down)) = member.holder {
+            let linked = world.link_by_name(entities[holder], down, entity);
+            linked.map_err(|error| PrefabError::from(error).at(member.place))?;
+        }
+        for (component, value, place) in &member.components {
+            let inserted = world.insert_value(entity, *component, with_entities(value, entities));
+            inserted.map_err(|error| PrefabError::from(error).at(*place))?;
+        }
+        templates.push(Template {
+            path: member.path.clone(),
+            entity,
+            holder: member.holder.map(|(holder, down)| (holder, down.name().into())),
+            components: member.components.iter().map(|it| it.0.name().into()).collect(),
+        });
+    }
+    world.insert(
+        entities[0],
+        Instance { revision: blueprint.revision, parts: entities[1..].to_vec() },
+    )?;
+    Ok(Revision { name: blueprint.name.text.into(), is_current: true, templates })
+}
+
+/// Despawns the templates of `unneeded`, and of the old revisions that no instance has. An unloaded one may have any.
+fn forget_unused<S: HasPrefabFiles>(world: &mut World<S>, mut unneeded: Vec<Revision>) {
+    if !world.has_unloaded() {
+        let instances = world.query::<&Instance>().matching::<IncludeDisabled>();
+        let used: HashSet<u64> = instances.iter().map(|instance| instance.revision).collect();
+        let revisions = Arc::make_mut(&mut world.resource_mut::<Prefabs>().catalog.revisions);
+        unneeded.extend(
+            revisions.extract_if(.., |id, it| !it.is_current && !used.contains(id)).map(|it| it.1),
+        );
+    }
+    world
+        .despawn_each(unneeded.iter().flat_map(|it| &it.templates).map(|template| template.entity));
+}

@@ -1,0 +1,78 @@
+//! Reloading a folder when its files change.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use ecs_core::World;
+use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
+
+use crate::calls::WorldPrefabs;
+use crate::catalog::HasPrefabFiles;
+use crate::error::{PrefabError, PrefabErrorKind};
+use crate::load::Loaded;
+
+/// An editor saves in several steps, so a load waits until the folder has been quiet for this long.
+const QUIET: Duration = Duration::from_millis(100);
+
+/// Watches a folder of prefab files (feature `watch`).
+///
+/// ```no_run
+/// # use ecs_core::prelude::*;
+/// use ecs_prefab::{PrefabFiles, PrefabWatcher, WorldPrefabs};
+/// # world! { Game { include: [PrefabFiles] } }
+/// # let mut world = World::<Game>::builder().plugin(PrefabFiles, &mut Schedule::new()).build()?;
+///
+/// let watcher = PrefabWatcher::new("prefabs")?;
+/// world.load_prefab_folder("prefabs")?;
+/// loop {
+///     if let Some(Err(error)) = watcher.poll(&mut world) {
+///         eprintln!("{error}");
+///     }
+///     // The rest of the frame.
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct PrefabWatcher {
+    folder: PathBuf,
+    /// When the last change was that no load has followed.
+    changed: Arc<Mutex<Option<Instant>>>,
+    _watcher: RecommendedWatcher,
+}
+
+impl PrefabWatcher {
+    /// Make it before the first load, so that no edit falls between the two.
+    pub fn new(folder: impl Into<PathBuf>) -> Result<Self, PrefabError> {
+        let (folder, changed) = (folder.into(), Arc::new(Mutex::new(None)));
+        let noted = changed.clone();
+        let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
+            // A load reads the files, which must not call for another. After an error, a change may have been missed.
+            if let (false, Ok(mut noted)) =
+                (event.is_ok_and(|it| it.kind.is_access()), noted.lock())
+            {
+                *noted = Some(Instant::now());
+            }
+        });
+        let watcher =
+            watcher.and_then(|mut it| it.watch(&folder, RecursiveMode::Recursive).map(|()| it));
+        let failed =
+            |error| PrefabError::caused(PrefabErrorKind::Io, error).in_file(folder.display());
+        Ok(Self { _watcher: watcher.map_err(failed)?, folder, changed })
+    }
+
+    /// [Loads](WorldPrefabs::load_prefab_folder) the folder if it has changed. Call it once a frame.
+    pub fn poll<S: HasPrefabFiles>(
+        &self,
+        world: &mut World<S>,
+    ) -> Option<Result<Loaded, PrefabError>> {
+        self.changed.lock().ok()?.take_if(|changed| changed.elapsed() >= QUIET)?;
+        Some(world.load_prefab_folder(&self.folder))
+    }
+}
+
+impl fmt::Debug for PrefabWatcher {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PrefabWatcher").field("folder", &self.folder).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,8 @@
+//! Tests of prefab files.
+
+mod folders;
+mod game;
+mod limits;
+mod mistakes;
+mod reloading;
+mod spawning;
