@@ -1,5 +1,6 @@
 //! Clans: each has workers and a store, and a standing with every other.
 
+use ecs_prefab::HasPrefabFiles;
 use ecs_relations::prelude::v2::*;
 use serde::{Deserialize, Serialize};
 
@@ -38,7 +39,7 @@ library! {
     }
 }
 
-impl<S: HasClans> Plugin<S> for Clans {
+impl<S: HasClans + HasPrefabFiles> Plugin<S> for Clans {
     fn install(self, builder: WorldBuilder<S>, schedule: &mut Schedule<S>) -> WorldBuilder<S> {
         let builder = builder.require_plugin(Land, schedule).require_plugin(Work, schedule);
         schedule.in_group(Day::Plan).add_all((go_to_stores::<S>, call_off_raids::<S>));

@@ -1,23 +1,30 @@
 //! Three clans gather berries in summer, and live on them or raid each other in winter.
 //!
-//! Each of the other files is a plugin with a list of types: `clans` builds on `work`, and both on `land`.
+//! Each of the other files is a plugin with a list of types: `clans` builds on `work`, and both on `land`. The units and
+//! items are in `prefabs`, and with `--watch` the game runs slowly and follows edits to them.
 
 mod clans;
 mod land;
 mod work;
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
-use clans::{Clan, Clans, Members, Standings, Store};
+use clans::{Clans, MemberOf, Members, Standings};
 use ecs_examples::Outcome;
+use ecs_prefab::{PrefabWatcher, WorldPrefabs};
 use ecs_relations::prelude::v2::*;
-use land::{DAYS_PER_SEASON, Dice, News, Position, Season, Year};
-use work::{Berry, Crew, Stride, Worker};
+use land::{DAYS_PER_SEASON, Dice, News, Season, Year};
+use work::{Berry, Crew, Worker};
 
 world! { Colony { include: [Clans] } }
 
-const USAGE: &str = "colony [--seed N] [--years N]";
+const USAGE: &str = "colony [--seed N] [--years N] [--prefabs FOLDER] [--watch]";
+const PREFABS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/colony/prefabs");
+/// How long a day takes while files are watched.
+const WATCHED_DAY: Duration = Duration::from_millis(100);
 
 const CLANS: [(&str, [&str; 5]); 3] = [
     ("Ash", ["Ada", "Alf", "Ann", "Arn", "Ava"]),
@@ -28,25 +35,33 @@ const CLANS: [(&str, [&str; 5]); 3] = [
 fn found_clans(world: &mut World<Colony>) -> Outcome {
     let mut older = Vec::new();
     for (name, members) in CLANS {
-        let dice = world.resource_mut::<Dice>();
-        let home = dice.position();
-        let store = Tree::new((Store, Name::new("store"), home));
-        let workers = members.map(|name| new_worker(name, home, dice));
-        let clan =
-            Tree::new((Clan, Name::new(name))).with::<Members>([store]).with::<Members>(workers);
-        let clan = world.spawn_tree(clan)?;
+        let home = world.resource_mut::<Dice>().position();
+        let clan = world.spawn_prefab("clan", Name::new(name))?;
+        world.insert(world.lookup_from::<Members>(clan, "store")?, home)?;
+        for name in members {
+            let kind = if world.resource_mut::<Dice>().roll(3) == 0 { "runner" } else { "worker" };
+            world.spawn_prefab(kind, (Name::new(name), home, MemberOf(clan)))?;
+        }
         world.add_links::<Standings>(clan, older.iter().copied())?;
         older.push(clan);
     }
     Ok(())
 }
 
-fn new_worker(name: &'static str, home: Position, dice: &mut Dice) -> Tree<Colony> {
-    let mut worker = DynamicBundle::new().with((Worker::default(), Name::new(name), home));
-    if dice.roll(3) == 0 {
-        worker.insert(Stride(2));
-    }
-    worker.into()
+/// A bad edit is shown, and the game goes on as it was.
+fn follow_edits(watcher: &PrefabWatcher, world: &mut World<Colony>) {
+    let line = match watcher.poll(world) {
+        Some(Ok(loaded)) if !loaded.changed.is_empty() => {
+            format!(
+                "Reloaded {}; {} instances follow.",
+                loaded.changed.join(", "),
+                loaded.instances
+            )
+        }
+        Some(Err(error)) => format!("Not reloaded: {error}"),
+        _ => return,
+    };
+    world.send(News(line));
 }
 
 /// A line for each clan, the largest first.
@@ -69,7 +84,7 @@ fn take_stock(world: &World<Colony>, mut commands: Deferred<Colony>) -> SystemRe
     Ok(())
 }
 
-fn play(seed: u64, years: u32, out: &mut dyn Write) -> Outcome {
+fn play(seed: u64, years: u32, (prefabs, watches): (&Path, bool), out: &mut dyn Write) -> Outcome {
     let mut schedule = Schedule::new();
     schedule.add(take_stock).run_if(resource_changed::<Year>);
     let mut world = World::<Colony>::builder()
@@ -79,11 +94,18 @@ fn play(seed: u64, years: u32, out: &mut dyn Write) -> Outcome {
             news.send(News("Winter comes.".into()))
         })
         .build()?;
+    let watcher = watches.then(|| PrefabWatcher::new(prefabs)).transpose()?;
+    world.load_prefab_folder(prefabs)?;
     found_clans(&mut world)?;
 
     // The extra day takes stock of the last year.
     for day in 0..=u64::from(years) * 2 * u64::from(DAYS_PER_SEASON) {
         schedule.run(&mut world).into_result()?;
+        if let Some(watcher) = &watcher {
+            out.flush()?;
+            std::thread::sleep(WATCHED_DAY);
+            follow_edits(watcher, &mut world);
+        }
         world.run(|mut news: EventReader<News>| {
             news.read().try_for_each(|line| writeln!(out, "{day:>4}  {}", line.0))
         })?;
@@ -95,7 +117,9 @@ fn main() -> ExitCode {
     ecs_examples::run(USAGE, |mut arguments, out| {
         let seed = arguments.value("--seed")?.unwrap_or(1);
         let years = arguments.value("--years")?.unwrap_or(3);
+        let prefabs = arguments.value("--prefabs")?.unwrap_or_else(|| PathBuf::from(PREFABS));
+        let watches = arguments.flag("--watch");
         let [] = arguments.finish()?;
-        play(seed, years, out)
+        play(seed, years, (&prefabs, watches), out)
     })
 }

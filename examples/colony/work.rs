@@ -1,5 +1,6 @@
 //! Workers, their jobs, and what they carry.
 
+use ecs_prefab::{HasPrefabFiles, PrefabCommands, PrefabFiles};
 use ecs_relations::prelude::v2::*;
 use serde::{Deserialize, Serialize};
 
@@ -51,14 +52,14 @@ pub(crate) struct Inventory(pub(crate) Links);
 library! {
     pub(crate) Work {
         components: [Worker, Stride, Berry, Job, Crew, HeldBy, Inventory],
-        include: [Land],
+        include: [Land, PrefabFiles],
         bound: HasWork,
     }
 }
 
-impl<S: HasWork> Plugin<S> for Work {
+impl<S: HasWork + HasPrefabFiles> Plugin<S> for Work {
     fn install(self, builder: WorldBuilder<S>, schedule: &mut Schedule<S>) -> WorldBuilder<S> {
-        let builder = builder.require_plugin(Land, schedule);
+        let builder = builder.require_plugin(Land, schedule).require_plugin(PrefabFiles, schedule);
         schedule.in_group(Day::Plan).add(find_bushes::<S>).run_if(in_state(Season::Summer));
         schedule.in_group(Day::Act).add_all((walk, pick_berries::<S>));
         builder
@@ -123,7 +124,7 @@ fn walk(mut workers: FromTarget<Job, Position, &Stride>) {
     });
 }
 
-fn pick_berries<S: HasWork>(
+fn pick_berries<S: HasWork + HasPrefabFiles>(
     mut workers: Query<(Hand, &mut Job)>,
     mut bushes: Query<(&Position, &mut Bush)>,
     mut commands: Deferred<S>,
@@ -137,7 +138,7 @@ fn pick_berries<S: HasWork>(
             commands.remove_link::<Job>(worker.id);
         } else if job.days_worked % DAYS_PER_BERRY == 0 && bush.berries > 0 {
             bush.berries -= 1;
-            commands.spawn((Berry, HeldBy(worker.id)));
+            commands.spawn_prefab("berry", HeldBy(worker.id));
             if bush.berries == 0 {
                 commands.despawn(job.site);
             }

@@ -9,7 +9,7 @@ const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 /// Builds for the whole workspace, as `cargo test --workspace` has just done. `cargo run` would choose
 /// other features, and so build everything again.
-fn build(example: &str) -> PathBuf {
+pub(crate) fn build(example: &str) -> PathBuf {
     let output = Command::new(env!("CARGO"))
         .current_dir(ROOT)
         .args(["build", "--quiet", "--workspace", "--example", example])
