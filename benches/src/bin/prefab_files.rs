@@ -21,6 +21,7 @@ usage: prefab_files [OPTION]...
 
 const PER_FILE: usize = 100;
 const SPAWNS: usize = 5000;
+const TURN: usize = 100;
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 struct Health {
@@ -58,18 +59,22 @@ fn files(prefabs: usize) -> Vec<(String, String)> {
         .collect()
 }
 
-/// Nanoseconds per spawn.
-fn time_spawns(
-    world: &mut World<Game>,
-    spawn: impl Fn(&mut World<Game>) -> Fallible<Entity>,
-) -> Fallible<f64> {
-    let (mut spawned, start) = (Vec::with_capacity(SPAWNS), Instant::now());
-    for _ in 0..SPAWNS {
-        spawned.push(spawn(world)?);
+/// Nanoseconds per spawn, by id and by name. They take turns, since the state of the heap counts for more than a look-up.
+fn time_spawns(world: &mut World<Game>, name: &str) -> Fallible<[f64; 2]> {
+    let prefab = world.resource::<Prefabs>().get(name).ok_or("a prefab is missing")?;
+    let (mut spawned, mut seconds) = (Vec::with_capacity(2 * SPAWNS), [0.0; 2]);
+    for turn in 0..2 * SPAWNS / TURN {
+        let start = Instant::now();
+        for _ in 0..TURN {
+            spawned.push(match turn % 2 {
+                0 => world.instantiate(black_box(prefab), ())?,
+                _ => world.spawn_prefab(black_box(name), ())?,
+            });
+        }
+        seconds[turn % 2] += start.elapsed().as_secs_f64();
     }
-    let time = start.elapsed();
     world.despawn_each(spawned);
-    Ok(time.as_secs_f64() * 1e9 / SPAWNS as f64)
+    Ok(seconds.map(|seconds| seconds * 1e9 / SPAWNS as f64))
 }
 
 /// Microseconds to load each prefab. Then the spawns of a unit and of one with a part, by id and by name.
@@ -83,14 +88,9 @@ fn sample(prefabs: usize) -> Fallible<Vec<f64>> {
     world.load_prefabs(files.iter().map(|(name, text)| (name, text)))?;
     let mut figures = vec![start.elapsed().as_secs_f64() * 1e6 / prefabs as f64];
     for name in ["unit 0", "unit 1"] {
-        let prefab = world.resource::<Prefabs>().get(name).ok_or("a prefab is missing")?;
-        let by_id = |world: &mut World<Game>| Ok(world.instantiate(black_box(prefab), ())?);
-        let by_name = |world: &mut World<Game>| Ok(world.spawn_prefab(black_box(name), ())?);
-        // The first passes pay for pages, and the mirrored order cancels what drift is left.
-        (0..3).try_for_each(|_| time_spawns(&mut world, by_id).map(drop))?;
-        let first = time_spawns(&mut world, by_id)?;
-        let named = time_spawns(&mut world, by_name)? + time_spawns(&mut world, by_name)?;
-        figures.extend([(first + time_spawns(&mut world, by_id)?) / 2.0, named / 2.0]);
+        // The first pass pays for the pages.
+        time_spawns(&mut world, name)?;
+        figures.extend(time_spawns(&mut world, name)?);
     }
     Ok(figures)
 }
