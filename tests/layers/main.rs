@@ -34,6 +34,11 @@ const RELATIONS: Layers = Layers {
     exceptions: &[("read", "upkeep")],
 };
 
+const PREFAB: Layers = Layers {
+    order: "error syntax file catalog flatten merge blueprint links catch_up load calls plugin watch",
+    exceptions: &[],
+};
+
 const DERIVE: Layers = Layers {
     order: "tuples attributes entities stored component markers bundle link fields system_param query_data group_label declaration includes library world",
     exceptions: &[],
@@ -60,7 +65,12 @@ fn sources_of(library: &str) -> Vec<Source> {
 
 #[test]
 fn each_module_imports_only_from_earlier_layers() {
-    let libraries = [("ecs-core", CORE), ("ecs-relations", RELATIONS), ("ecs-derive", DERIVE)];
+    let libraries = [
+        ("ecs-core", CORE),
+        ("ecs-relations", RELATIONS),
+        ("ecs-prefab", PREFAB),
+        ("ecs-derive", DERIVE),
+    ];
     for (library, layers) in libraries {
         let faults = layers.faults(&sources_of(library));
         assert!(faults.is_empty(), "in {library}:\n{}", faults.join("\n"));

@@ -77,6 +77,16 @@ fn an_owner_must_be_installed_once() {
 }
 
 #[test]
+fn an_owner_that_knows_nothing_of_moving_refuses_it() {
+    let (mut from, mut to) = (builder().build().unwrap(), builder().build().unwrap());
+    let wall = from.spawn(Name("wall"));
+    let bomb = from.spawn(Fuse(wall));
+    let error = from.move_entities([wall, bomb], &mut to).unwrap_err().to_string();
+    assert!(error.starts_with(&format!("entity {bomb} cannot be moved")) && error.contains("Fuse"));
+    assert_eq!((from.len(), to.len()), (2, 0));
+}
+
+#[test]
 fn an_owner_sees_every_change_and_can_refuse_or_add_to_it() {
     let mut world = builder().build().unwrap();
     let wall = world.spawn(());

@@ -14,6 +14,7 @@ mod hooks;
 mod indexes;
 mod labels;
 mod lookups;
+mod moves;
 mod multi;
 mod panics;
 mod queries;
