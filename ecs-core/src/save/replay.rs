@@ -148,6 +148,8 @@ impl Ids {
         let entities = &world.tables.entities;
         let PageLists { kinds, empty, retired, sharing } = world.allocator.lists();
         let free = entities.used_free_ids(entities.pages_to_keep(world.allocator.page_count()));
+        // A page's generations rise together, also past a limit that ends inside it.
+        let free = free.take_while(|id| id.index() < world.allocator.limit);
         Self {
             floor: entities.floor().get(),
             free: free_runs(free, |index| !entities.is_free(index)),

@@ -123,3 +123,16 @@ fn a_batch_is_spawned_whether_or_not_its_ids_are_read() {
     let first = world.spawn_batch((100..200).map(A)).next().unwrap();
     assert_eq!((world.len(), world.get::<A>(first)), (200, Some(&A(100))));
 }
+
+#[test]
+fn a_world_that_has_twice_filled_a_limit_inside_a_page_can_be_saved() {
+    world! { Bare {} }
+    let [mut world, mut loaded] =
+        [(); 2].map(|()| World::<Bare>::builder().entity_limit(5000).build().unwrap());
+    for _ in 0..2 {
+        world.clear();
+        while world.try_spawn(()).is_ok() {}
+    }
+    loaded.load_from_slice(&world.save_to_vec(ecs_core::save::Format::Binary).unwrap()).unwrap();
+    assert_eq!(loaded.checksum(), world.checksum());
+}

@@ -36,9 +36,8 @@ fn values_move_without_being_copied_and_their_ids_follow() {
     assert_eq!((to.len(), ledger.live(), to.get::<Mesh>(tower).unwrap().0.value), (3, 1, 7));
     assert_eq!([tower, gun].map(|it| to.get::<Aim>(it).unwrap().0), [Entity::DANGLING, tower]);
     assert!(to.has::<Disabled>(gun));
-    let mut heights = 0;
-    to.query_mut::<&Height>().for_each_unordered(|height| heights += height.0);
-    assert_eq!(heights, 4);
+    to.query_mut::<&mut Height>().for_each_unordered(|height| height.0 *= 2);
+    assert_eq!(to.get::<Height>(tower).unwrap().0, 6);
 }
 
 #[test]

@@ -20,7 +20,7 @@ pub enum Whereabouts {
     Dead,
 }
 
-/// Adds the [zone](super) calls to [`World`]. Sealed.
+/// Adds the [zone](crate::zone) calls to [`World`]. Sealed.
 pub trait WorldZones<S: Unloadable>: IsWorld<S> {
     /// Writes `entities` and all that they [own](World::owned_by), and only once that has succeeded takes them out of
     /// the world. Their ids stay reserved, and links to them are parked.
