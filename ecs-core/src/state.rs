@@ -81,6 +81,12 @@ impl<T: StateValue> Resource for State<T> {
     type __Tracking = TrackingOff;
     const __HINT: &'static str = "pass its first value to `.state(..)`";
 
+    /// Writing `current` asks for that state, so that the change is made as any other.
+    fn __overwrite(&mut self, written: Self) {
+        self.next =
+            if written.current == self.current { written.next } else { Some(written.current) };
+    }
+
     /// As a change of this world's own, so that its systems for entering and leaving run.
     fn __follow(&mut self, theirs: Self) {
         self.set(theirs.current);

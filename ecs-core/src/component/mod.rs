@@ -89,6 +89,12 @@ pub trait Resource: Stored<AsResource> {
     #[doc(hidden)]
     const __HINT: &'static str = "pass one to `.resource(..)`";
 
+    /// Takes on a value that a tool has written by name.
+    #[doc(hidden)]
+    fn __overwrite(&mut self, written: Self) {
+        *self = written;
+    }
+
     /// Takes on the value that another world has sent.
     #[doc(hidden)]
     fn __follow(&mut self, theirs: Self) {

@@ -72,7 +72,7 @@ impl<S: StoresResource<T>, T: Resource, Cloned, Saved> TypeFacets<S, Accessor<S>
 {
     fn push_to(accessors: &mut Vec<Accessor<S>>) {
         let write: Write<S> = |world, _, value| {
-            *world.resource_mut::<T>() = own(value);
+            world.resource_mut::<T>().__overwrite(own(value));
             Ok(())
         };
         accessors.push(Accessor {

@@ -132,3 +132,17 @@ fn a_snapshot_taken_while_leaving_still_has_the_request() {
     let screen = world.resource::<State<Screen>>();
     assert_eq!((screen.get(), screen.next()), (&Screen::Playing, None));
 }
+
+#[test]
+fn a_state_that_is_written_by_name_changes_as_any_other() {
+    use ecs_core::reflect::{Value, WorldReflect};
+
+    let builder = World::<Game>::builder().state(Screen::Menu).state(true).resource(Log::default());
+    let mut world = builder.build().unwrap();
+    let button = world.spawn(DespawnOnExit(Screen::Menu));
+    let is_it = |it: &ecs_core::reflect::TypeRef<Game>| it.name().ends_with("State<Screen>");
+    let screen = world.types().find(is_it).unwrap();
+    world.patch_resource(screen, "current", Value::Text("Playing".into())).unwrap();
+    world.apply_state_changes();
+    assert!(*world.resource::<State<Screen>>().get() == Screen::Playing && !world.is_alive(button));
+}
