@@ -110,7 +110,9 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
             Value::Option(None) => visitor.visit_none(),
             Value::Option(Some(inner)) => visitor.visit_some(self.part(inner)?),
             Value::Newtype(inner) => visitor.visit_newtype_struct(self.part(inner)?),
-            Value::List(items) | Value::Tuple(items) => self.visit_items(items, visitor),
+            Value::List(items) | Value::Set(items) | Value::Tuple(items) => {
+                self.visit_items(items, visitor)
+            }
             Value::Map(all) => {
                 self.visit_entries(all.iter().map(|it| (Key::Value(&it.0), &it.1)), visitor)
             }
@@ -138,20 +140,31 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
         }
     }
 
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        match *self.value {
+            Value::Bool(value) => visitor.visit_bool(value),
+            _ => Err(ReflectError::custom("expected `true` or `false`")),
+        }
+    }
+
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
         match self.value {
             Value::Option(_) => self.deserialize_any(visitor),
-            bare => visitor.visit_some(self.part(bare)?),
+            bare => visitor.visit_some(self.part(bare)?).map_err(|error| match bare {
+                Value::Variant(word, _) if ["null", "none", "nil"].contains(&&**word) => {
+                    ReflectError::custom("write `None` for no value")
+                }
+                _ => error,
+            }),
         }
     }
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        match (self.value, self.resolve) {
-            (Value::Text(text), Some(resolve))
-                if typeid::of::<V::Value>() == TypeId::of::<Entity>() =>
-            {
-                visitor.visit_string(resolve(text).to_string())
-            }
+        let is_id = typeid::of::<V::Value>() == TypeId::of::<Entity>();
+        match (self.value, self.resolve.filter(|_| is_id)) {
+            (Value::Text(text), Some(resolve)) => visitor.visit_string(resolve(text).to_string()),
+            (Value::Entity(_), _) => self.deserialize_any(visitor),
+            (_, Some(_)) => Err(ReflectError::custom("expected an entity, as text in quotes")),
             _ => self.deserialize_any(visitor),
         }
     }
@@ -161,7 +174,10 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
         name: &'static str,
         visitor: V,
     ) -> Outcome<V::Value> {
-        self.fields_of(name)?.deserialize_any(visitor)
+        match self.fields_of(name)?.value {
+            Value::Unit => visitor.visit_unit(),
+            _ => Err(ReflectError::custom("it has no fields: write `()`")),
+        }
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
@@ -186,7 +202,12 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
         len: usize,
         visitor: V,
     ) -> Outcome<V::Value> {
-        self.fields_of(name)?.deserialize_tuple(len, visitor)
+        match self.fields_of(name)? {
+            Self { value: Value::Struct(_), .. } => {
+                Err(ReflectError::custom("its fields have no names: write them as in `(1, 2)`"))
+            }
+            fields => fields.deserialize_tuple(len, visitor),
+        }
     }
 
     /// serde itself passes over a field that it does not know, which would hide a misspelling.
@@ -228,7 +249,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
     }
 
     serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f64 char string bytes byte_buf unit seq map
+        i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f64 char string bytes byte_buf unit seq map
         identifier ignored_any
     }
 }

@@ -101,6 +101,16 @@ impl ser::Serializer for Writer {
         }
     }
 
+    /// To serde a set is a list, so only its type's name tells that the order means nothing.
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Outcome<Value> {
+        let collection = core::any::type_name::<I>().split('<').next().unwrap_or_default();
+        let is_set = collection.ends_with("::HashSet") || collection.ends_with("::BTreeSet");
+        let mut items = items.into_iter();
+        let mut all = self.serialize_seq(Some(items.size_hint().0))?;
+        items.try_for_each(|item| ser::SerializeSeq::serialize_element(&mut all, &item))?;
+        all.close(if is_set { Value::Set } else { Value::List })
+    }
+
     fn serialize_none(self) -> Outcome<Value> {
         Ok(Value::Option(None))
     }

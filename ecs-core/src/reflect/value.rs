@@ -15,7 +15,8 @@ pub(super) const MAX_DEPTH: usize = 128;
 
 /// A value as serde sees it. It is shown in the notation of RON.
 ///
-/// Two floats are equal if their bits are, so a value with a NaN equals itself.
+/// Two floats are equal if their bits are, so a value with a NaN equals itself. The order of a set or a map does
+/// not count.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Value {
@@ -41,8 +42,10 @@ pub enum Value {
     Entity(Entity),
     /// An `Option`.
     Option(Option<Box<Self>>),
-    /// A list or a set.
+    /// A list.
     List(Vec<Self>),
+    /// The items of a `HashSet` or a `BTreeSet`, in its order. A list can be written in its place.
+    Set(Vec<Self>),
     /// A map's keys and values, in its order.
     Map(Vec<(Self, Self)>),
     /// A struct or variant with one unnamed field.
@@ -110,7 +113,7 @@ impl Value {
                 among("field", fields.iter().map(|it| it.0.to_string()).collect())
             }
             Self::Map(entries) => among("key", entries.iter().map(|it| it.0.as_step()).collect()),
-            Self::List(items) | Self::Tuple(items) => {
+            Self::List(items) | Self::Set(items) | Self::Tuple(items) => {
                 let found = name.parse().ok().filter(|&at| at < items.len()).map(Step::To);
                 found.ok_or_else(|| {
                     missing(format_args!("`{name}` is no position among {} items", items.len()))
@@ -134,7 +137,7 @@ impl Value {
             Self::Newtype(inner) | Self::Variant(_, inner) | Self::Option(Some(inner)) => inner,
             Self::Struct(fields) => &fields[at].1,
             Self::Map(entries) => &entries[at].1,
-            Self::List(items) | Self::Tuple(items) => &items[at],
+            Self::List(items) | Self::Set(items) | Self::Tuple(items) => &items[at],
             _ => unreachable!("a route leads only through values that have parts"),
         }
     }
@@ -144,7 +147,7 @@ impl Value {
             Self::Newtype(inner) | Self::Variant(_, inner) | Self::Option(Some(inner)) => inner,
             Self::Struct(fields) => &mut fields[at].1,
             Self::Map(entries) => &mut entries[at].1,
-            Self::List(items) | Self::Tuple(items) => &mut items[at],
+            Self::List(items) | Self::Set(items) | Self::Tuple(items) => &mut items[at],
             _ => unreachable!("a route leads only through values that have parts"),
         }
     }
@@ -157,7 +160,7 @@ macro_rules! each_entity {
             Self::Newtype(inner) | Self::Variant(_, inner) | Self::Option(Some(inner)) => {
                 Self::$method(inner, $each)
             }
-            Self::List(items) | Self::Tuple(items) => {
+            Self::List(items) | Self::Set(items) | Self::Tuple(items) => {
                 items.$iter().for_each(|item| item.$method($each))
             }
             Self::Struct(fields) => fields.$iter().for_each(|(_, field)| field.$method($each)),
@@ -180,6 +183,16 @@ impl MapEntities for Value {
     }
 }
 
+fn is_same_in_any_order<'v, T: PartialEq>(a: &'v [T], b: &'v [T], key: fn(&T) -> &Value) -> bool {
+    let sorted = |all: &'v [T]| {
+        let mut all = Vec::from_iter(all);
+        all.sort_by_cached_key(|item| key(item).to_string());
+        all
+    };
+    // Comparing in order first would double the cost at each level of maps in maps.
+    a.len() == b.len() && sorted(a) == sorted(b)
+}
+
 impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {
         use Value::*;
@@ -196,7 +209,8 @@ impl PartialEq for Value {
             (Entity(a), Entity(b)) => a == b,
             (Option(a), Option(b)) => a == b,
             (List(a), List(b)) | (Tuple(a), Tuple(b)) => a == b,
-            (Map(a), Map(b)) => a == b,
+            (Set(a), Set(b)) => is_same_in_any_order(a, b, |item| item),
+            (Map(a), Map(b)) => is_same_in_any_order(a, b, |(key, _)| key),
             (Newtype(a), Newtype(b)) => a == b,
             (Struct(a), Struct(b)) => a == b,
             (Variant(a, of_a), Variant(b, of_b)) => a == b && of_a == of_b,
@@ -237,7 +251,7 @@ impl fmt::Display for Value {
             Self::Entity(entity) => write!(f, "\"{entity}\""),
             Self::Option(None) => f.write_str("None"),
             Self::Option(Some(inner)) => write!(f, "Some({inner})"),
-            Self::List(items) => write_all(f, ["[", "]"], items, item),
+            Self::List(items) | Self::Set(items) => write_all(f, ["[", "]"], items, item),
             Self::Map(all) => {
                 write_all(f, ["{", "}"], all, |f, it| write!(f, "{}: {}", it.0, it.1))
             }
