@@ -53,6 +53,30 @@ pub struct LinkType<S: Schema> {
     pub limit: Option<usize>,
 }
 
+/// A piece of a list of links, from [`ReflectLinks::link_page`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LinkPage {
+    /// In order. Parked targets are among them, and so are dead ones that a one-way link still names.
+    pub targets: Vec<Entity>,
+    /// How many the whole list has.
+    pub total: usize,
+    /// Where the next piece starts, if there is one.
+    pub next: Option<usize>,
+}
+
+fn page_of<D>(links: LinkSet<'_, D>, start: usize, most: usize) -> LinkPage {
+    let target = |(at, entry): (_, &Option<(Entity, D)>)| Some((start + at, entry.as_ref()?.0));
+    let (only, entries) = match links {
+        LinkSet::Many(links) => (None, links.entries().get(start..).unwrap_or_default()),
+        single => (single.only().filter(|_| start == 0), &[][..]),
+    };
+    let mut rest =
+        only.map(|only| (0, only)).into_iter().chain(entries.iter().enumerate().filter_map(target));
+    let targets = rest.by_ref().take(most).map(|(_, target)| target).collect();
+    LinkPage { targets, total: links.len(), next: rest.next().map(|(at, _)| at) }
+}
+
 /// The calls on one side, for which its type need not be known.
 pub(crate) struct NamedSide<S: Schema> {
     /// Its type, and the opposite.
@@ -60,6 +84,7 @@ pub(crate) struct NamedSide<S: Schema> {
     is_list: bool,
     rules: Rules,
     links: fn(&World<S>, Entity) -> Vec<Entity>,
+    page: fn(&World<S>, Entity, usize, usize) -> LinkPage,
     targets_in: fn(&dyn Any) -> Vec<Entity>,
     is_linked: fn(&World<S>, Entity, Entity) -> bool,
     link: fn(&mut World<S>, Entity, Entity) -> Result<(), LinkError>,
@@ -76,6 +101,9 @@ impl<S: Schema> NamedSide<S> {
             is_list: Near::Field::MANY,
             rules,
             links: |world, holder| live_links::<S, Near>(world, holder).collect(),
+            page: |world, holder, start, most| {
+                page_of(links_of::<S, Near>(world, holder), start, most)
+            },
             targets_in: |value| LinkSet::of(value.downcast_ref::<Near>()).iter().collect(),
             is_linked: |world, holder, target| {
                 links_of::<S, Near>(world, holder).contains(target) && world.is_alive(target)
@@ -120,6 +148,16 @@ pub trait ReflectLinks<S: Reflectable>: IsWorld<S> {
         holder: Entity,
         name: impl TypeKey<S>,
     ) -> Result<Vec<Entity>, ReflectError>;
+
+    /// At `most` this many links of `holder`, without reading the rest. `start` is 0, or the `next` of the piece before.
+    /// If the list changes in between, links can be missed or come twice.
+    fn link_page(
+        &self,
+        holder: Entity,
+        name: impl TypeKey<S>,
+        start: usize,
+        most: usize,
+    ) -> Result<LinkPage, ReflectError>;
 
     /// Whether `holder` links to `target`, and that is alive.
     fn is_linked_by_name(
@@ -171,6 +209,16 @@ impl<S: Reflectable> ReflectLinks<S> for World<S> {
         name: impl TypeKey<S>,
     ) -> Result<Vec<Entity>, ReflectError> {
         Ok((find(self, name)?.links)(self, holder))
+    }
+
+    fn link_page(
+        &self,
+        holder: Entity,
+        name: impl TypeKey<S>,
+        start: usize,
+        most: usize,
+    ) -> Result<LinkPage, ReflectError> {
+        Ok((find(self, name)?.page)(self, holder, start, most))
     }
 
     fn is_linked_by_name(

@@ -96,7 +96,7 @@ impl<D> Links<D> {
 
     /// The entries from the first link on.
     #[inline(always)]
-    pub(super) fn entries(&self) -> &[Entry<D>] {
+    pub(crate) fn entries(&self) -> &[Entry<D>] {
         match &self.index {
             Some(index) => &self.entries[index.start..],
             None => &self.entries,

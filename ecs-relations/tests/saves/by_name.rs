@@ -76,3 +76,22 @@ fn writing_each_value_back_leaves_a_world_as_it_was() {
         assert_eq!(describe(&world), before);
     }
 }
+
+#[test]
+fn the_pages_of_a_list_with_holes_have_each_link_once() {
+    let mut world = new_world();
+    let parent = world.spawn(());
+    let mut children = Vec::from_iter((0..200).map(|_| world.spawn(())));
+    world.add_links::<Children>(parent, children.iter().copied()).unwrap();
+    children.retain(|&child| child.index() % 3 != 1 || !world.despawn(child));
+    let (mut seen, mut next) = (Vec::new(), Some(0));
+    while let Some(start) = next {
+        let page = world.link_page(parent, "Children", start, 7).unwrap();
+        assert!(page.total == children.len() && (page.targets.len() == 7 || page.next.is_none()));
+        seen.extend(page.targets);
+        next = page.next;
+    }
+    assert_eq!(seen, children);
+    let single = world.link_page(children[0], "Parent", 0, 7).unwrap();
+    assert_eq!((single.targets, single.total, single.next), (vec![parent], 1, None));
+}
