@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 use crate::error::PrefabErrorKind::Unknown;
 use crate::error::{Outcome, Place, PrefabError, suggest};
 use crate::flatten::{Layer, Node};
-use crate::merge::overlay;
+use crate::merge::overlay_whole;
 use crate::syntax::Name;
 
 /// Stand-ins have a generation that no world reaches before its ids are retired, and the highest indices.
@@ -53,7 +53,7 @@ pub(crate) struct Blueprint<'a, S: Reflectable> {
     pub(crate) revision: u64,
 }
 
-/// The names that the game has bound, each to a live entity or to none.
+/// The names that the game has bound, each to an entity that is alive or unloaded, or to none.
 pub(crate) type Bound<'b> = HashMap<&'b str, Option<Entity>>;
 
 struct Paths<'p, 'a, S: Reflectable> {
@@ -111,7 +111,20 @@ impl<'a, S: Reflectable> Paths<'_, 'a, S> {
                             parts.filter(|it| it.holder.is_some_and(|holder| holder.0 == at));
                         let nearest =
                             suggest(step, parts.filter_map(|it| it.path.rsplit('/').next()));
-                        format!("there is no part `{step}` (a sibling is `../{step}`){nearest}")
+                        let sibling = join(&self.members[holder(at)].path, step);
+                        match step {
+                            _ if self.bound.contains_key(step) => {
+                                format!(
+                                    "there is no part `{step}`; a bound name is written `@{step}`"
+                                )
+                            }
+                            _ if self.positions.contains_key(&sibling[..]) => {
+                                format!(
+                                    "there is no part `{step}`; a sibling is written `../{step}`"
+                                )
+                            }
+                            _ => format!("there is no part `{step}`{nearest}"),
+                        }
                     },
                 )?,
             };
@@ -129,7 +142,10 @@ impl<'a, S: Reflectable> Paths<'_, 'a, S> {
         for &layer in layers {
             let written = layer.written.value()?;
             _ = write!(self.digest.borrow_mut(), "{component}{written}");
-            let written = value.take().into_iter().fold(written, |over, base| overlay(base, over));
+            let written = value
+                .take()
+                .into_iter()
+                .fold(written, |over, base| overlay_whole(component, base, over));
             let checked = component.check(&written, &|path| self.resolve(path, at, layer));
             value = Some(checked.map_err(|error| {
                 let place = layer.written.place_of(error.path());

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use ecs_core::ext::WorldExt;
 use ecs_core::prelude::*;
-use ecs_core::{CommandBuffer, Schema};
+use ecs_core::{CommandBuffer, Schema, WorldError};
 
 use crate::catalog::{HasPrefabFiles, Prefabs};
-use crate::error::PrefabErrorKind::Unknown;
+use crate::error::PrefabErrorKind::{Refused, Unknown};
 use crate::error::{PrefabError, suggest};
 use crate::load::{Loaded, load, read_folder};
 
@@ -32,7 +33,8 @@ pub trait WorldPrefabs<S: HasPrefabFiles>: sealed::Sealed<S> {
     /// As [`load_prefabs`](Self::load_prefabs), for every `.ron` file in or below `folder` that is not hidden.
     fn load_prefab_folder(&mut self, folder: impl AsRef<Path>) -> Result<Loaded, PrefabError>;
 
-    /// As [`instantiate`](World::instantiate), for the prefab of that name.
+    /// As [`instantiate`](World::instantiate), for the prefab of that name. It also fails while a bound entity that
+    /// the prefab links to is unloaded.
     fn spawn_prefab(
         &mut self,
         name: &str,
@@ -46,6 +48,17 @@ fn unknown(prefabs: &Prefabs, name: &str) -> PrefabError {
         Unknown,
         format_args!("there is no prefab `{name}`{}", suggest(name, prefabs.names())),
     )
+}
+
+#[cold]
+fn refused(name: &str, prefab: Entity, error: WorldError) -> PrefabError {
+    match error {
+        WorldError::Dead(dead) if dead == prefab => {
+            PrefabError::new(Refused, "its `Prefab` entity was despawned: load the files again")
+        }
+        error => error.into(),
+    }
+    .in_prefab(name)
 }
 
 impl<S: HasPrefabFiles> WorldPrefabs<S> for World<S> {
@@ -68,9 +81,16 @@ impl<S: HasPrefabFiles> WorldPrefabs<S> for World<S> {
         overrides: impl Bundle<S>,
     ) -> Result<Entity, PrefabError> {
         let prefabs = self.resource::<Prefabs>();
-        let prefab = prefabs.get(name).ok_or_else(|| unknown(prefabs, name))?;
-        self.instantiate(prefab, overrides)
-            .map_err(|error| PrefabError::from(error).in_prefab(name))
+        let &(revision, prefab) =
+            prefabs.catalog.current.get(name).ok_or_else(|| unknown(prefabs, name))?;
+        // A copy lacks parked links, and would never get them.
+        if self.has_unloaded()
+            && let Some(&away) =
+                prefabs.catalog.revisions[&revision].linked.iter().find(|&&it| self.is_unloaded(it))
+        {
+            return Err(refused(name, prefab, WorldError::Unloaded(away)));
+        }
+        self.instantiate(prefab, overrides).map_err(|error| refused(name, prefab, error))
     }
 }
 

@@ -45,7 +45,7 @@ pub(crate) struct Template {
     pub(crate) entity: Entity,
     /// The position of its holder, and the holder's side of the link.
     pub(crate) holder: Option<(usize, String)>,
-    /// Those that the files name.
+    /// Those that the files name, and those that these require.
     pub(crate) components: Vec<String>,
 }
 
@@ -56,6 +56,8 @@ pub(crate) struct Revision {
     pub(crate) is_current: bool,
     /// The root first, and each holder before its parts.
     pub(crate) templates: Vec<Template>,
+    /// The bound entities that it links to.
+    pub(crate) linked: Vec<Entity>,
 }
 
 pub(crate) type Revisions = BTreeMap<u64, Revision>;
@@ -86,17 +88,17 @@ impl From<Catalog> for Arc<Revisions> {
 
 impl MapEntities for Catalog {
     fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
-        let templates =
-            Arc::make_mut(&mut self.revisions).values_mut().flat_map(|it| &mut it.templates);
-        templates.for_each(|template| template.entity = map(template.entity));
+        for Revision { templates, linked, .. } in Arc::make_mut(&mut self.revisions).values_mut() {
+            let all = templates.iter_mut().map(|it| &mut it.entity).chain(linked);
+            all.for_each(|entity| *entity = map(*entity));
+        }
         *self = self.revisions.clone().into();
     }
 
     fn for_each_entity(&self, visit: &mut dyn FnMut(Entity)) {
-        self.revisions
-            .values()
-            .flat_map(|it| &it.templates)
-            .for_each(|template| visit(template.entity));
+        for Revision { templates, linked, .. } in self.revisions.values() {
+            templates.iter().map(|it| &it.entity).chain(linked).copied().for_each(&mut *visit);
+        }
     }
 }
 
@@ -107,8 +109,8 @@ pub struct Prefabs {
     #[entities]
     pub(crate) catalog: Catalog,
     pub(crate) bound: Vec<(String, Entity)>,
-    /// The instances that cannot follow the files while one of their parts is unloaded.
-    pub(crate) waiting: Vec<Entity>,
+    /// The instances that cannot follow the files yet, each with the unloaded part that it waits for.
+    pub(crate) waiting: Vec<(Entity, Entity)>,
 }
 
 impl Prefabs {
@@ -144,7 +146,7 @@ impl Prefabs {
     }
 
     /// The entity that was spawned for the part at `path`, such as `"bow/string"`. The game may have despawned or
-    /// relinked it since. It searches the prefab's parts.
+    /// relinked it since, and a clone that was made after that has the original's. It searches the prefab's parts.
     pub fn part_of(&self, instance: &Instance, path: &str) -> Option<Entity> {
         let templates = self.catalog.revisions.get(&instance.revision)?.templates.iter().skip(1);
         let found = templates.zip(&instance.parts).find(|(template, _)| template.path == path);

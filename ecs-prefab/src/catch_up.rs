@@ -12,6 +12,7 @@ use crate::catalog::{HasPrefabFiles, Instance, Prefabs, Revision, Template};
 use crate::error::PrefabErrorKind::Refused;
 use crate::error::{Outcome, PrefabError};
 use crate::merge::follow;
+use crate::ownership::{check_relink, check_room, spare_owners, targets};
 
 /// A component that the files have added, changed or removed on one entity.
 struct Change<S: HasPrefabFiles> {
@@ -78,32 +79,51 @@ impl<'r, S: HasPrefabFiles> Plan<'r, S> {
         Some(Self { old, new, sources, changes })
     }
 
-    /// Returns the instance's new parts. `had` is its root and its old ones.
-    fn apply(
+    /// Whether each of `had` is still where the file put it. Fails with a part that is there, but unloaded.
+    fn find_intact(&self, world: &World<S>, had: &[Entity]) -> Result<Vec<bool>, Entity> {
+        let mut intact = Vec::new();
+        for (template, &entity) in self.old.iter().zip(had) {
+            let hangs = |holder: Entity, down: &String| match world.is_unloaded(entity) {
+                true => targets(world, holder, down).any(|target| target == entity),
+                false => world.is_linked_by_name(holder, down, entity).is_ok_and(|it| it),
+            };
+            let is_intact = template.holder.as_ref().is_none_or(|(holder, down)| {
+                intact.get(*holder) == Some(&true) && hangs(had[*holder], down)
+            });
+            if is_intact && world.is_unloaded(entity) {
+                return Err(entity);
+            }
+            intact.push(is_intact);
+        }
+        Ok(intact)
+    }
+
+    fn remove_parts(
         &self,
         world: &mut World<S>,
         had: &[Entity],
-        refuse: &mut dyn FnMut(PrefabError),
-    ) -> Vec<Entity> {
-        // Whether each is still where the file put it.
-        let mut was_intact = Vec::new();
-        for (template, &entity) in self.old.iter().zip(had) {
-            was_intact.push(template.holder.as_ref().is_none_or(|(holder, down)| {
-                was_intact.get(*holder) == Some(&true)
-                    && world.is_linked_by_name(had[*holder], down, entity).is_ok_and(|it| it)
-            }));
+        was_intact: &[bool],
+        refuse: Refuse<'_>,
+    ) {
+        let mut goes = was_intact.to_vec();
+        self.sources.iter().flatten().for_each(|&at| goes[at] = false);
+        let mut gone = Vec::from_iter((1..had.len()).filter(|&at| goes[at]).map(|at| had[at]));
+        for (part, owned) in spare_owners(world, &mut gone) {
+            let message =
+                format_args!("the part {part} stays, since entity {owned} would die with it");
+            refuse(PrefabError::new(Refused, message));
         }
-        let mut is_kept = vec![false; had.len()];
-        self.sources.iter().flatten().for_each(|&at| is_kept[at] = true);
-        // First, since a new part may need the place of one that goes.
-        let gone = (1..had.len()).filter(|&at| was_intact[at] && !is_kept[at]);
-        let gone = Vec::from_iter(gone.map(|at| had[at]));
-        let before = Vec::from_iter(self.changes.iter().map(|change| {
-            let entity = had[self.sources[change.position]?];
-            world.value(entity, change.component).ok()
-        }));
         world.despawn_each(gone);
+    }
 
+    /// Returns the entity for each new template, and whether it is where the file puts it.
+    fn add_parts(
+        &self,
+        world: &mut World<S>,
+        had: &[Entity],
+        was_intact: &[bool],
+        refuse: Refuse<'_>,
+    ) -> (Vec<Entity>, Vec<bool>) {
         let (mut entities, mut is_intact) = (Vec::new(), Vec::new());
         for (template, source) in self.new.iter().zip(&self.sources) {
             let holder =
@@ -122,21 +142,60 @@ impl<'r, S: HasPrefabFiles> Plan<'r, S> {
             entities.push(entity);
             is_intact.push(intact);
         }
-        entities.extend(had);
-        for (change, before) in
-            self.changes.iter().zip(before).filter(|(it, _)| is_intact[it.position])
-        {
-            change.apply(world, &entities, before).unwrap_or_else(&mut *refuse);
+        (entities, is_intact)
+    }
+
+    /// Returns the instance's new parts. `had` is its root and its old ones.
+    fn apply(
+        &self,
+        world: &mut World<S>,
+        had: &[Entity],
+        was_intact: &[bool],
+        refuse: Refuse<'_>,
+    ) -> Vec<Entity> {
+        let (of_new_parts, of_kept): (Vec<_>, Vec<_>) =
+            self.changes.iter().partition(|change| self.sources[change.position].is_none());
+        let mut left = Vec::from_iter(of_kept.into_iter().filter_map(|change| {
+            let at = self.sources[change.position].filter(|&at| was_intact[at])?;
+            Some((change, world.value(had[at], change.component).ok()))
+        }));
+        // First, since a new part may need the place of one that goes.
+        self.remove_parts(world, had, was_intact, refuse);
+        // As one call, so that hooks see the new parts whole.
+        let entities = world.batch(Cause::Spawn, |world| {
+            let (mut entities, is_intact) = self.add_parts(world, had, was_intact, refuse);
+            entities.extend(had);
+            for change in of_new_parts.into_iter().filter(|change| is_intact[change.position]) {
+                left.extend(change.apply(world, &entities, None).err().map(|_| (change, None)));
+            }
+            entities
+        });
+        // A link can be refused until another has gone, so the refused ones are tried for as long as that helps.
+        loop {
+            let (tried, mut errors) = (left.len(), Vec::new());
+            left.retain(|(change, before)| {
+                change
+                    .apply(world, &entities, before.clone())
+                    .map_err(|it| errors.push(it))
+                    .is_err()
+            });
+            if left.len() == tried {
+                errors.into_iter().for_each(refuse);
+                return entities[1..self.new.len()].to_vec();
+            }
         }
-        entities[1..self.new.len()].to_vec()
     }
 }
+
+/// Is told of each change that an instance cannot take.
+type Refuse<'a> = &'a mut dyn FnMut(PrefabError);
 
 fn add_part<S: HasPrefabFiles>(
     world: &mut World<S>,
     holder: Entity,
     down: &str,
 ) -> Outcome<Entity> {
+    check_room(world, holder, world.find_type(Role::Component, down)?, Entity::DANGLING)?;
     let part = world.try_spawn(())?;
     world.link_by_name(holder, down, part).inspect_err(|_| _ = world.despawn(part))?;
     Ok(part)
@@ -149,9 +208,16 @@ impl<S: HasPrefabFiles> Change<S> {
         let [old, new] = [&self.old, &self.new]
             .map(|it| it.as_ref().map(|value| with_entities(value, entities)));
         match (before, old, new) {
-            (None, None, Some(new)) => world.insert_value(entity, component, new)?,
+            (None, None, Some(new)) => {
+                // A list that is inserted adds to the links of new parts, and drops none.
+                if !world.link_type(component).is_ok_and(|link| link.is_list) {
+                    check_relink(world, entity, component, Some(&new))?;
+                }
+                world.insert_value(entity, component, new)?
+            }
             (Some(current), Some(old), None) if current == old => {
-                _ = world.remove_value(entity, component)?
+                check_relink(world, entity, component, None)?;
+                world.remove_value(entity, component)?;
             }
             (Some(current), Some(old), Some(new)) => {
                 let mut value = current.clone();
@@ -164,6 +230,7 @@ impl<S: HasPrefabFiles> Change<S> {
                     );
                     return Err(PrefabError::new(Refused, message));
                 }
+                check_relink(world, entity, component, Some(&value))?;
                 match world.value(entity, component) {
                     Ok(_) => world.patch_value(entity, component, "", value)?,
                     Err(_) => world.insert_value(entity, component, value)?,
@@ -189,27 +256,30 @@ pub(crate) fn catch_up<S: HasPrefabFiles>(
         else {
             continue;
         };
-        let Some(old) = catalog.revisions.get(&instance.revision).filter(|it| !it.is_current)
+        let Some(old) = catalog.revisions.get(&instance.revision) else {
+            let message = "it was spawned from files or bound names that this world does not know";
+            skipped.push((root, PrefabError::new(Refused, message)));
+            continue;
+        };
+        let Some(&(revision, _)) = catalog.current.get(&old.name).filter(|_| !old.is_current)
         else {
             continue;
         };
-        let Some(&(revision, _)) = catalog.current.get(&old.name) else { continue };
         let plan = plans
             .entry(instance.revision)
             .or_insert_with(|| Plan::new(world, old, &catalog.revisions[&revision]));
         let had = Vec::from_iter([root].into_iter().chain(instance.parts.iter().copied()));
         let mut refuse = |error: PrefabError| skipped.push((root, error.in_prefab(&old.name)));
-        match plan.as_ref().filter(|plan| plan.old.len() == had.len()) {
-            None => {
-                refuse(PrefabError::new(Refused, "the game has despawned a `Prefab` entity of it"))
-            }
-            Some(_) if had.iter().any(|&part| world.is_unloaded(part)) => {
-                world.resource_mut::<Prefabs>().waiting.push(root)
-            }
-            Some(plan) => {
-                let parts = plan.apply(world, &had, &mut refuse);
+        let Some(plan) = plan.as_ref().filter(|plan| plan.old.len() == had.len()) else {
+            refuse(PrefabError::new(Refused, "the game has despawned a `Prefab` entity of it"));
+            continue;
+        };
+        match plan.find_intact(world, &had) {
+            Ok(was_intact) => {
+                let parts = plan.apply(world, &had, &was_intact, &mut refuse);
                 count += usize::from(world.insert(root, Instance { revision, parts }).is_ok());
             }
+            Err(unloaded) => world.resource_mut::<Prefabs>().waiting.push((root, unloaded)),
         }
     }
     count

@@ -35,6 +35,7 @@ struct Details {
     file: Option<String>,
     line: Option<usize>,
     prefab: Option<String>,
+    part: Option<String>,
     source: Option<Box<dyn Error + Send + Sync>>,
 }
 
@@ -50,9 +51,15 @@ pub(crate) struct Place<'a> {
     pub(crate) file: &'a str,
     pub(crate) line: usize,
     pub(crate) prefab: Option<&'a str>,
+    /// The innermost part.
+    pub(crate) part: Option<&'a str>,
 }
 
-impl Place<'_> {
+impl<'a> Place<'a> {
+    pub(crate) fn line(file: &'a str, line: usize) -> Self {
+        Self { file, line, prefab: None, part: None }
+    }
+
     pub(crate) fn error(self, kind: PrefabErrorKind, message: impl fmt::Display) -> PrefabError {
         PrefabError::new(kind, message).at(self)
     }
@@ -84,6 +91,7 @@ impl PrefabError {
             file: None,
             line: None,
             prefab: None,
+            part: None,
             source: None,
         }))
     }
@@ -96,6 +104,7 @@ impl PrefabError {
 
     pub(crate) fn at(mut self, place: Place<'_>) -> Self {
         (self.0.line, self.0.prefab) = (Some(place.line), place.prefab.map(Into::into));
+        self.0.part = place.part.map(Into::into);
         self.in_file(place.file)
     }
 
@@ -160,8 +169,10 @@ impl fmt::Display for PrefabError {
             (Some(file), None) => write!(f, "{file}: ")?,
             (None, _) => {}
         }
-        if let Some(prefab) = self.prefab() {
-            write!(f, "in `{prefab}`: ")?;
+        match (self.prefab(), &self.0.part) {
+            (Some(prefab), Some(part)) => write!(f, "in `{prefab}`, part `{part}`: ")?,
+            (Some(prefab), None) => write!(f, "in `{prefab}`: ")?,
+            (None, _) => {}
         }
         f.write_str(&self.0.message)
     }

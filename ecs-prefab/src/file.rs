@@ -5,12 +5,13 @@ use ron2::ast::{Document, parse_document};
 
 use crate::error::PrefabErrorKind::{OverLimit, Repeated, Syntax};
 use crate::error::{Outcome, Place, PrefabError, suggest};
+use crate::hints;
 use crate::syntax::{Name, Written};
 
 /// The syntax tree of a file takes up to a few hundred times its size.
 pub(crate) const MAX_FILE: usize = 2 << 20;
 
-const KEYS: [&str; 6] = ["base", "components", "remove", "parts", "remove_parts", "via"];
+pub(crate) const KEYS: [&str; 6] = ["base", "components", "remove", "parts", "remove_parts", "via"];
 
 /// A prefab or one of its parts.
 pub(crate) struct Entry<'a> {
@@ -28,12 +29,19 @@ pub(crate) fn too_large(file: impl std::fmt::Display) -> PrefabError {
     PrefabError::new(OverLimit, message).in_file(file)
 }
 
-pub(crate) fn parse<'a>(file: &str, text: &'a str) -> Outcome<Document<'a>> {
+/// The text without what depends on the editor that saved it, which would otherwise reach values that span lines.
+pub(crate) fn normalise(file: &str, text: &str) -> Outcome<String> {
     if text.len() > MAX_FILE {
         return Err(too_large(file));
     }
-    parse_document(text.trim_start_matches('\u{feff}')).map_err(|error| {
-        Place { file, line: error.span().start.line, prefab: None }.error(Syntax, error.kind())
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+pub(crate) fn parse<'a>(file: &str, text: &'a str) -> Outcome<Document<'a>> {
+    parse_document(text).map_err(|error| {
+        let (span, cause) = (error.span(), error.kind());
+        let message = format_args!("{cause}{}", hints::around(text, span.start_offset));
+        Place::line(file, span.start.line).error(Syntax, message)
     })
 }
 
@@ -49,12 +57,16 @@ pub(crate) fn check_unique<'a>(what: &str, names: impl IntoIterator<Item = Name<
 }
 
 pub(crate) fn prefabs<'a>(file: &'a str, document: &'a Document<'a>) -> Outcome<Vec<Entry<'a>>> {
-    let place = Place { file, line: 1, prefab: None };
+    let place = Place::line(file, 1);
     // An editor may leave a file empty for a moment, which must not delete its prefabs.
     let empty = || place.error(Syntax, "the file is empty: write `{}` if it has no prefabs");
     let expr = document.value.as_ref().ok_or_else(empty)?;
     let all = Written { expr, place }.entries(r#"prefabs by name, as in `{"goblin": (..)}`"#)?;
     let prefab = |(mut name, mut written): (Name<'a>, Written<'a>)| {
+        if name.text == "components" {
+            let message = r#"a prefab needs a name, as in `{"goblin": (components: {..})}`"#;
+            return Err(name.place.error(Syntax, message));
+        }
         (name.place.prefab, written.place.prefab) = (Some(name.text), Some(name.text));
         let entry = Entry::read(name, written)?;
         match entry.via {
@@ -102,7 +114,7 @@ impl<'a> Entry<'a> {
         Ok(entry)
     }
 
-    fn read_part((name, written): (Name<'a>, Written<'a>)) -> Outcome<Self> {
+    fn read_part((mut name, mut written): (Name<'a>, Written<'a>)) -> Outcome<Self> {
         let Name { text, place } = name;
         if ["", ".", ".."].contains(&text)
             || text.contains('/')
@@ -112,6 +124,7 @@ impl<'a> Entry<'a> {
             let rule = "a part's name has 1 to 64 bytes and no `/`, is not `.` or `..`, and does not start with `@`";
             return Err(place.error(Syntax, rule));
         }
+        (name.place.part, written.place.part) = (Some(text), Some(text));
         Self::read(name, written)
     }
 }

@@ -12,7 +12,7 @@ use hashbrown::HashMap;
 use crate::catalog::Instance;
 use crate::error::PrefabErrorKind::{Cycle, OverLimit, Refused, Unknown};
 use crate::error::{Outcome, Place, PrefabError, suggest};
-use crate::file::{Entry, check_unique};
+use crate::file::{Entry, KEYS, check_unique};
 use crate::syntax::{Name, Written};
 
 /// How many bases and parts may lie on one another.
@@ -160,7 +160,13 @@ impl<'a, 'w, S: Reflectable> Flattener<'a, 'w, S> {
 
     fn component(&self, name: Name<'a>) -> Outcome<TypeRef<S>> {
         let found = self.world.find_type(Role::Component, name.text);
-        found.map_err(|error| PrefabError::from(error).at(name.place))
+        found.map_err(|error| match KEYS.contains(&name.text) {
+            true => {
+                let message = format_args!("`{}` goes beside `components`, not inside", name.text);
+                name.place.error(Unknown, message)
+            }
+            false => PrefabError::from(error).at(name.place),
+        })
     }
 
     /// A component that instances and saves will have.
@@ -187,7 +193,11 @@ impl<'a, 'w, S: Reflectable> Flattener<'a, 'w, S> {
         depth: usize,
     ) -> Outcome {
         for &name in &entry.removed {
-            let component = self.component(name)?;
+            let component = self.component(name).map_err(|error| {
+                let message = format_args!("`{}` is a part: list it in `remove_parts`", name.text);
+                let is_part = node.parts.iter().any(|part| part.name.text == name.text);
+                if is_part { name.place.error(Unknown, message) } else { error }
+            })?;
             if node.components.remove(component.name()).is_none() {
                 let nearest = suggest(name.text, node.components.keys().copied());
                 return Err(name

@@ -34,9 +34,11 @@ mod catch_up;
 mod error;
 mod file;
 mod flatten;
+mod hints;
 mod links;
 mod load;
 mod merge;
+mod ownership;
 mod plugin;
 mod syntax;
 #[cfg(feature = "watch")]

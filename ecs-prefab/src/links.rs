@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ecs_core::reflect::{Reflectable, TypeRef};
 use ecs_core::{Entity, World};
+use ecs_relations::OnClone;
 use ecs_relations::reflect::{LinkType, ReflectLinks};
-use ecs_relations::{OnClone, OnDelete};
 
 use crate::blueprint::{Blueprint, position_of, stand_in};
 use crate::error::PrefabErrorKind::Refused;
 use crate::error::{Outcome, Place};
+use crate::ownership::is_owning;
 
 /// The links of one side: for each holder, its targets and where each is written.
 type Side<'a> = BTreeMap<Entity, BTreeMap<Entity, Place<'a>>>;
@@ -34,12 +35,37 @@ impl<'a, S: Reflectable> Sides<'a, S> {
 /// The component types that are links.
 pub(crate) type LinkTypes<S> = BTreeMap<&'static str, LinkType<S>>;
 
+/// Why a `Prefab` entity cannot have this link to `target`, which the game has bound.
+fn objection<S: Reflectable>(
+    world: &World<S>,
+    types: &LinkTypes<S>,
+    link: &LinkType<S>,
+    target: Entity,
+) -> Option<&'static str> {
+    let far = link.opposite.map(|far| &types[far.name()]);
+    Some(match far {
+        _ if is_owning(link) => "owns its target, so it cannot lead out of the prefab",
+        _ if link.on_clone != OnClone::Share => {
+            "is not `OnClone::Share`, so it cannot lead out of the prefab"
+        }
+        Some(far) if is_owning(far) || far.on_clone == OnClone::Deep => {
+            "would make the prefab itself a part of the bound entity: give it to the spawn instead"
+        }
+        Some(far) if !far.is_list || far.limit.is_some() => {
+            "has a limit at its far end, where the prefab itself would take a place: give it to the spawn instead"
+        }
+        _ if !world.is_alive(target) => "leads to an unloaded entity: reload its zone first",
+        _ => return None,
+    })
+}
+
+/// Returns the bound entities that the prefab links to.
 pub(crate) fn check<S: Reflectable>(
     world: &World<S>,
     types: &LinkTypes<S>,
     blueprint: &Blueprint<'_, S>,
-) -> Outcome {
-    let mut sides = Sides(BTreeMap::new());
+) -> Outcome<Vec<Entity>> {
+    let (mut sides, mut linked) = (Sides(BTreeMap::new()), BTreeSet::new());
     for (at, member) in blueprint.members.iter().enumerate() {
         if let Some((holder, down)) = member.holder {
             sides.add((down, &types[down.name()]), [stand_in(holder), stand_in(at)], member.place);
@@ -47,12 +73,11 @@ pub(crate) fn check<S: Reflectable>(
         for &(side, ref value, place) in &member.components {
             let Some(link) = types.get(side.name()) else { continue };
             for target in world.targets_in(side, value)? {
-                let is_owning = matches!(link.on_delete, OnDelete::Cascade | OnDelete::Despawn);
-                if position_of(target).is_none() && (is_owning || link.on_clone != OnClone::Share) {
-                    let why = if is_owning { "owns its target" } else { "is not `OnClone::Share`" };
-                    let message =
-                        format_args!("`{side}` {why}, so it cannot lead out of the prefab");
-                    return Err(place.error(Refused, message));
+                if position_of(target).is_none() {
+                    if let Some(why) = objection(world, types, link, target) {
+                        return Err(place.error(Refused, format_args!("`{side}` {why}")));
+                    }
+                    linked.insert(target);
                 }
                 sides.add((side, link), [stand_in(at), target], place);
             }
@@ -61,15 +86,11 @@ pub(crate) fn check<S: Reflectable>(
     for (side, holders) in sides.0.values() {
         let link = &types[side.name()];
         let most = if link.is_list { link.limit.unwrap_or(usize::MAX) } else { 1 };
-        for (&holder, targets) in holders {
-            let is_bound = position_of(holder).is_none() && most != usize::MAX;
-            let taken = if is_bound { world.links_by_name(holder, *side)?.len() } else { 0 };
-            if let Some(place) = targets.values().nth(most.saturating_sub(taken)) {
-                return Err(place.error(
-                    Refused,
-                    format_args!("one entity would have more than {most} `{side}`"),
-                ));
-            }
+        if let Some(place) = holders.values().find_map(|targets| targets.values().nth(most)) {
+            let message = format_args!(
+                "one entity would have more than {most} `{side}`, counting those of `via`"
+            );
+            return Err(place.error(Refused, message));
         }
         if let Some(place) = find_cycle(holders).filter(|_| link.is_acyclic && link.is_first) {
             return Err(
@@ -77,7 +98,7 @@ pub(crate) fn check<S: Reflectable>(
             );
         }
     }
-    Ok(())
+    Ok(linked.into_iter().collect())
 }
 
 /// Where a link of a cycle is written.

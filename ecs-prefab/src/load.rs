@@ -1,12 +1,13 @@
 //! Loading: all files are checked, and only then do the world's prefabs and instances change.
 
+use std::any::TypeId;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
 use ecs_core::ext::WorldExt;
 use ecs_core::prelude::*;
-use ecs_core::reflect::WorldReflect;
+use ecs_core::reflect::{TypeRef, WorldReflect};
 use ecs_relations::reflect::ReflectLinks;
 use hashbrown::HashSet;
 
@@ -14,7 +15,7 @@ use crate::blueprint::{Blueprint, Bound, with_entities};
 use crate::catalog::{HasPrefabFiles, Instance, Prefabs, Revision, Revisions, Template};
 use crate::catch_up::catch_up;
 use crate::error::PrefabErrorKind::Io;
-use crate::error::{Outcome, PrefabError};
+use crate::error::{Outcome, Place, PrefabError};
 use crate::flatten::Flattener;
 use crate::{file, links};
 
@@ -63,9 +64,13 @@ pub(crate) fn read_folder(folder: &Path) -> Outcome<Vec<(String, String)>> {
             {
                 return Err(file::too_large(path.display()));
             }
-            let not_text =
-                |_| PrefabError::new(Io, "save the file as UTF-8").in_file(path.display());
-            files.push((path.display().to_string(), String::from_utf8(bytes).map_err(not_text)?));
+            let name = path.display().to_string();
+            let text = String::from_utf8(bytes).map_err(|error| {
+                let good = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+                let line = good.split(|&byte| byte == b'\n').count();
+                Place::line(&name, line).error(Io, "save the file as UTF-8")
+            })?;
+            files.push((name, text));
         }
     }
     Ok(files)
@@ -75,20 +80,23 @@ pub(crate) fn load<S: HasPrefabFiles>(
     world: &mut World<S>,
     files: &[(&str, &str)],
 ) -> Outcome<Loaded> {
-    let documents =
-        files.iter().map(|(name, text)| file::parse(name, text)).collect::<Outcome<Vec<_>>>()?;
+    let texts = files.iter().map(|(name, text)| file::normalise(name, text));
+    let texts = texts.collect::<Outcome<Vec<_>>>()?;
+    let documents = files.iter().zip(&texts).map(|((name, _), text)| file::parse(name, text));
+    let documents = documents.collect::<Outcome<Vec<_>>>()?;
     let mut entries = Vec::new();
     for ((name, _), document) in files.iter().zip(&documents) {
         entries.extend(file::prefabs(name, document)?);
     }
-    let (mut revisions, current, blueprints) = {
+    let (mut revisions, current, mut blueprints) = {
         let (mut flattener, prefabs) =
             (Flattener::new(world, &entries)?, world.resource::<Prefabs>());
         let nodes = entries
             .iter()
             .map(|entry| flattener.prefab(entry.name, 0))
             .collect::<Outcome<Vec<_>>>()?;
-        let alive = |entity| world.is_alive(entity).then_some(entity);
+        let alive =
+            |entity| (world.is_alive(entity) || world.is_unloaded(entity)).then_some(entity);
         let bound: Bound<'_> =
             prefabs.bound.iter().map(|(name, entity)| (&name[..], alive(*entity))).collect();
         let link_types =
@@ -103,10 +111,10 @@ pub(crate) fn load<S: HasPrefabFiles>(
             };
             match revisions.get(&blueprint.revision).filter(is_whole) {
                 Some(known) if known.is_current => {}
-                Some(_) => blueprints.push((blueprint, false)),
+                Some(_) => blueprints.push((blueprint, None)),
                 None => {
-                    links::check(world, &link_types, &blueprint)?;
-                    blueprints.push((blueprint, true));
+                    let linked = links::check(world, &link_types, &blueprint)?;
+                    blueprints.push((blueprint, Some(linked)));
                 }
             }
         }
@@ -114,9 +122,13 @@ pub(crate) fn load<S: HasPrefabFiles>(
     };
 
     let (mut spawned, mut unneeded) = (Vec::new(), Vec::new());
-    for (blueprint, _) in blueprints.iter().filter(|&&(_, is_new)| is_new) {
-        let built = build(world, blueprint, &mut spawned);
-        let revision = built.inspect_err(|_| _ = world.despawn_each(spawned.iter().copied()))?;
+    for (blueprint, linked) in &mut blueprints {
+        let Some(linked) = linked.take() else { continue };
+        // As one call, so that hooks see the entities whole.
+        let built = world.batch(Cause::Spawn, |world| build(world, blueprint, &mut spawned));
+        let templates = built.inspect_err(|_| _ = world.despawn_each(spawned.iter().copied()))?;
+        let revision =
+            Revision { name: blueprint.name.text.into(), is_current: true, templates, linked };
         unneeded.extend(revisions.insert(blueprint.revision, revision));
     }
     let names: HashSet<&str> = entries.iter().map(|entry| entry.name.text).collect();
@@ -144,7 +156,7 @@ fn build<S: HasPrefabFiles>(
     world: &mut World<S>,
     blueprint: &Blueprint<'_, S>,
     spawned: &mut Vec<Entity>,
-) -> Outcome<Revision> {
+) -> Outcome<Vec<Template>> {
     let first = spawned.len();
     for member in &blueprint.members {
         spawned.push(
@@ -161,18 +173,28 @@ fn build<S: HasPrefabFiles>(
             let inserted = world.insert_value(entity, *component, with_entities(value, entities));
             inserted.map_err(|error| PrefabError::from(error).at(*place))?;
         }
+        let named = Vec::from_iter(member.components.iter().map(|it| it.0));
+        let is_required = |it: &TypeRef<S>| {
+            let is_data = it.is_cloned() && it.is_saved() && it.is_patchable();
+            is_data
+                && !named.contains(it)
+                && it.rust_type() != TypeId::of::<Prefab>()
+                && world.link_type(*it).is_err()
+        };
+        let required = world.types_of(entity).into_iter().filter(is_required);
+        let components = named.iter().copied().chain(required).map(|it| it.name().into()).collect();
         templates.push(Template {
             path: member.path.clone(),
             entity,
             holder: member.holder.map(|(holder, down)| (holder, down.name().into())),
-            components: member.components.iter().map(|it| it.0.name().into()).collect(),
+            components,
         });
     }
     world.insert(
         entities[0],
         Instance { revision: blueprint.revision, parts: entities[1..].to_vec() },
     )?;
-    Ok(Revision { name: blueprint.name.text.into(), is_current: true, templates })
+    Ok(templates)
 }
 
 /// Despawns the templates of `unneeded`, and of the old revisions that no instance has. An unloaded one may have any.

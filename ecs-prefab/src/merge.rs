@@ -10,8 +10,22 @@ fn is_field(key: &Value, name: &str) -> bool {
     matches!(key, Value::Text(text) if text == name)
 }
 
+/// As `overlay`, for a whole component, whose own name may be written before it.
+pub(crate) fn overlay_whole(component: impl ToString, base: Value, over: Value) -> Value {
+    match (&base, over) {
+        (Value::Newtype(_), Value::Variant(name, over))
+            if matches!(*over, Value::Newtype(_))
+                && component.to_string().ends_with(&*name)
+                && !matches!(base.at("0"), Ok(Value::Variant(own, _)) if *own == name) =>
+        {
+            Value::Variant(name, Box::new(overlay(base, *over)))
+        }
+        (_, over) => overlay(base, over),
+    }
+}
+
 /// Lays a value as it is written over one that its type has checked. Named fields merge, and all else is replaced.
-pub(crate) fn overlay(base: Value, over: Value) -> Value {
+fn overlay(base: Value, over: Value) -> Value {
     use Value::{Map, Newtype, Option, Struct, Text, Unit, Variant};
     let boxed = |base: Box<Value>, over| Box::new(overlay(*base, over));
     match (base, over) {
@@ -59,7 +73,7 @@ pub(crate) fn overlay(base: Value, over: Value) -> Value {
     }
 }
 
-/// Changes each part of `current` that is still as in `old` to what `new` has. A list is one part.
+/// Changes each part of `current` that is still as in `old` to what `new` has. A list or a set is one part.
 pub(crate) fn follow(current: &mut Value, old: &Value, new: &Value) {
     use Value::{Map, Newtype, Option, Struct, Tuple, Variant};
     match (current, old, new) {

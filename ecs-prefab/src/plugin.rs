@@ -35,12 +35,8 @@ fn retry_waiting<S: HasPrefabFiles>(prefabs: Res<Prefabs>, mut commands: Deferre
     if !prefabs.waiting.is_empty() {
         commands.try_queue("follow_prefab", |world| {
             let mut waiting = std::mem::take(&mut world.resource_mut::<Prefabs>().waiting);
-            let is_ready = |&mut root: &mut Entity| {
-                let mut parts =
-                    world.get::<Instance>(root).into_iter().flat_map(|instance| &instance.parts);
-                parts.all(|&part| !world.is_unloaded(part))
-            };
-            let ready = waiting.extract_if(.., is_ready).collect();
+            let ready = waiting.extract_if(.., |&mut (_, part)| !world.is_unloaded(part));
+            let ready = ready.map(|(root, _)| root).collect();
             world.resource_mut::<Prefabs>().waiting = waiting;
             follow(world, ready)
         });

@@ -1,10 +1,11 @@
 //! Reading RON's syntax tree, which unlike a deserialiser keeps lines and the names of variants.
 
 use ecs_core::reflect::Value;
+use hashbrown::HashSet;
 use ron2::ast::{Expr, StructBody, StructField, TupleElement, expr_to_value};
 use ron2::value::Number;
 
-use crate::error::PrefabErrorKind::{BadValue, Syntax};
+use crate::error::PrefabErrorKind::{BadValue, Repeated, Syntax};
 use crate::error::{Outcome, Place};
 
 /// A piece of a file.
@@ -123,7 +124,17 @@ impl<'a> Written<'a> {
                 Value::List(list.items.iter().map(|it| of(&it.expr)).collect::<Outcome<_>>()?)
             }
             Expr::Map(map) => {
-                let entries = map.entries.iter().map(|it| Ok((of(&it.key)?, of(&it.value)?)));
+                let mut seen = HashSet::new();
+                let entries = map.entries.iter().map(|it| {
+                    let key = of(&it.key)?;
+                    if !seen.insert(key.to_string()) {
+                        let place = self.part(&it.key).place;
+                        return Err(
+                            place.error(Repeated, format_args!("the key {key} is there twice"))
+                        );
+                    }
+                    Ok((key, of(&it.value)?))
+                });
                 Value::Map(entries.collect::<Outcome<_>>()?)
             }
             Expr::Error(it) => return Err(self.place.error(Syntax, it.error.kind())),
@@ -131,7 +142,12 @@ impl<'a> Written<'a> {
     }
 
     fn number(self) -> Outcome<Value> {
-        let read = expr_to_value(self.expr).map_err(|it| self.place.error(BadValue, it.kind()))?;
+        let read = expr_to_value(self.expr).map_err(|it| {
+            self.place.error(
+                BadValue,
+                format_args!("{}; write a number as in `0.5` or `1000`", it.kind()),
+            )
+        })?;
         Ok(match read {
             ron2::Value::Number(Number::I8(it)) => Value::Int(it.into()),
             ron2::Value::Number(Number::I16(it)) => Value::Int(it.into()),

@@ -24,7 +24,7 @@ const QUIET: Duration = Duration::from_millis(100);
 /// # world! { Game { include: [PrefabFiles] } }
 /// # let mut world = World::<Game>::builder().plugin(PrefabFiles, &mut Schedule::new()).build()?;
 ///
-/// let watcher = PrefabWatcher::new("prefabs")?;
+/// let mut watcher = PrefabWatcher::new("prefabs")?;
 /// world.load_prefab_folder("prefabs")?;
 /// loop {
 ///     if let Some(Err(error)) = watcher.poll(&mut world) {
@@ -38,7 +38,9 @@ pub struct PrefabWatcher {
     folder: PathBuf,
     /// When the last change was that no load has followed.
     changed: Arc<Mutex<Option<Instant>>>,
-    _watcher: RecommendedWatcher,
+    watcher: RecommendedWatcher,
+    /// Whether the folder was missing at the last look.
+    is_lost: bool,
 }
 
 impl PrefabWatcher {
@@ -58,15 +60,25 @@ impl PrefabWatcher {
             watcher.and_then(|mut it| it.watch(&folder, RecursiveMode::Recursive).map(|()| it));
         let failed =
             |error| PrefabError::caused(PrefabErrorKind::Io, error).in_file(folder.display());
-        Ok(Self { _watcher: watcher.map_err(failed)?, folder, changed })
+        Ok(Self { watcher: watcher.map_err(failed)?, folder, changed, is_lost: false })
     }
 
     /// [Loads](WorldPrefabs::load_prefab_folder) the folder if it has changed. Call it once a frame.
     pub fn poll<S: HasPrefabFiles>(
-        &self,
+        &mut self,
         world: &mut World<S>,
     ) -> Option<Result<Loaded, PrefabError>> {
         self.changed.lock().ok()?.take_if(|changed| changed.elapsed() >= QUIET)?;
+        // The change may have put another folder in its place, which the old watch does not see.
+        _ = self.watcher.unwatch(&self.folder);
+        let is_lost = self.watcher.watch(&self.folder, RecursiveMode::Recursive).is_err();
+        let was_lost = std::mem::replace(&mut self.is_lost, is_lost);
+        if is_lost {
+            *self.changed.lock().ok()? = Some(Instant::now());
+            if was_lost {
+                return None;
+            }
+        }
         Some(world.load_prefab_folder(&self.folder))
     }
 }

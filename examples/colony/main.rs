@@ -49,7 +49,7 @@ fn found_clans(world: &mut World<Colony>) -> Outcome {
 }
 
 /// A bad edit is shown, and the game goes on as it was.
-fn follow_edits(watcher: &PrefabWatcher, world: &mut World<Colony>) {
+fn follow_edits(watcher: &mut PrefabWatcher, world: &mut World<Colony>) {
     let line = match watcher.poll(world) {
         Some(Ok(loaded)) if !loaded.changed.is_empty() => {
             format!(
@@ -94,14 +94,14 @@ fn play(seed: u64, years: u32, (prefabs, watches): (&Path, bool), out: &mut dyn 
             news.send(News("Winter comes.".into()))
         })
         .build()?;
-    let watcher = watches.then(|| PrefabWatcher::new(prefabs)).transpose()?;
+    let mut watcher = watches.then(|| PrefabWatcher::new(prefabs)).transpose()?;
     world.load_prefab_folder(prefabs)?;
     found_clans(&mut world)?;
 
     // The extra day takes stock of the last year.
     for day in 0..=u64::from(years) * 2 * u64::from(DAYS_PER_SEASON) {
         schedule.run(&mut world).into_result()?;
-        if let Some(watcher) = &watcher {
+        if let Some(watcher) = &mut watcher {
             out.flush()?;
             std::thread::sleep(WATCHED_DAY);
             follow_edits(watcher, &mut world);

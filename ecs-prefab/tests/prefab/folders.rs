@@ -18,7 +18,7 @@ fn a_folder_gives_its_ron_files_but_not_what_editors_leave() {
 
     fs::write(path("wide.ron"), b"\xff\xfe{\0}\0").unwrap();
     let error = world.load_prefab_folder(folder.path()).unwrap_err().to_string();
-    assert!(error.ends_with("wide.ron: save the file as UTF-8"), "{error}");
+    assert!(error.ends_with("wide.ron:1: save the file as UTF-8"), "{error}");
     let error = world.load_prefab_folder(path("missing")).unwrap_err();
     assert!(
         error.kind() == PrefabErrorKind::Io && error.to_string().contains("missing"),
@@ -29,17 +29,32 @@ fn a_folder_gives_its_ron_files_but_not_what_editors_leave() {
 }
 
 #[test]
-fn a_watcher_loads_a_file_that_is_saved_by_renaming() {
-    let (folder, mut world) = (tempfile::tempdir().unwrap(), world_with(UNITS));
-    let goblin = world.spawn_prefab("goblin", ()).unwrap();
-    let watcher = PrefabWatcher::new(folder.path()).unwrap();
+fn a_watcher_follows_a_file_that_is_saved_by_renaming_and_a_folder_that_is_replaced() {
+    let (outer, mut world) = (tempfile::tempdir().unwrap(), world_with(UNITS));
+    let (folder, goblin) =
+        (outer.path().join("prefabs"), world.spawn_prefab("goblin", ()).unwrap());
+    fs::create_dir(&folder).unwrap();
+    let mut watcher = PrefabWatcher::new(&folder).unwrap();
     assert!(watcher.poll(&mut world).is_none());
-    fs::write(folder.path().join(".new"), edited(&[["(2.0)", "3"]])).unwrap();
-    fs::rename(folder.path().join(".new"), folder.path().join("units.ron")).unwrap();
-    let has_followed = (0..3000).any(|_| {
-        std::thread::sleep(Duration::from_millis(10));
-        watcher.poll(&mut world);
-        world.get(goblin) == Some(&Speed(3.0))
-    });
-    assert!(has_followed);
+    let save = |speed: &str| {
+        fs::write(folder.join(".new"), edited(&[["(2.0)", speed]])).unwrap();
+        fs::rename(folder.join(".new"), folder.join("units.ron")).unwrap();
+    };
+    // `None` waits for an error.
+    let mut reaches = |speed: Option<f32>| {
+        (0..3000).any(|_| {
+            std::thread::sleep(Duration::from_millis(10));
+            let is_refused = watcher.poll(&mut world).is_some_and(|loaded| loaded.is_err());
+            speed.map_or(is_refused, |speed| world.get(goblin) == Some(&Speed(speed)))
+        })
+    };
+    save("3");
+    assert!(reaches(Some(3.0)));
+    fs::remove_dir_all(&folder).unwrap();
+    assert!(reaches(None));
+    fs::create_dir(&folder).unwrap();
+    save("4");
+    assert!(reaches(Some(4.0)));
+    save("5");
+    assert!(reaches(Some(5.0)));
 }

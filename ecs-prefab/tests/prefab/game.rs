@@ -1,6 +1,6 @@
 //! A world with units, and a file for it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 pub(crate) use ecs_prefab::*;
 pub(crate) use ecs_relations::prelude::v2::*;
@@ -49,9 +49,30 @@ pub(crate) struct Route {
 #[derive(Component, Clone, Serialize, Deserialize)]
 #[component(transient)]
 pub(crate) struct Sprite;
+#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Mood(pub(crate) Temper);
+#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Unordered {
+    pub(crate) tags: HashSet<String>,
+    pub(crate) odds: HashMap<String, u8>,
+    pub(crate) guns: BTreeSet<Entity>,
+}
 
 #[derive(EntityLink, Clone, Serialize, Deserialize)]
-pub(crate) struct CarriedBy(Entity);
+pub(crate) struct HeldBy(pub(crate) Entity);
+#[derive(EntityLink, Clone, Serialize, Deserialize)]
+pub(crate) struct Holds(Entity);
+#[derive(EntityLink, Clone, Serialize, Deserialize)]
+pub(crate) struct CoreOf(Entity);
+#[derive(EntityLink, Clone, Serialize, Deserialize)]
+pub(crate) struct Core(Entity);
+#[derive(EntityLink, Clone, Serialize, Deserialize)]
+pub(crate) struct Squad(Entity);
+#[derive(EntityLinks, Clone, Serialize, Deserialize)]
+pub(crate) struct Squaddies(Links);
+#[derive(EntityLink, Clone, Serialize, Deserialize)]
+pub(crate) struct CarriedBy(pub(crate) Entity);
 #[derive(EntityLinks, Clone, Serialize, Deserialize)]
 pub(crate) struct Carries(Links);
 #[derive(EntityLink, Clone, Serialize, Deserialize)]
@@ -61,7 +82,10 @@ pub(crate) struct Members(Links);
 
 world! {
     pub(crate) Game {
-        components: [Health, Weapon, Speed, Walker, Sleepy, Aims, Mind, Route, Sprite, CarriedBy, Carries, Faction, Members],
+        components: [
+            Health, Weapon, Speed, Walker, Sleepy, Aims, Mind, Route, Sprite, Mood, Unordered,
+            CarriedBy, Carries, Faction, Members, HeldBy, Holds, CoreOf, Core, Squad, Squaddies,
+        ],
         include: [PrefabFiles],
     }
 }
@@ -82,13 +106,19 @@ pub(crate) const UNITS: &str = r#"{
     ),
 }"#;
 
-pub(crate) fn new_game() -> (World<Game>, Schedule<Game>) {
-    let mut schedule = Schedule::new();
-    let builder = World::builder()
+pub(crate) fn builder(schedule: &mut Schedule<Game>) -> WorldBuilder<Game> {
+    World::builder()
         .relation(OneToMany::<CarriedBy, Carries>::new().right(OnDelete::Cascade).limit(120))
         .relation(OneToMany::<Faction, Members>::new())
-        .plugin(PrefabFiles, &mut schedule);
-    (builder.build().unwrap(), schedule)
+        .relation(OneToOne::<HeldBy, Holds>::new().right(OnDelete::Despawn))
+        .relation(OneToOne::<CoreOf, Core>::new().left(OnDelete::Cascade).right(OnDelete::Cascade))
+        .relation(OneToMany::<Squad, Squaddies>::new().limit(3))
+        .plugin(PrefabFiles, schedule)
+}
+
+pub(crate) fn new_game() -> (World<Game>, Schedule<Game>) {
+    let mut schedule = Schedule::new();
+    (builder(&mut schedule).build().unwrap(), schedule)
 }
 
 pub(crate) fn load(world: &mut World<Game>, text: &str) -> Result<Loaded, PrefabError> {

@@ -4,5 +4,6 @@ mod folders;
 mod game;
 mod limits;
 mod mistakes;
+mod ownership;
 mod reloading;
 mod spawning;

@@ -194,3 +194,90 @@ fn an_unloaded_instance_or_part_catches_up_on_its_return() {
     load(&mut world, &edited(&STRONGER)).unwrap();
     assert_eq!(templates(&world), templates(&world_with(UNITS)));
 }
+
+#[test]
+fn sets_and_maps_follow_whatever_order_they_are_in() {
+    let file = |more: &str, guns: &str, speed| {
+        let words = Vec::from_iter(('a'..'p').map(|word| format!(r#""{word}""#)));
+        let (tags, odds) = (words.join(","), words.join(": 1,"));
+        let value = format!("(tags: [{tags}{more}], odds: {{{odds}: 1}}, guns: [{guns}])");
+        let parts =
+            r#"{"x": (via: "CarriedBy", components: {"Speed": 1}), "y": (via: "CarriedBy")}"#;
+        format!(
+            r#"{{"a": (components: {{"Speed": {speed}, "Unordered": {value}}}, parts: {parts})}}"#
+        )
+    };
+    let mut world = new_game().0;
+    // So that the ids of an instance's parts sort the other way round.
+    let holder = world.spawn(());
+    world.spawn(CarriedBy(holder));
+    load(&mut world, &file("", r#""x", "y""#, 1)).unwrap();
+    let unit = world.spawn_prefab("a", ()).unwrap();
+    load(&mut world, &file("", r#""x", "y""#, 2)).unwrap();
+    load(&mut world, &file(r#","z""#, r#""x""#, 2)).unwrap();
+    let Unordered { tags, guns, .. } = world.get(unit).unwrap();
+    assert_eq!((tags.len(), guns.len()), (16, 1));
+    load(&mut world, r#"{"a": ()}"#).unwrap();
+    assert!(!world.has::<Unordered>(unit));
+}
+
+#[test]
+fn a_component_goes_with_the_one_that_required_it() {
+    let mut world = world_with(r#"{"a": (components: {"Walker": ()})}"#);
+    let [plain, quick] = [(); 2].map(|()| world.spawn_prefab("a", ()).unwrap());
+    world.insert(quick, Speed(9.0)).unwrap();
+    load(&mut world, r#"{"a": ()}"#).unwrap();
+    assert_eq!([plain, quick].map(|it| world.has::<Speed>(it)), [false, true]);
+}
+
+#[test]
+fn hooks_see_a_prefab_and_a_new_part_whole() {
+    let (sender, seen) = std::sync::mpsc::channel();
+    let hook = move |hook: &mut Hook<Game>, _: &Sleepy| {
+        sender.send((hook.cause(), hook.world().has::<Speed>(hook.entity()))).unwrap();
+    };
+    let mut world = builder(&mut Schedule::new()).on_insert(hook).build().unwrap();
+    load(&mut world, r#"{"a": ()}"#).unwrap();
+    world.spawn_prefab("a", ()).unwrap();
+    let part = r#"(via: "CarriedBy", components: {"Sleepy": (), "Speed": 1})"#;
+    load(&mut world, &format!(r#"{{"a": (parts: {{"x": {part}}})}}"#)).unwrap();
+    assert_eq!(Vec::from_iter(seen.try_iter()), [(Cause::Spawn, true); 2]);
+}
+
+#[test]
+fn an_instance_of_files_that_the_world_has_never_had_is_reported() {
+    let ((mut other, [archer]), mut world) = (archers(), world_with(&edited(&STRONGER)));
+    let moved = other.move_entities([archer], &mut world).unwrap().get(archer).unwrap();
+    let loaded = load(&mut world, &edited(&STRONGER)).unwrap();
+    assert!(matches!(&loaded.skipped[..], [(root, _)] if *root == moved));
+}
+
+#[test]
+fn an_unloaded_bound_entity_holds_up_only_what_would_link_to_it() {
+    let file = |speed| {
+        format!(r#"{{"a": (components: {{"Faction": "@reds", "Speed": {speed}}}), "b": ()}}"#)
+    };
+    let mut world = new_game().0;
+    let reds = world.spawn(());
+    world.resource_mut::<Prefabs>().bind("reds", reds);
+    load(&mut world, &file(1)).unwrap();
+    let zone = world.unload_to_vec([reds], Format::Binary).unwrap().1;
+    load(&mut world, &file(1)).unwrap();
+    world.spawn_prefab("b", ()).unwrap();
+    for error in [world.spawn_prefab("a", ()).unwrap_err(), refusal(&mut world, &file(2))] {
+        assert!(error.to_string().ends_with("reload its zone first"), "{error}");
+    }
+    world.reload(&zone).unwrap();
+    let unit = world.spawn_prefab("a", ()).unwrap();
+    assert_eq!(world.link::<Faction>(unit), Some(reds));
+}
+
+#[test]
+fn a_part_that_was_given_away_and_unloaded_holds_nothing_up() {
+    let (mut world, [archer]) = archers();
+    let (bow, chest) = (part(&world, archer, "bow").unwrap(), world.spawn(()));
+    world.set_link::<CarriedBy>(bow, chest).unwrap();
+    world.unload_to_vec([chest], Format::Binary).unwrap();
+    load(&mut world, &edited(&STRONGER)).unwrap();
+    assert_eq!(world.get::<Health>(archer).unwrap().max, 8);
+}

@@ -104,3 +104,34 @@ fn a_command_spawns_by_name_and_an_unknown_name_is_reported() {
     let report = world.take_report().into_result().unwrap_err().to_string();
     assert!(report.contains("there is no prefab `gobiln`; the nearest is `goblin`"), "{report}");
 }
+
+#[test]
+fn a_newtype_s_own_name_makes_no_difference_to_an_override() {
+    let mut world = world_with(
+        r#"{
+            "a": (components: {"Mood": Mood(Wary(range: 1, patience: 7))}),
+            "b": (base: "a", components: {"Mood": Mood(Wary(range: 2))}),
+        }"#,
+    );
+    let unit = world.spawn_prefab("b", ()).unwrap();
+    assert_eq!(world.get(unit), Some(&Mood(Temper::Wary { range: 2, patience: 7 })));
+}
+
+#[test]
+fn line_endings_do_not_reach_a_text_that_spans_lines() {
+    for ending in ["\r\n", "\r"] {
+        let file = "// Note\n{\"a\": (components: {\"Unordered\": (tags: [\"two\nlines\"])})}";
+        let mut world = world_with(&file.replace('\n', ending));
+        let unit = world.spawn_prefab("a", ()).unwrap();
+        assert!(world.get::<Unordered>(unit).unwrap().tags.contains("two\nlines"));
+    }
+}
+
+#[test]
+fn a_spawn_after_a_clear_says_to_load_again() {
+    let mut world = world_with(UNITS);
+    world.clear();
+    assert!(
+        world.spawn_prefab("bow", ()).unwrap_err().to_string().ends_with("load the files again")
+    );
+}
