@@ -48,7 +48,8 @@ fn latency_and_a_narrow_link_only_make_it_take_longer() {
     };
     let perfect = settling_ticks(&[]);
     assert!(settling_ticks(&["--latency", "200"]) >= perfect + 9);
-    assert!(settling_ticks(&["--bandwidth", "20"]) > perfect);
+    // These clients need about 13 kB a second.
+    assert!(settling_ticks(&["--bandwidth", "6"]) > perfect + 30);
 }
 
 #[test]
