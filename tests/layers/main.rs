@@ -28,7 +28,7 @@ const CORE: Layers = Layers {
 };
 
 const RELATIONS: Layers = Layers {
-    order: "sealed link error rules hooks read upkeep order reflect registry kinds builder dot calls \
+    order: "sealed link error rules read hooks upkeep order reflect registry kinds builder dot calls \
             edits tree propagate walk query params commands ext",
     // Reading a link needs the state of its owner, which is where upkeep lives.
     exceptions: &[("read", "upkeep")],
