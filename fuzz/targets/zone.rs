@@ -8,4 +8,6 @@ mod forged;
 #[path = "../../ecs-relations/tests/saves/game.rs"]
 mod game;
 
-libfuzzer_sys::fuzz_target!(|file: &[u8]| _ = forged::try_zone(file));
+libfuzzer_sys::fuzz_target!(|file: &[u8]| {
+    forged::try_zone(file);
+});
