@@ -5,8 +5,8 @@ use ron2::ast::{Document, parse_document};
 
 use crate::error::PrefabErrorKind::{OverLimit, Repeated, Syntax};
 use crate::error::{Outcome, Place, PrefabError, suggest};
-use crate::hints;
 use crate::syntax::{Name, Written};
+use crate::{grammar, hints};
 
 /// The syntax tree of a file takes up to a few hundred times its size.
 pub(crate) const MAX_FILE: usize = 2 << 20;
@@ -38,10 +38,11 @@ pub(crate) fn normalise(file: &str, text: &str) -> Outcome<String> {
 }
 
 pub(crate) fn parse<'a>(file: &str, text: &'a str) -> Outcome<Document<'a>> {
-    parse_document(text).map_err(|error| {
-        let (span, cause) = (error.span(), error.kind());
-        let message = format_args!("{cause}{}", hints::around(text, span.start_offset));
-        Place::line(file, span.start.line).error(Syntax, message)
+    let parse =
+        || parse_document(text).map_err(|it| (it.kind().to_string(), it.span().start_offset));
+    grammar::check(text).and_then(|()| parse()).map_err(|(cause, at)| {
+        let line = text.as_bytes()[..at.min(text.len())].split(|&byte| byte == b'\n').count();
+        Place::line(file, line).error(Syntax, format_args!("{cause}{}", hints::around(text, at)))
     })
 }
 

@@ -1,4 +1,4 @@
-//! The likely fix for text that is not RON. The parser says what it expected, which is seldom what a person should do.
+//! The likely fix for text that is not RON. A parser says what it expected, which is seldom what a person should do.
 
 /// How much of a line is quoted on each side of a fault.
 const CONTEXT: usize = 20;
@@ -33,9 +33,6 @@ fn fix(before: &str, after: &str) -> Option<&'static str> {
         }
         Some('.' | '%') => "write a number as in `0.5` or `1000`",
         Some('0'..='9') if follows_number => "write a number as in `0.5` or `1000`",
-        Some(':') if before.ends_with('"') => {
-            "look for a bracket or quote that is missing before it"
-        }
-        _ => "look for a comma, bracket or quote that is missing here or earlier",
+        _ => return None,
     })
 }

@@ -34,6 +34,7 @@ mod catch_up;
 mod error;
 mod file;
 mod flatten;
+mod grammar;
 mod hints;
 mod links;
 mod load;

@@ -30,8 +30,11 @@ fn nesting_is_limited_in_whichever_order_prefabs_are_written() {
     for text in [chain(33), reversed(33), reversed(20_000), file(40, |at| parts(1, at - 1))] {
         assert_over(&text, "nested more than 32 deep");
     }
-    let brackets = format!(r#"{{"a": (components: {{"Speed": {}"#, "(".repeat(100_000));
-    assert_eq!(refusal(&mut new_game().0, &brackets).kind(), PrefabErrorKind::Syntax);
+    // The last two would nest only in a parser that goes on after an error.
+    for piece in ["(", "[", "{", "Some(", "[)", "{a:},[[]],"] {
+        let brackets = format!(r#"{{"a": (components: {{"Speed": [{}"#, piece.repeat(100_000));
+        assert_eq!(refusal(&mut new_game().0, &brackets).kind(), PrefabErrorKind::Syntax);
+    }
 }
 
 #[test]

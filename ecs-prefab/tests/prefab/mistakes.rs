@@ -11,7 +11,7 @@ fn each_mistake_is_named_with_its_line_its_prefab_and_the_likely_fix() {
     world.spawn_prefab("archer", ()).unwrap();
     let speed = r#""Speed": (2.0)"#;
     for (old, new, kind, line, message) in [
-        ("(max: 7), ", "(max: 7) ", Syntax, 9, "units.ron:9: "),
+        ("(max: 7), ", "(max: 7) ", Syntax, 9, "a comma, or `}` for the `{` of line 9"),
         (
             "max: 7",
             "\nmx: 7",
