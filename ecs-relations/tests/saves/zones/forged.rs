@@ -18,6 +18,8 @@ pub(crate) fn try_zone(file: &[u8]) -> bool {
         return false;
     }
     world.check_relations().unwrap();
+    // A zone keeps even an id that never lived, which only a forgery has. A load makes that dangle.
+    world.load_from_slice(&world.save_to_vec(FORMATS[0]).unwrap()).unwrap();
     for format in FORMATS {
         let mut copy = new_world();
         copy.load_from_slice(&world.save_to_vec(format).unwrap()).unwrap();
