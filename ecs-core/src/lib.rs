@@ -25,6 +25,8 @@
 //! - `parallel` (default): parallel loops and schedules, on rayon.
 //! - `serde`: saves and checksums.
 //! - `zones`: unloading parts of a world, and bringing them back.
+//! - `reflect`: reading and writing types by name.
+//! - `inspect`: a journal, the times of systems, and why an entity does not match.
 //! - `tracing`: a span named `system` around each run of a system, with its `name` as a field.
 
 #![no_std]
@@ -51,6 +53,9 @@ mod error;
 mod event;
 #[forbid(unsafe_code)]
 pub mod index;
+#[cfg(feature = "inspect")]
+#[forbid(unsafe_code)]
+pub mod inspect;
 #[forbid(unsafe_code)]
 mod list;
 #[forbid(unsafe_code)]

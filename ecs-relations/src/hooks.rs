@@ -67,8 +67,20 @@ pub(crate) fn call<S: Schema, T: Link, const WHEN: bool>(hook: &mut Hook<'_, S>,
     }
 }
 
-/// Queues those hooks, to run once all of the running call's links have changed.
+/// Tells the journal of a link that is made or deleted, and queues its hooks.
 #[inline(never)]
+pub(crate) fn announce<S: Stores<T>, T: Link, const WHEN: bool>(
+    edit: &mut Edit<'_, S>,
+    holder: Entity,
+    target: Entity,
+    cause: Cause,
+) {
+    edit.__note_link::<T>((holder, target), WHEN, cause);
+    queue::<S, T, WHEN>(edit, holder, target, cause);
+}
+
+/// Queues those hooks, to run once all of the running call's links have changed.
+#[inline]
 pub(crate) fn queue<S: Schema, T: Link, const WHEN: bool>(
     edit: &mut Edit<'_, S>,
     holder: Entity,

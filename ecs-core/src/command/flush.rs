@@ -54,7 +54,7 @@ impl<S: Schema> Pending<S> {
     pub(crate) fn flush(&mut self, world: &mut World<S>) {
         if !self.queued.is_empty() {
             for (system, buffer) in &mut self.queued {
-                buffer.apply(world, system);
+                world.as_system(system, |world| buffer.apply(world, system));
             }
             self.spare.extend(self.queued.drain(..).rev().map(|(_, buffer)| buffer));
         }

@@ -27,6 +27,12 @@ pub(crate) struct Window {
 }
 
 impl Window {
+    /// How many of the items a reader at `cursor` has yet to read.
+    #[inline]
+    pub(crate) fn unread(&self, cursor: u64) -> u64 {
+        self.end.saturating_sub(cursor.max(self.first))
+    }
+
     #[inline]
     pub(crate) fn has_unobserved(&self) -> bool {
         self.unobserved < self.end

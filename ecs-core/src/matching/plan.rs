@@ -93,7 +93,7 @@ impl Plan<usize> {
     }
 
     /// `tests` is what a per-entity test counts as: whichever lets the whole query match.
-    fn evaluate(&self, tables: &AnyTables, page: usize, tests: u64) -> (u64, Revealed) {
+    pub(super) fn evaluate(&self, tables: &AnyTables, page: usize, tests: u64) -> (u64, Revealed) {
         let word = |index: usize| tables.columns()[index].presence().word(page);
         let asking =
             |index: usize, slots| (slots, Revealed::by(tables.columns()[index].type_id, slots));

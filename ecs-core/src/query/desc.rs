@@ -70,12 +70,17 @@ impl QueryDesc {
         &self,
         tables: &'w AnyTables,
     ) -> Result<impl Iterator<Item = Entity> + use<'w>, WorldError> {
+        let plan = self.plan_for(tables)?;
+        let pages = tables.entities.alive.pages();
+        Ok(pages.flat_map(move |page| tables.entities.ids_in(page, plan.slots_in(tables, page))))
+    }
+
+    pub(crate) fn plan_for(&self, tables: &AnyTables) -> Result<Plan<usize>, WorldError> {
         let index =
             |&Type(id, name): &Type| tables.index_of(id).ok_or(WorldError::UnknownComponent(name));
         let mut plan = self.clone().into_plan().rename(&index)?;
         plan.apply_write_groups(tables);
-        let pages = tables.entities.alive.pages();
-        Ok(pages.flat_map(move |page| tables.entities.ids_in(page, plan.slots_in(tables, page))))
+        Ok(plan)
     }
 
     fn and(mut self, part: Plan<Type>) -> Self {

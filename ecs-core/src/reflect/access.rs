@@ -10,6 +10,7 @@ use crate::component::{
 };
 use crate::entity::Entity;
 use crate::error::WorldError;
+use crate::raw::tables::{Resources, Tables};
 use crate::registry::{Resolved, Schema, Stores, StoresResource, TypeFacets, WorldFacets};
 use crate::world::World;
 
@@ -26,7 +27,7 @@ pub struct Accessor<S: Schema> {
     pub(super) is_tracked: bool,
     pub(super) is_packed: bool,
     pub(super) skips_fields: bool,
-    pub(super) get: for<'w> fn(&'w World<S>, Entity) -> Option<&'w dyn Any>,
+    pub(super) get: for<'w> fn(&'w Tables<S>, &'w Resources<S>, Entity) -> Option<&'w dyn Any>,
     pub(super) insert: Write<S>,
     pub(super) overwrite: Write<S>,
     pub(super) remove: fn(&mut World<S>, Entity) -> bool,
@@ -43,7 +44,7 @@ impl<S: Schema> Accessor<S> {
             is_tracked: false,
             is_packed: false,
             skips_fields: T::__SKIPS_FIELDS,
-            get: |_, _| None,
+            get: |_, _, _| None,
             insert: |_, _, _| Ok(()),
             overwrite: |_, _, _| Ok(()),
             remove: |_, _| false,
@@ -58,7 +59,7 @@ impl<S: Stores<T>, T: Component, Cloned, Saved> TypeFacets<S, Accessor<S>>
         accessors.push(Accessor {
             is_tracked: T::Tracking::ON,
             is_packed: T::PACKED,
-            get: |world, entity| Some(world.get::<T>(entity)?),
+            get: |tables, _, entity| Some(tables.get::<T>(entity)?),
             insert: |world, entity, value| world.insert(entity, own::<T>(value)),
             overwrite: |world, entity, value| T::Owner::overwrite(world, entity, own(value)),
             remove: |world, entity| world.remove::<T>(entity).is_some(),
@@ -77,7 +78,7 @@ impl<S: StoresResource<T>, T: Resource, Cloned, Saved> TypeFacets<S, Accessor<S>
         };
         accessors.push(Accessor {
             is_tracked: T::__Tracking::ON,
-            get: |world, _| Some(world.resource::<T>()),
+            get: |_, resources, _| resources.has(S::INDEX).then(|| resources.get::<T>() as _),
             insert: write,
             overwrite: write,
             ..Accessor::inert::<AsResource, T>()

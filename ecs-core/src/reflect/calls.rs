@@ -8,10 +8,12 @@ use super::access::{Reflectable, Write};
 use super::error::{Outcome, ReflectError, ReflectErrorKind};
 use super::from_value::Resolve;
 use super::probed::Probed;
+use super::to_value::debug_text;
 use super::types::{TypeKey, TypeRef};
 use super::value::Value;
 use crate::entity::Entity;
 use crate::query::QueryDesc;
+use crate::raw::tables::{Resources, Tables};
 use crate::registry::Role;
 use crate::world::{IsWorld, World};
 
@@ -87,21 +89,36 @@ impl<S: Reflectable> TypeRef<S> {
         call(self).map_err(|error| error.in_type(self.name()))
     }
 
+    pub(crate) fn stored_in<'w>(
+        self,
+        tables: &'w Tables<S>,
+        resources: &'w Resources<S>,
+        entity: Entity,
+    ) -> Option<&'w dyn Any> {
+        (self.accessor().get)(tables, resources, entity)
+    }
+
     fn stored(self, world: &World<S>, entity: Entity) -> Outcome<&dyn Any> {
-        (self.accessor().get)(world, entity).ok_or_else(|| match world.is_alive(entity) {
-            true => ReflectError::__new(
-                ReflectErrorKind::Missing,
-                format_args!("entity {entity} has none"),
-            ),
-            false => world.absence(entity).into(),
+        self.stored_in(&world.tables, &world.resources, entity).ok_or_else(|| {
+            match world.is_alive(entity) {
+                true => ReflectError::__new(
+                    ReflectErrorKind::Missing,
+                    format_args!("entity {entity} has none"),
+                ),
+                false => world.absence(entity).into(),
+            }
         })
     }
 
     fn read(self, world: &World<S>, entity: Entity) -> Outcome<Value> {
-        let stored = self.stored(world, entity)?;
+        self.to_value(self.stored(world, entity)?, usize::MAX)
+    }
+
+    /// A value of at most about `parts` fields and items.
+    pub(crate) fn to_value(self, stored: &dyn Any, parts: usize) -> Outcome<Value> {
         match self.probed() {
-            Probed(Some(to_value), ..) => to_value(stored),
-            Probed(.., Some(to_text)) => Ok(Value::Opaque(to_text(stored))),
+            Probed(Some(to_value), ..) => to_value(stored, parts),
+            Probed(.., Some(as_debug)) => Ok(debug_text(as_debug(stored), parts)),
             _ => Ok(Value::Opaque(self.name().into())),
         }
     }
@@ -136,7 +153,7 @@ impl<S: Reflectable> TypeRef<S> {
     ) -> Result<Value, ReflectError> {
         self.naming(|it| {
             let made = it.make(value, Some(resolve))?;
-            it.probed().0.ok_or_else(|| unsupported("it is not `Serialize`"))?(&*made)
+            it.probed().0.ok_or_else(|| unsupported("it is not `Serialize`"))?(&*made, usize::MAX)
         })
     }
 
@@ -169,7 +186,9 @@ impl<S: Reflectable> WorldReflect<S> for World<S> {
 
     fn types_of(&self, entity: Entity) -> Vec<TypeRef<S>> {
         let components = TypeRef::all().filter(|it| it.role() == Role::Component);
-        components.filter(|it| (it.accessor().get)(self, entity).is_some()).collect()
+        components
+            .filter(|it| it.stored_in(&self.tables, &self.resources, entity).is_some())
+            .collect()
     }
 
     fn value(&self, entity: Entity, name: impl TypeKey<S>) -> Outcome<Value> {

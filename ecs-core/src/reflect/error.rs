@@ -33,6 +33,7 @@ struct Details {
     type_name: Option<String>,
     path: String,
     source: Option<WorldError>,
+    is_cut: bool,
 }
 
 /// Why a call by name failed. The call changed nothing.
@@ -55,7 +56,26 @@ impl ReflectError {
     #[doc(hidden)]
     pub fn __new(kind: ReflectErrorKind, message: impl fmt::Display) -> Self {
         let (message, path) = (message.to_string(), String::new());
-        Self(Box::new(Details { kind, message, type_name: None, path, source: None }))
+        Self(Box::new(Details {
+            kind,
+            message,
+            type_name: None,
+            path,
+            source: None,
+            is_cut: false,
+        }))
+    }
+
+    /// Ends the writing of a part that is too large for a preview. `note` is to stand in its place.
+    pub(super) fn cut(note: impl fmt::Display) -> Self {
+        let mut error = Self::__new(ReflectErrorKind::Unsupported, note);
+        error.0.is_cut = true;
+        error
+    }
+
+    /// The note of an error from `cut`.
+    pub(super) fn into_note(self) -> Outcome<String> {
+        if self.0.is_cut { Ok(self.0.message) } else { Err(self) }
     }
 
     /// Puts `step` before the path so far, as the error passes out of a value.

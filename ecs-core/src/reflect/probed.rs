@@ -1,8 +1,6 @@
 //! What `world!` finds out about each type's serde traits, which no bound could make optional.
 
 use alloc::boxed::Box;
-use alloc::format;
-use alloc::string::String;
 use core::any::Any;
 use core::fmt::Debug;
 
@@ -15,9 +13,10 @@ use super::to_value::to_value;
 use super::value::Value;
 use crate::component::Probe;
 
-type ToValue = fn(&dyn Any) -> Outcome<Value>;
+/// Takes how many fields and items the value may have.
+type ToValue = fn(&dyn Any, usize) -> Outcome<Value>;
 type FromValue = fn(&Value, Resolve<'_>) -> Outcome<Box<dyn Any>>;
-type ToText = fn(&dyn Any) -> String;
+type ToText = fn(&dyn Any) -> &dyn Debug;
 
 /// The conversions that one type has.
 pub struct Probed(pub Option<ToValue>, pub Option<FromValue>, pub Option<ToText>);
@@ -34,7 +33,7 @@ fn own<T: Any>(value: &dyn Any) -> &T {
 
 impl<T: Serialize + 'static> Probe<T> {
     /// Serialises it.
-    pub const TO_VALUE: Option<ToValue> = Some(|value| to_value(own::<T>(value)));
+    pub const TO_VALUE: Option<ToValue> = Some(|value, parts| to_value(own::<T>(value), parts));
 }
 
 impl<T: DeserializeOwned + 'static> Probe<T> {
@@ -45,7 +44,7 @@ impl<T: DeserializeOwned + 'static> Probe<T> {
 
 impl<T: Debug + 'static> Probe<T> {
     /// Its `Debug` text.
-    pub const TO_TEXT: Option<ToText> = Some(|value| format!("{:?}", own::<T>(value)));
+    pub const TO_TEXT: Option<ToText> = Some(|value| own::<T>(value));
 }
 
 /// The items of a [`Probe`] for a type that lacks the trait.

@@ -2,10 +2,11 @@
 
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
-use alloc::string::ToString;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::any::TypeId;
-use core::fmt::Display;
+use core::cell::Cell;
+use core::fmt::{self, Debug, Display, Write};
 
 use serde::de::IntoDeserializer;
 use serde::ser::{self, Error as _};
@@ -15,8 +16,35 @@ use super::error::{Outcome, ReflectError};
 use super::value::{MAX_DEPTH, Value};
 use crate::entity::Entity;
 
-pub(super) fn to_value<T: Serialize>(value: &T) -> Outcome<Value> {
-    value.serialize(Writer { depth: 0 })
+/// How many bytes of text count as one field or item.
+const TEXT_PER_PART: usize = 16;
+
+/// A list, map or text that would take the value past `parts` fields and items gives way to a note.
+pub(super) fn to_value<T: Serialize>(value: &T, parts: usize) -> Outcome<Value> {
+    or_note(value.serialize(Writer { depth: 0, left: &Cell::new(parts) }))
+}
+
+fn or_note(value: Outcome<Value>) -> Outcome<Value> {
+    value.or_else(|error| error.into_note().map(Value::Opaque))
+}
+
+/// The `Debug` text of a value, cut short if it is longer than `parts` allow.
+pub(super) fn debug_text(value: &dyn Debug, parts: usize) -> Value {
+    struct Bounded(String, usize);
+
+    impl Write for Bounded {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            let kept = text.floor_char_boundary(self.1 - self.0.len());
+            self.0.push_str(&text[..kept]);
+            if kept == text.len() { Ok(()) } else { Err(fmt::Error) }
+        }
+    }
+
+    let mut text = Bounded(String::new(), parts.saturating_mul(TEXT_PER_PART));
+    if write!(text, "{value:?}").is_err() {
+        text.0.push('…');
+    }
+    Value::Opaque(text.0)
 }
 
 pub(super) fn too_deep() -> ReflectError {
@@ -24,31 +52,48 @@ pub(super) fn too_deep() -> ReflectError {
 }
 
 #[derive(Clone, Copy)]
-struct Writer {
+struct Writer<'a> {
     depth: usize,
+    /// How many more fields and items there may be.
+    left: &'a Cell<usize>,
 }
 
-impl Writer {
+impl<'a> Writer<'a> {
     fn part<T: Serialize + ?Sized>(self, value: &T) -> Outcome<Value> {
         match self.depth < MAX_DEPTH {
-            true => value.serialize(Self { depth: self.depth + 1 }),
+            true => or_note(value.serialize(Self { depth: self.depth + 1, ..self })),
             false => Err(too_deep()),
         }
     }
 
-    fn open<T>(self, variant: Option<&'static str>) -> Outcome<Parts<T>> {
-        Ok(Parts { writer: self, variant, all: Vec::new() })
+    fn spend(self, parts: usize, note: impl Display) -> Outcome {
+        let left = self.left.get().checked_sub(parts);
+        left.map(|left| self.left.set(left)).ok_or_else(|| ReflectError::cut(note))
+    }
+
+    /// Pays for all `len` parts at once, so that a large one leaves room for those after it.
+    fn open<T>(self, variant: Option<&'static str>, len: usize) -> Outcome<Parts<'a, T>> {
+        self.spend(len, format_args!("… {len} items"))?;
+        Ok(Parts { writer: self, variant, all: Vec::new(), paid: len })
     }
 }
 
 /// A value that is being given its parts.
-struct Parts<T> {
-    writer: Writer,
+struct Parts<'a, T> {
+    writer: Writer<'a>,
     variant: Option<&'static str>,
     all: Vec<T>,
+    paid: usize,
 }
 
-impl<T> Parts<T> {
+impl<T> Parts<'_, T> {
+    fn push(&mut self, part: T) -> Outcome {
+        let len = self.all.len();
+        self.writer.spend(usize::from(len >= self.paid), format_args!("… over {len} items"))?;
+        self.all.push(part);
+        Ok(())
+    }
+
     fn close(self, shape: fn(Vec<T>) -> Value) -> Outcome<Value> {
         Ok(match self.variant {
             Some(name) => Value::Variant(name.into(), Box::new(shape(self.all))),
@@ -57,9 +102,9 @@ impl<T> Parts<T> {
     }
 }
 
-type Items = Parts<Value>;
-type Fields = Parts<(Cow<'static, str>, Value)>;
-type Entries = Parts<(Value, Value)>;
+type Items<'a> = Parts<'a, Value>;
+type Fields<'a> = Parts<'a, (Cow<'static, str>, Value)>;
+type Entries<'a> = Parts<'a, (Value, Value)>;
 
 macro_rules! plain {
     ($($method:ident $type:ty => $variant:ident),*) => {$(
@@ -69,23 +114,34 @@ macro_rules! plain {
     )*};
 }
 
-impl ser::Serializer for Writer {
+impl<'a> ser::Serializer for Writer<'a> {
     type Ok = Value;
     type Error = ReflectError;
-    type SerializeSeq = Items;
-    type SerializeTuple = Items;
-    type SerializeTupleStruct = Items;
-    type SerializeTupleVariant = Items;
-    type SerializeMap = Entries;
-    type SerializeStruct = Fields;
-    type SerializeStructVariant = Fields;
+    type SerializeSeq = Items<'a>;
+    type SerializeTuple = Items<'a>;
+    type SerializeTupleStruct = Items<'a>;
+    type SerializeTupleVariant = Items<'a>;
+    type SerializeMap = Entries<'a>;
+    type SerializeStruct = Fields<'a>;
+    type SerializeStructVariant = Fields<'a>;
 
     plain! {
-        serialize_bool bool => Bool, serialize_char char => Char, serialize_str &str => Text,
-        serialize_bytes &[u8] => Bytes, serialize_f32 f32 => F32, serialize_f64 f64 => F64,
+        serialize_bool bool => Bool, serialize_char char => Char,
+        serialize_f32 f32 => F32, serialize_f64 f64 => F64,
         serialize_i8 i8 => Int, serialize_i16 i16 => Int, serialize_i32 i32 => Int, serialize_i64 i64 => Int,
         serialize_i128 i128 => Int, serialize_u8 u8 => Int, serialize_u16 u16 => Int, serialize_u32 u32 => Int,
         serialize_u64 u64 => Int
+    }
+
+    fn serialize_str(self, text: &str) -> Outcome<Value> {
+        let start = &text[..text.floor_char_boundary(TEXT_PER_PART)];
+        self.spend(text.len() / TEXT_PER_PART, format_args!("{start:?}… {} bytes", text.len()))?;
+        Ok(Value::Text(text.into()))
+    }
+
+    fn serialize_bytes(self, bytes: &[u8]) -> Outcome<Value> {
+        self.spend(bytes.len() / TEXT_PER_PART, format_args!("… {} bytes", bytes.len()))?;
+        Ok(Value::Bytes(bytes.into()))
     }
 
     fn serialize_u128(self, value: u128) -> Outcome<Value> {
@@ -149,16 +205,16 @@ impl ser::Serializer for Writer {
         Ok(Value::Variant(name.into(), Box::new(self.serialize_newtype_struct(of, value)?)))
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> Outcome<Items> {
-        self.open(None)
+    fn serialize_seq(self, len: Option<usize>) -> Outcome<Items<'a>> {
+        self.open(None, len.unwrap_or(0))
     }
 
-    fn serialize_tuple(self, _: usize) -> Outcome<Items> {
-        self.open(None)
+    fn serialize_tuple(self, len: usize) -> Outcome<Items<'a>> {
+        self.open(None, len)
     }
 
-    fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Outcome<Items> {
-        self.open(None)
+    fn serialize_tuple_struct(self, _: &'static str, len: usize) -> Outcome<Items<'a>> {
+        self.open(None, len)
     }
 
     fn serialize_tuple_variant(
@@ -166,17 +222,17 @@ impl ser::Serializer for Writer {
         _: &'static str,
         _: u32,
         name: &'static str,
-        _: usize,
-    ) -> Outcome<Items> {
-        self.open(Some(name))
+        len: usize,
+    ) -> Outcome<Items<'a>> {
+        self.open(Some(name), len)
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Outcome<Entries> {
-        self.open(None)
+    fn serialize_map(self, len: Option<usize>) -> Outcome<Entries<'a>> {
+        self.open(None, len.unwrap_or(0))
     }
 
-    fn serialize_struct(self, _: &'static str, _: usize) -> Outcome<Fields> {
-        self.open(None)
+    fn serialize_struct(self, _: &'static str, len: usize) -> Outcome<Fields<'a>> {
+        self.open(None, len)
     }
 
     fn serialize_struct_variant(
@@ -184,23 +240,22 @@ impl ser::Serializer for Writer {
         _: &'static str,
         _: u32,
         name: &'static str,
-        _: usize,
-    ) -> Outcome<Fields> {
-        self.open(Some(name))
+        len: usize,
+    ) -> Outcome<Fields<'a>> {
+        self.open(Some(name), len)
     }
 }
 
 macro_rules! compounds {
     ($($trait:ident for $parts:ident: $method:ident($($name:ident)?) => $shape:ident),*) => {$(
-        impl ser::$trait for $parts {
+        impl ser::$trait for $parts<'_> {
             type Ok = Value;
             type Error = ReflectError;
 
             fn $method<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? value: &T) -> Outcome {
                 let part = self.writer.part(value)?;
                 $(let part = ($name.into(), part);)?
-                self.all.push(part);
-                Ok(())
+                self.push(part)
             }
 
             fn end(self) -> Outcome<Value> {
@@ -219,13 +274,12 @@ compounds! {
     SerializeStructVariant for Fields: serialize_field(name) => Struct
 }
 
-impl ser::SerializeMap for Entries {
+impl ser::SerializeMap for Entries<'_> {
     type Ok = Value;
     type Error = ReflectError;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Outcome {
-        self.all.push((self.writer.part(key)?, Value::Unit));
-        Ok(())
+        self.push((self.writer.part(key)?, Value::Unit))
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Outcome {

@@ -13,7 +13,14 @@ use crate::registry::{Facet, Named, Role, Schema};
 pub struct TypeRef<S: Schema>(pub(super) &'static Named<S>);
 
 impl<S: Reflectable> TypeRef<S> {
-    pub(super) fn all() -> impl ExactSizeIterator<Item = Self> {
+    #[cfg(feature = "inspect")]
+    pub(crate) fn at(role: Role, index: usize) -> Self {
+        Self::all()
+            .find(|it| it.index() == index && it.role() == role)
+            .expect("the world has that type")
+    }
+
+    pub(crate) fn all() -> impl ExactSizeIterator<Item = Self> {
         S::registry().by_name().iter().map(Self)
     }
 

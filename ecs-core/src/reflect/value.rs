@@ -56,7 +56,8 @@ pub enum Value {
     Struct(Vec<(Cow<'static, str>, Self)>),
     /// A variant of an enum, with its fields.
     Variant(Cow<'static, str>, Box<Self>),
-    /// The `Debug` text, or else the name, of a type that is not `Serialize`. It cannot be written.
+    /// The `Debug` text, or else the name, of a type that is not `Serialize`, or a note on what a preview has left out.
+    /// It cannot be written.
     Opaque(String),
 }
 

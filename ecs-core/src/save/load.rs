@@ -86,7 +86,7 @@ impl<S: Saveable> World<S> {
             if world.has_hooks() {
                 world.batch(Cause::Load, World::clear);
             }
-            world.rewinds += 1;
+            world.note_rewind(Cause::Load);
             // A page's signature comes from the names that its types had when it was saved.
             let has_same_name = |section: &Section<_, _>| {
                 types

@@ -40,6 +40,8 @@ pub struct Scheduled<S: Schema> {
     pub(super) timing: Timing<S>,
     /// Held from the system's run until the end of its stage.
     pub(super) failure: Failure,
+    #[cfg(feature = "inspect")]
+    pub(super) watch: super::watch::Watch,
 }
 
 /// A named run of systems and further groups, which ends with a flush. Nothing outside it runs at the
@@ -144,7 +146,13 @@ impl<S: Schema> Group<S> {
     }
 
     fn push(&mut self, system: BoxedSystem<S, Failure>) -> &mut Scheduled<S> {
-        let scheduled = Scheduled { system, timing: Timing::new(), failure: None };
+        let scheduled = Scheduled {
+            system,
+            timing: Timing::new(),
+            failure: None,
+            #[cfg(feature = "inspect")]
+            watch: super::watch::Watch::new(),
+        };
         self.children.push_mut(Child::System(Box::new(scheduled))).system_mut()
     }
 
@@ -282,7 +290,7 @@ impl<S: Schema> Group<S> {
                 run_once(world);
                 continue;
             };
-            if let Err(error) = driver(world, &mut run_once) {
+            if let Err(error) = world.as_system(name, |world| driver(world, &mut run_once)) {
                 world.report.add_error(FailedSystem { system: name, error });
             }
         }

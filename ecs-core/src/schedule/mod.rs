@@ -4,12 +4,16 @@ pub mod conditions;
 mod fixed;
 mod group;
 mod label;
+#[cfg(feature = "inspect")]
+mod listing;
 mod order;
 #[cfg(feature = "parallel")]
 mod parallel;
 mod plugin;
 mod stage;
 mod tuple;
+#[cfg(feature = "inspect")]
+pub(crate) mod watch;
 
 use core::fmt;
 use core::time::Duration;
@@ -86,6 +90,8 @@ pub struct Schedule<S: Schema> {
     pending: Pending<S>,
     /// Not zero once this schedule has run in the world.
     has_run: Claim,
+    #[cfg(feature = "inspect")]
+    stopwatch: watch::Stopwatch,
 }
 
 impl<S: Schema> Schedule<S> {
@@ -97,6 +103,8 @@ impl<S: Schema> Schedule<S> {
             threading: Threading::Auto,
             pending: Pending::default(),
             has_run: Claim::other::<Self>("schedule from "),
+            #[cfg(feature = "inspect")]
+            stopwatch: Default::default(),
         }
     }
 
@@ -150,11 +158,16 @@ impl<S: Schema> Schedule<S> {
     /// Fails if a system's parameters conflict, or the order cannot be met. It compares every pair of
     /// systems, once after each edit of the schedule, so its time grows with the square of their number.
     pub fn prepare(&mut self, world: &mut World<S>) -> Result<(), ScheduleError> {
+        self.plan()?;
+        self.root.bind(world);
+        Ok(())
+    }
+
+    fn plan(&mut self) -> Result<(), ScheduleError> {
         if !self.is_planned {
             order::plan(&mut self.root)?;
             self.is_planned = true;
         }
-        self.root.bind(world);
         Ok(())
     }
 
@@ -174,15 +187,21 @@ impl<S: Schema> Schedule<S> {
         // A first run drops no events, so that the readers of schedules yet to run get them too.
         let has_run = self.has_run.bind(self.root.first_name(), &mut world.cursors);
         let has_run = core::mem::replace(has_run, 1) != 0;
+        world.note_next_frame();
+        #[cfg(feature = "inspect")]
+        let started = self.stopwatch.start(&mut self.root);
         let Self { root, pending, threading, .. } = self;
-        world.reporting(|world| {
+        let report = world.reporting(|world| {
             if has_run {
                 world.trim_logs();
             }
             world.apply_state_changes();
             pending.scope(world, |pending, world| root.run(world, pending, *threading));
             world.apply_state_changes();
-        })
+        });
+        #[cfg(feature = "inspect")]
+        self.stopwatch.stop(&mut self.root, started);
+        report
     }
 
     /// The time that the [fixed-step](Group::fixed_step) group `name` has saved up in `world`, which

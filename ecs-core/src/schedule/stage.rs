@@ -9,6 +9,7 @@ use crate::command::Pending;
 use crate::raw::access::{Access, Lease};
 use crate::registry::Schema;
 use crate::support::on_unwind;
+use crate::system::{BoxedSystem, Failure};
 use crate::world::World;
 
 #[derive(Default)]
@@ -30,16 +31,40 @@ impl<S: Schema> Scheduled<S> {
     }
 
     #[inline]
+    fn is_on(&self) -> bool {
+        cfg_select! {
+            feature = "inspect" => !self.watch.is_off,
+            _ => true,
+        }
+    }
+
+    #[inline]
+    fn timed(&mut self, run: impl FnOnce(&mut BoxedSystem<S, Failure>) -> Failure) -> Failure {
+        cfg_select! {
+            feature = "inspect" => self.watch.time(|| run(&mut self.system)),
+            _ => run(&mut self.system),
+        }
+    }
+
+    #[inline]
     pub(super) fn run(&mut self, mut lease: Lease<'_, S>) {
-        if self.timing.conditions.iter_mut().all(|condition| condition.run(&mut lease)) {
-            self.failure = self.system.run(&mut lease);
+        if self.is_on()
+            && self.timing.conditions.iter_mut().all(|condition| condition.run(&mut lease))
+        {
+            self.failure = self.timed(|system| system.run(&mut lease));
         }
     }
 
     /// Used when the system or a condition takes the whole world, and so may replace it.
     fn run_alone(&mut self, world: &mut World<S>, pending: &mut Pending<S>) {
-        if self.timing.conditions.iter_mut().all(|condition| condition.run_alone(world, pending)) {
-            let failure = self.system.run_alone(world, pending);
+        if self.is_on()
+            && self
+                .timing
+                .conditions
+                .iter_mut()
+                .all(|condition| condition.run_alone(world, pending))
+        {
+            let failure = self.timed(|system| system.run_alone(world, pending));
             self.system.report(failure, world);
         }
     }
@@ -95,7 +120,7 @@ impl Stage {
         let mut collect =
             |(stage, children, world): &mut (&mut Self, &mut [Child<S>], &mut World<S>)| {
                 for &child in &stage.members {
-                    let Scheduled { system, timing, failure } = children[child].system_mut();
+                    let Scheduled { system, timing, failure, .. } = children[child].system_mut();
                     timing
                         .conditions
                         .iter_mut()

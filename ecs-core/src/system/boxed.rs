@@ -102,6 +102,12 @@ impl<S: Schema, Out: 'static> BoxedSystem<S, Out> {
         }
     }
 
+    /// The tick of its last run in `world`, if it compares ticks.
+    #[cfg(feature = "inspect")]
+    pub(crate) fn last_run(&self, world: &World<S>) -> u64 {
+        self.claim.as_ref().and_then(|claim| claim.peek(self.name, &world.cursors)).unwrap_or(0)
+    }
+
     /// Panics if the system does not pass `check`.
     #[inline]
     pub(crate) fn run(&mut self, lease: &mut Lease<'_, S>) -> Out {
@@ -123,7 +129,9 @@ impl<S: Schema, Out: 'static> BoxedSystem<S, Out> {
         let tick = world.tables.advance_tick(1);
         let out = on_unwind(
             self,
-            |system| system.run(&mut Lease::whole(world, tick)),
+            |system| {
+                world.as_system(system.name, |world| system.run(&mut Lease::whole(world, tick)))
+            },
             |system| system.body.for_each_buffer(&mut CommandBuffer::clear),
         );
         self.collect_commands(pending);

@@ -53,8 +53,8 @@ impl<S: Schema> World<S> {
     }
 
     fn trim_and_report(&mut self, log: LogId) {
-        let Window { first, end, .. } = self.trim_log(log);
-        if end - first < LONG_BACKLOG {
+        let window = self.trim_log(log);
+        if window.unread(0) < LONG_BACKLOG {
             return;
         }
         let (type_name, is_removals) = match log {
@@ -62,7 +62,7 @@ impl<S: Schema> World<S> {
             LogId::Removed(index) => (self.components[index].about.written, true),
         };
         for (reader, cursor) in self.cursors.awaited(log) {
-            let unread = end.saturating_sub(cursor.max(first));
+            let unread = window.unread(cursor);
             if unread >= LONG_BACKLOG {
                 let reader = reader.into();
                 self.report.add_backlog(Backlog { reader, type_name, is_removals, unread });
@@ -89,6 +89,7 @@ impl<S: Schema> World<S> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn end_frame(&mut self) -> Report {
+        self.note_next_frame();
         self.trim_logs();
         self.take_report()
     }

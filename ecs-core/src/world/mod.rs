@@ -17,6 +17,8 @@ use core::sync::atomic::Ordering::Relaxed;
 
 pub(crate) use builder::Installed;
 pub use builder::WorldBuilder;
+#[cfg(feature = "inspect")]
+pub(crate) use change::journal;
 pub use change::{Cause, DynamicBundle, Hook, Replay, SpawnBatch, SpawnGroup, Victims, sparing};
 pub use copy::{Cloneable, Movable, Restorable, Restored, Snapshot};
 pub use debug::EntityDebug;

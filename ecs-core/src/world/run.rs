@@ -86,8 +86,10 @@ impl<S: Schema> World<S> {
         let _span = crate::system::span(name);
         Pending::default().scope(self, |pending, world| {
             let tick = world.tables.advance_tick(1);
-            let mut lease = Lease::whole(world, tick).with_cursors(scratch);
-            let output = system.call(lease.fetch::<F::Params>(access, places, &mut state));
+            let output = world.as_system(name, |world| {
+                let mut lease = Lease::whole(world, tick).with_cursors(scratch);
+                system.call(lease.fetch::<F::Params>(access, places, &mut state))
+            });
             F::Params::for_each_buffer(&mut state, &mut |buffer| pending.collect(name, buffer));
             pending.flush(world);
             output

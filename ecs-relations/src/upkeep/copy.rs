@@ -80,7 +80,7 @@ pub(super) fn insert_copy<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
             // A symmetric link between two copies is announced once, by the lower id.
             let is_shared = outside.next_if(|&&shared| shared == target).is_some();
             if is_shared || copy <= target || !Pair::<Near, Far>::ends_are_one(rules) {
-                hooks::queue::<S, Near, LINK>(edit, copy, target, cause);
+                hooks::announce::<S, Near, LINK>(edit, copy, target, cause);
             }
         }
     }
@@ -113,7 +113,7 @@ fn share_back<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
             note_link::<S, Far>(edit.world(), target, copy);
         }
         if Pair::<Near, Far>::has_hooks(edit) && !Pair::<Near, Far>::ends_are_one(rules) {
-            hooks::queue::<S, Far, LINK>(edit, target, copy, cause);
+            hooks::announce::<S, Far, LINK>(edit, target, copy, cause);
         }
     }
 }

@@ -54,7 +54,7 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
         cause: Cause,
     ) -> Option<Leftovers<Far>> {
         if rules.near == OnDelete::Despawn {
-            edit.despawn_later(target);
+            edit.__despawn_unlinked(holder, target);
         }
         if cfg!(feature = "zones") && edit.world().has_unloaded() && rules.unlinks_far() {
             edit.sever::<Far>(target, holder);
@@ -62,9 +62,9 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
         let far =
             if rules.unlinks_far() { cut::<S, Far>(edit, target, holder, UPKEEP) } else { None };
         if !PLAIN && Self::has_hooks(edit) && hooks::is_announced::<S, Near>(edit.world(), target) {
-            hooks::queue::<S, Near, UNLINK>(edit, holder, target, cause);
+            hooks::announce::<S, Near, UNLINK>(edit, holder, target, cause);
             if far.is_some() && !Self::ends_are_one(rules) {
-                hooks::queue::<S, Far, UNLINK>(edit, target, holder, cause);
+                hooks::announce::<S, Far, UNLINK>(edit, target, holder, cause);
             }
         }
         far
@@ -124,10 +124,10 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
         drop_leftovers(of_holder);
         if !PLAIN && Self::has_hooks(edit) {
             if !has_near {
-                hooks::queue::<S, Near, LINK>(edit, holder, target, cause);
+                hooks::announce::<S, Near, LINK>(edit, holder, target, cause);
             }
             if !has_far && !Self::ends_are_one(rules) {
-                hooks::queue::<S, Far, LINK>(edit, target, holder, cause);
+                hooks::announce::<S, Far, LINK>(edit, target, holder, cause);
             }
         }
 
@@ -321,8 +321,10 @@ impl<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link> Upkeep<S, Near> for P
         if unlinks {
             edit.run_to_end(|edit| {
                 for target in field.view().iter() {
-                    if !edit.is_dying(target) {
-                        cut::<S, Far>(edit, target, holder, UPKEEP);
+                    if !edit.is_dying(target)
+                        && cut::<S, Far>(edit, target, holder, UPKEEP).is_some()
+                    {
+                        edit.__note_link::<Far>((target, holder), UNLINK, edit.cause());
                     }
                 }
             });

@@ -13,6 +13,7 @@ mod family;
 mod filters;
 mod hooks;
 mod interplay;
+mod journal;
 mod lists;
 mod model;
 mod panics;

@@ -63,7 +63,11 @@ param! {
     Query<D: [QueryData], F: [QueryFilter]> in [S, D, F]
         where [S: Schema, D: QueryData + InWorld<S>, F: QueryFilter + InWorld<S>],
     check: _ = Unaliased::<(D, F), S>::PROOF,
-    declare: |access| access.add_query(&<(D, F)>::SHAPE),
+    declare: |access| {
+        access.add_query(&<(D, F)>::SHAPE);
+        #[cfg(feature = "inspect")]
+        access.queries.push(alloc::boxed::Box::new(crate::raw::fetch::DeclaredQuery::<S>::of::<D, F>()));
+    },
     fetch: |_, from| from.query(Unaliased::PROOF),
 }
 param! {

@@ -23,6 +23,17 @@ pub(super) enum Target {
     World,
 }
 
+impl Target {
+    fn as_type(self) -> Option<(Role, usize)> {
+        match self {
+            Self::Component(index) => Some((Role::Component, index)),
+            Self::Resource(index) => Some((Role::Resource, index)),
+            Self::Event(index) => Some((Role::Event, index)),
+            Self::Ids | Self::World => None,
+        }
+    }
+}
+
 struct Use {
     target: Target,
     writes: bool,
@@ -69,6 +80,25 @@ pub struct Access {
     pub(crate) cursors: Vec<Option<LogId>>,
     /// The event of each `On`.
     pub(crate) observed: Vec<usize>,
+    /// A `DeclaredQuery` for each query.
+    #[cfg(feature = "inspect")]
+    pub(super) queries: Vec<alloc::boxed::Box<dyn core::any::Any + Send + Sync>>,
+}
+
+#[cfg(feature = "inspect")]
+impl Access {
+    /// The role and index of each type that is used, and whether it is written. One can come up several times.
+    pub(crate) fn types(&self) -> impl Iterator<Item = (Role, usize, bool)> {
+        self.uses.iter().filter_map(|found| {
+            found.target.as_type().map(|(role, index)| (role, index, found.writes))
+        })
+    }
+
+    pub(crate) fn queries<S: Schema>(
+        &self,
+    ) -> impl Iterator<Item = crate::raw::fetch::DeclaredQuery<S>> {
+        self.queries.iter().filter_map(|query| query.downcast_ref().copied())
+    }
 }
 
 impl Access {
@@ -181,13 +211,10 @@ impl Access {
                 false => Err(ScheduleError::MisplacedObserver { system }),
             };
         };
-        let name_of = |role, index: usize| S::registry().types(role)[index].about.written;
-        let name = match target {
-            Target::Component(index) => name_of(Role::Component, index),
-            Target::Resource(index) => name_of(Role::Resource, index),
-            Target::Event(index) => name_of(Role::Event, index),
-            Target::Ids => "Commands",
-            Target::World => "World",
+        let name = match target.as_type() {
+            Some((role, index)) => S::registry().types(role)[index].about.written,
+            None if target == Target::Ids => "Commands",
+            None => "World",
         };
         Err(match self.reads_world {
             true => ScheduleError::WriteBesideWorld { system, name },

@@ -5,6 +5,8 @@ mod changes;
 mod chosen;
 mod custom;
 mod data;
+#[cfg(feature = "inspect")]
+mod explain;
 mod filter;
 mod iter;
 mod lookup;
@@ -22,6 +24,8 @@ pub use adapters::{Passes, Shared};
 pub use changes::{Added, AddedIfTracked, Changed, MayHaveChanged};
 pub use custom::{Derived, EntityData, EntityFilter, Where};
 pub use data::{OnlyReads, QueryData, ReadOnlyData};
+#[cfg(feature = "inspect")]
+pub(crate) use explain::DeclaredQuery;
 pub use filter::{
     FilterWriteGroup, IncludeDisabled, IncludePrefab, Not, Or, QueryFilter, With, Without,
 };

@@ -47,6 +47,12 @@ pub trait Term {
     fn reveal(_state: &Self::State, _found: Candidates<'_>) -> Revealed {
         Revealed::default()
     }
+
+    /// The name of the first term, this one or a part of its tuple, that leaves none of `found`. That is as for `refine`.
+    #[cfg(feature = "inspect")]
+    fn failing_part(state: &Self::State, found: Candidates<'_>) -> Option<&'static str> {
+        (!Self::EXACT && Self::refine(state, found).slots == 0).then(core::any::type_name::<Self>)
+    }
 }
 
 /// Some slots of a page that are being matched. A filter may read their values during `'p`.
@@ -293,6 +299,11 @@ macro_rules! term_tuple {
             #[inline(always)]
             fn reveal(state: &Self::State, found: Candidates<'_>) -> Revealed {
                 Revealed::default() $(.and($name::reveal(&state.$at, found)))*
+            }
+
+            #[cfg(feature = "inspect")]
+            fn failing_part(state: &Self::State, found: Candidates<'_>) -> Option<&'static str> {
+                None $(.or_else(|| $name::failing_part(&state.$at, found)))*
             }
         }
 

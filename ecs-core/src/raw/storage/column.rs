@@ -265,6 +265,13 @@ impl Column {
         }
     }
 
+    /// The memory of its values, ticks and bits.
+    #[cfg(feature = "inspect")]
+    pub(crate) fn bytes(&self) -> usize {
+        let packed = self.packed.as_ref().map_or(0, |packed| packed.bytes());
+        self.values.bytes() + self.ticks.bytes() + size_of_val(self.presence.words()) + packed
+    }
+
     pub(crate) fn is_packed(&self) -> bool {
         self.packed.is_some()
     }

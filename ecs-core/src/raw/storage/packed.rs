@@ -15,6 +15,8 @@ pub(super) trait AnyPacked {
     /// Swaps two values, and returns the index that is then at `first`.
     fn swap(&mut self, first: usize, second: usize) -> u32;
     fn shrink_to_fit(&mut self);
+    #[cfg(feature = "inspect")]
+    fn bytes(&self) -> usize;
 }
 
 impl<T> Packed<T> {
@@ -41,5 +43,10 @@ impl<T> AnyPacked for Packed<T> {
     fn shrink_to_fit(&mut self) {
         self.values.shrink_to_fit();
         self.indices.shrink_to_fit();
+    }
+
+    #[cfg(feature = "inspect")]
+    fn bytes(&self) -> usize {
+        self.values.capacity() * size_of::<T>() + self.indices.capacity() * size_of::<u32>()
     }
 }

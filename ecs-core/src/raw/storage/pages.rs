@@ -63,6 +63,15 @@ impl Pages {
         self.layout.size() == 0
     }
 
+    #[cfg(feature = "inspect")]
+    pub(super) fn bytes(&self) -> usize {
+        self.held() + size_of_val(&self.table[..])
+    }
+
+    fn held(&self) -> usize {
+        self.chunks.iter().map(|(_, chunk)| chunk.size()).sum()
+    }
+
     #[inline]
     pub(super) fn open(&mut self, page: usize) {
         if self.layout.size() == 0 {
@@ -80,7 +89,7 @@ impl Pages {
             self.table.resize((page + 1).next_multiple_of(TABLE_STEP), ptr::null_mut());
         }
         if self.spare.is_empty() {
-            let held: usize = self.chunks.iter().map(|(_, chunk)| chunk.size()).sum();
+            let held = self.held();
             let bytes = held.min(CHUNK_BYTES).max(held / 8);
             self.add_chunk((bytes / self.layout.size()).max(1));
         }

@@ -10,6 +10,8 @@ mod typed;
 
 pub use code_path::CodePath;
 pub(crate) use packs::PackFault;
+#[cfg(feature = "inspect")]
+pub(crate) use packs::conditions;
 pub(crate) use slots::{Events, OwnerState, OwnerStates, Resources, Slotted};
 pub(crate) use structure::AnyTables;
 pub use structure::Overview;

@@ -42,7 +42,7 @@ pub(super) const fn can_be_in_pack<T: Component>() -> bool {
 
 /// Calls `visit` with each component that a shape requires or rules out, and with whether it requires it.
 /// Returns `false` if anything else narrows or widens the shape, or if `visit` does.
-fn conditions(shape: &Shape, visit: &mut impl FnMut(usize, bool) -> bool) -> bool {
+pub(crate) fn conditions(shape: &Shape, visit: &mut impl FnMut(usize, bool) -> bool) -> bool {
     match *shape {
         Shape::Read(index) | Shape::Write(index) | Shape::With(index) => visit(index, true),
         Shape::Not(&Shape::With(index)) => visit(index, false),

@@ -37,6 +37,7 @@ impl<S: Unloadable> World<S> {
         slots.pages().for_each(|(page, slots)| table.revive(page, slots));
         let (doomed, notes) = table.zones.remove(id);
         let dropped = self.batch(Cause::Reload, |world| {
+            entities.iter().for_each(|&entity| world.note_spawn(entity));
             let dropped = world.midway(true, |world| {
                 stores.into_iter().for_each(|store| store(world));
                 world.show_arrival((&entities, &slots), ArrivalKind::Reload, &notes)

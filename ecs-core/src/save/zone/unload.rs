@@ -85,6 +85,10 @@ impl<S: Unloadable> World<S> {
         zone.pages().for_each(|(page, slots)| entities.revive(page, slots));
         let (_, notes) = entities.zones.remove(id);
         for (page, slots) in zone.pages() {
+            if self.has_journal() {
+                let ended = Vec::from_iter(self.tables.entities.ids_in(page, slots));
+                ended.into_iter().for_each(|entity| self.note_despawn(entity, &[]));
+            }
             let reusable = self.tables.entities_mut().deactivate_slots(page, slots);
             self.allocator.release_slots(page, slots, reusable);
         }

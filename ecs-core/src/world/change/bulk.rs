@@ -121,7 +121,7 @@ impl<S: Schema> World<S> {
             B::SHAPE.assert_distinct::<S>();
             assert!(!B::OWNED, "a link or other owned component cannot be inserted in bulk");
         };
-        let mut is_bits = size_of::<B>() == 0 && !B::__REQUIRES;
+        let mut is_bits = size_of::<B>() == 0 && !B::__REQUIRES && !self.has_journal();
         B::for_each_index(&mut |index| {
             is_bits &= self.tables.columns()[index].is_only_bits()
                 && !self.hooks.watch_insert(index)
@@ -163,7 +163,7 @@ impl<S: Schema> World<S> {
             });
             *slots &= holders;
         }
-        let mut is_watched = B::OWNED;
+        let mut is_watched = B::OWNED || self.has_journal();
         B::for_each_index(&mut |index| {
             is_watched |= self.hooks.watch_remove(index) || self.hooks.watch_insert(index)
         });
@@ -204,6 +204,9 @@ impl<S: Schema> World<S> {
                 world.for_each_selected(selection, |world, entity| world.victims.push(entity));
             });
         } else {
+            if self.has_journal() {
+                self.for_each_selected(selection, |world, entity| world.note_despawn(entity, &[]));
+            }
             run_to_end(self, |world| {
                 selection.iter().for_each(|&(page, slots)| world.free_slots(page, slots));
             });

@@ -87,6 +87,7 @@ impl<S: Schema> World<S> {
         on_unwind(self, announce, |world| {
             entities.iter().for_each(|&entity| world.tables.entities_mut().pardon(entity));
         });
+        entities.iter().for_each(|&entity| self.note_despawn(entity, &[]));
     }
 
     /// Stores a value that comes from elsewhere just as it is, on an entity that lacks the type.
@@ -97,10 +98,7 @@ impl<S: Schema> World<S> {
         S: crate::registry::Stores<T>,
     {
         self.tables.put(entity, value);
-        if self.hooks.watch_insert(S::INDEX) {
-            let happening = super::Happening::Inserted(S::INDEX);
-            self.hooks.waiting.push_back((entity, self.hooks.cause, happening));
-        }
+        self.announce_insertion(S::INDEX, entity, self.hooks.cause);
     }
 
     /// Despawns those of `entities` that are alive and not shielded, as a strategy would, and dooms those that are

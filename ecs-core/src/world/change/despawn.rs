@@ -33,6 +33,7 @@ impl<S: Schema> World<S> {
         if self.is_watched(locate(entity.index()).0) {
             self.despawn_watched(entity);
         } else {
+            self.note_despawn(entity, &[]);
             self.free(entity);
         }
         true
@@ -159,13 +160,16 @@ impl<S: Schema> World<S> {
             }
             victims[kept] = entity;
             kept += 1;
+            let known = victims.len();
             self.for_each_watched(entity, |world, index| {
                 if let Some(owner) = &world.components[index].owner {
                     (owner.add_victims)(world, entity, &mut Victims(victims));
                 }
             });
+            self.note_despawn(entity, &victims[known..]);
         }
         victims.truncate(kept);
+        self.forget_origins();
     }
 
     /// Skips the dead, so it can be repeated after a panic.

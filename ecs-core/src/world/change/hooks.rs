@@ -87,7 +87,18 @@ impl<'w, S: Schema> Hook<'w, S> {
     #[inline]
     pub fn call_as(&mut self, name: &'static str, hook: impl FnOnce(&mut Self)) {
         let before = self.queued.commands.size();
+        #[cfg(feature = "inspect")]
+        let earlier = self.world.has_journal().then(|| core::mem::take(&mut self.queued.commands));
         hook(self);
+        #[cfg(feature = "inspect")]
+        if let Some(earlier) = earlier {
+            // Its commands go in as one, so that the journal can tell them from those of other hooks.
+            let mut own = core::mem::replace(&mut self.queued.commands, earlier);
+            if !own.is_empty() {
+                let apply = move |world: &mut World<S>| own.apply(world, "a hook");
+                self.queued.commands.queue(move |world| world.as_hook(name, apply));
+            }
+        }
         if self.queued.commands.size() != before {
             self.queued.calls += 1;
             self.queued.last_hook = name;
@@ -179,6 +190,31 @@ pub(crate) struct Hooks<S: Schema> {
     pub(in crate::world) enclosing_cause: Option<Cause>,
     /// What hooks are told during a replay. Unlike a batch, that does not change when they run.
     pub(in crate::world) forced_cause: Option<Cause>,
+    #[cfg(feature = "inspect")]
+    pub(super) journal: Option<Box<super::journal::Journal>>,
+}
+
+/// By component, whether it has a hook. It is empty if the world has none.
+#[cfg(feature = "inspect")]
+pub(super) struct HookedTypes(Vec<bool>);
+
+#[cfg(feature = "inspect")]
+impl<S: Schema> Hooks<S> {
+    /// Has every component count as hooked, and returns which did.
+    pub(super) fn enable_for_all(&mut self) -> HookedTypes {
+        let before = HookedTypes(self.callbacks.iter().map(|it| it.is_hooked).collect());
+        (0..S::COMPONENTS.len()).for_each(|component| self.enable_for(component));
+        before
+    }
+
+    pub(super) fn enable_only(&mut self, HookedTypes(hooked): HookedTypes) {
+        self.callbacks.truncate(hooked.len());
+        self.filter = 0;
+        for (component, is_hooked) in hooked.into_iter().enumerate() {
+            self.callbacks[component].is_hooked = is_hooked;
+            self.filter |= if is_hooked { filter_bit(component) } else { 0 };
+        }
+    }
 }
 
 #[inline(always)]
@@ -198,6 +234,8 @@ impl<S: Schema> Hooks<S> {
             enclosing: Weak::new(),
             enclosing_cause: None,
             forced_cause: None,
+            #[cfg(feature = "inspect")]
+            journal: None,
         }
     }
 
@@ -336,6 +374,22 @@ impl<S: Schema> World<S> {
         self.hooks.queued = queued;
     }
 
+    /// Queues the insertion hooks of a component that `entity` has just gained.
+    #[inline(always)]
+    pub(in crate::world) fn announce_insertion(
+        &mut self,
+        component: usize,
+        entity: Entity,
+        cause: Cause,
+    ) {
+        if self.hooks.exist_for(component) {
+            self.note_insertion(entity, component, cause);
+            if self.hooks.watch_insert(component) {
+                self.hooks.waiting.push_back((entity, cause, Happening::Inserted(component)));
+            }
+        }
+    }
+
     /// Runs the removal hooks of a component that `entity` may have.
     pub(in crate::world) fn announce_removal(
         &mut self,
@@ -381,10 +435,10 @@ impl<S: Schema> World<S> {
             // During assembly the hook for the replaced value is still waiting, and will see the new one.
             let is_news =
                 if replaces { !self.is_assembling } else { components[index].owner.is_none() };
-            if is_news && self.hooks.watch_insert(index) {
+            if is_news {
                 let cause =
                     if replaces { self.hooks.cause_or(Cause::Replace) } else { self.hooks.cause };
-                self.hooks.waiting.push_back((entity, cause, Happening::Inserted(index)));
+                self.announce_insertion(index, entity, cause);
             }
         });
     }

@@ -8,6 +8,9 @@ mod despawn;
 mod dynamic;
 mod group;
 mod hooks;
+#[cfg(feature = "inspect")]
+pub(crate) mod journal;
+mod noting;
 mod observers;
 mod required;
 mod settle;

@@ -4,7 +4,6 @@ use alloc::vec::Vec;
 
 use smallvec::SmallVec;
 
-use super::Happening;
 use crate::entity::Entity;
 use crate::error::BuildError;
 use crate::raw::bundle::Bundle;
@@ -103,12 +102,11 @@ impl<S: Schema> World<S> {
         let mut next = 0;
         while let Some(&requirer) = queue.get(next) {
             next += 1;
-            for &(index, ref required) in &self.required.lists[requirer] {
+            for at in 0..self.required.lists[requirer].len() {
+                let (index, ref required) = self.required.lists[requirer][at];
                 if !has(self, index) {
                     self.tables.put_required(index, entity, required);
-                    if self.hooks.watch_insert(index) {
-                        self.hooks.waiting.push_back((entity, cause, Happening::Inserted(index)));
-                    }
+                    self.announce_insertion(index, entity, cause);
                     queue.push(index);
                 }
             }

@@ -49,6 +49,13 @@ impl<S: Schema> World<S> {
     /// Brings an allocated index to life, with no components.
     #[inline(always)]
     pub(in crate::world) fn activate(&mut self, index: u32) -> Entity {
+        let entity = self.activate_unnoted(index);
+        self.note_spawn(entity);
+        entity
+    }
+
+    #[inline(always)]
+    fn activate_unnoted(&mut self, index: u32) -> Entity {
         self.tables.entities_mut().activate(index, || self.allocator.floor_of(locate(index).0))
     }
 
@@ -83,7 +90,7 @@ impl<S: Schema> World<S> {
             && let Some(entity) = self.allocator.reserved.pop()
         {
             if self.is_reserved(entity) {
-                self.activate(entity.index());
+                self.activate_unnoted(entity.index());
                 let reusable = self.tables.entities_mut().deactivate(entity.index());
                 self.allocator.release(entity.index(), reusable);
             }
@@ -92,7 +99,7 @@ impl<S: Schema> World<S> {
 
     /// Whether bundles of this type need nothing but their values stored.
     fn can_fill<B: Bundle<S>>(&self) -> bool {
-        let mut is_plain = !B::OWNED && !self.hooks.exist_for_any::<B>();
+        let mut is_plain = !B::OWNED && !self.hooks.exist_for_any::<B>() && !self.has_journal();
         B::for_each_index(&mut |index| is_plain &= !self.tables.columns()[index].is_packed());
         is_plain && (!B::__REQUIRES || self.is_self_sufficient::<B>())
     }

@@ -12,6 +12,7 @@ use crate::world::World;
 /// A world's state before some spawns, from which `unspawn` undoes them.
 pub(crate) struct Mark {
     waiting_hooks: usize,
+    notes: u64,
     allocations: Undo,
     /// An id that a command has handed out, and that therefore cannot be given back.
     reserved: Option<Entity>,
@@ -21,6 +22,7 @@ impl<S: Schema> World<S> {
     pub(crate) fn mark(&self, reserved: Option<Entity>) -> Mark {
         Mark {
             waiting_hooks: self.hooks.waiting.len(),
+            notes: self.notes_so_far(),
             allocations: self.allocator.begin_undo(),
             reserved,
         }
@@ -53,6 +55,7 @@ impl<S: Schema> World<S> {
             .zip(logs)
             .for_each(|(index, log)| *self.tables.removed_mut(index) = log);
         self.hooks.waiting.truncate(mark.waiting_hooks);
+        self.take_back_notes(mark.notes);
     }
 
     fn take_back(&mut self, entity: Entity, mark: &mut Mark) {

@@ -14,7 +14,7 @@ use crate::raw::tables::Tables;
 use crate::registry::{Facet, Resolved, Schema, Stores, TypeFacets, WorldFacets};
 use crate::remap::EntityMap;
 use crate::support::on_unwind;
-use crate::world::change::{Happening, Mark};
+use crate::world::change::Mark;
 use crate::world::{Cause, Edit, World, WorldExt};
 
 /// A world whose components are all `Clone`, or marked `no_clone`. Sealed.
@@ -277,9 +277,7 @@ impl<S: Schema> World<S> {
             return T::Owner::insert_copy(&mut Edit::new(self), original, copy, value, copies);
         }
         self.tables.put(copy, value);
-        if self.hooks.watch_insert(S::INDEX) {
-            self.hooks.waiting.push_back((copy, self.hooks.cause, Happening::Inserted(S::INDEX)));
-        }
+        self.announce_insertion(S::INDEX, copy, self.hooks.cause);
     }
 }
 

@@ -17,7 +17,7 @@ use crate::registry::{
     Facet, Resolved, Schema, Stores, StoresEvent, StoresResource, TypeFacets, WorldFacets,
 };
 use crate::support::{mix, on_unwind};
-use crate::world::World;
+use crate::world::{Cause, World};
 
 /// A world whose components, resources and events are all `Clone`, or marked `no_clone`. Sealed.
 pub trait Restorable: WorldFacets<Copier<Self>> {}
@@ -29,7 +29,7 @@ impl<S: WorldFacets<Copier<S>>> Restorable for S {}
 pub struct Snapshot<S: Schema> {
     pub(crate) tables: Tables<S>,
     allocator: Allocator,
-    resources: Resources<S>,
+    pub(crate) resources: Resources<S>,
     events: Events<S>,
     cursors: Vec<SavedCursor>,
     /// How the world's owners were set up; `None` if the snapshot is half taken, or of a half-made change.
@@ -153,7 +153,7 @@ impl<S: Restorable> World<S> {
     /// Fails if the snapshot is of a world whose relations were registered differently.
     pub fn restore(&mut self, snapshot: &Snapshot<S>) -> Result<(), WorldError> {
         self.check_fit(snapshot)?;
-        self.rewinds += 1;
+        self.note_rewind(Cause::Other("restore"));
         *self.may_have_split_ticks.get_mut() |= snapshot.may_have_split_ticks;
         let copy = |world: &mut Self| {
             let tables = (&snapshot.tables, &mut world.tables);

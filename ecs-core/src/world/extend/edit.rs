@@ -91,8 +91,8 @@ impl<'w, S: Schema, O> Edit<'w, S, O> {
     {
         assert!(self.world.is_alive(entity), "an owner inserted on a dead entity");
         let is_new = self.world.tables.put(entity, value).is_none();
-        if is_new && self.world.hooks.watch_insert(S::INDEX) {
-            self.world.hooks.waiting.push_back((entity, cause, Happening::Inserted(S::INDEX)));
+        if is_new {
+            self.world.announce_insertion(S::INDEX, entity, cause);
         }
         if T::__REQUIRES && is_new && !self.world.required.is_suspended {
             self.world.hooks.unmet.push((entity, cause, S::INDEX));
@@ -105,6 +105,17 @@ impl<'w, S: Schema, O> Edit<'w, S, O> {
     where
         S: Stores<T>,
     {
+        self.take_for(entity, self.cause())
+    }
+
+    #[inline(always)]
+    fn take_for<T: Component<Owner = O>>(&mut self, entity: Entity, cause: Cause) -> Option<T>
+    where
+        S: Stores<T>,
+    {
+        if self.world.has_journal() && self.world.has::<T>(entity) {
+            self.world.note_removal(entity, S::INDEX, cause);
+        }
         self.world.tables.take(entity)
     }
 
@@ -115,7 +126,7 @@ impl<'w, S: Schema, O> Edit<'w, S, O> {
     where
         S: Stores<T>,
     {
-        let value = self.take(entity);
+        let value = self.take_for(entity, cause);
         let hooks = &mut self.world.hooks;
         // An insertion hook that is still waiting needs the value too.
         if !hooks.watch_remove(S::INDEX) && !hooks.watch_insert(S::INDEX) {
@@ -144,6 +155,31 @@ impl<'w, S: Schema, O> Edit<'w, S, O> {
         if !self.world.is_shielded(entity) || self.world.is_spared(entity) {
             self.world.victims.push(entity);
         }
+    }
+
+    /// As [`despawn_later`](Self::despawn_later), because `holder` has lost its link to `entity`.
+    #[doc(hidden)]
+    #[inline]
+    pub fn __despawn_unlinked(&mut self, holder: Entity, entity: Entity) {
+        let victims = self.world.victims.len();
+        self.despawn_later(entity);
+        if self.world.victims.len() != victims {
+            self.world.note_origin(entity, holder);
+        }
+    }
+
+    /// Tells the journal, if there is one, that the `T` of `holder` has gained or lost `target`.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __note_link<T: Component<Owner = O>>(
+        &mut self,
+        (holder, target): (Entity, Entity),
+        is_made: bool,
+        cause: Cause,
+    ) where
+        S: Stores<T>,
+    {
+        self.world.note_link((holder, S::INDEX, target), is_made, cause);
     }
 
     /// Notes that the `T` of `holder` is to lose its reference to `target`, if `holder` is unloaded. That is kept in

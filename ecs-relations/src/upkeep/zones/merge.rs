@@ -65,7 +65,7 @@ pub(super) fn link_back<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
             .write(edit, old, new, UPKEEP);
         // A symmetric link is announced by its lower id, and the copy has seen to its own end.
         if !Pair::<Near, Far>::ends_are_one(rules) || old < new {
-            hooks::queue::<S, Far, LINK>(edit, old, new, cause);
+            hooks::announce::<S, Far, LINK>(edit, old, new, cause);
         }
     }
 }

@@ -79,12 +79,12 @@ fn announce<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
         for target in Vec::from_iter(hooks::announced_links::<S, Near>(edit.world(), holder)) {
             let came_too = arrival.contains(target);
             if !(is_one && came_too && target < holder) {
-                hooks::queue::<S, Near, LINK>(edit, holder, target, cause);
+                hooks::announce::<S, Near, LINK>(edit, holder, target, cause);
             }
             let has_end =
                 rules.unlinks_far() && links_of::<S, Far>(edit.world(), target).contains(holder);
             if has_end && !came_too && !is_one {
-                hooks::queue::<S, Far, LINK>(edit, target, holder, cause);
+                hooks::announce::<S, Far, LINK>(edit, target, holder, cause);
             }
         }
     }

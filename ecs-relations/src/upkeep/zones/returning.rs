@@ -169,7 +169,7 @@ fn drop_link<S: Stores<Near> + Stores<Far>, Near: Link, Far: Link>(
     if let Some(_near) = cut::<S, Near>(edit, holder, target, UPKEEP) {
         let _far = rules.unlinks_far().then(|| cut::<S, Far>(edit, target, holder, UPKEEP));
         if !rules.is_backed() && !arrival.contains(holder) {
-            hooks::queue::<S, Near, UNLINK>(edit, holder, target, edit.cause());
+            hooks::announce::<S, Near, UNLINK>(edit, holder, target, edit.cause());
         }
         arrival.report(holder, target, reason);
     }
