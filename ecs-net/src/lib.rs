@@ -66,7 +66,7 @@ pub use ghost::{
 };
 pub use limits::Limits;
 pub use protocol::{Audience, Protocol};
-pub use relevancy::{Grid, Relevancy, RelevancyMode, Sector, Sectors};
+pub use relevancy::{Grid, Relevance, Relevancy, RelevancyMode, Sector, Sectors};
 pub use server::{Server, ServerPlugin, Statistics};
 pub use timing::Timing;
 pub use wire::{Channel, Packet};

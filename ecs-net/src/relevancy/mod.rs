@@ -2,12 +2,14 @@
 
 mod grid;
 mod inherit;
+mod reason;
 mod sectors;
 
 use ecs_core::prelude::*;
 pub use grid::Grid;
 use hashbrown::HashMap;
 pub(crate) use inherit::Lineage;
+pub use reason::Relevance;
 pub use sectors::{Sector, Sectors};
 
 use crate::ConnectionId;

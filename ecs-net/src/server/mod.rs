@@ -39,8 +39,8 @@ use serde::de::DeserializeOwned;
 use crate::bits::slot_of;
 use crate::protocol::{Delivery, Encoders};
 use crate::{
-    Connected, ConnectionId, DisconnectReason, Disconnected, GhostId, Limits, Packet, SendError,
-    Timing,
+    Connected, ConnectionId, DisconnectReason, Disconnected, GhostId, Limits, Packet, Relevance,
+    Relevancy, SendError, Timing,
 };
 
 /// What a connection has cost, and what waits for it.
@@ -239,6 +239,29 @@ impl Server {
     pub fn is_relevant(&self, connection: ConnectionId, entity: Entity) -> bool {
         let peer = self.ghost_id(entity).and(self.peers.get(&connection));
         peer.is_some_and(|peer| peer.view.relevant.contains(slot_of(entity)))
+    }
+
+    /// Why an entity is relevant to a connection, or is not. `relevancy` is this world's resource. A change of mode or
+    /// of a pair counts at once, and any other from the next tick.
+    pub fn relevance(
+        &self,
+        relevancy: &Relevancy,
+        connection: ConnectionId,
+        entity: Entity,
+    ) -> Relevance {
+        if !self.peers.get(&connection).is_some_and(|peer| peer.is_welcome) {
+            Relevance::NoConnection
+        } else if self.ghost_id(entity).is_none() {
+            Relevance::NotAGhost
+        } else {
+            relevancy.reason(connection, slot_of(entity))
+        }
+    }
+
+    /// Whether a connection has been sent the spawn of a relevant ghost. Until then, that waits for room in its budget.
+    pub fn has_sent(&self, connection: ConnectionId, entity: Entity) -> bool {
+        let peer = self.ghost_id(entity).and(self.peers.get(&connection));
+        peer.is_some_and(|peer| peer.view.known.contains(slot_of(entity)))
     }
 
     /// Sends a [message](crate::Protocol::server_message) reliably. The relevant ghosts that it names are sent ahead

@@ -200,3 +200,47 @@ fn an_unloaded_ghost_is_hidden_and_returns_with_its_links() {
     let (parent, children) = (session.replica(parent), children.map(|it| session.replica(it)));
     assert!(session.client(0).links::<Children>(parent.unwrap()).map(Some).eq(children));
 }
+
+#[test]
+fn each_reason_is_given_and_agrees_with_what_arrives() {
+    use ecs_net::Relevance::*;
+
+    let mut session = Session::serving(ServerPlugin::new(protocol()).inherit::<Parent>());
+    session.join(builder(), protocol());
+    let [paired, in_sector, other] = [(); 3].map(|()| session.world().spawn(Ghost));
+    let (heir, beacon) =
+        (session.world().spawn((Ghost, Parent(paired))), session.world().spawn((Ghost, Beacon)));
+    let all = [paired, in_sector, heir, beacon, other, session.world().spawn(())];
+    session.relevancy().insert(FIRST, paired);
+    session.relevancy().set_default_query(Some(QueryDesc::new().with::<Beacon>()));
+    session.run(2);
+    let sectors = session.world().resource_mut::<Sectors>();
+    sectors.ghost_enters(in_sector, Sector::Scene(1));
+    sectors.connection_enters(FIRST, Sector::Scene(1));
+    for (mode, reasons) in [
+        (
+            RelevancyMode::SetIsRelevant,
+            [Paired, InSector, Inherited, ByDefault, NotPaired, NotAGhost],
+        ),
+        (
+            RelevancyMode::SetIsIrrelevant,
+            [Excluded, NotExcluded, AncestorExcluded, NotExcluded, NotExcluded, NotAGhost],
+        ),
+        (
+            RelevancyMode::Disabled,
+            [Unfiltered, Unfiltered, Unfiltered, Unfiltered, Unfiltered, NotAGhost],
+        ),
+    ] {
+        session.relevancy().set_mode(mode);
+        session.settle();
+        let world = &session.server.world;
+        let (server, relevancy) = (world.resource::<Server>(), world.resource::<Relevancy>());
+        assert_eq!(all.map(|it| server.relevance(relevancy, FIRST, it)), reasons);
+        let arrived = all.map(|it| session.replica(it).is_some());
+        assert_eq!(
+            [reasons.map(|it| it.is_relevant()), all.map(|it| server.has_sent(FIRST, it))],
+            [arrived; 2]
+        );
+        assert_eq!(server.relevance(relevancy, ConnectionId(9), paired), NoConnection);
+    }
+}
