@@ -113,6 +113,11 @@ impl PrefabError {
         self
     }
 
+    pub(crate) fn without_file(mut self) -> Self {
+        self.0.file = None;
+        self
+    }
+
     pub(crate) fn in_prefab(mut self, prefab: &str) -> Self {
         self.0.prefab = Some(prefab.into());
         self

@@ -1,5 +1,6 @@
 //! What a file says, before bases are applied.
 
+use ecs_core::reflect::Value;
 use hashbrown::HashMap;
 use ron2::ast::{Document, parse_document};
 
@@ -128,4 +129,22 @@ impl<'a> Entry<'a> {
         (name.place.part, written.place.part) = (Some(text), Some(text));
         Self::read(name, written)
     }
+}
+
+/// Reads one value as a prefab file writes it, such as `(max: 10)`, for a console or an editor to
+/// [write by name](ecs_core::reflect::WorldReflect). It has the short forms and the limits of a file.
+///
+/// ```
+/// assert_eq!(ecs_prefab::parse_value("(max: 10,)")?.to_string(), "(max: 10)");
+/// # Ok::<(), ecs_prefab::PrefabError>(())
+/// ```
+pub fn parse_value(text: &str) -> Result<Value, PrefabError> {
+    let read = || {
+        let (text, place) = (normalise("", text)?, Place::line("", 1));
+        let document = parse("", &text)?;
+        let expr =
+            document.value.as_ref().ok_or_else(|| place.error(Syntax, "expected a value"))?;
+        Written { expr, place }.value()
+    };
+    read().map_err(PrefabError::without_file)
 }

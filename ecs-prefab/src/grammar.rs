@@ -106,6 +106,6 @@ pub(crate) fn check(text: &str) -> Result<(), Fault> {
     checker.value(0)?;
     match checker.peek().0 {
         "" => Ok(()),
-        _ => checker.expected("the end: all prefabs go inside one `{}`"),
+        _ => checker.expected("the end: several things go inside one pair of brackets"),
     }
 }

@@ -48,6 +48,7 @@ mod watch;
 pub use calls::{PrefabCommands, WorldPrefabs};
 pub use catalog::{HasPrefabFiles, Instance, PrefabFiles, Prefabs};
 pub use error::{PrefabError, PrefabErrorKind};
+pub use file::parse_value;
 pub use load::Loaded;
 #[cfg(feature = "watch")]
 pub use watch::PrefabWatcher;
