@@ -12,7 +12,7 @@ const CORE: Layers = Layers {
             raw::access raw system world schedule \
             save::error save::limits save::value save::format save::rules save::staging save::codec \
             save::reserved save::replay save::load save::write save::io save::wire save::zone save \
-            reflect opaque",
+            reflect inspect opaque",
     exceptions: &[
         // An owner is handed the world whose component it guards, and the bundle that is going in.
         ("component::owner", "world"),
@@ -36,6 +36,11 @@ const RELATIONS: Layers = Layers {
 
 const PREFAB: Layers = Layers {
     order: "error grammar hints syntax file catalog flatten merge ownership blueprint links catch_up load calls plugin watch",
+    exceptions: &[],
+};
+
+const INSPECTOR: Layers = Layers {
+    order: "request server clock game job shown search edits views routes inspector builder",
     exceptions: &[],
 };
 
@@ -69,6 +74,7 @@ fn each_module_imports_only_from_earlier_layers() {
         ("ecs-core", CORE),
         ("ecs-relations", RELATIONS),
         ("ecs-prefab", PREFAB),
+        ("ecs-inspector", INSPECTOR),
         ("ecs-derive", DERIVE),
     ];
     for (library, layers) in libraries {

@@ -1,0 +1,165 @@
+//! Values and names as the page gets them. Values are laid out on the server's thread.
+
+use ecs_core::inspect::short_name;
+use ecs_core::reflect::{ReflectError, Value};
+use serde::{Serialize, Serializer};
+
+use crate::game::bare;
+
+/// A value that could not be read stands as the reason why.
+pub(crate) fn or_reason(value: Result<Value, ReflectError>) -> Value {
+    value.unwrap_or_else(|error| Value::Opaque(error.to_string()))
+}
+
+/// A value on one line.
+pub(crate) struct Line(pub(crate) Value);
+
+impl Serialize for Line {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_str(unwrapped(&self.0))
+    }
+}
+
+/// A value as a form: a tree of fields.
+pub(crate) struct Form(pub(crate) Value);
+
+impl Serialize for Form {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        Field::new(String::new(), Some(String::new()), &self.0).serialize(to)
+    }
+}
+
+#[derive(Serialize)]
+struct Field {
+    label: String,
+    /// `None` if no path leads here, or if the text is not all of the value.
+    path: Option<String>,
+    kind: &'static str,
+    /// In RON, but for a text or an id, which has no quotes.
+    text: String,
+    parts: Vec<Field>,
+}
+
+/// A value without its newtypes, whose brackets can be left out when it is written.
+fn unwrapped(mut value: &Value) -> &Value {
+    while let Value::Newtype(inner) = value {
+        value = inner;
+    }
+    value
+}
+
+/// What a path can name inside a value.
+fn parts(value: &Value) -> Vec<(String, &Value)> {
+    match bare(value) {
+        Value::Struct(fields) => fields.iter().map(|(name, it)| (name.to_string(), it)).collect(),
+        Value::List(items) | Value::Tuple(items) => {
+            items.iter().enumerate().map(|(at, item)| (at.to_string(), item)).collect()
+        }
+        Value::Map(entries) => {
+            let mut all = Vec::from_iter(entries.iter().map(|(key, it)| (plain_text(key), it)));
+            // A hash map's order changes with each edit, which would move the fields about.
+            all.sort_by(|a, b| (a.0.len(), &a.0).cmp(&(b.0.len(), &b.0)));
+            all
+        }
+        Value::Variant(_, fields) => parts(fields),
+        _ => Vec::new(),
+    }
+}
+
+fn plain_text(value: &Value) -> String {
+    match value {
+        Value::Text(text) => text.clone(),
+        Value::Entity(entity) => entity.to_string(),
+        _ => value.to_string(),
+    }
+}
+
+/// How many newtypes a path has to pass to reach the parts of `value`. It must name them, or a `0` would stop at one.
+fn newtypes_around(value: &Value) -> usize {
+    match value {
+        Value::Newtype(inner) => 1 + newtypes_around(inner),
+        Value::Option(Some(inner)) | Value::Variant(_, inner) => newtypes_around(inner),
+        _ => 0,
+    }
+}
+
+fn is_whole(value: &Value) -> bool {
+    match bare(value) {
+        Value::Opaque(_) => false,
+        Value::List(items) | Value::Set(items) | Value::Tuple(items) => items.iter().all(is_whole),
+        Value::Struct(fields) => fields.iter().all(|field| is_whole(&field.1)),
+        Value::Map(entries) => entries.iter().all(|(key, value)| is_whole(key) && is_whole(value)),
+        Value::Variant(_, fields) => is_whole(fields),
+        _ => true,
+    }
+}
+
+fn join(path: &str, step: &str) -> String {
+    if path.is_empty() { step.into() } else { format!("{path}.{step}") }
+}
+
+impl Field {
+    fn new(label: String, path: Option<String>, whole: &Value) -> Self {
+        let inside =
+            path.clone().map(|path| (0..newtypes_around(whole)).fold(path, |it, _| join(&it, "0")));
+        let part = |(label, part): (String, &Value)| {
+            let can_be_named = !label.is_empty() && !label.contains('.');
+            let path = inside.as_ref().filter(|_| can_be_named).map(|path| join(path, &label));
+            Self::new(label, path, part)
+        };
+        let value = unwrapped(whole);
+        let kind = match value {
+            Value::Unit => "unit",
+            Value::Bool(_) => "bool",
+            Value::Int(_) | Value::BigInt(_) | Value::F32(_) | Value::F64(_) => "number",
+            // A line break would not survive an input field.
+            Value::Text(text) if !text.contains(char::is_control) => "text",
+            Value::Entity(_) => "entity",
+            Value::Opaque(_) => "opaque",
+            Value::Struct(_) => "struct",
+            Value::Tuple(_) => "tuple",
+            _ => "other",
+        };
+        let text =
+            if matches!(kind, "text" | "entity") { plain_text(value) } else { value.to_string() };
+        let parts = parts(value).into_iter().map(part).collect();
+        Self { label, path: path.filter(|_| is_whole(value)), kind, text, parts }
+    }
+}
+
+/// How one component or resource differs between two frames. It is given as each field that differs, with its path and
+/// its two values.
+pub(crate) struct Difference(pub(crate) [Option<Value>; 2]);
+
+type FieldDifference = (String, Option<String>, Option<String>);
+
+fn compare(path: String, [here, there]: [Option<&Value>; 2], found: &mut Vec<FieldDifference>) {
+    if let Some((here, there)) = here.zip(there) {
+        let [ours, theirs] = [here, there].map(parts);
+        let is_other_variant = matches!((bare(here), bare(there)), (Value::Variant(a, _), Value::Variant(b, _)) if a != b);
+        let labels =
+            |parts: &[(String, &Value)]| Vec::from_iter(parts.iter().map(|it| it.0.clone()));
+        if here == there {
+            return;
+        } else if !ours.is_empty() && !is_other_variant && labels(&ours) == labels(&theirs) {
+            let both = ours.into_iter().zip(theirs);
+            return both
+                .for_each(|(a, b)| compare(join(&path, &a.0), [Some(a.1), Some(b.1)], found));
+        }
+    }
+    let [here, there] = [here, there].map(|it| it.map(|value| unwrapped(value).to_string()));
+    found.push((path, here, there));
+}
+
+impl Serialize for Difference {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let mut found = Vec::new();
+        compare(String::new(), self.0.each_ref().map(Option::as_ref), &mut found);
+        found.serialize(to)
+    }
+}
+
+/// The name of a system or hook, without its modules, and without the world that a plugin's is generic over.
+pub(crate) fn label<S>(name: &str) -> String {
+    short_name(&name.replace(&format!("<{}>", std::any::type_name::<S>()), "")).to_string()
+}
