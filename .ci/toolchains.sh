@@ -1,4 +1,4 @@
-# Installs what the checks of other targets need: node, the WebAssembly target, and the source of the
+# Installs what the checks need besides Rust: node, Chromium, the WebAssembly target, and the source of the
 # standard library. `cross COMMAND` then runs a command with a toolchain that has them.
 
 conda_forge() {
@@ -10,6 +10,12 @@ conda_forge() {
 if ! command -v node >/dev/null; then
     conda_forge node nodejs
     PATH=$PATH:$PWD/target/node/bin
+fi
+
+if [ -z "${CHROMIUM:-}" ] && ! command -v chromium >/dev/null; then
+    as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium fonts-dejavu-core
 fi
 
 if rustup target add wasm32-unknown-unknown && rustup component add rust-src; then
