@@ -18,7 +18,7 @@ pub(crate) const CELL: f32 = 240.0;
 /// Where players start: the middle of a cell, in the middle of the map.
 pub(crate) const START: Vec2 = Vec2::new(8.5 * CELL, 4.5 * CELL);
 
-#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[component(track)]
 pub(crate) struct Position(pub(crate) Vec2);
 
@@ -52,7 +52,7 @@ pub(crate) struct Bullet {
     pub(crate) fired: u64,
 }
 /// A wanderer's velocity per tick. It stays on the server.
-#[derive(Component)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 pub(crate) struct Stroll(pub(crate) Vec2);
 /// One that is carried has no position: it is relevant wherever its carrier is.
 #[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]

@@ -14,7 +14,7 @@ use crate::rules::{REACH, within_map};
 /// How many items lie about the start at first.
 const LOOT: usize = 60;
 
-#[derive(Resource)]
+#[derive(Resource, Clone, Debug)]
 pub(crate) struct Rules {
     dice: fastrand::Rng,
     pub(crate) is_paused: bool,

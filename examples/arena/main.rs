@@ -22,7 +22,7 @@ use ecs_net::prelude::*;
 use ecs_net::simulator::Conditions;
 use ecs_net::udp::{Security, UdpServer};
 
-const USAGE: &str = "arena server [--address A] [--ghosts N] [--bots N] [--ticks N] \
+const USAGE: &str = "arena server [--address A] [--ghosts N] [--bots N] [--ticks N] [--inspect] \
                      | arena client [--address A] [--frames N] [--screenshot FILE.png] [NETWORK] \
                      | arena local [--clients N] [--ghosts N] [--ticks N] [--plain] [NETWORK], \
                      where NETWORK is [--loss PERCENT] [--latency MS] [--bandwidth KB]";
@@ -64,8 +64,9 @@ fn main() -> ExitCode {
             let address = arguments.value("--address")?.unwrap_or(DEFAULT_ADDRESS);
             let (ghosts, ticks) = (ghost_count(&mut arguments)?, arguments.value("--ticks")?);
             let bots = count(&mut arguments, "--bots", 5, MAX_BOTS)?;
+            let inspects = arguments.flag("--inspect");
             let [] = arguments.finish()?;
-            serve(address, host::server(ghosts, bots)?, ticks, out)
+            serve(address, host::server(ghosts, bots)?, (ticks, inspects), out)
         }
         Some("client") => {
             let address = arguments.value("--address")?.unwrap_or(DEFAULT_ADDRESS);
@@ -90,7 +91,7 @@ fn main() -> ExitCode {
 fn serve(
     address: SocketAddr,
     (mut world, mut schedule): game::Game,
-    ticks: Option<u64>,
+    (ticks, inspects): (Option<u64>, bool),
     out: &mut dyn Write,
 ) -> Outcome {
     if address.ip().is_unspecified() {
@@ -104,11 +105,14 @@ fn serve(
     let address = socket.local_addr()?;
     let mut transport = UdpServer::new(socket, address, 64, Security::Unauthenticated)?;
     writeln!(out, "Serving {} ghosts on {address}, without authentication.", world.len())?;
+    let mut inspector = inspects.then(|| ecs_examples::inspect(&mut world)).transpose()?;
     let (mut last, mut due) = (Instant::now(), Instant::now());
     for _ in 0..ticks.unwrap_or(u64::MAX) {
         let elapsed = std::mem::replace(&mut last, Instant::now()).elapsed();
         transport.receive(world.resource_mut(), elapsed)?;
-        schedule.run(&mut world).into_result()?;
+        if inspector.as_mut().is_none_or(|it| it.serve(&mut world, [&mut schedule])) {
+            schedule.run(&mut world).into_result()?;
+        }
         transport.send(world.resource_mut());
         world.run(|mut joined: EventReader<Connected>, mut left: EventReader<Disconnected>| {
             joined.read().try_for_each(|joined| writeln!(out, "{} joined", joined.connection))?;

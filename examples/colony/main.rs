@@ -1,14 +1,15 @@
 //! Three clans gather berries in summer, and live on them or raid each other in winter.
 //!
 //! Each of the other files is a plugin with a list of types: `clans` builds on `work`, and both on `land`. The units and
-//! items are in `prefabs`, and with `--watch` the game runs slowly and follows edits to them.
+//! items are in `prefabs`, and with `--watch` the game runs slowly and follows edits to them. With `--inspect` it
+//! runs slowly and without end, and prints the address of its inspector.
 
 mod clans;
 mod land;
 mod work;
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -21,10 +22,10 @@ use work::{Berry, Crew, Worker};
 
 world! { Colony { include: [Clans] } }
 
-const USAGE: &str = "colony [--seed N] [--years N] [--prefabs FOLDER] [--watch]";
+const USAGE: &str = "colony [--seed N] [--years N] [--prefabs FOLDER] [--watch] [--inspect]";
 const PREFABS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/colony/prefabs");
-/// How long a day takes while files are watched.
-const WATCHED_DAY: Duration = Duration::from_millis(100);
+/// How long a day takes while someone follows the game.
+const SLOW_DAY: Duration = Duration::from_millis(100);
 
 const CLANS: [(&str, [&str; 5]); 3] = [
     ("Ash", ["Ada", "Alf", "Ann", "Arn", "Ava"]),
@@ -84,7 +85,18 @@ fn take_stock(world: &World<Colony>, mut commands: Deferred<Colony>) -> SystemRe
     Ok(())
 }
 
-fn play(seed: u64, years: u32, (prefabs, watches): (&Path, bool), out: &mut dyn Write) -> Outcome {
+struct Options {
+    seed: u64,
+    years: u32,
+    prefabs: PathBuf,
+    watches: bool,
+    inspects: bool,
+}
+
+fn play(
+    Options { seed, years, prefabs, watches, inspects }: Options,
+    out: &mut dyn Write,
+) -> Outcome {
     let mut schedule = Schedule::new();
     schedule.add(take_stock).run_if(resource_changed::<Year>);
     let mut world = World::<Colony>::builder()
@@ -94,16 +106,20 @@ fn play(seed: u64, years: u32, (prefabs, watches): (&Path, bool), out: &mut dyn 
             news.send(News("Winter comes.".into()))
         })
         .build()?;
-    let mut watcher = watches.then(|| PrefabWatcher::new(prefabs)).transpose()?;
+    let mut watcher = watches.then(|| PrefabWatcher::new(&prefabs)).transpose()?;
+    let mut inspector = inspects.then(|| ecs_examples::inspect(&mut world)).transpose()?;
     world.load_prefab_folder(prefabs)?;
     found_clans(&mut world)?;
 
     // The extra day takes stock of the last year.
     for day in 0..=u64::from(years) * 2 * u64::from(DAYS_PER_SEASON) {
+        while inspector.as_mut().is_some_and(|it| !it.serve(&mut world, [&mut schedule])) {}
         schedule.run(&mut world).into_result()?;
-        if let Some(watcher) = &mut watcher {
+        if watches || inspects {
             out.flush()?;
-            std::thread::sleep(WATCHED_DAY);
+            std::thread::sleep(SLOW_DAY);
+        }
+        if let Some(watcher) = &mut watcher {
             follow_edits(watcher, &mut world);
         }
         world.run(|mut news: EventReader<News>| {
@@ -116,10 +132,11 @@ fn play(seed: u64, years: u32, (prefabs, watches): (&Path, bool), out: &mut dyn 
 fn main() -> ExitCode {
     ecs_examples::run(USAGE, |mut arguments, out| {
         let seed = arguments.value("--seed")?.unwrap_or(1);
-        let years = arguments.value("--years")?.unwrap_or(3);
+        let inspects = arguments.flag("--inspect");
+        let years = arguments.value("--years")?.unwrap_or(if inspects { u32::MAX } else { 3 });
         let prefabs = arguments.value("--prefabs")?.unwrap_or_else(|| PathBuf::from(PREFABS));
         let watches = arguments.flag("--watch");
         let [] = arguments.finish()?;
-        play(seed, years, (&prefabs, watches), out)
+        play(Options { seed, years, prefabs, watches, inspects }, out)
     })
 }

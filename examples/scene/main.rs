@@ -8,19 +8,21 @@ use std::io::Write;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use ecs_examples::Outcome;
 use ecs_relations::prelude::*;
 use file::SceneFile;
+use glam::Affine3A;
 use stage::{Children, Global, Index, JointOf, Joints, Local, Name, Root, SkinnedBy, Stage};
 
-const USAGE: &str = "scene FILE [--positions | --copies N]";
+const USAGE: &str = "scene FILE [--positions | --copies N] [--inspect]";
 
 fn main() -> ExitCode {
     ecs_examples::run(USAGE, |mut arguments, out| {
         let positions = arguments.flag("--positions");
         let copies: Option<NonZeroU32> = arguments.value("--copies")?;
+        let inspects = arguments.flag("--inspect");
         let [path] = arguments.finish()?.map(PathBuf::from);
         if positions && copies.is_some() {
             return Err(
@@ -37,8 +39,26 @@ fn main() -> ExitCode {
             Some(copies) => time_copies(&mut world, root, copies.get(), out),
             None if positions => print_positions(&world, out),
             None => print_tree(&world, root, out),
-        }
+        }?;
+        out.flush()?;
+        if inspects { turn_for_ever(world) } else { Ok(()) }
     })
+}
+
+/// Gives the inspector something that moves.
+fn turn_for_ever(mut world: World<Stage>) -> Outcome {
+    fn turn(mut roots: Query<&mut Local, With<Root>>) {
+        roots.for_each(|local| local.0 *= Affine3A::from_rotation_y(0.01));
+    }
+
+    let (mut inspector, mut schedule) = (ecs_examples::inspect(&mut world)?, Schedule::new());
+    schedule.add_all((turn, stage::propagate));
+    loop {
+        if inspector.serve(&mut world, [&mut schedule]) {
+            schedule.run(&mut world).into_result()?;
+            std::thread::sleep(Duration::from_millis(16));
+        }
+    }
 }
 
 fn print_positions(world: &World<Stage>, out: &mut dyn Write) -> Outcome {

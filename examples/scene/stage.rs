@@ -6,34 +6,35 @@ use ecs_examples::Outcome;
 use ecs_relations::LinkError;
 use ecs_relations::prelude::*;
 use glam::Affine3A;
+use serde::{Deserialize, Serialize};
 
 use crate::file::SceneFile;
 
 /// Marks the entity that holds one copy of the scene.
-#[derive(Component, Clone)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 pub(crate) struct Root;
 /// The index of a node or skin in the file.
-#[derive(Component, Clone)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 pub(crate) struct Index(pub(crate) usize);
-#[derive(Component, Clone)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 pub(crate) struct Name(pub(crate) std::sync::Arc<str>);
-#[derive(Component, Clone)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 pub(crate) struct Local(pub(crate) Affine3A);
-#[derive(Component, Clone, Default)]
+#[derive(Component, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Global(pub(crate) Affine3A);
 
-#[derive(EntityLink, Clone)]
+#[derive(EntityLink, Clone, Serialize, Deserialize)]
 pub(crate) struct Parent(Entity);
-#[derive(EntityLinks, Clone)]
+#[derive(EntityLinks, Clone, Serialize, Deserialize)]
 pub(crate) struct Children(Links);
 /// On a skin.
-#[derive(EntityLinks, Clone)]
+#[derive(EntityLinks, Clone, Serialize, Deserialize)]
 pub(crate) struct Joints(Links);
 /// On a node: the skins that it is a joint of.
-#[derive(EntityLinks, Clone)]
+#[derive(EntityLinks, Clone, Serialize, Deserialize)]
 pub(crate) struct JointOf(Links);
 /// On a node: the skin that deforms its mesh.
-#[derive(EntityLink, Clone)]
+#[derive(EntityLink, Clone, Serialize, Deserialize)]
 pub(crate) struct SkinnedBy(Entity);
 
 world! {

@@ -1,4 +1,4 @@
-//! The command-line handling that the examples share.
+//! What the examples share: command-line handling, a window, and the inspector.
 
 pub mod window;
 
@@ -8,6 +8,11 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 use std::str::FromStr;
+
+use ecs_core::inspect::WorldInspect;
+use ecs_core::reflect::Reflectable;
+use ecs_core::{Restorable, World};
+use ecs_inspector::Inspector;
 
 /// What an example returns.
 pub type Outcome<T = ()> = Result<T, Box<dyn Error>>;
@@ -69,4 +74,14 @@ pub fn run(
     }
     eprintln!("error: {}", error.to_string().replace(['\n', '\r'], " "));
     ExitCode::FAILURE
+}
+
+/// Starts an inspector that allows edits, with a journal from now on, and as much history as suits the world's size.
+pub fn inspect<S: Reflectable + Restorable>(world: &mut World<S>) -> Outcome<Inspector<S>> {
+    /// A snapshot of a larger world would take most of a frame.
+    const MOST_ENTITIES: usize = 50_000;
+
+    world.start_journal(100_000);
+    let frames = if world.len() <= MOST_ENTITIES { 300 } else { 0 };
+    Ok(Inspector::builder().allow_edits().history(frames).start()?)
 }
