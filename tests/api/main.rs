@@ -11,9 +11,10 @@ use std::{env, fs};
 use listing::PublicPaths;
 
 /// Each after those that it depends on.
-const LIBRARIES: [&str; 5] = ["ecs-derive", "ecs-core", "ecs-relations", "ecs-net", "ecs-prefab"];
+const LIBRARIES: [&str; 6] =
+    ["ecs-derive", "ecs-core", "ecs-relations", "ecs-net", "ecs-prefab", "ecs-inspector"];
 /// The listings of crates that no release has had.
-const UNRELEASED: [&str; 1] = ["ecs-prefab.txt"];
+const UNRELEASED: [&str; 2] = ["ecs-prefab.txt", "ecs-inspector.txt"];
 const USAGE: &str = "usage: ecs-api [--update | --release CHECKOUT]";
 
 type Fallible<T = ()> = Result<T, Box<dyn Error>>;

@@ -22,4 +22,5 @@ pages! {
     zones "docs/zones.md"
     networking "docs/networking.md"
     prediction "docs/prediction.md"
+    inspector "docs/inspector.md"
 }
