@@ -159,7 +159,8 @@ impl Serialize for Difference {
     }
 }
 
-/// The name of a system or hook, without its modules, and without the world that a plugin's is generic over.
+/// The name of a system, hook or query, without modules, lifetimes, and the world that a plugin's is generic over.
 pub(crate) fn label<S>(name: &str) -> String {
+    let name = name.replace("'_, ", "");
     short_name(&name.replace(&format!("<{}>", std::any::type_name::<S>()), "")).to_string()
 }

@@ -58,7 +58,9 @@ pub(crate) fn server(wanderers: u32, bots: u32) -> Outcome<Game> {
             brain.think(*own, players.iter().map(|(player, &at)| (player, at)), inputs.local(*id));
         }
     };
-    let gameplay = schedule.in_group(NetGroup::Gameplay).add_all((greet, think));
+    let gameplay = schedule.in_group(NetGroup::Gameplay);
+    gameplay.add(greet);
+    gameplay.add(think).named("think");
     gameplay.group("running").run_if(|rules: Res<Rules>| !rules.is_paused).add_all((stroll, trade));
     schedule.in_group(NetGroup::Flush).add_all((stow, score));
     Ok((world, schedule))

@@ -54,12 +54,12 @@ function input({ entity, type }, { path, kind, text }, label) {
 function rows(subject, field, trail, depth) {
   const { label, kind, parts } = field;
   const isGroup = kind === "struct" || kind === "tuple";
-  // A vector, a colour or the like fits on one line.
-  const isInline = kind === "tuple" && parts.length <= 4 && parts.every((it) => it.kind === "number");
+  // A vector, a colour or a matrix is laid out as a grid.
+  const isInline = kind === "tuple" && parts.length <= 16 && parts.every((it) => it.kind === "number");
   const isOpen = !isInline && (isGroup || parts.length <= UNFOLDED) !== toggled.has(trail);
   const below = (/** @type {number} */ depth) =>
     isOpen && parts.map((it) => rows(subject, it, `${trail}.${it.label}`, depth));
-  if (kind === "struct" && !label && isOpen) return below(depth);
+  if (isGroup && !label && isOpen) return below(depth);
 
   const toggle = () => (toggled.delete(trail) || toggled.add(trail), state.redraw());
   const twisty =
@@ -72,9 +72,17 @@ function rows(subject, field, trail, depth) {
   return [
     h(
       "div.field",
-      { key: trail, class: !label && !twisty && "whole", style: { "--depth": String(depth) } },
+      {
+        key: trail,
+        class: !label && (twisty || kind === "opaque" ? "bare" : "whole"),
+        style: { "--depth": String(depth) },
+      },
       h("span.label", { title: label }, twisty || h("span.twisty"), label),
-      h("span.inputs", {}, !(isGroup && isOpen) && inputs),
+      h(
+        "span.inputs",
+        { class: isInline && parts.length > 4 && (parts.length % 3 ? "fours" : "threes") },
+        !(isGroup && isOpen) && inputs,
+      ),
     ),
     below(depth + 1),
   ];
@@ -86,6 +94,7 @@ function rows(subject, field, trail, depth) {
  */
 export function valueForm(subject, value) {
   const isOnlyItsName = value.kind === "opaque" && value.text === subject.type.name;
-  if (isOnlyItsName && subject.type.size) return h("p.dim.note", {}, "Derive Serialize or Debug to see it.");
+  if (isOnlyItsName && subject.type.size)
+    return h("p.dim.note", {}, "It is neither Serialize nor Debug, so it cannot be shown.");
   return value.kind === "unit" || !subject.type.size ? null : rows(subject, value, subject.type.name, 0);
 }

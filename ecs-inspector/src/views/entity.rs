@@ -1,7 +1,6 @@
 //! One entity: its components and links, and the systems that match it.
 
 use ecs_core::Entity;
-use ecs_core::inspect::short_name;
 use ecs_core::reflect::{Reflectable, Role, TypeRef, WorldReflect};
 use ecs_relations::reflect::ReflectLinks;
 use serde::Serialize;
@@ -70,7 +69,7 @@ pub(crate) fn matches<S: Reflectable>(
                         (_, system): (_, ecs_core::inspect::SystemInfo<S>)| {
         let queries = system.queries.iter().map(|query| {
             let mismatch = query.why_not(game.world, entity);
-            (short_name(query.name()).to_string(), mismatch.map(|it| it.to_string()))
+            (label::<S>(query.name()), mismatch.map(|it| it.to_string()))
         });
         Some(Verdict {
             system: label::<S>(system.name),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use ecs_core::inspect::{RunTimes, ScheduleInspect, SystemId, SystemInfo, short_name};
+use ecs_core::inspect::{RunTimes, ScheduleInspect, SystemId, SystemInfo};
 use ecs_core::reflect::{Reflectable, TypeRef};
 use serde::{Serialize, Serializer};
 
@@ -45,19 +45,18 @@ struct Systems<S: Reflectable> {
 
 fn system<S: Reflectable>(&(schedule, ref info): &(usize, SystemInfo<S>)) -> System {
     let names = |types: &[TypeRef<S>]| types.iter().map(|it| it.name()).collect();
-    let short = |name: &str| short_name(name).to_string();
     System {
         schedule,
         name: info.name,
         label: label::<S>(info.name),
         groups: info.groups.clone(),
-        conditions: info.conditions.iter().map(|it| short(it)).collect(),
+        conditions: info.conditions.iter().map(|it| label::<S>(it)).collect(),
         stage: info.stage,
         is_on: info.is_on,
         takes_world: info.takes_world,
         reads: names(&info.reads),
         writes: names(&info.writes),
-        queries: info.queries.iter().map(|it| short(it.name())).collect(),
+        queries: info.queries.iter().map(|it| label::<S>(it.name())).collect(),
     }
 }
 
