@@ -31,6 +31,7 @@ fn fix(before: &str, after: &str) -> Option<&'static str> {
         Some('{') if before.trim_end().ends_with(char::is_alphanumeric) => {
             "the fields of a struct or variant go in round brackets"
         }
+        Some('v') if follows_number => "an id goes in quotes",
         Some('.' | '%') => "write a number as in `0.5` or `1000`",
         Some('0'..='9') if follows_number => "write a number as in `0.5` or `1000`",
         _ => return None,

@@ -9,7 +9,7 @@ use crate::catch_up::catch_up;
 
 impl<S: HasPrefabFiles> Plugin<S> for PrefabFiles {
     fn install(self, builder: WorldBuilder<S>, schedule: &mut Schedule<S>) -> WorldBuilder<S> {
-        schedule.add(retry_waiting::<S>).named("ecs_prefab::retry_waiting");
+        schedule.add(retry_waiting::<S>).named("update prefab instances whose parts are back");
         builder.resource(Prefabs::new()).on_insert(|hook: &mut Hook<'_, S>, instance: &Instance| {
             let is_old = || {
                 let revisions = &hook.world().resource::<Prefabs>().catalog.revisions;

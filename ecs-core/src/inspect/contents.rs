@@ -97,11 +97,16 @@ impl<'a, S: Reflectable> Contents<'a, S> {
         self.stored(entity, of).map(|stored| of.to_value(stored, parts))
     }
 
+    /// The value itself, if `of` is the type `T`. It needs no bound that says the world has one.
+    pub fn get<T: Any>(self, entity: Entity, of: TypeRef<S>) -> Option<&'a T> {
+        self.stored(entity, of)?.downcast_ref()
+    }
+
     /// The resource `T`, if the world has that type.
     pub fn resource<T: Resource>(self) -> Option<&'a T> {
         let is_it =
             |it: &TypeRef<S>| it.role() == Role::Resource && it.rust_type() == TypeId::of::<T>();
-        self.stored(Entity::DANGLING, TypeRef::all().find(is_it)?)?.downcast_ref()
+        self.get(Entity::DANGLING, TypeRef::all().find(is_it)?)
     }
 }
 

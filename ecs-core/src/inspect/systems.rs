@@ -9,7 +9,7 @@ use crate::matching::Mismatch;
 use crate::raw::fetch::DeclaredQuery;
 use crate::raw::tables::conditions;
 use crate::reflect::{Reflectable, TypeRef};
-use crate::registry::{Role, Schema};
+use crate::registry::Schema;
 use crate::schedule::Schedule;
 use crate::schedule::watch::{RunTimes, SystemId};
 use crate::world::World;
@@ -60,10 +60,10 @@ impl<S: Reflectable> SystemQuery<S> {
 
     /// Each component that it requires (`true`) or rules out (`false`). `None` if anything else narrows or widens it,
     /// in which case no [pack](crate::WorldBuilder::pack) can serve it.
-    pub fn conditions(&self) -> Option<Vec<(TypeRef<S>, bool)>> {
-        let mut all = Vec::new();
+    pub fn presence_terms(&self) -> Option<Vec<(TypeRef<S>, bool)>> {
+        let (mut all, [components, ..]) = (Vec::new(), TypeRef::by_index());
         let is_plain = conditions(self.declared.shape, &mut |index, is_required| {
-            all.push((TypeRef::at(Role::Component, index), is_required));
+            all.push((components[index], is_required));
             true
         });
         is_plain.then_some(all)
@@ -118,11 +118,14 @@ pub trait ScheduleInspect<S: Reflectable>: IsSchedule<S> {
 
 impl<S: Reflectable> ScheduleInspect<S> for Schedule<S> {
     fn systems(&mut self, world: &World<S>) -> Result<Vec<SystemInfo<S>>, ScheduleError> {
+        let types = TypeRef::by_index();
         let all = self.list(world)?.into_iter().map(|listed| {
             let (mut reads, mut writes) = (Vec::new(), Vec::new());
             for (role, index, is_written) in listed.access.types() {
-                let (used, list) =
-                    (TypeRef::at(role, index), if is_written { &mut writes } else { &mut reads });
+                let (used, list) = (
+                    types[role as usize][index],
+                    if is_written { &mut writes } else { &mut reads },
+                );
                 if !list.contains(&used) {
                     list.push(used);
                 }

@@ -45,7 +45,7 @@ pub trait WorldInspect<S: Reflectable>: IsWorld<S> {
     /// Starts a new [`Journal`], which keeps the latest `capacity` records, of about 100 bytes each.
     ///
     /// Meanwhile spawns, inserts, removals and links take the slower path that they would with hooks. Their results,
-    /// ids and the order of hooks included, stay the same.
+    /// ids and the order of hooks included, stay the same, unless a panic cuts a call short.
     fn start_journal(&mut self, capacity: usize);
 
     /// Drops the journal, and its cost.

@@ -192,7 +192,9 @@ impl Claim {
 
     /// Reads the plain value without claiming its place.
     pub(crate) fn peek(&self, name: &str, all: &SystemCursors) -> Option<u64> {
-        Some(all.value(self.find(name, None, all, &[])?).load(Relaxed))
+        let is_bound = self.world.as_ptr() == Arc::as_ptr(&all.identity);
+        let place = if is_bound { self.places[0] } else { self.find(name, None, all, &[])? };
+        Some(all.value(place).load(Relaxed))
     }
 
     /// This claim's own place, or else the first that is unclaimed or left by a dropped system of its type.

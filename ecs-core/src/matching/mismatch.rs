@@ -14,8 +14,10 @@ use crate::raw::tables::AnyTables;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Mismatch {
-    /// It is dead or unloaded.
+    /// It is dead.
     NotAlive,
+    /// It is in a zone that is not loaded.
+    Unloaded,
     /// It lacks this component, which the query requires.
     Lacks(&'static str),
     /// It has this component, which the query rules out.
@@ -50,6 +52,7 @@ impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NotAlive => f.write_str("it is not alive"),
+            Self::Unloaded => f.write_str("it is unloaded"),
             Self::Lacks(name) => write!(f, "it lacks `{}`", short_name(name)),
             Self::Has(name) => write!(f, "it has `{}`", short_name(name)),
             Self::WriteGroup(name) => {
@@ -75,6 +78,7 @@ impl Plan<usize> {
     pub(crate) fn mismatch(&self, tables: &AnyTables, entity: Entity) -> Option<Mismatch> {
         match tables.entities.is_alive(entity) {
             true => self.objection(tables, entity, true),
+            false if tables.entities.is_unloaded(entity) => Some(Mismatch::Unloaded),
             false => Some(Mismatch::NotAlive),
         }
     }

@@ -13,11 +13,14 @@ use crate::registry::{Facet, Named, Role, Schema};
 pub struct TypeRef<S: Schema>(pub(super) &'static Named<S>);
 
 impl<S: Reflectable> TypeRef<S> {
+    /// By role, and then by index.
     #[cfg(feature = "inspect")]
-    pub(crate) fn at(role: Role, index: usize) -> Self {
-        Self::all()
-            .find(|it| it.index() == index && it.role() == role)
-            .expect("the world has that type")
+    pub(crate) fn by_index() -> [alloc::vec::Vec<Self>; 3] {
+        Role::ALL.map(|role| {
+            let mut all = alloc::vec::Vec::from_iter(Self::all().filter(|it| it.role() == role));
+            all.sort_unstable_by_key(|it| it.index());
+            all
+        })
     }
 
     pub(crate) fn all() -> impl ExactSizeIterator<Item = Self> {

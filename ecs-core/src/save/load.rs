@@ -84,7 +84,8 @@ impl<S: Saveable> World<S> {
     pub fn load_from_slice(&mut self, file: &[u8]) -> Result<(), SaveError> {
         self.stage(file, None, |world, document, types, mut staging| {
             if world.has_hooks() {
-                world.batch(Cause::Load, World::clear);
+                // A journal has one record for the whole load.
+                world.unnoted(|world| world.batch(Cause::Load, World::clear));
             }
             world.note_rewind(Cause::Load);
             // A page's signature comes from the names that its types had when it was saved.

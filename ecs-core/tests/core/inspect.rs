@@ -58,7 +58,12 @@ fn systems_are_listed_in_running_order_with_what_they_use() {
     ];
     assert_eq!(format!("{:?}", Vec::from_iter(places)), format!("{expected:?}"));
     let uses = |at: usize| {
-        format!("{:?} {:?} {:?}", all[at].reads, all[at].writes, all[at].queries[0].conditions())
+        format!(
+            "{:?} {:?} {:?}",
+            all[at].reads,
+            all[at].writes,
+            all[at].queries[0].presence_terms()
+        )
     };
     assert_eq!(uses(0), "[Mesh] [Place, Hit] Some([(Place, true), (Mesh, true), (Frozen, false)])");
     assert_eq!(uses(1), "[Place, Runs] [] None");

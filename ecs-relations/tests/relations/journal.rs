@@ -247,3 +247,20 @@ fn the_journal_alone_rebuilds_a_random_world_which_is_the_same_without_one() {
         assert!(ends[0] == ends[1] && ends[0] == ends[2], "seed {seed}");
     }
 }
+
+#[test]
+fn an_entity_that_a_call_names_begins_its_own_cascade() {
+    let mut world = journalled(builder());
+    let parent = world.spawn(());
+    let child = world.spawn(Parent(parent));
+    let grandchild = world.spawn(Parent(child));
+    let before = total(&world);
+    world.despawn_each([parent, child]);
+    let changes =
+        world.journal().unwrap().records().skip(before as usize).map(|it| (it.entity, it.change));
+    assert!(changes.eq([
+        (parent, Change::Despawned),
+        (child, Change::Despawned),
+        (grandchild, Change::DespawnedWith(child))
+    ]));
+}

@@ -148,6 +148,7 @@ impl<S: Schema> World<S> {
     /// list is its own work queue, so there is no recursion.
     fn gather_victims(&mut self, victims: &mut Vec<Entity>) {
         let (mut kept, mut next, asked_for) = (0, 0, victims.len());
+        self.note_named(victims);
         while let Some(&entity) = victims.get(next) {
             next += 1;
             if (next > asked_for && self.is_shielded(entity))

@@ -80,9 +80,8 @@ impl<S: Schema> World<S> {
     /// `cascade` is who dies with `entity`.
     #[inline(always)]
     pub(crate) fn note_despawn(&mut self, entity: Entity, cascade: &[Entity]) {
-        // A load clears the world first, and has one record for it all.
         #[cfg(feature = "inspect")]
-        if self.has_journal() && self.hooks.batch_cause() != Some(Cause::Load) {
+        if self.has_journal() {
             self.note(entity, self.hooks.cause_or(Cause::Despawn), |journal| {
                 let origin = journal.origins.get(entity);
                 for &victim in cascade {
@@ -90,8 +89,37 @@ impl<S: Schema> World<S> {
                         journal.origins.insert(victim, origin.unwrap_or(entity));
                     }
                 }
-                origin.map_or(Change::Despawned, Change::DespawnedWith)
+                origin
+                    .filter(|&first| first != entity)
+                    .map_or(Change::Despawned, Change::DespawnedWith)
             });
+        }
+    }
+
+    /// Notes that these victims begin cascades of their own, even if one reaches another.
+    #[inline(always)]
+    pub(super) fn note_named(&mut self, victims: &[Entity]) {
+        #[cfg(feature = "inspect")]
+        if let Some(Journal { origins, .. }) =
+            self.hooks.journal.as_deref_mut().filter(|_| victims.len() > 1)
+        {
+            victims.iter().for_each(|&it| _ = origins.insert(it, origins.get(it).unwrap_or(it)));
+        }
+    }
+
+    /// Runs `work`, which leaves no record.
+    #[cfg(feature = "serde")]
+    pub(crate) fn unnoted(&mut self, work: impl FnOnce(&mut Self)) {
+        cfg_select! {
+            feature = "inspect" => {
+                let mut state = (self.hooks.journal.take(), self);
+                let put_back = |(journal, world): &mut (Option<_>, &mut Self)| {
+                    world.hooks.journal = journal.take();
+                };
+                crate::support::on_unwind(&mut state, |(_, world)| work(world), put_back);
+                put_back(&mut state);
+            }
+            _ => work(self),
         }
     }
 
