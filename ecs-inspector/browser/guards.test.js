@@ -110,3 +110,16 @@ pageTest("the page tells a game that is stuck from one that has quit or restarte
     await again.quit();
   }
 });
+
+pageTest("more tabs than a browser has connections all follow the game", {}, async (page, game) => {
+  await page.getByRole("button", { name: /^Pause/ }).click();
+  let last = page;
+  for (let tabs = 0; tabs < 6; tabs++) {
+    last = await page.context().newPage();
+    await last.goto(game.url);
+    await shows(last.locator(".mood"), /paused/);
+  }
+  await page.close();
+  await last.getByRole("button", { name: /^Resume/ }).click();
+  await shows(last.locator(".mood"), /running/);
+});

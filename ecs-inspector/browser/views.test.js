@@ -26,6 +26,11 @@ pageTest("a search has columns, errors with a place, and an address that survive
   await shows(page.locator(".fault mark"), /^Dockd$/);
   await search.fill("fleece");
   await eventually(names(page), ["Golden fleece"]);
+  await search.press("Enter");
+  await enter(search, "docked");
+  await eventually(names(page), ["Calypso"]);
+  await page.goBack();
+  await eventually(names(page), ["Golden fleece"]);
   await enter(search, "900v1");
   await shows(page.locator("aside"), /This entity is dead/);
 });
@@ -93,7 +98,8 @@ pageTest("links are followed in the graph and edited, and a despawn leaves a his
   await panel.getByRole("link", { name: "history" }).click();
   await shows(panel, new RegExp(`despawned in the cascade of ${beagle}\\s+by the inspector`));
   await go(page, "journal");
-  await eventually(() => page.locator("main .change.despawned").count(), 3);
+  await page.getByLabel("Kind of change").selectOption("despawned");
+  await eventually(() => page.locator("main .change").allInnerTexts(), ["despawned", "despawned", "despawned"]);
 });
 
 pageTest("systems have a timeline, and one that is switched off holds its events up", {}, async (page) => {
@@ -176,4 +182,14 @@ pageTest("keys reach views, rows and the clock, and the theme is kept", {}, asyn
   await page.getByRole("button", { name: "Light or dark" }).click();
   await page.reload();
   await eventually(async () => (await background()) !== light, true);
+});
+
+pageTest("a drag that begins while the game runs ends where it is let go", {}, async (page) => {
+  await eventually(async () => (await frame(page)) > 20, true);
+  await page.getByLabel("History").evaluate((/** @type {HTMLInputElement} */ slider) => {
+    for (const value of ["-1", "-2", "-3"]) Object.assign(slider, { value }).dispatchEvent(new Event("input"));
+  });
+  await shows(page.locator(".clock"), / 3 back/);
+  await page.waitForTimeout(500);
+  await shows(page.locator(".clock"), / 3 back/);
 });

@@ -13,7 +13,7 @@
  * @typedef {{ entity: Brief, components: Stored[] }} Details
  * @typedef {{ system: string, is_on: boolean, queries: [string, string | null][] }} Verdict
  * @typedef {{ frame: number, entity: Brief, change: string, component: string | null, other: Brief | null, cause: string | null, system: string | null, hook: string | null }} Entry
- * @typedef {{ entries: Entry[], since: number }} Entries
+ * @typedef {{ entries: Entry[], since: number | null }} Entries
  * @typedef {{ schedule: number, name: string, label: string, groups: string[], conditions: string[], stage: number, is_on: boolean, takes_world: boolean, reads: string[], writes: string[], queries: string[] }} System
  * @typedef {[system: number, start: number, duration: number, thread: number]} Span
  * @typedef {{ schedule: number, duration: number, spans: Span[] }} Run
@@ -37,9 +37,13 @@
 
 /** The game has answered, but with no. */
 export class Refusal extends Error {
-  /** @param {{ error: string, place?: [string, string, string] }} reply */
-  constructor({ error, place }) {
+  /**
+   * @param {{ error: string, place?: [string, string, string] }} reply
+   * @param {number} status
+   */
+  constructor({ error, place }, status) {
     super(error);
+    this.status = status;
     /** For a query: its text before the fault, at it, and after it. */
     this.place = place;
   }
@@ -53,7 +57,7 @@ export class Refusal extends Error {
 async function post(request, signal) {
   const response = await fetch("api", { method: "POST", body: JSON.stringify(request), signal });
   const reply = await response.json();
-  if (!response.ok) throw new Refusal(reply);
+  if (!response.ok) throw new Refusal(reply, response.status);
   return reply;
 }
 
@@ -93,23 +97,12 @@ export async function scan(ask, wanted, progress) {
   return all;
 }
 
-/** @typedef {"connecting" | "live" | "quit" | "restarted"} Presence */
-
 /**
- * Keeps a request open for as long as the game lives. The game takes that as a page being open.
- * @param {(presence: Presence) => void} tell
+ * Keeps a request open, which tells the game that a page is. A browser has only six connections to one host, so one tab
+ * does so for all, and the next takes over when it closes.
  */
-export async function visit(tell) {
-  for (;;) {
-    try {
-      const response = await fetch("visit");
-      // Something listens on the port again, but with another token.
-      if (!response.ok) return tell("restarted");
-      tell("live");
-      await response.text();
-    } catch {
-      tell("quit");
-    }
-    await new Promise((resolve) => setTimeout(resolve, 1000));
-  }
+export function visit() {
+  return navigator.locks.request(location.pathname, async () => {
+    await (await fetch("visit")).text();
+  });
 }

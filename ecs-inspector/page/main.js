@@ -1,9 +1,9 @@
 // Starts the page.
 
-import { look, visit } from "./api.js";
+import { Refusal, look, visit } from "./api.js";
 import { draw } from "./dom.js";
 import { onKey, page } from "./shell.js";
-import { Feed, refreshAll, state } from "./state.js";
+import { REFRESH, refreshAll, state } from "./state.js";
 
 /** After this many milliseconds without an answer, the page says so. */
 const PATIENCE = 2000;
@@ -21,27 +21,45 @@ state.redraw = () => {
   }
 };
 
-const status = new Feed(async (signal) => {
+/** Reads the game's status, and returns what that says about the game being there. */
+async function readStatus() {
   const timer = setTimeout(() => {
     state.isSilent = true;
     state.redraw();
   }, PATIENCE);
   try {
-    if (!state.types.length) state.types = await look("types", {}, signal);
-    state.status = await look("status", {}, signal);
+    if (!state.types.length) state.types = await look("types", {});
+    state.status = await look("status", {});
     state.isSilent = false;
+    return "live";
+  } catch (error) {
+    if (!(error instanceof Refusal)) return "quit";
+    // A 403 means that something listens on the port again, but with another token.
+    return error.status === 403 ? "restarted" : "live";
   } finally {
     clearTimeout(timer);
   }
-});
+}
+
+async function followGame() {
+  let isVisiting = false;
+  while (state.presence !== "restarted") {
+    const before = state.presence;
+    state.presence = await readStatus();
+    if (state.presence === "live" && !isVisiting) {
+      isVisiting = true;
+      void visit()
+        .catch(() => {})
+        .then(() => (isVisiting = false));
+    }
+    state.redraw();
+    if (state.presence !== before) refreshAll();
+    await new Promise((resolve) => setTimeout(resolve, REFRESH));
+  }
+}
 
 addEventListener("hashchange", state.redraw);
 addEventListener("keydown", onKey);
 document.addEventListener("visibilitychange", refreshAll);
-status.follow("");
 state.redraw();
-void visit((presence) => {
-  state.presence = presence;
-  state.redraw();
-  refreshAll();
-});
+void followGame();

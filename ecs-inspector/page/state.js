@@ -1,14 +1,14 @@
 // What the whole page shares: its address, what is known of the game, and the data that is kept fresh.
 
-import { Refusal, edit } from "./api.js";
+import { Refusal, edit, look } from "./api.js";
 
-/** @import { Presence, Status, Type } from "./api.js" */
+/** @import { Status, Type } from "./api.js" */
 
 /** How long data stands before it is read again, in milliseconds. */
-const REFRESH = 400;
+export const REFRESH = 400;
 
 export const state = {
-  /** @type {Presence} */
+  /** @type {"connecting" | "live" | "quit" | "restarted"} */
   presence: "connecting",
   /** @type {Status | null} */
   status: null,
@@ -127,6 +127,7 @@ export async function change(name, fields = {}) {
     () => "",
     (error) => (error instanceof Refusal ? error.message : "The game did not answer."),
   );
+  state.status = await look("status", {}).catch(() => state.status);
   state.redraw();
   refreshAll();
   return !state.refusal;

@@ -54,7 +54,7 @@ pub(crate) struct Clock<S: Schema> {
     pub(crate) is_stepping: bool,
     ring: Option<Ring<S>>,
     /// Each time that the game has gone on from the past: how many records the journal had, and the frame. Both ascend.
-    pub(crate) branches: Vec<(u64, u64)>,
+    branches: Vec<(u64, u64)>,
 }
 
 impl<S: Reflectable> Clock<S> {
@@ -74,10 +74,7 @@ impl<S: Reflectable> Clock<S> {
             return false;
         }
         self.is_stepping = false;
-        if self.is_in_the_past() {
-            self.branches.retain(|&(_, frame)| frame < self.frame);
-            self.branches.extend(world.journal().map(|journal| (journal.total(), self.frame)));
-        }
+        self.branch(world);
         if let Some(ring) = &mut self.ring {
             ring.record(world, self.frame, ring.capacity - 1);
         }
@@ -85,7 +82,30 @@ impl<S: Reflectable> Clock<S> {
         true
     }
 
-    pub(crate) fn set_frame(&mut self, world: &mut World<S>, frame: u64) {
+    /// Before the first frame, takes up the count of a journal that the game has kept so far.
+    #[inline]
+    pub(crate) fn begin(&mut self, world: &World<S>) {
+        if self.frame == 0 {
+            self.frame = world.journal().map_or(0, |journal| journal.frame());
+        }
+    }
+
+    pub(crate) fn number_new_journal(&mut self, world: &mut World<S>) {
+        self.branches.clear();
+        self.set_frame(world, self.frame);
+    }
+
+    /// In the past, makes this frame the present.
+    #[inline]
+    pub(crate) fn branch(&mut self, world: &World<S>) {
+        if self.is_in_the_past() {
+            self.branches.retain(|&(_, frame)| frame < self.frame);
+            self.branches.extend(world.journal().map(|journal| (journal.total(), self.frame)));
+            self.ring.iter_mut().for_each(|ring| ring.frames.retain(|it| it.0 <= self.frame));
+        }
+    }
+
+    fn set_frame(&mut self, world: &mut World<S>, frame: u64) {
         self.frame = frame;
         if let Some(journal) = world.journal_mut() {
             journal.set_frame(frame);
@@ -137,7 +157,7 @@ impl<S: Reflectable> Clock<S> {
     /// Lets the game go on from where it was before anyone went back.
     pub(crate) fn release(&mut self, world: &mut World<S>) {
         if let Some([_, last]) = self.reach() {
-            // That fails only if the game has put another world in its place, which then goes on.
+            // That fails only if the game now has a world with other relations, which then goes on as it is.
             _ = self.seek(world, last);
         }
         self.is_paused = false;

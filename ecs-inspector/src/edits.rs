@@ -56,6 +56,8 @@ pub(crate) fn apply<S: Reflectable>(game: &mut Game<'_, '_, S>, edit: Edit) -> O
         return switch(game, position, &name, is_on);
     }
     let clock = &mut *game.clock;
+    let is_of_clock =
+        matches!(edit, Edit::Pause {} | Edit::Resume {} | Edit::Step {} | Edit::Seek { .. });
     game.world.acting_as(AUTHOR, |world| {
         match edit {
             Edit::Patch { entity: Some(entity), name, path, value } => {
@@ -90,6 +92,10 @@ pub(crate) fn apply<S: Reflectable>(game: &mut Game<'_, '_, S>, edit: Edit) -> O
             Edit::Step {} => (clock.is_paused, clock.is_stepping) = (true, true),
             Edit::Seek { frame } => clock.seek(world, frame)?,
             Edit::Switch { .. } => unreachable!("it needs the schedules, and is done above"),
+        }
+        // Otherwise the next move of the slider would undo it.
+        if !is_of_clock {
+            clock.branch(world);
         }
         Ok(())
     })

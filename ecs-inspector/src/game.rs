@@ -1,9 +1,12 @@
 //! What a request can reach during one call of `serve`.
 
+use std::any::TypeId;
+
 use ecs_core::ext::WorldExt;
 use ecs_core::inspect::{Contents, ScheduleInspect, SystemInfo};
 use ecs_core::reflect::{Reflectable, Role, TypeRef, Value, WorldReflect};
 use ecs_core::{Entity, Schedule, World};
+use ecs_prefab::{Instance, Prefabs};
 use ecs_relations::reflect::{LinkType, ReflectLinks};
 use serde::Serialize;
 
@@ -18,8 +21,9 @@ pub(crate) struct Catalog<S: Reflectable> {
     pub(crate) components: Vec<TypeRef<S>>,
     /// By component index.
     links: Vec<Option<LinkType<S>>>,
-    /// The components that are called `Name`: ours, or the game's own.
+    /// The components that name an entity, the best first: any that is called `Name`, and then a prefab's `Instance`.
     pub(crate) names: Vec<TypeRef<S>>,
+    prefabs: Option<TypeRef<S>>,
 }
 
 impl<S: Reflectable> Catalog<S> {
@@ -28,9 +32,12 @@ impl<S: Reflectable> Catalog<S> {
         let mut by_index = components.clone();
         by_index.sort_by_key(|component| component.index());
         let is_name = |it: &TypeRef<S>| it.name().rsplit("::").next() == Some("Name");
+        let instance =
+            components.iter().copied().find(|it| it.rust_type() == TypeId::of::<Instance>());
         Self {
             links: by_index.into_iter().map(|it| world.link_type(it).ok()).collect(),
-            names: components.iter().copied().filter(is_name).collect(),
+            names: components.iter().copied().filter(is_name).chain(instance).collect(),
+            prefabs: world.types().find(|it| it.rust_type() == TypeId::of::<Prefabs>()),
             components,
         }
     }
@@ -40,8 +47,14 @@ impl<S: Reflectable> Catalog<S> {
     }
 
     pub(crate) fn name_of(&self, contents: Contents<'_, S>, entity: Entity) -> Option<String> {
-        let value =
-            self.names.iter().find_map(|&it| contents.preview(entity, it, NAME_PARTS))?.ok()?;
+        let (page, bit) = page_and_bit(entity);
+        let &source = self.names.iter().find(|&&it| contents.holders(page, it) & bit != 0)?;
+        if let Some(instance) = contents.get::<Instance>(entity, source) {
+            return Some(
+                contents.get::<Prefabs>(Entity::DANGLING, self.prefabs?)?.name_of(instance)?.into(),
+            );
+        }
+        let value = contents.preview(entity, source, NAME_PARTS)?.ok()?;
         Some(match bare(&value) {
             Value::Text(text) => text.clone(),
             other => other.to_string(),
@@ -65,10 +78,10 @@ pub(crate) fn page_and_bit(entity: Entity) -> (usize, u64) {
 /// An entity as a list shows it.
 #[derive(Serialize)]
 pub(crate) struct Brief {
-    id: Entity,
+    pub(crate) id: Entity,
     name: Option<String>,
     state: &'static str,
-    types: Vec<&'static str>,
+    pub(crate) types: Vec<&'static str>,
 }
 
 pub(crate) struct Game<'a, 's, S: Reflectable> {

@@ -14,6 +14,7 @@ use crate::clock::Clock;
 use crate::edits::AUTHOR;
 use crate::game::{Catalog, Game};
 use crate::job::Job;
+use crate::keeper::Keeper;
 use crate::request::{Outcome, Reply};
 use crate::routes;
 use crate::server::Server;
@@ -24,7 +25,6 @@ const BUDGET: Duration = Duration::from_micros(500);
 const PAUSED_BUDGET: Duration = Duration::from_millis(8);
 /// How long a browser may be away before it counts as gone. A page that reloads is back sooner.
 const GRACE: Duration = Duration::from_secs(3);
-const JOURNAL_RECORDS: usize = 1 << 16;
 const TIMED_RUNS: usize = 120;
 
 /// What there is only while a browser is attached.
@@ -33,8 +33,7 @@ struct Attached<S: Reflectable> {
     last_seen: Instant,
     /// They take steps in turn.
     jobs: VecDeque<(Job<S>, oneshot::Sender<Outcome<Reply>>)>,
-    /// Whether the journal is to stop when the browser goes, since the game did not start it.
-    owns_journal: bool,
+    keeper: Keeper,
 }
 
 /// A web server that shows a world of type `S`. See [the crate](crate) for an example.
@@ -65,7 +64,8 @@ impl<S: Reflectable> Inspector<S> {
     /// the game would. In a pause, it takes 8 ms. A pause ends by itself when the last page has been closed.
     ///
     /// While a page is open, the schedules [keep times](ScheduleInspect::keep_times), and the world keeps a
-    /// [journal](WorldInspect::start_journal). To have one from the start, start it yourself.
+    /// [journal](WorldInspect::start_journal). To have one from the start, or in a game
+    /// that makes over 10,000 changes in every frame, start it yourself.
     #[inline]
     #[must_use = "run the frame only if this is true, or the page cannot pause the game"]
     pub fn serve<'s>(
@@ -73,6 +73,7 @@ impl<S: Reflectable> Inspector<S> {
         world: &mut World<S>,
         schedules: impl IntoIterator<Item = &'s mut Schedule<S>>,
     ) -> bool {
+        self.clock.begin(world);
         if self.attached.is_some() || self.server.has_visitor() {
             self.attend(world, &mut Vec::from_iter(schedules));
         }
@@ -81,30 +82,22 @@ impl<S: Reflectable> Inspector<S> {
 
     fn attend(&mut self, world: &mut World<S>, schedules: &mut [&mut Schedule<S>]) {
         let (server, clock, start) = (&self.server, &mut self.clock, Instant::now());
-        let mut attached = self.attached.take().unwrap_or_else(|| {
-            let owns_journal = world.journal().is_none();
-            if owns_journal {
-                world.start_journal(JOURNAL_RECORDS);
-                clock.set_frame(world, clock.frame);
-                clock.branches.clear();
-            }
-            Attached {
-                catalog: Catalog::new(world),
-                last_seen: start,
-                jobs: VecDeque::new(),
-                owns_journal,
-            }
+        let mut attached = self.attached.take().unwrap_or_else(|| Attached {
+            catalog: Catalog::new(world),
+            last_seen: start,
+            jobs: VecDeque::new(),
+            keeper: Keeper::default(),
         });
+        if attached.keeper.keep(world) {
+            clock.number_new_journal(world);
+        }
         let is_gone = !server.has_visitor() && start - attached.last_seen > GRACE;
         schedules
             .iter_mut()
             .for_each(|schedule| schedule.keep_times(if is_gone { 0 } else { TIMED_RUNS }));
         if is_gone {
             world.acting_as(AUTHOR, |world| clock.release(world));
-            if attached.owns_journal {
-                world.stop_journal();
-            }
-            return;
+            return attached.keeper.stop(world);
         }
 
         let Attached { catalog, last_seen, jobs, .. } = &mut attached;

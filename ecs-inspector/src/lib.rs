@@ -31,6 +31,7 @@ mod edits;
 mod game;
 mod inspector;
 mod job;
+mod keeper;
 mod request;
 mod routes;
 mod search;

@@ -42,6 +42,7 @@ pub(crate) enum Look {
     },
     Journal {
         entity: Option<Entity>,
+        change: Option<String>,
     },
     /// The value that some entity has, to start a new one from.
     Sample {

@@ -27,7 +27,7 @@ pub(crate) fn start<S: Reflectable>(
         }
         Look::Entity { entity } => entity::components(game, entity),
         Look::Matches { entity } => entity::matches(game, entity)?,
-        Look::Journal { entity } => journal::latest(game, entity),
+        Look::Journal { entity, change } => journal::latest(game, entity, change),
         Look::Sample { component } => entity::sample(game, &component)?,
         Look::Systems {} => systems::all(game)?,
         Look::Resources {} => world::resources(game),

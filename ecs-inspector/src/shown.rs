@@ -1,5 +1,7 @@
 //! Values and names as the page gets them. Values are laid out on the server's thread.
 
+use std::collections::HashSet;
+
 use ecs_core::inspect::short_name;
 use ecs_core::reflect::{ReflectError, Value};
 use serde::{Serialize, Serializer};
@@ -83,15 +85,22 @@ fn newtypes_around(value: &Value) -> usize {
     }
 }
 
-fn is_whole(value: &Value) -> bool {
+/// Whether any opaque part of `value` has a text that passes `test`.
+fn has_opaque(value: &Value, test: fn(&str) -> bool) -> bool {
+    let has = |part| has_opaque(part, test);
     match bare(value) {
-        Value::Opaque(_) => false,
-        Value::List(items) | Value::Set(items) | Value::Tuple(items) => items.iter().all(is_whole),
-        Value::Struct(fields) => fields.iter().all(|field| is_whole(&field.1)),
-        Value::Map(entries) => entries.iter().all(|(key, value)| is_whole(key) && is_whole(value)),
-        Value::Variant(_, fields) => is_whole(fields),
-        _ => true,
+        Value::Opaque(text) => test(text),
+        Value::List(items) | Value::Set(items) | Value::Tuple(items) => items.iter().any(has),
+        Value::Struct(fields) => fields.iter().any(|field| has(&field.1)),
+        Value::Map(entries) => entries.iter().any(|(key, value)| has(key) || has(value)),
+        Value::Variant(_, fields) => has(fields),
+        _ => false,
     }
+}
+
+/// Whether a preview has left some of the value out.
+pub(crate) fn is_cut(value: &Value) -> bool {
+    has_opaque(value, |text| text.contains('…'))
 }
 
 fn join(path: &str, step: &str) -> String {
@@ -123,13 +132,34 @@ impl Field {
         let text =
             if matches!(kind, "text" | "entity") { plain_text(value) } else { value.to_string() };
         let parts = parts(value).into_iter().map(part).collect();
-        Self { label, path: path.filter(|_| is_whole(value)), kind, text, parts }
+        Self { label, path: path.filter(|_| !has_opaque(value, |_| true)), kind, text, parts }
     }
 }
 
 /// How one component or resource differs between two frames. It is given as each field that differs, with its path and
 /// its two values.
 pub(crate) struct Difference(pub(crate) [Option<Value>; 2]);
+
+/// Of one value, only the first that differ are listed.
+const MAX_FIELDS: usize = 50;
+
+fn clipped(text: String) -> String {
+    const MAX_BYTES: usize = 400;
+    if text.len() <= MAX_BYTES {
+        text
+    } else {
+        format!("{}…", &text[..text.floor_char_boundary(MAX_BYTES)])
+    }
+}
+
+/// A list as those of its items that the other lacks, and the number of the rest.
+fn only_in(ours: &[Value], theirs: &[Value]) -> String {
+    let theirs = HashSet::<_>::from_iter(theirs.iter().map(plain_text));
+    let mut shown = Vec::from_iter(ours.iter().map(plain_text).filter(|it| !theirs.contains(it)));
+    let shared = ours.len() - shown.len();
+    shown.extend((shared > 0).then(|| format!("{shared} in both")));
+    clipped(format!("[{}]", shown.join(", ")))
+}
 
 type FieldDifference = (String, Option<String>, Option<String>);
 
@@ -139,16 +169,26 @@ fn compare(path: String, [here, there]: [Option<&Value>; 2], found: &mut Vec<Fie
         let is_other_variant = matches!((bare(here), bare(there)), (Value::Variant(a, _), Value::Variant(b, _)) if a != b);
         let labels =
             |parts: &[(String, &Value)]| Vec::from_iter(parts.iter().map(|it| it.0.clone()));
-        if here == there {
+        if found.len() == MAX_FIELDS || (here == there && !is_cut(here)) {
             return;
+        } else if let (Value::List(a) | Value::Set(a), Value::List(b) | Value::Set(b)) =
+            (bare(here), bare(there))
+            && (a.len() != b.len() || ours.is_empty())
+            && let [only_ours, only_theirs] = [only_in(a, b), only_in(b, a)]
+            && only_ours != only_theirs
+        {
+            return found.push((path, Some(only_ours), Some(only_theirs)));
         } else if !ours.is_empty() && !is_other_variant && labels(&ours) == labels(&theirs) {
             let both = ours.into_iter().zip(theirs);
             return both
                 .for_each(|(a, b)| compare(join(&path, &a.0), [Some(a.1), Some(b.1)], found));
         }
     }
-    let [here, there] = [here, there].map(|it| it.map(|value| unwrapped(value).to_string()));
-    found.push((path, here, there));
+    let shown = |value| match unwrapped(value).to_string() {
+        text if here == there => format!("{}: too large to compare", clipped(text)),
+        text => clipped(text),
+    };
+    found.push((path, here.map(shown), there.map(shown)));
 }
 
 impl Serialize for Difference {

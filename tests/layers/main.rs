@@ -40,7 +40,7 @@ const PREFAB: Layers = Layers {
 };
 
 const INSPECTOR: Layers = Layers {
-    order: "request server clock game job shown search edits views routes inspector builder",
+    order: "request server clock keeper game job shown search edits views routes inspector builder",
     exceptions: &[],
 };
 

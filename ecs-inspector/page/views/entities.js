@@ -40,11 +40,14 @@ export const feed = new Feed((signal, /** @type {(soFar: Rows) => void} */ progr
 export const key = () => JSON.stringify([parameter("q"), parameter("from"), columns()]);
 
 let typing = 0;
+/** Each search is one step for the Back button, however many keys it takes. */
+let isDraft = false;
 
 function searchBox() {
   const run = (/** @type {string} */ q, entity = parameter("entity")) => {
     clearTimeout(typing);
-    location.replace(address({ q, from: "", entity }));
+    location[isDraft ? "replace" : "assign"](address({ q, from: "", entity }));
+    isDraft = true;
   };
   const oninput = (/** @type {Event} */ event) => {
     const { value } = inputOf(event);
@@ -55,11 +58,19 @@ function searchBox() {
   const submit = (/** @type {FormData} */ fields) => {
     const text = String(fields.get("q"));
     run(text, /^\d+v\d+$/.test(text.trim()) ? text.trim() : undefined);
+    isDraft = false;
     feed.refresh();
   };
   const placeholder = "Search by name, id or query, as in  Ship, !Docked, Hull.value < 10";
   const properties = { id: "search", name: "q", "aria-label": "Search", spellcheck: "false", placeholder };
-  return h("div.grow", {}, form(submit, h("input.grow.code", { ...properties, value: parameter("q"), oninput })));
+  return h(
+    "div.search",
+    {},
+    form(
+      submit,
+      h("input.grow.code", { ...properties, value: parameter("q"), oninput, onblur: () => (isDraft = false) }),
+    ),
+  );
 }
 
 function columnBox() {
@@ -86,7 +97,8 @@ function columnBox() {
 
 /** @param {Rows} found */
 function summary({ rows, total, next, indices }) {
-  if (feed.isPartial) return `searching, ${percent((next ?? indices) / indices)}`;
+  if (feed.isPartial)
+    return `searching, ${percent((next ?? indices) / indices)}${state.status?.is_paused ? "" : " (faster in a pause)"}`;
   if (total !== null) return counted(total, "match", "matches");
   return next === null && !parameter("from") ? counted(rows.length, "match", "matches") : `${count(rows.length)} shown`;
 }
@@ -111,7 +123,7 @@ const help = () =>
 /** @param {Rows} found */
 function rows({ rows, note }) {
   if (!rows.length && !feed.isPartial) {
-    return [empty("No entity matches.", note && withCode(` It was read as a name, since ${note}.`)), help()];
+    return [empty("No entity matches.", note && withCode(` It was read as a name. As a query: ${note}.`)), help()];
   }
   const variables = rows[0]?.variables.map(([name]) => `$${name}`) ?? [];
   return table(

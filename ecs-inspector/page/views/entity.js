@@ -7,7 +7,7 @@ import { Feed, address, canEdit, change, parameter, state, typeOf } from "../sta
 import { button, chip, empty, entityLink, form, loaded, withCode } from "../widgets.js";
 import { valueForm } from "./form.js";
 import { graph } from "./graph.js";
-import { author, happening } from "./journal.js";
+import { author, happening, noJournal } from "./journal.js";
 
 /** @import { Brief, Connections, Details, Entries, Stored, Type, Verdict } from "../api.js" */
 
@@ -152,6 +152,7 @@ function components(details) {
  * @param {Entries} history
  */
 function history(id, { entries, since }) {
+  if (since === null) return noJournal();
   const item = (/** @type {import("../api.js").Entry} */ entry) =>
     h(
       "li",
@@ -180,20 +181,21 @@ function history(id, { entries, since }) {
 }
 
 /**
- * @param {boolean} isYes
+ * @param {number} share How much of the answer is yes, from 0 to 1.
  * @param {import("../dom.js").Child[]} content
  */
-const verdict = (isYes, ...content) =>
-  h(
-    "li",
-    {},
-    h("span.mark", { class: isYes ? "yes" : "no", role: "img", "aria-label": isYes ? "yes" : "no" }, isYes ? "✓" : "–"),
-    h("div", {}, content),
-  );
+function verdict(share, ...content) {
+  const [answer, mark] = share === 1 ? ["yes", "✓"] : share ? ["partly", "◐"] : ["no", "–"];
+  return h("li", {}, h("span.mark", { class: answer, role: "img", "aria-label": answer }, mark), h("div", {}, content));
+}
 
-/** @param {Verdict[]} verdicts */
-function systems(verdicts) {
-  const matches = (/** @type {Verdict} */ it) => it.queries.some(([, why]) => why === null);
+/**
+ * @param {Brief} entity
+ * @param {Verdict[]} verdicts
+ */
+function systems(entity, verdicts) {
+  const share = (/** @type {Verdict} */ { queries }) =>
+    queries.filter(([, why]) => why === null).length / queries.length;
   const query = (/** @type {Verdict["queries"][0]} */ [name, why]) =>
     h(
       "div.query",
@@ -201,15 +203,11 @@ function systems(verdicts) {
       h("div.code.dim", {}, name),
       why === null ? h("div.yes", {}, "matches") : h("div", {}, withCode(why)),
     );
-  const sorted = [...verdicts].sort((a, b) => Number(matches(b)) - Number(matches(a)));
-  if (!sorted.length) return empty("No system of the schedule has a query.");
-  return h(
-    "ul.list",
-    {},
-    sorted.map((it) =>
-      verdict(matches(it), h("b", {}, it.system, " "), !it.is_on && chip("off", "warm"), it.queries.map(query)),
-    ),
-  );
+  const item = (/** @type {Verdict} */ it) =>
+    verdict(share(it), h("b", {}, it.system, " "), !it.is_on && chip("off", "warm"), it.queries.map(query));
+  if (entity.state !== "alive") return empty(`No system sees an entity that is ${entity.state}.`);
+  if (!verdicts.length) return empty("No system of the schedule has a query.");
+  return h("ul.list", {}, [...verdicts].sort((a, b) => share(b) - share(a)).map(item));
 }
 
 /** @param {Connections} connections */
@@ -221,7 +219,8 @@ function network({ clients }) {
         : "will receive it once its budget has room"
       : "does not receive it";
     return (
-      it && verdict(it.is_relevant, h("b", {}, `Connection ${id} `), outcome, h("div.dim", {}, withCode(it.reason)))
+      it &&
+      verdict(Number(it.is_relevant), h("b", {}, `Connection ${id} `), outcome, h("div.dim", {}, withCode(it.reason)))
     );
   };
   return clients.length ? h("ul.list", {}, clients.map(item)) : empty("No client is connected.");
@@ -261,7 +260,7 @@ export function render() {
       { key: key() },
       loaded(feed, (data) => {
         if (data.history) return history(id, data.history);
-        if (data.verdicts) return systems(data.verdicts);
+        if (data.verdicts) return systems(data.details.entity, data.verdicts);
         return data.connections ? network(data.connections) : components(data.details);
       }),
     ),

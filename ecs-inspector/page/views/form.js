@@ -14,6 +14,8 @@ import { button } from "../widgets.js";
 
 /** A list or map with more parts than this starts folded. */
 const UNFOLDED = 6;
+/** So does whatever lies this deep. */
+const UNFOLDED_DEPTH = 2;
 
 /** The fields that someone has folded or unfolded, by type and trail. @type {Set<string>} */
 const toggled = new Set();
@@ -23,7 +25,9 @@ const toggled = new Set();
  * @param {Field} field
  * @param {string} label
  */
-function input({ entity, type }, { path, kind, text }, label) {
+function input({ entity, type }, { path, kind, text }, label, isNarrow = false) {
+  // Clipping would cut an exponent off.
+  const shown = isNarrow && text.length > 9 && text.includes(".") ? Number(text).toPrecision(4) : text;
   const isFixed = !canEdit() || path === null || !(path ? type.is_patchable : type.is_writable);
   const write = (/** @type {string} */ typed) => {
     const value = kind === "text" || kind === "entity" ? { text: typed } : { ron: typed };
@@ -35,12 +39,27 @@ function input({ entity, type }, { path, kind, text }, label) {
   }
   const follow =
     kind === "entity" && text !== "DANGLING" && h("a", { href: address({ entity: text }), title: `Open ${text}` }, "→");
-  if (isFixed) return [h("span.value", { class: kind, "aria-label": label }, text), follow];
+  if (isFixed) return [h("span.value", { class: kind, "aria-label": label, title: text }, shown), follow];
   const onkeydown = async (/** @type {KeyboardEvent} */ event) => {
     const element = inputOf(event);
-    if (event.key === "Enter" && (await write(element.value))) element.blur();
+    element.setCustomValidity("");
+    if (event.key !== "Enter") return;
+    if (await write(element.value)) element.blur();
+    else element.setCustomValidity(state.refusal);
   };
-  const properties = { "aria-label": label, spellcheck: "false", value: text, onkeydown, onblur: () => state.redraw() };
+  // What is edited is always the exact value.
+  const onfocus = (/** @type {Event} */ event) =>
+    shown !== text && Object.assign(inputOf(event), { value: text }).select();
+  const onblur = (/** @type {Event} */ event) => (inputOf(event).setCustomValidity(""), state.redraw());
+  const properties = {
+    "aria-label": label,
+    spellcheck: "false",
+    value: shown,
+    title: text,
+    onkeydown,
+    onfocus,
+    onblur,
+  };
   return [h("input.value", { class: kind, ...properties }), follow];
 }
 
@@ -56,7 +75,7 @@ function rows(subject, field, trail, depth) {
   const isGroup = kind === "struct" || kind === "tuple";
   // A vector, a colour or a matrix is laid out as a grid.
   const isInline = kind === "tuple" && parts.length <= 16 && parts.every((it) => it.kind === "number");
-  const isOpen = !isInline && (isGroup || parts.length <= UNFOLDED) !== toggled.has(trail);
+  const isOpen = !isInline && (depth < UNFOLDED_DEPTH && (isGroup || parts.length <= UNFOLDED)) !== toggled.has(trail);
   const below = (/** @type {number} */ depth) =>
     isOpen && parts.map((it) => rows(subject, it, `${trail}.${it.label}`, depth));
   if (isGroup && !label && isOpen) return below(depth);
@@ -67,7 +86,7 @@ function rows(subject, field, trail, depth) {
     !isInline &&
     button("›", `Fold ${trail}`, toggle, { class: "twisty quiet", "aria-expanded": String(isOpen) });
   const inputs = isInline
-    ? parts.map((it) => input(subject, it, `${trail}.${it.label}`))
+    ? parts.map((it) => input(subject, it, `${trail}.${it.label}`, true))
     : input(subject, field, trail);
   return [
     h(

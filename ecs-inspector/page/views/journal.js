@@ -1,9 +1,9 @@
 // The latest changes to the whole world.
 
 import { look } from "../api.js";
-import { h } from "../dom.js";
+import { h, inputOf } from "../dom.js";
 import { count, short } from "../format.js";
-import { Feed } from "../state.js";
+import { Feed, address, parameter } from "../state.js";
 import { chip, empty, entityLink, heading, loaded, table, view } from "../widgets.js";
 
 /** @import { Entry } from "../api.js" */
@@ -11,8 +11,10 @@ import { chip, empty, entityLink, heading, loaded, table, view } from "../widget
 /** The word between a change and the other entity that it names. @type {Record<string, string>} */
 const JOINS = { linked: " to ", unlinked: " from ", despawned: " in the cascade of " };
 
-export const feed = new Feed((signal) => look("journal", {}, signal));
-export const key = () => "";
+const CHANGES = ["spawned", "despawned", "inserted", "replaced", "removed", "linked", "unlinked", "left", "arrived"];
+
+export const feed = new Feed((signal) => look("journal", { change: parameter("change") || null }, signal));
+export const key = () => parameter("change");
 
 /** @param {Entry} entry */
 export function happening({ change, component, other, cause }) {
@@ -30,7 +32,16 @@ export function author({ system, hook }) {
   return system ? `by ${system}` : "outside any system";
 }
 
+/** What stands in place of a journal that the inspector has stopped. */
+export const noJournal = () =>
+  empty(
+    "This game changes so much that a journal would slow it down. To keep one even so, call ",
+    h("code", {}, "world.start_journal"),
+    ".",
+  );
+
 export function render() {
+  const onchange = (/** @type {Event} */ event) => (location.hash = address({ change: inputOf(event).value }));
   const row = (/** @type {Entry} */ entry) =>
     h(
       "tr",
@@ -41,11 +52,22 @@ export function render() {
       h("td.rest.dim", {}, author(entry)),
     );
   return view(
-    heading("Journal", "The latest spawns, despawns, inserts, removals and links. Pause the game to read them."),
+    [
+      heading("Journal", "The latest changes to entities, components and links. Pause the game to read them."),
+      h("span.grow"),
+      h(
+        "select",
+        { "aria-label": "Kind of change", value: parameter("change"), onchange },
+        h("option", { value: "" }, "all changes"),
+        CHANGES.map((it) => h("option", { value: it }, it)),
+      ),
+    ],
     loaded(feed, ({ entries, since }) =>
       entries.length
         ? table([">Frame", "Entity", "Change", "Who"], entries.map(row))
-        : empty(`Nothing has changed since frame ${count(since)}.`),
+        : since === null
+          ? noJournal()
+          : empty(`There is no such change since frame ${count(since)}.`),
     ),
   );
 }

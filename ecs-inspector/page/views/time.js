@@ -9,36 +9,38 @@ import { PAGE, pager } from "./rows.js";
 
 /** @import { Difference, Differences } from "../api.js" */
 
-/** The frame that someone has last asked for, until the game is there. @type {number | null} */
+/** How many frames back someone has last asked to go, until the game is there. @type {number | null} */
 let wanted = null;
 
+const framesBack = () => wanted ?? (state.status?.reach ? state.status.reach[1] - state.status.frame : 0);
+
 /**
- * A drag asks for frames faster than the game can restore them, so only the latest is sent.
- * @param {number} frame
+ * The ring moves on while the game runs, so places count back from its end, and going to one pauses first. A drag asks
+ * for places faster than the game can restore them, so only the latest is sent.
+ * @param {number} back
  */
-async function seek(frame) {
+async function seek(back) {
+  if (!canEdit() || !state.status?.reach) return;
   const isSeeking = wanted !== null;
-  wanted = frame;
+  wanted = Math.max(0, back);
   if (isSeeking) return;
-  for (let sent = null; sent !== wanted;) {
-    sent = wanted;
-    if ((await change("seek", { frame: sent })) && state.status)
-      Object.assign(state.status, { frame: sent, is_paused: true });
+  try {
+    const [first, last] = ((await change("pause")) && state.status.reach) || [0, 0];
+    for (let sent = null; sent !== wanted;) {
+      sent = wanted;
+      await change("seek", { frame: Math.max(first, last - sent) });
+    }
+  } finally {
+    wanted = null;
+    state.redraw();
   }
-  wanted = null;
 }
 
 export const togglePause = () => canEdit() && change(state.status?.is_paused ? "resume" : "pause");
 export const step = () => canEdit() && change("step");
 
 /** @param {number} frames */
-export async function move(frames) {
-  if (!canEdit() || !state.status?.reach) return;
-  // The frame on show is a little old while the game runs.
-  if (!state.status.is_paused && (await change("pause"))) state.status = await look("status", {});
-  const [[first, last], frame] = [state.status.reach ?? [0, 0], wanted ?? state.status.frame];
-  await seek(Math.min(last, Math.max(first, frame + frames)));
-}
+export const move = (frames) => seek(framesBack() - frames);
 
 /** @param {string} d The outline of a symbol. */
 const icon = (d) => h("svg.icon", { viewBox: "0 0 12 12", "aria-hidden": "true" }, h("path", { d }));
@@ -49,11 +51,7 @@ export function controls() {
   const { frame, is_paused, reach } = state.status;
   const [disabled, behind] = [!canEdit(), (reach?.[1] ?? frame) - frame];
   const resume = behind ? "Go on from here, and drop the later frames (Space)" : "Resume (Space)";
-  // The ring moves on while the game runs, so the slider counts back from its end, and taking hold of it pauses.
-  const oninput = (/** @type {Event} */ event) => {
-    const back = Number(inputOf(event).value);
-    void move(back - ((wanted ?? frame) - (reach?.[1] ?? frame)));
-  };
+  const oninput = (/** @type {Event} */ event) => seek(-Number(inputOf(event).value));
   return [
     h(
       "span.group",
@@ -73,7 +71,7 @@ export function controls() {
         disabled,
         min: reach[0] - reach[1],
         max: 0,
-        value: String((wanted ?? frame) - reach[1]),
+        value: String(-framesBack()),
         oninput,
       }),
     h(

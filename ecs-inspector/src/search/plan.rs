@@ -53,16 +53,18 @@ pub(crate) struct Plan<S: Reflectable> {
 }
 
 impl<S: Reflectable> Plan<S> {
-    /// Plain words that are no query are searched for as a name.
+    /// A word that is a component but for its case stands for that. Other plain words are searched for as a name.
     pub(crate) fn new(text: &str, game: &Game<'_, '_, S>) -> Outcome<Self> {
         Self::of_query(text, game).or_else(|refusal| {
-            let is_plain =
-                !text.contains(|it| "!$(),.<=>~\"".contains(it)) && refusal.place.is_some();
-            if !is_plain {
+            let (words, components) = (text.trim(), &game.catalog.components);
+            if words.contains(|it| "!$(),.<=>~|&\"".contains(it)) || refusal.place.is_none() {
                 return Err(refusal);
+            } else if let Some(component) =
+                components.iter().find(|it| it.name().eq_ignore_ascii_case(words))
+            {
+                return Self::of_query(component.name(), game);
             }
-            let note = Some(refusal.error).filter(|_| !text.trim().contains(' '));
-            Ok(Self { note, ..Self::of_query(&format!("\"{}\"", text.trim()), game)? })
+            Ok(Self { note: Some(refusal.error), ..Self::of_query(&format!("\"{words}\""), game)? })
         })
     }
 
@@ -120,7 +122,16 @@ impl<S: Reflectable> Plan<S> {
             Kind::Type { name, arguments, test } => (name, arguments, test),
         };
         let component = game.world.find_type(Role::Component, name.0);
-        let component = component.map_err(|error| Refusal::at(&self.text, &name.1, error))?;
+        let component = component.map_err(|error| {
+            match test.is_some() && name.0.starts_with(char::is_lowercase) {
+                true => {
+                    let cause =
+                        format_args!("a field follows its component, as in `Component.{}`", name.0);
+                    Refusal::at(&self.text, &name.1, cause)
+                }
+                false => Refusal::at(&self.text, &name.1, error),
+            }
+        })?;
         let is_link = game.catalog.link(component).is_some();
         let (holder, target) = match (&arguments[..], &test) {
             ([], _) => return Ok(Check::Has(THIS, component, test.map(Comparison::new))),

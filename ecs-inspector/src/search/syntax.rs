@@ -148,7 +148,9 @@ impl<'q> Reader<'q> {
             Some(name) => Some(Argument::Variable(name)).filter(|_| !name.is_empty()),
             None => parse_id(word).and_then(id).map(Argument::Id),
         };
-        let unknown = || Refusal::at(self.text, &span, format_args!("expected {EXPECTED}"));
+        let by_name = format_args!("for a name, add a term such as `Name($t) == {word}`");
+        let unknown =
+            || Refusal::at(self.text, &span, format_args!("expected {EXPECTED}; {by_name}"));
         Ok((argument.ok_or_else(unknown)?, span))
     }
 
@@ -218,7 +220,7 @@ pub(super) fn parse(text: &str) -> Outcome<Vec<Term<'_>>> {
                 format_args!("a query has at most {MAX_TERMS} terms"),
             ));
         } else if !reader.eat(",") && !reader.rest().is_empty() {
-            return Err(reader.expected("a comma"));
+            return Err(reader.expected("a comma, which means “and”"));
         }
         terms.push(Term { kind, is_negated, span });
     }

@@ -87,6 +87,8 @@ async fn ask(body: Incoming, shared: &Shared) -> Result<Vec<u8>, Failure> {
     let body =
         body.map_err(|_| (StatusCode::REQUEST_TIMEOUT, "the request came too slowly".into()))?;
     let request = serde_json::from_slice(&body.map_err(|_| too_large())?.to_bytes());
+    // By way of a tree, so that an error in an id that was typed has no line and column of the request.
+    let request = request.and_then(serde_json::from_value);
     let request = request.map_err(|error| (StatusCode::BAD_REQUEST, error.into()))?;
 
     let absent = || (StatusCode::SERVICE_UNAVAILABLE, "the game is not calling `serve`".into());

@@ -7,13 +7,14 @@ use ecs_core::inspect::Contents;
 use ecs_core::reflect::{Reflectable, Role, TypeRef, WorldReflect};
 use serde::Serialize;
 
-use super::entity::FORM_PARTS;
 use crate::game::Game;
 use crate::job::{Job, deadline, stepwise};
 use crate::request::Outcome;
-use crate::shown::{Difference, or_reason};
+use crate::shown::{Difference, is_cut, or_reason};
 
 const ROWS: usize = 100;
+/// Reading this many takes milliseconds, which only a paused game has.
+const COMPARED_PARTS: usize = 50_000;
 
 /// Each pair has the world first, and the other frame second.
 #[derive(Serialize)]
@@ -38,8 +39,9 @@ fn compare<S: Reflectable>(
     types: impl Iterator<Item = TypeRef<S>>,
 ) -> Vec<(&'static str, Difference)> {
     let differs = |of: TypeRef<S>| {
-        let values = both.map(|it| it.preview(entity, of, FORM_PARTS).map(or_reason));
-        (values[0] != values[1]).then(|| (of.name(), Difference(values)))
+        let values = both.map(|it| it.preview(entity, of, COMPARED_PARTS).map(or_reason));
+        (values[0] != values[1] || values.iter().flatten().any(is_cut))
+            .then(|| (of.name(), Difference(values)))
     };
     // A snapshot has no value of the others.
     types.filter(|it| it.is_cloned()).filter_map(differs).collect()
@@ -55,6 +57,9 @@ pub(crate) fn from<S: Reflectable>(
     let resources = game.world.types().filter(|it| it.role() == Role::Resource && from == 0);
     let (mut resources, deadline) = (Vec::from_iter(resources).into_iter(), deadline());
     let step = move |found: &mut Differences, game: &mut Game<'_, '_, S>| {
+        if !game.clock.stands_still() {
+            return Err("pause the game to compare frames".into());
+        }
         let both = [game.contents(), game.clock.snapshot(frame)?.into()];
         if let Some(resource) = resources.next() {
             let types = compare(both, Entity::DANGLING, [resource].into_iter());

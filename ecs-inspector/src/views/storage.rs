@@ -48,7 +48,7 @@ fn pack_for<S: Reflectable>(
     game: &Game<'_, '_, S>,
     query: &SystemQuery<S>,
 ) -> Option<(Conditions<S>, Advice)> {
-    let mut conditions = query.conditions()?;
+    let mut conditions = query.presence_terms()?;
     conditions.sort_by_key(|it| it.0.name());
     conditions.dedup();
     let (data, tags): (Conditions<S>, Vec<_>) = conditions.iter().partition(|it| it.0.size() > 0);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use ecs_net::prelude::v2::*;
+use ecs_prefab::PrefabFiles;
 use serde::{Deserialize, Serialize};
 
 macro_rules! types {
@@ -42,7 +43,7 @@ world! {
         components: [Name, Ship, Docked, Hull, Place, Drift, Orders, Chart, Engine, Parent, Children, Target],
         resources: [Weather],
         events: [Bell],
-        include: [Net],
+        include: [Net, PrefabFiles],
     }
 }
 
@@ -72,7 +73,7 @@ fn build(plugin: impl Plugin<Fleet>, schedule: &mut Schedule<Fleet>) -> World<Fl
         .relation(OneToMany::<Parent, Children>::new().right(OnDelete::Cascade))
         .relation(ToOne::<Target>::new())
         .resource(Weather { wind: 3, frames: 0 });
-    builder.plugin(plugin, schedule).build().unwrap()
+    builder.plugin(plugin, schedule).plugin(PrefabFiles, &mut Schedule::new()).build().unwrap()
 }
 
 pub(crate) struct Game {

@@ -43,6 +43,7 @@ fn each_form_of_query_finds_its_entities() {
         ("Orders.cargo.tea >= 1.5, Name ~ 'LYP'", json!(["Calypso"])),
         ("Orders.cargo.rum > 0", json!([])),
         ("golden FLEECE", json!(["Golden fleece"])),
+        ("docked", json!(["Calypso"])),
         ("jas", json!(["Jason"])),
         ("\"go\", !Ship", json!(["Golden fleece"])),
     ] {
@@ -59,6 +60,8 @@ fn an_error_points_at_its_place() {
         ("Ship, !«Dockd»", "the nearest is `Docked`"),
         ("Ship «D»ocked, Hull", "expected a comma"),
         ("Ship, «é», Hull", "there is no component `é`"),
+        ("Ship «|»| Hull", "expected a comma"),
+        ("«value» > 5", "as in `Component.value`"),
         ("Ship,«,»", "expected a component"),
         ("Target($t«»", "expected `)`"),
         ("Target(«t»)", "a variable such as `$t`"),

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use ecs_core::inspect::{ScheduleInspect, WorldInspect};
 
+use ecs_net::prelude::v2::*;
+
 use crate::fleet::*;
 use crate::session::*;
 
@@ -37,7 +39,8 @@ fn going_back_shows_what_differs_and_going_on_drops_the_later_frames() {
     session.edit("seek", json!({"frame": earlier}));
     assert_eq!((frames_run(&session), history(&mut session)), (7, json!([])));
     let rows = &session.look("differences", json!({"frame": latest, "from": 0}))["rows"];
-    assert_eq!(each(rows, "/id"), json!([null, argo, beagle]));
+    assert_eq!(each(rows, "/id"), json!([null, argo, beagle, session.named("Calypso")]));
+    assert_eq!(rows[3]["types"][0][1][0][1], "… 100000 items: too large to compare");
     assert_eq!(rows[0]["types"], json!([["Weather", [["frames", "7", "9"]]]]));
     assert_eq!(rows[1]["types"], json!([["Place", [["0", "7.0", "9.0"]]]]));
     assert_eq!(rows[2]["is_alive"], json!([true, false]));
@@ -78,4 +81,59 @@ fn without_a_history_the_error_says_how_to_get_one() {
     let mut session = Session::with(0, ecs_inspector::Inspector::builder().allow_edits());
     let error = session.ask(json!({"edit": {"seek": {"frame": u64::MAX}}})).unwrap_err();
     assert!(error.to_string().contains(".history(frames)") && session.serve());
+}
+
+#[test]
+fn an_edit_in_the_past_makes_that_frame_the_present_and_a_change_deep_in_a_list_shows() {
+    let (mut session, _page) = Session::paused(0);
+    let argo = session.named("Argo");
+    session.game.world.insert(argo, Chart(vec![0; 5000])).unwrap();
+    let frame = step(&mut session, 3) - 1;
+    session.edit("seek", json!({"frame": frame}));
+    session.edit(
+        "patch",
+        json!({"entity": argo, "name": "Chart", "path": "4000", "value": {"ron": "1"}}),
+    );
+    assert_eq!(session.look("status", json!({}))["reach"][1], frame);
+    session.edit("seek", json!({"frame": frame - 1}));
+    let rows = &session.look("differences", json!({"frame": frame, "from": 0}))["rows"];
+    assert_eq!(rows[1]["types"][0], json!(["Chart", [["4000", "0", "1"]]]));
+
+    let jason = session.named("Jason");
+    let harbour = session.named("Harbour");
+    [argo, jason]
+        .into_iter()
+        .for_each(|it| session.game.world.set_link::<Parent>(it, harbour).unwrap());
+    let frame = step(&mut session, 1) - 1;
+    session.game.world.despawn(argo);
+    let rows = &session.look("differences", json!({"frame": frame, "from": 0}))["rows"];
+    assert_eq!(
+        find(rows, "Harbour")["types"],
+        json!([["Children", [["", "[1 in both]", format!("[{argo}, 1 in both]")]]]])
+    );
+}
+
+#[test]
+fn the_game_s_own_journal_is_shown_from_before_the_inspector() {
+    let mut session = Session::with(0, ecs_inspector::Inspector::builder());
+    let world = &mut session.game.world;
+    world.start_journal(10);
+    world.journal_mut().unwrap().set_frame(1 << 40);
+    let early = world.spawn(());
+    assert_eq!(
+        session.look("journal", json!({"entity": early}))["entries"][0]["frame"],
+        1u64 << 40
+    );
+}
+
+#[test]
+fn a_new_world_gets_a_journal_unless_that_would_slow_every_frame() {
+    let (mut session, _page) = Session::paused(0);
+    session.game = Game::new(20_000);
+    for frame in 0..4 {
+        session.serve();
+        assert_eq!(session.game.world.journal().is_some(), frame < 3);
+        session.game.world.insert_matching::<()>(Docked);
+    }
+    assert_eq!(session.look("journal", json!({})), json!({"entries": [], "since": null}));
 }

@@ -1,5 +1,7 @@
 //! What each view is told.
 
+use ecs_prefab::WorldPrefabs;
+
 use crate::session::*;
 
 #[test]
@@ -78,4 +80,24 @@ fn each_connection_says_why_it_does_or_does_not_receive_an_entity() {
         verdicts,
         [(true, reasons[0].into()), (false, reasons[1].into()), (false, reasons[2].into())]
     );
+}
+
+#[test]
+fn an_instance_goes_by_its_prefab_and_a_dead_one_by_what_it_had() {
+    let (mut session, _page) = Session::paused(0);
+    session
+        .game
+        .world
+        .load_prefabs([("boats.ron", r#"{"dinghy": (components: {"Ship": ()})}"#)])
+        .unwrap();
+    let dinghy = session.game.world.spawn_prefab("dinghy", ()).unwrap();
+    let found = session.look(
+        "search",
+        json!({"query": "'ding', !Prefab", "from": 0, "spent": 0, "columns": [], "rows": 9}),
+    );
+    assert_eq!(each(&found["rows"], "/entity/name"), json!(["dinghy"]));
+
+    session.game.world.despawn(dinghy);
+    let entries = session.look("journal", json!({"change": "despawned"}))["entries"].take();
+    assert_eq!(each(&entries, "/entity/types"), json!([["Ship", "ecs_prefab::Instance"]]));
 }
