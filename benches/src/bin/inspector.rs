@@ -117,7 +117,7 @@ fn with_a_browser(world: &mut World<Game>, parent: Entity, frames: usize) -> Fal
         ("a comparison that all entities fail", search("Hull.value == 0")),
     ];
     println!(
-        "| view | frames for an answer | longest frame, µs | 99% of frames, µs |\n|---|--:|--:|--:|"
+        "| view | frames for an answer | 99% of frames, µs | longest, µs |\n|---|--:|--:|--:|"
     );
     for (view, look) in views {
         let (mut times, mut answers) = (Vec::new(), 0);
@@ -139,11 +139,23 @@ fn with_a_browser(world: &mut World<Game>, parent: Entity, frames: usize) -> Fal
             browser.join().map_err(|_| "the browser has panicked")??;
             answers += 1;
         }
-        times.sort_by(f64::total_cmp);
-        let (each, longest) = (times.len() as f64 / f64::from(answers), times[times.len() - 1]);
-        println!("| {view} | {each:.0} | {longest:.0} | {:.0} |", times[times.len() * 99 / 100]);
+        print_row(view, &format!("{:.0}", times.len() as f64 / f64::from(answers)), times);
     }
+    // What the machine itself adds to a frame of that length.
+    let spin = |_| {
+        std::thread::sleep(BETWEEN_FRAMES);
+        let start = Instant::now();
+        while start.elapsed() < Duration::from_micros(500) {}
+        start.elapsed().as_secs_f64() * 1e6
+    };
+    print_row("no inspector, and a loop of 500 µs", "", (0..frames).map(spin).collect());
     Ok(())
+}
+
+fn print_row(view: &str, frames: &str, mut times: Vec<f64>) {
+    times.sort_by(f64::total_cmp);
+    let [usual, longest] = [times.len() * 99 / 100, times.len() - 1].map(|at| times[at]);
+    println!("| {view} | {frames} | {usual:.0} | {longest:.0} |");
 }
 
 fn with_a_journal() -> Fallible {
