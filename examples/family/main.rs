@@ -5,8 +5,8 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use ecs_core::query::{InWorld, QueryFilter};
-use ecs_examples::Outcome;
-use ecs_relations::prelude::*;
+use ecs_examples_cli::Outcome;
+use ecs_relations::prelude::v2::*;
 
 #[derive(Component, Debug)]
 struct Name(&'static str);
@@ -117,7 +117,7 @@ fn strategies(out: &mut dyn Write) -> Outcome {
 }
 
 fn main() -> ExitCode {
-    ecs_examples::run("family [--dot]", |mut arguments, out| {
+    ecs_examples_cli::run("family [--dot]", |mut arguments, out| {
         let dot = arguments.flag("--dot");
         let [] = arguments.finish()?;
         if dot {
