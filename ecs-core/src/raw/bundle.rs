@@ -350,9 +350,7 @@ impl<S: Schema> Tables<S> {
                 tables.entities_mut().activate_slots(page, filled, floor);
                 let tick = tables.tick;
                 // SAFETY: each part's page is open, and these slots have been written.
-                B::for_each_index(&mut |index| unsafe {
-                    tables.column_mut(index).occupy(page, filled, tick)
-                });
+                B::for_each_index(&mut |index| unsafe { tables.occupy(index, page, filled, tick) });
             }
         };
         let mut state = (self, 0);

@@ -99,6 +99,16 @@ impl Shape {
         }
     }
 
+    /// Whether it has a peek, at any depth.
+    pub(crate) fn peeks(&self) -> bool {
+        match *self {
+            Self::Peek(_) => true,
+            Self::All(parts) | Self::Any(parts) => parts.iter().any(Self::peeks),
+            Self::Not(part) | Self::Optional(part) => part.peeks(),
+            _ => false,
+        }
+    }
+
     /// The compile error for a query that could alias a mutable component.
     pub(crate) const fn alias_error<S: Schema>(&self) -> Option<Message> {
         let Some(index) = self.aliased(self) else { return None };

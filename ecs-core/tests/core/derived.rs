@@ -196,3 +196,23 @@ fn a_games_own_names_do_not_clash_with_those_that_derives_use() {
     world.spawn(Shape(Shape::REQUIRES + Score::HINT));
     assert!(world.query::<Body>().iter().map(|body| (body.0.0, body.1)).eq([(7, false)]));
 }
+
+#[test]
+fn a_field_means_the_same_beside_the_generic_parameters_of_the_derive() {
+    trait Pick {
+        type Term;
+    }
+    // The derive's impls have a parameter of this name.
+    struct __S;
+    impl Pick for __S {
+        type Term = &'static Position;
+    }
+    impl<S: Schema> Pick for S {
+        type Term = Has<Position>;
+    }
+    #[derive(QueryData)]
+    struct Reads(<__S as Pick>::Term);
+
+    let outcome = new_world().try_run(|_: Query<Reads>, _: Query<&mut Position>| {});
+    assert!(matches!(outcome, Err(ScheduleError::Conflict { name: "Position", .. })));
+}

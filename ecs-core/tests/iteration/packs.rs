@@ -240,3 +240,50 @@ fn a_pack_that_cannot_be_kept_is_refused_by_name() {
             .contains("`Awake` cannot be in this pack: it is named twice")
     );
 }
+
+#[test]
+fn no_pack_serves_a_query_that_would_filter_by_a_value_while_it_is_lent() {
+    use ecs_core::__private::Passes;
+    use ecs_core::ext::{EntityFilter, Lookup, Where};
+
+    struct IsEven;
+    impl EntityFilter for IsEven {
+        type Own = &'static Sprite;
+        type Other = ();
+
+        fn matches(sprite: &Sprite, _: Lookup<'_, '_, ()>) -> bool {
+            sprite.0.is_multiple_of(2)
+        }
+    }
+
+    let mut world = packed_world();
+    assert!(world.query_filtered_mut::<(&mut Sprite, Option<&Mass>), Without<Awake>>().uses_pack());
+    type Peeking = (&'static mut Sprite, Option<Passes<Where<IsEven>>>);
+    assert!(!world.query_filtered_mut::<Peeking, Without<Awake>>().uses_pack());
+}
+
+#[test]
+fn a_value_that_a_broken_despawn_left_behind_leaves_the_pack_with_a_new_tag() {
+    use ecs_core::__private::SpawnGroup;
+    use ecs_core::WorldError;
+    use ecs_core::bundle::DynamicBundle;
+
+    let mut world = packed_world();
+    // Undoing the group takes the page from under the stray entity, whose despawn then panics halfway.
+    let group = SpawnGroup::<Game> {
+        bundles: vec![DynamicBundle::new()],
+        joins: vec![(0, 0, |world, root, _| {
+            world.spawn(Sprite(7));
+            Err(WorldError::Dead(root))
+        })],
+    };
+    group.spawn(&mut world).unwrap_err();
+    let stray = world.entities().next().unwrap();
+    assert!(catch_unwind(AssertUnwindSafe(|| world.despawn(stray))).is_err());
+    world.spawn(());
+    world.spawn_batch([Awake]);
+
+    assert_eq!(world.query_filtered::<&Sprite, With<Awake>>().count(), 1);
+    let mut asleep = world.query_filtered_mut::<&mut Sprite, Without<Awake>>();
+    asleep.for_each_unordered(|_| panic!("it is awake"));
+}

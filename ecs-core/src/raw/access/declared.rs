@@ -147,6 +147,14 @@ impl Access {
         self.uses.iter().any(|found| found.target == target && found.writes >= writes)
     }
 
+    /// Whether it uses the component of every entity, and not only of those that some filter leaves.
+    pub(super) fn has_everywhere(&self, component: usize) -> bool {
+        let is_whole = |found: &&Use| {
+            found.with.iter().all(|&with| with == component) && found.without.is_empty()
+        };
+        self.uses.iter().filter(is_whole).any(|found| found.target == Target::Component(component))
+    }
+
     pub(super) fn writes_components(&self) -> bool {
         self.uses.iter().any(|found| found.writes && matches!(found.target, Target::Component(_)))
     }

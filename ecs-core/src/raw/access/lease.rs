@@ -216,7 +216,7 @@ impl<'w, S: Schema> Context<'w, S> {
     /// For a parameter that has declared a read of the component, on every entity.
     #[inline]
     pub(super) fn column(self, component: usize) -> Unwritten<'w> {
-        debug_assert!(self.declared.has(Target::Component(component), false));
+        debug_assert!(self.declared.has_everywhere(component));
         Unwritten(&self.structure().columns()[component])
     }
 

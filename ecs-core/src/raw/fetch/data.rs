@@ -195,6 +195,7 @@ impl<T: Component> QueryData for &T {
 
     #[inline(always)]
     unsafe fn member<'a>(set: &Self::State, position: usize, index: u32) -> &'a T {
+        debug_assert!(!T::PACKED || set.column().position(index) == Some(position));
         // SAFETY: a packed type that the query requires is one of the pack's. Nothing writes it.
         unsafe {
             if T::PACKED { set.packed_at(position).as_ref() } else { item_at::<Self>(set, index) }
@@ -258,6 +259,7 @@ impl<T: Component> QueryData for &mut T {
 
     #[inline(always)]
     unsafe fn member<'a>(state: &Self::State, position: usize, index: u32) -> Self::Item<'a> {
+        debug_assert!(!T::PACKED || state.0.column().position(index) == Some(position));
         // SAFETY: as for `&T`, and the caller has the value to itself.
         unsafe {
             // Ticks are kept by index.
@@ -388,7 +390,7 @@ macro_rules! data_tuple {
 
             #[inline(always)]
             unsafe fn member<'a>(state: &Self::State, position: usize, index: u32) -> Self::Item<'a> {
-                // SAFETY: as in `in_run`.
+                // SAFETY: as in `in_run`, and no pack serves a query whose parts peek.
                 unsafe { ($($name::member(&state.$at, position, index),)*) }
             }
 

@@ -4,8 +4,9 @@
 
 use core::ops::Range;
 
+use super::term::Term;
 use super::{Query, QueryData, QueryFilter, ReadOnlyData};
-use crate::bits::{Bounds, Ones, PAGE, PageWalk};
+use crate::bits::{Bounds, Ones, PAGE, PageWalk, locate};
 use crate::raw::tables::CodePath;
 
 /// A debug build gains nothing from runs or AVX2, and would take three times as long to compile with them.
@@ -200,6 +201,10 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
                 #[inline(always)]
                 move |query| {
                     for (offset, &index) in members.iter().enumerate() {
+                        debug_assert!({
+                            let (page, slot) = locate(index);
+                            <(D, F)>::presence(&query.state, page) >> slot & 1 != 0
+                        });
                         // SAFETY: passed on to the caller.
                         f(unsafe { D::member(&query.state.0, first + offset, index) });
                     }

@@ -32,14 +32,18 @@ macro_rules! __named_data {
         check |$this:ident| $check:block;
     ) => {
         #[allow(private_bounds, unreachable_pub, unnameable_types, missing_debug_implementations)]
-        #[allow(clippy::multiple_bound_locations)]
+        #[allow(type_alias_bounds, clippy::multiple_bound_locations)]
         const _: () = {
             // The fields' types are named in this block, so it imports nothing that could hide one of them.
             use $crate::__private as __ecs;
 
+            // The fields' types are written once, here. Inside an impl, a generic parameter such as `__S` could give
+            // one of them another meaning, so that the struct would declare one access and make another.
+            type __Parts $($plain)* where $($bounds)* = $parts;
+
             // These keep the fields' types, which may be private, out of the public impls.
-            pub struct __State $($plain)* (<$parts as __ecs::Term>::State) where $($bounds)*;
-            pub struct __Page $($plain)* (<$parts as $crate::query::QueryData>::Page) where $($bounds)*;
+            pub struct __State $($plain)* (<__Parts $($arguments)* as __ecs::Term>::State) where $($bounds)*;
+            pub struct __Page $($plain)* (<__Parts $($arguments)* as $crate::query::QueryData>::Page) where $($bounds)*;
 
             impl $($plain)* ::core::clone::Clone for __State $($arguments)* where $($bounds)* {
                 #[inline(always)]
@@ -62,41 +66,41 @@ macro_rules! __named_data {
 
             impl<$($parameters)*> __ecs::Term for $name where $($bounds)* {
                 type State = __State $($arguments)*;
-                const EXACT: bool = <$parts as __ecs::Term>::EXACT;
-                const NEEDS_COMPONENT: bool = <$parts as __ecs::Term>::NEEDS_COMPONENT;
+                const EXACT: bool = <__Parts $($arguments)* as __ecs::Term>::EXACT;
+                const NEEDS_COMPONENT: bool = <__Parts $($arguments)* as __ecs::Term>::NEEDS_COMPONENT;
 
                 #[inline(always)]
                 fn summary(state: &Self::State, span: __ecs::Span) -> u64 {
-                    <$parts as __ecs::Term>::summary(&state.0, span)
+                    <__Parts $($arguments)* as __ecs::Term>::summary(&state.0, span)
                 }
 
                 #[inline(always)]
                 fn presence(state: &Self::State, page: usize) -> u64 {
-                    <$parts as __ecs::Term>::presence(&state.0, page)
+                    <__Parts $($arguments)* as __ecs::Term>::presence(&state.0, page)
                 }
 
                 #[inline(always)]
                 fn refine<'__p>(state: &Self::State, found: __ecs::Candidates<'__p>) -> __ecs::Candidates<'__p> {
-                    <$parts as __ecs::Term>::refine(&state.0, found)
+                    <__Parts $($arguments)* as __ecs::Term>::refine(&state.0, found)
                 }
 
                 #[inline(always)]
                 fn reveal(state: &Self::State, found: __ecs::Candidates<'_>) -> __ecs::Revealed {
-                    <$parts as __ecs::Term>::reveal(&state.0, found)
+                    <__Parts $($arguments)* as __ecs::Term>::reveal(&state.0, found)
                 }
             }
 
             // SAFETY: it is the tuple's shape and state.
             unsafe impl<$($parameters)* __S: $crate::Schema> $crate::query::InWorld<__S> for $name
             where
-                $parts: $crate::query::InWorld<__S>,
+                __Parts $($arguments)*: $crate::query::InWorld<__S>,
                 $($bounds)*
             {
-                const SHAPE: __ecs::Shape = <$parts as $crate::query::InWorld<__S>>::SHAPE;
+                const SHAPE: __ecs::Shape = <__Parts $($arguments)* as $crate::query::InWorld<__S>>::SHAPE;
 
                 #[inline(always)]
                 fn bind(to: &mut __ecs::Binding<'_, __S>) -> Self::State {
-                    __State(<$parts as $crate::query::InWorld<__S>>::bind(to))
+                    __State(<__Parts $($arguments)* as $crate::query::InWorld<__S>>::bind(to))
                 }
             }
 
@@ -104,12 +108,12 @@ macro_rules! __named_data {
                 type Item<'__a> = $item;
                 type Ref<'__a> = $read_only;
                 type Page = __Page $($arguments)*;
-                const IS_PAGE_CHEAP: bool = <$parts as $crate::query::QueryData>::IS_PAGE_CHEAP;
-                const HAS_PACKED: bool = <$parts as $crate::query::QueryData>::HAS_PACKED;
+                const IS_PAGE_CHEAP: bool = <__Parts $($arguments)* as $crate::query::QueryData>::IS_PAGE_CHEAP;
+                const HAS_PACKED: bool = <__Parts $($arguments)* as $crate::query::QueryData>::HAS_PACKED;
 
                 #[inline(always)]
                 fn breaks(page: Self::Page) -> u64 {
-                    <$parts as $crate::query::QueryData>::breaks(page.0)
+                    <__Parts $($arguments)* as $crate::query::QueryData>::breaks(page.0)
                 }
 
                 #[inline(always)]
@@ -120,7 +124,7 @@ macro_rules! __named_data {
                 ) -> __R {
                     // SAFETY: passed on to the caller.
                     unsafe {
-                        <$parts as $crate::query::QueryData>::in_run::<__N, __WRITING, __R>(
+                        <__Parts $($arguments)* as $crate::query::QueryData>::in_run::<__N, __WRITING, __R>(
                             page.0,
                             start,
                             #[inline(always)]
@@ -132,27 +136,27 @@ macro_rules! __named_data {
                 #[inline(always)]
                 unsafe fn member<'__a>(state: &Self::State, position: usize, index: u32) -> Self::Item<'__a> {
                     // SAFETY: passed on to the caller.
-                    let $items = unsafe { <$parts as $crate::query::QueryData>::member(&state.0, position, index) };
+                    let $items = unsafe { <__Parts $($arguments)* as $crate::query::QueryData>::member(&state.0, position, index) };
                     $make_item
                 }
 
                 #[inline(always)]
                 unsafe fn page(state: &Self::State, page: usize, slots: u64, writing: bool) -> Self::Page {
                     // SAFETY: passed on to the caller.
-                    __Page(unsafe { <$parts as $crate::query::QueryData>::page(&state.0, page, slots, writing) })
+                    __Page(unsafe { <__Parts $($arguments)* as $crate::query::QueryData>::page(&state.0, page, slots, writing) })
                 }
 
                 #[inline(always)]
                 unsafe fn item<'__a>(state: &Self::State, page: &Self::Page, slot: usize) -> Self::Item<'__a> {
                     // SAFETY: passed on to the caller.
-                    let $items = unsafe { <$parts as $crate::query::QueryData>::item(&state.0, &page.0, slot) };
+                    let $items = unsafe { <__Parts $($arguments)* as $crate::query::QueryData>::item(&state.0, &page.0, slot) };
                     $make_item
                 }
 
                 #[inline(always)]
                 unsafe fn item_ref<'__a>(state: &Self::State, page: &Self::Page, slot: usize) -> Self::Ref<'__a> {
                     // SAFETY: passed on to the caller.
-                    let $refs = unsafe { <$parts as $crate::query::QueryData>::item_ref(&state.0, &page.0, slot) };
+                    let $refs = unsafe { <__Parts $($arguments)* as $crate::query::QueryData>::item_ref(&state.0, &page.0, slot) };
                     $make_read_only
                 }
             }
@@ -160,7 +164,7 @@ macro_rules! __named_data {
             // SAFETY: the tuple only reads. `for` puts the check off until the impl is used.
             unsafe impl<$($parameters)*> __ecs::OnlyReads for $name
             where
-                for<'__a> $parts: $crate::query::ReadOnlyData,
+                for<'__a> __Parts $($arguments)*: $crate::query::ReadOnlyData,
                 $($bounds)*
             {
             }

@@ -74,7 +74,8 @@ impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
     /// # Safety
     ///
     /// - `tables` are those of a `World<W>`, and the shape has no `alias_error`.
-    /// - During `'w`, nothing else writes what the query reads, or uses what it writes.
+    /// - During `'w`, nothing else writes what the query reads, or uses what it writes. A query that
+    ///   fetches no item writes nothing.
     /// - If `S` is a schema, it is `W`, and nothing else writes what an added filter may read.
     /// - `busy` has every owned component that something else writes.
     #[inline]

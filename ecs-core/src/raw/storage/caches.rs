@@ -33,7 +33,7 @@ struct Cache {
     next: Caches,
 }
 
-// SAFETY: `value` is written only under the lock, while no reference to it has been given out.
+// SAFETY: `value` is written only under the lock, while no reference to it is in use.
 unsafe impl Sync for Cache {}
 
 impl Cache {
@@ -157,7 +157,8 @@ impl<'a> Unwritten<'a> {
                     Some(before) => self.0.stamped_after(Stamp::Changed, page, touched, before),
                     None => touched,
                 };
-                // SAFETY: there are touched slots, so no reader has been given the value, and the lock is held.
+                // SAFETY: the lock is held, and no reader has the value. The writer that touched these slots came after
+                // all earlier readers, and a later one gets the value only once none is left.
                 let value = unsafe { &mut **cache.value.get() };
                 update(value, page, written | (touched & !self.0.presence().word(page)));
                 cache.touched[page].store(0, Relaxed);

@@ -79,7 +79,7 @@ impl<S: Schema> Tables<S> {
 
     /// Call once every column has been dealt with. `allocated` is how many pages the allocator of `from` has.
     pub(crate) fn copy_entities_from(&mut self, from: &Self, allocated: usize) {
-        let pages = from.entities.pages_to_keep(allocated);
+        let pages = from.entities.pages_to_keep(allocated.max(self.packed_page_count()));
         self.0.entities.copy_from(&from.entities, pages);
         self.0.tick = from.tick;
         // Added to the bits that are here, which cover the values that `keep_survivors` left. A bit too many

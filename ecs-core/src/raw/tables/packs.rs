@@ -47,7 +47,8 @@ pub(crate) fn conditions(shape: &Shape, visit: &mut impl FnMut(usize, bool) -> b
         Shape::Read(index) | Shape::Write(index) | Shape::With(index) => visit(index, true),
         Shape::Not(&Shape::With(index)) => visit(index, false),
         Shape::All(parts) => parts.iter().all(|part| conditions(part, visit)),
-        Shape::Optional(_) => true,
+        // A pack's loop matches an optional part while the entity's other items exist, which is too late to peek.
+        Shape::Optional(part) => !part.peeks(),
         _ => false,
     }
 }
@@ -176,6 +177,14 @@ impl AnyTables {
         for pack in 0..self.packs.all.len() {
             self.sort_packs(self.packs.all[pack].owned[0], page, slots, false);
         }
+    }
+
+    /// How many pages it takes to cover every packed value. A despawn leaves the packs only if `page_types` lists such
+    /// a value, so that is never cut shorter than this, whatever the allocator says.
+    pub(super) fn packed_page_count(&self) -> usize {
+        let owned = self.packs.all.iter().flat_map(|pack| &pack.owned);
+        let last = owned.filter_map(|&component| self.columns[component].presence().pages().last());
+        last.max().map_or(0, |last| last + 1)
     }
 
     /// Sorts every pack from scratch. What is already in order does not move.

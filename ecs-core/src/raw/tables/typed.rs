@@ -181,6 +181,7 @@ impl<S: Schema> Tables<S> {
     where
         S: Stores<T>,
     {
+        debug_assert!(self.index_if_current(entity).is_some());
         let (index, tick) = (entity.index(), self.tick);
         let (set, page_types) = self.set_mut::<T>();
         let old =
@@ -198,6 +199,7 @@ impl<S: Schema> Tables<S> {
         entity: Entity,
         required: &Requirement,
     ) {
+        debug_assert!(self.index_if_current(entity).is_some());
         self.0.page_types.insert(locate(entity.index()).0, component);
         (required.store)(&mut self.0.columns[component], entity.index(), self.0.tick);
         self.sort_entity(component, entity.index(), true);
@@ -243,11 +245,35 @@ impl<S: Schema> Tables<S> {
 
     /// Gives a tag to some live entities of a page. The caller has made and forgotten its values.
     pub(in crate::raw) fn set_bits(&mut self, component: usize, page: usize, slots: u64) {
+        debug_assert_eq!(slots & !self.entities.alive.word(page), 0);
         let column = &mut self.0.columns[component];
         assert!(column.is_only_bits());
         self.0.page_types.insert(page, component);
         column.presence.insert(page, slots);
         self.0.sort_packs(component, page, slots, true);
+    }
+
+    /// Marks the values of new entities as present. Panics if those slots had any.
+    ///
+    /// # Safety
+    ///
+    /// The column's page is open, and `slots`, of which there is at least one, have been written.
+    #[inline(always)]
+    pub(in crate::raw) unsafe fn occupy(
+        &mut self,
+        component: usize,
+        page: usize,
+        slots: u64,
+        tick: u64,
+    ) {
+        let column = &mut self.0.columns[component];
+        assert!(column.presence.word(page) & slots == 0);
+        // SAFETY: the slots were free. The rest is passed on to the caller.
+        unsafe { column.occupy(page, slots, tick) };
+        // New entities are in no pack, unless a despawn that panicked has left a packed value in their slots.
+        if self.packs.name(component) {
+            self.0.sort_packs(component, page, slots, true);
+        }
     }
 
     /// Drops one component from some live entities of a page.
@@ -309,11 +335,6 @@ impl<S: Schema> Tables<S> {
     }
 
     #[inline(always)]
-    pub(in crate::raw) fn column_mut(&mut self, component: usize) -> &mut Column {
-        &mut self.0.columns[component]
-    }
-
-    #[inline(always)]
     fn erase_with(&mut self, page: usize, erase: impl Fn(&mut Column, &Entities)) {
         for at in 0..Self::TYPE_WORDS {
             for bit in Ones(self.types_in::<S>(page, at)) {
@@ -353,7 +374,7 @@ impl<S: Schema> Tables<S> {
 
     /// `allocated` is how many pages the world's allocator has.
     pub(crate) fn shrink_to_fit(&mut self, allocated: usize) {
-        let pages = self.entities.pages_to_keep(allocated);
+        let pages = self.entities.pages_to_keep(allocated.max(self.packed_page_count()));
         self.0.entities.shrink_to(pages);
         self.0.page_types.shrink_to(pages);
         self.0.scratch = Default::default();
