@@ -32,19 +32,6 @@ pub trait WorldLinks<S: Schema>: IsWorld<S> {
     where
         S: Stores<L>;
 
-    /// Links each holder to its target, in order and as one call: as [`set_link`](Self::set_link) does, or for a
-    /// list [`add_links`](Self::add_links).
-    ///
-    /// A pair that is refused changes nothing, and does not stop the rest. Returns the position of each such
-    /// pair, with the reason.
-    #[must_use = "it holds the pairs that were refused"]
-    fn link_batch<T: Link>(
-        &mut self,
-        pairs: impl IntoIterator<Item = (Entity, Entity)>,
-    ) -> Vec<(usize, LinkError)>
-    where
-        S: Stores<T>;
-
     /// Removes `holder`'s link component, and returns whether it had a live target.
     fn remove_link<L: EntityLink>(&mut self, holder: Entity) -> bool
     where
@@ -178,18 +165,6 @@ impl<S: Schema> WorldLinks<S> for World<S> {
         S: Stores<L>,
     {
         try_link::<S, L>(self, holder, field_of(with_defaults([target])))
-    }
-
-    fn link_batch<T: Link>(
-        &mut self,
-        pairs: impl IntoIterator<Item = (Entity, Entity)>,
-    ) -> Vec<(usize, LinkError)>
-    where
-        S: Stores<T>,
-    {
-        // Read first, since a panic in the iterator would cancel the hooks of what is already linked.
-        let (upkeep, pairs) = (side::<S, T>(self).upkeep, Vec::from_iter(pairs));
-        self.edit(&KEY, Cause::Insert, |edit| upkeep.link_batch(edit, &pairs))
     }
 
     #[inline]

@@ -1,4 +1,4 @@
-//! The link calls that change a whole list, its targets or its data.
+//! The link calls that make many links, or change a whole list, its targets or its data.
 
 use alloc::vec::Vec;
 use core::cell::Cell;
@@ -16,6 +16,19 @@ use crate::upkeep::sweep;
 
 /// Adds more [link calls](WorldLinks) to [`World`], under the same rules. Sealed.
 pub trait EditLinks<S: Schema>: IsWorld<S> {
+    /// Links each holder to its target, in order and as one call: as [`set_link`](WorldLinks::set_link) does, or for a
+    /// list [`add_links`](WorldLinks::add_links).
+    ///
+    /// A pair that is refused changes nothing, and does not stop the rest. Returns the position of each such
+    /// pair, with the reason.
+    #[must_use = "it holds the pairs that were refused"]
+    fn link_batch<T: Link>(
+        &mut self,
+        pairs: impl IntoIterator<Item = (Entity, Entity)>,
+    ) -> Vec<(usize, LinkError)>
+    where
+        S: Stores<T>;
+
     /// Makes `holder`'s list exactly `targets`, in their order. Only the links that differ are made or deleted, so
     /// the others keep their data, and no hook or strategy hears of them. Takes time in proportion to both lists.
     #[doc(alias = "replace_related")]
@@ -60,6 +73,18 @@ pub(crate) fn set_ends<D: Clone>(
 }
 
 impl<S: Schema> EditLinks<S> for World<S> {
+    fn link_batch<T: Link>(
+        &mut self,
+        pairs: impl IntoIterator<Item = (Entity, Entity)>,
+    ) -> Vec<(usize, LinkError)>
+    where
+        S: Stores<T>,
+    {
+        // Read first, since a panic in the iterator would cancel the hooks of what is already linked.
+        let (upkeep, pairs) = (side::<S, T>(self).upkeep, Vec::from_iter(pairs));
+        self.edit(&KEY, Cause::Insert, |edit| upkeep.link_batch(edit, &pairs))
+    }
+
     fn replace_links<Ls: EntityLinks>(
         &mut self,
         holder: Entity,

@@ -9,6 +9,7 @@ use crate::support::mix;
 /// What a world holds a type as. Saves depend on the order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub enum Role {
     /// A component.
     Component,

@@ -29,8 +29,12 @@ impl WireForm<f32> for Angle {
 /// It may come back negated, which is the same rotation. One of another length is normalised, and one that cannot
 /// be counts as no rotation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "[u8; 4]", into = "[u8; 4]")]
+#[serde(try_from = "RotationBytes", into = "RotationBytes")]
 pub struct Rotation(u32);
+
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+struct RotationBytes([u8; 4]);
 
 /// Each part that is kept has ten bits. It is at most 1/√2 in size, which is this many steps from zero.
 const PART_STEPS: f64 = 511.0;
@@ -79,16 +83,16 @@ impl WireForm<[f32; 4]> for Rotation {
     }
 }
 
-impl From<Rotation> for [u8; 4] {
+impl From<Rotation> for RotationBytes {
     fn from(rotation: Rotation) -> Self {
-        rotation.0.to_le_bytes()
+        Self(rotation.0.to_le_bytes())
     }
 }
 
-impl TryFrom<[u8; 4]> for Rotation {
+impl TryFrom<RotationBytes> for Rotation {
     type Error = &'static str;
 
-    fn try_from(bytes: [u8; 4]) -> Result<Self, Self::Error> {
+    fn try_from(RotationBytes(bytes): RotationBytes) -> Result<Self, Self::Error> {
         let rotation = Self(u32::from_le_bytes(bytes));
         (rotation.parts().1 >= 0.0).then_some(rotation).ok_or("a rotation is no unit quaternion")
     }
