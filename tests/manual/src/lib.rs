@@ -10,7 +10,7 @@ macro_rules! pages {
 
 pages! {
     readme "README.md"
-    getting_started "docs/getting-started.md"
+    recipes "docs/recipes.md"
     components "docs/components.md"
     queries "docs/queries.md"
     systems "docs/systems.md"
