@@ -79,6 +79,27 @@ impl<T: Tracked + Ord + Clone> IndexKey for T {
 /// one too. It conflicts with every write of that component.
 ///
 /// A look-up takes time in the logarithm of the number of keys, plus the hidden entities that it passes over.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// // A tracked component that is `Ord` and `Clone` is its own key.
+/// #[derive(Component, Clone, PartialEq, Eq, PartialOrd, Ord)]
+/// #[component(track)]
+/// struct Team(u8);
+/// # #[derive(Component)] struct Health(u32);
+/// # world! { Game { components: [Team, Health] } }
+/// # let mut world = World::<Game>::builder().build()?;
+///
+/// fn heal_team_two(teams: Index<Team>, mut all: Query<&mut Health>) {
+///     all.iter_mut_among(teams.get(&Team(2))).for_each(|health| health.0 += 1);
+/// }
+///
+/// let units = [1, 2].map(|team| world.spawn((Team(team), Health(5))));
+/// world.run(heal_team_two);
+/// assert_eq!(units.map(|unit| world.get::<Health>(unit).unwrap().0), [5, 6]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias("SetSharedComponentFilter", "ISharedComponentData"))]
 pub struct Index<'w, K: IndexKey> {
     keys: &'w Keys<K>,
     tables: &'w AnyTables,
@@ -124,6 +145,7 @@ impl<'w, K: IndexKey> Index<'w, K> {
     }
 
     /// The only entity that has this key.
+    #[doc(alias = "lookup")]
     pub fn single<Q: Ord + ?Sized>(self, key: &Q) -> Result<Entity, IndexError>
     where
         K::Key: Borrow<Q>,
@@ -138,6 +160,16 @@ impl<'w, K: IndexKey> Index<'w, K> {
 
     /// The entities whose keys are in `range`, with those: by key, and then in index order. A range that ends before
     /// it starts is empty.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// # world! { Game { components: [Name] } }
+    /// # let mut world = World::<Game>::builder().build()?;
+    /// world.spawn_batch(["cat", "bee", "ant"].map(Name::new));
+    /// let early = world.index::<Name>().range(Name::new("a")..Name::new("c"));
+    /// assert!(early.map(|(name, _)| name.as_str()).eq(["ant", "bee"]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn range<Q: Ord + ?Sized, R: RangeBounds<Q>>(
         self,
         range: R,
@@ -172,7 +204,7 @@ impl<K: IndexKey> fmt::Debug for Index<'_, K> {
     }
 }
 
-/// Why [`Index::single`] found no one entity.
+/// Why [`Index::single`] did not find exactly one entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum IndexError {

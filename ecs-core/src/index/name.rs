@@ -8,6 +8,9 @@ use core::ops::Deref;
 /// A component: an entity's name, by which [`Index<Name>`](super::Index) finds it. Names need not be unique.
 ///
 /// It is saved as `ecs_core::Name`, so a world can have a `Name` of its own beside it.
+///
+/// The [module](super) has an example.
+#[doc(alias("set_name", "SetName"))]
 #[derive(ecs_derive::Component, Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 #[component(crate = crate, track, name = "ecs_core::Name")]

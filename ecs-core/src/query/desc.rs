@@ -31,7 +31,7 @@ impl fmt::Debug for Type {
 /// It is tied to no world; [`World::entities_matching`](crate::World::entities_matching) lists its matches.
 ///
 /// ```
-/// use ecs_core::prelude::*;
+/// use ecs_core::prelude::v2::*;
 ///
 /// #[derive(Component)]
 /// struct Ship;
@@ -47,6 +47,7 @@ impl fmt::Debug for Type {
 /// assert!(world.entities_matching(&desc)?.eq([seen]));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[doc(alias("EntityQueryDesc", "EntityQueryBuilder", "QueryBuilder", "query_builder"))]
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct QueryDesc {

@@ -2,6 +2,14 @@
 //!
 //! A [`Query<D, F>`] fetches the [data](QueryData) `D` from the entities that have it and pass the
 //! [filter](QueryFilter) `F`, in index order.
+//!
+//! | part | can be |
+//! |---|---|
+//! | data | `Entity`, `&T`, `&mut T`, `Option<D>`, [`Has<T>`], a tuple, or a [struct](macro@QueryData) |
+//! | filter | [`With`], [`Without`], [`Not`], [`Or`], [`Added`], [`Changed`], or a tuple |
+//! | option, among the filters | [`IncludeDisabled`], [`IncludePrefab`], [`FilterWriteGroup`] |
+//!
+//! [`QueryDesc`] describes the same matching at run time.
 
 mod desc;
 #[cfg(feature = "parallel")]

@@ -18,6 +18,8 @@ pub trait Sealed {}
 /// | `&mut` of [`EventWriter`] | an [`EventBuffer`] |
 /// | `&mut Vec<T>` | a `Vec<T>`, whose values are appended |
 /// | a tuple of these | a tuple of those |
+///
+/// Needs the feature `parallel`.
 pub trait Sink: Sealed {
     /// What one part of the loop emits into.
     type Part: Default + Send;
@@ -30,16 +32,14 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
     /// As [`par_for_each`](Self::par_for_each), but `f` can emit commands, events or values. They
     /// reach `sink` in index order, whatever the number of threads.
     ///
+    /// Needs the feature `parallel`.
+    ///
     /// ```
-    /// use ecs_core::prelude::*;
-    ///
-    /// #[derive(Component)]
-    /// struct Fuse(u32);
-    /// #[derive(Event)]
-    /// struct Blast(Entity);
-    ///
-    /// world! { Game { components: [Fuse], events: [Blast] } }
-    ///
+    /// # use ecs_core::prelude::v2::*;
+    /// # #[derive(Component)] struct Fuse(u32);
+    /// # #[derive(Event)] struct Blast(Entity);
+    /// # world! { Game { components: [Fuse], events: [Blast] } }
+    /// # let mut world = World::<Game>::builder().build()?;
     /// fn burn(mut bombs: Query<(Entity, &mut Fuse)>, mut later: Deferred<Game>, mut blasts: EventWriter<Blast>) {
     ///     bombs.par_for_each_with((&mut later, &mut blasts), |(bomb, fuse), (later, blasts)| {
     ///         fuse.0 -= 1;
@@ -49,7 +49,13 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
     ///         }
     ///     });
     /// }
+    ///
+    /// world.spawn_batch([Fuse(1), Fuse(5)]);
+    /// world.run(burn);
+    /// assert_eq!(world.len(), 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    #[doc(alias = "ParallelWriter")]
     pub fn par_for_each_with<'a, K: Sink>(
         &'a mut self,
         mut sink: K,

@@ -13,10 +13,51 @@ use crate::registry::Stores;
 
 /// Filter: the entity gained `T` since the system last ran, or [since a tick](super::Query::since).
 /// Replacing a value does not count.
+///
+/// `T` must have `#[component(track)]`.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// # #[derive(Component)] #[component(track)] struct Health(u32);
+/// # world! { Game { components: [Health] } }
+/// # let mut world = World::<Game>::builder().build()?;
+/// fn newcomers(new: Query<Entity, Added<Health>>) -> usize {
+///     new.count()
+/// }
+///
+/// let hero = world.spawn(Health(10));
+/// assert_eq!(world.run(newcomers), 1);
+/// world.insert(hero, Health(20))?;
+/// assert_eq!(world.run(newcomers), 0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Added<T>(PhantomData<T>);
 
 /// Filter: the entity's `T` was added, replaced or written since the system last ran, or
 /// [since a tick](super::Query::since).
+///
+/// `T` must have `#[component(track)]`. Values are not compared: any write counts, which
+/// [`set_if_neq`](crate::Mut::set_if_neq) avoids. A system does not see its own writes.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// #[derive(Component)]
+/// #[component(track)]
+/// struct Health(u32);
+/// # world! { Game { components: [Health] } }
+/// # let mut world = World::<Game>::builder().build()?;
+///
+/// fn to_redraw(changed: Query<Entity, Changed<Health>>) -> Vec<Entity> {
+///     changed.iter().collect()
+/// }
+///
+/// let (hero, wolf) = (world.spawn(Health(10)), world.spawn(Health(4)));
+/// assert_eq!(world.run(to_redraw), [hero, wolf]);
+/// world.get_mut::<Health>(wolf).unwrap().0 -= 1;
+/// assert_eq!(world.run(to_redraw), [wolf]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias("WithChangeFilter", "SetChangedVersionFilter"))]
 pub struct Changed<T>(PhantomData<T>);
 
 /// Filter, for generic code: [`Changed<T>`] if `T` is tracked, and otherwise `With<T>`.

@@ -48,8 +48,10 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
         /// Iterates in the order of `key`, and among equal keys in index order. `key` is called once for each
         /// match. The world keeps the memory, so a second call does not allocate.
         ///
+        /// Each call sorts all the matches anew.
+        ///
         /// ```
-        /// use ecs_core::prelude::*;
+        /// use ecs_core::prelude::v2::*;
         ///
         /// #[derive(Component)]
         /// struct Layer(u8);
@@ -62,6 +64,7 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
         /// assert!(sprites.iter_sorted_by_key(|(_, layer)| layer.0).map(|(id, _)| id).eq([sky, bird, plane]));
         /// # Ok::<(), ecs_core::BuildError>(())
         /// ```
+        #[doc(alias("sort_by_key", "order_by"))]
         iter_sorted_by_key, iter_mut_sorted_by_key[K: Ord + Send + 'static](key: impl FnMut(D::Ref<'_>) -> K) by choose_by_key
     }
 
@@ -74,6 +77,10 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
     chosen! {
         /// Iterates over those of `entities` that match, each once and in index order. It looks at no others, so
         /// this is how to narrow a query to what an [index](crate::index) or a list of links gives.
+        ///
+        /// It sorts the list. To keep your own order, call [`get`](Self::get) for each entity.
+        /// [`Index`](crate::index::Index) has an example.
+        #[doc(alias = "iter_many")]
         iter_among, iter_mut_among[](entities: impl IntoIterator<Item = Entity>) by choose_among
     }
 

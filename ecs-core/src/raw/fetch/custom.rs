@@ -15,7 +15,7 @@ use crate::registry::Schema;
 ///
 /// ```
 /// use ecs_core::ext::{EntityFilter, Lookup, Where};
-/// use ecs_core::prelude::*;
+/// use ecs_core::prelude::v2::*;
 ///
 /// #[derive(Component)]
 /// struct Health(u32);
@@ -50,6 +50,35 @@ pub trait EntityFilter {
 }
 
 /// Read-only data worked out from one entity, used in a query as [`Derived<Self>`].
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// use ecs_core::ext::{Derived, EntityData, Lookup};
+/// # #[derive(Component)] struct Position(f32);
+/// # #[derive(Component)] struct Target(Entity);
+/// # world! { Game { components: [Position, Target] } }
+/// # let mut world = World::<Game>::builder().build()?;
+///
+/// struct Distance;
+///
+/// impl EntityData for Distance {
+///     type Own = (&'static Position, &'static Target);
+///     type Other = &'static Position;
+///     type Item<'a> = f32;
+///
+///     fn fetch<'a>(
+///         (at, target): <Self::Own as QueryData>::Ref<'a>,
+///         positions: Lookup<'_, 'a, Self::Other>,
+///     ) -> Option<Self::Item<'a>> {
+///         positions.get(target.0).map(|goal| (goal.0 - at.0).abs())
+///     }
+/// }
+///
+/// let deer = world.spawn(Position(10.0));
+/// world.spawn((Position(4.0), Target(deer)));
+/// assert_eq!(world.query::<Derived<Distance>>().single()?, 6.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait EntityData {
     /// What is read of the entity. One that lacks it does not match.
     type Own: ReadOnlyData;

@@ -28,10 +28,12 @@ fn explain(
 }
 
 impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
-    /// Why a loop over this query would pass `entity` by, or `None` if it would not (feature `inspect`).
+    /// Why a loop over this query would pass `entity` by, or `None` if it would not.
+    ///
+    /// Needs the feature `inspect`.
     ///
     /// ```
-    /// use ecs_core::prelude::*;
+    /// use ecs_core::prelude::v2::*;
     ///
     /// #[derive(Component)]
     /// struct Ship;

@@ -37,6 +37,21 @@ impl<F: IsFilter> QueryFilter for F {}
 pub trait IsFilter: Term {}
 
 /// Filter: the entity has `T`.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// # #[derive(Component)] struct Ship;
+/// # #[derive(Component)] struct Docked;
+/// # world! { Game { components: [Ship, Docked] } }
+/// # let mut world = World::<Game>::builder().build()?;
+/// let (ferry, yacht) = (world.spawn((Ship, Docked)), world.spawn(Ship));
+/// assert!(world.query::<Entity>().matching::<With<Docked>>().iter().eq([ferry]));
+///
+/// // A tuple requires all of its filters.
+/// assert!(world.query::<Entity>().matching::<(With<Ship>, Without<Docked>)>().iter().eq([yacht]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias("All", "WithAll"))]
 pub struct With<T>(PhantomData<T>);
 
 impl<T: Component> IsFilter for With<T> {}
@@ -49,10 +64,25 @@ impl<T: Component> Term for With<T> {
 
 in_world!([S: Stores<T>, T: Component] With<T>, Shape::With(S::INDEX), |to| to.set::<T>());
 
-/// Filter: the entity has no `T`.
+/// Filter: the entity has no `T`. [`With`] has an example.
+#[doc(alias("None", "WithNone"))]
 pub type Without<T> = Not<With<T>>;
 
 /// Filter: `F` does not match.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// # #[derive(Component)] struct Armed;
+/// # #[derive(Component)] struct Awake;
+/// # world! { Game { components: [Armed, Awake] } }
+/// # let mut world = World::<Game>::builder().build()?;
+/// type Harmless = Not<(With<Armed>, With<Awake>)>;
+///
+/// world.spawn((Armed, Awake));
+/// let sleeper = world.spawn(Armed);
+/// assert!(world.query::<Entity>().matching::<Harmless>().iter().eq([sleeper]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Not<F>(PhantomData<F>);
 
 impl<F: QueryFilter> IsFilter for Not<F> {}
@@ -74,8 +104,23 @@ impl<F: Term> Term for Not<F> {
 
 in_world!([S: Schema, F: InWorld<S>] Not<F>, Shape::Not(&F::SHAPE), |to| F::bind(to));
 
-/// Filter: any filter of the tuple `T` matches. Each is a whole description, with its own options,
-/// and an entity that matches several appears once.
+/// Filter: any filter of the tuple `T` matches. An entity that matches several appears once.
+///
+/// An option such as [`IncludeDisabled`] inside one branch applies to that branch alone.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// # #[derive(Component)] struct Burning;
+/// # #[derive(Component)] struct Poisoned;
+/// # world! { Game { components: [Burning, Poisoned] } }
+/// # let mut world = World::<Game>::builder().build()?;
+/// world.spawn(Burning);
+/// world.spawn((Burning, Poisoned));
+/// world.spawn(());
+/// assert_eq!(world.query::<Entity>().matching::<Or<(With<Burning>, With<Poisoned>)>>().count(), 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias("Any", "WithAny"))]
 pub struct Or<T>(PhantomData<T>);
 
 macro_rules! filter_tuple {
@@ -132,8 +177,9 @@ macro_rules! filter_tuple {
 for_each_tuple!(filter_tuple);
 
 macro_rules! include_option {
-    ($option:ident, $tag:ident, $index:ident) => {
+    ($(#[$doc:meta])* $option:ident, $tag:ident, $index:ident) => {
         #[doc = concat!("Filter: also match entities that are [`", stringify!($tag), "`].")]
+        $(#[$doc])*
         pub struct $option(());
 
         impl IsFilter for $option {}
@@ -151,7 +197,12 @@ macro_rules! include_option {
     };
 }
 
-include_option!(IncludeDisabled, Disabled, DISABLED);
+include_option!(
+    ///
+    /// [`Disabled`] has an example.
+    #[doc(alias("Allow", "IncludeDisabledEntities"))]
+    IncludeDisabled, Disabled, DISABLED
+);
 include_option!(IncludePrefab, Prefab, PREFAB);
 
 /// Filter: leave out entities on which another component has taken over one that the query writes.
@@ -163,6 +214,27 @@ include_option!(IncludePrefab, Prefab, PREFAB);
 /// 3. For each type it writes, entities with a member of that group that is not allowed are left out.
 ///
 /// Inside a branch of an [`Or`], the other branches do not count as naming anything.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// # #[derive(Component)] struct Position(f32);
+/// // Whatever has this is moved by another system.
+/// #[derive(Component)]
+/// #[component(write_group(Position))]
+/// struct OnRails;
+/// # world! { Game { components: [Position, OnRails] } }
+/// # let mut world = World::<Game>::builder().build()?;
+///
+/// fn fall(mut free: Query<&mut Position, FilterWriteGroup>) {
+///     free.for_each(|position| position.0 -= 1.0);
+/// }
+///
+/// let bodies = [world.spawn(Position(5.0)), world.spawn((Position(5.0), OnRails))];
+/// world.run(fall);
+/// assert_eq!(bodies.map(|body| world.get::<Position>(body).unwrap().0), [4.0, 5.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias = "WriteGroup")]
 pub struct FilterWriteGroup(());
 
 impl IsFilter for FilterWriteGroup {}

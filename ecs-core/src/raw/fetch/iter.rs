@@ -181,6 +181,23 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
     }
 
     /// Calls `f` once for each unordered pair of matches, the lower index first.
+    ///
+    /// It allocates a list of the matches, and its time grows with the square of their number.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// # #[derive(Component)] struct Handshakes(u32);
+    /// # world! { Game { components: [Handshakes] } }
+    /// # let mut world = World::<Game>::builder().build()?;
+    /// world.spawn_batch([0, 0, 0].map(Handshakes));
+    /// world.query_mut::<&mut Handshakes>().for_each_pair(|a, b| {
+    ///     a.0 += 1;
+    ///     b.0 += 1;
+    /// });
+    /// assert!(world.query::<&Handshakes>().iter().all(|count| count.0 == 2));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias("iter_combinations", "iter_combinations_mut"))]
     pub fn for_each_pair(&mut self, mut f: impl for<'a> FnMut(D::Item<'a>, D::Item<'a>)) {
         // SAFETY: the cursor makes no item.
         let mut cursor = Cursor::new(unsafe { self.alias() });

@@ -42,7 +42,9 @@ impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
         }
     }
 
-    /// The read-only item of `entity`, if it is alive and matches. Hiding tags do not count.
+    /// The read-only item of `entity`, if it is alive and matches. Unlike a loop, this also finds an entity that is
+    /// [`Disabled`](crate::Disabled) or a [`Prefab`](crate::Prefab).
+    #[doc(alias = "ComponentLookup")]
     #[inline(always)]
     pub fn get(&self, entity: Entity) -> Option<D::Ref<'_>> {
         let state = &self.state.0;
@@ -61,6 +63,21 @@ impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
     }
 
     /// The items of several entities at once; `None` if one does not match or is given twice.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// # #[derive(Component)] struct Gold(u32);
+    /// # world! { Game { components: [Gold] } }
+    /// # let mut world = World::<Game>::builder().build()?;
+    /// let (buyer, seller) = (world.spawn(Gold(10)), world.spawn(Gold(0)));
+    /// let mut purses = world.query_mut::<&mut Gold>();
+    /// let [from, to] = purses.get_disjoint([buyer, seller]).unwrap();
+    /// to.0 += std::mem::take(&mut from.0);
+    /// assert_eq!(purses.get(seller).unwrap().0, 10);
+    /// assert!(purses.get_disjoint([buyer, buyer]).is_none());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias = "get_many_mut")]
     pub fn get_disjoint<const N: usize>(
         &mut self,
         entities: [Entity; N],
@@ -74,12 +91,26 @@ impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
     }
 
     /// The read-only item of `entity`, and write access to every other match.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// # #[derive(Component)] struct Position(f32);
+    /// # world! { Game { components: [Position] } }
+    /// # let mut world = World::<Game>::builder().build()?;
+    /// let [leader, follower] = [7.0, 0.0].map(|at| world.spawn(Position(at)));
+    /// let mut positions = world.query_mut::<&mut Position>();
+    /// let (goal, mut others) = positions.split(leader).unwrap();
+    /// others.for_each_of([follower], |position| position.0 = goal.0);
+    /// assert_eq!(positions.get(follower).unwrap().0, 7.0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline(always)]
     pub fn split(&mut self, entity: Entity) -> Option<(D::Ref<'_>, Rest<'_, 'w, D, F, S>)> {
         Some((self.get(entity)?, Rest { query: self, except: entity }))
     }
 
     /// The read-only item of the only match.
+    #[doc(alias("Single", "GetSingletonEntity"))]
     pub fn single(&self) -> Result<D::Ref<'_>, SingleError> {
         only(self.iter())
     }

@@ -106,6 +106,7 @@ pub(super) unsafe fn fold_slots<D: QueryData, B, const ORDERED: bool, const WRIT
 
 impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
     /// Calls `f` with each item, in index order, on the world's fastest [`CodePath`](crate::CodePath).
+    #[doc(alias("each", "ForEach", "IJobEntity"))]
     #[inline]
     pub fn for_each<'a>(&'a mut self, mut f: impl FnMut(D::Item<'a>)) {
         // SAFETY: the items borrow the query exclusively.
@@ -143,14 +144,14 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
     /// result does not come to depend on it by accident.
     ///
     /// ```
-    /// use ecs_core::prelude::*;
-    ///
-    /// #[derive(Component)]
-    /// struct Heat(f32);
-    ///
-    /// fn cool(mut all: Query<&mut Heat>) {
-    ///     all.for_each_unordered(|heat| heat.0 *= 0.99);
-    /// }
+    /// # use ecs_core::prelude::v2::*;
+    /// # #[derive(Component)] struct Heat(f32);
+    /// # world! { Game { components: [Heat] } }
+    /// # let mut world = World::<Game>::builder().build()?;
+    /// let ember = world.spawn(Heat(80.0));
+    /// world.query_mut::<&mut Heat>().for_each_unordered(|heat| heat.0 *= 0.5);
+    /// assert_eq!(world.get::<Heat>(ember).unwrap().0, 40.0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     #[inline]
     pub fn for_each_unordered<'a>(&'a mut self, f: impl Fn(D::Item<'a>) + Sync) {

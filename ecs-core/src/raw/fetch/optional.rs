@@ -106,6 +106,17 @@ impl<D: QueryData> QueryData for Option<D> {
 unsafe impl<D: ReadOnlyData> OnlyReads for Option<D> {}
 
 /// Data: whether the entity has `T`. It does not borrow the value, so it conflicts with nothing.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// # #[derive(Component)] struct Health(u32);
+/// # #[derive(Component)] struct Boss;
+/// # world! { Game { components: [Health, Boss] } }
+/// # let mut world = World::<Game>::builder().build()?;
+/// let wolf = world.spawn(Health(4));
+/// assert_eq!(world.query::<Has<Boss>>().get(wolf), Some(false));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Has<T>(PhantomData<T>);
 
 impl<T: Component> Term for Has<T> {

@@ -61,6 +61,20 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
     /// As [`for_each_unordered`](Self::for_each_unordered), on the threads of the current rayon pool.
     ///
     /// Waking threads takes microseconds, so this pays only for heavy work or very many entities.
+    ///
+    /// Needs the feature `parallel`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// # #[derive(Component)] struct Heat(f32);
+    /// # world! { Game { components: [Heat] } }
+    /// # let mut world = World::<Game>::builder().build()?;
+    /// world.spawn_batch([Heat(80.0), Heat(20.0)]);
+    /// world.query_mut::<&mut Heat>().par_for_each(|heat| heat.0 *= 0.5);
+    /// assert!(world.query::<&Heat>().iter().map(|heat| heat.0).eq([40.0, 10.0]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias("par_iter", "par_iter_mut", "ScheduleParallel", "multi_threaded"))]
     pub fn par_for_each<'a>(&'a mut self, f: impl Fn(D::Item<'a>) + Sync) {
         let members = self.members();
         let parts = members.map_or_else(|| self.parts(), |members| Parts::new(0..members.len()));
@@ -101,6 +115,8 @@ const READ_ONLY: u8 = 2;
 
 /// A query that threads share, in which each entity can be written once and is then read-only.
 /// From [`Query::write_once`].
+///
+/// Needs the feature `parallel`.
 pub struct WriteOnce<'q, D: QueryData, F: QueryFilter> {
     query: Query<'q, D, F>,
     /// By entity index.
@@ -109,6 +125,8 @@ pub struct WriteOnce<'q, D: QueryData, F: QueryFilter> {
 
 impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
     /// For parallel work in an order of its own, as down a hierarchy. It takes a byte per entity.
+    ///
+    /// Needs the feature `parallel`.
     pub fn write_once(&mut self) -> WriteOnce<'_, D, F> {
         let len = self.tables.entities.page_count() * PAGE;
         let states = core::iter::repeat_with(|| UNTOUCHED.into()).take(len).collect();

@@ -23,6 +23,36 @@ pub enum AnyWorld {}
 /// [`for_each`](Self::for_each) is the fast way through a query in index order, and an iterator's `for_each`,
 /// `fold` and `sum` use the same loop. [`for_each_unordered`](Self::for_each_unordered) is faster still. A `for`
 /// loop is not vectorised, but can `break` and use `?`.
+///
+/// A loop costs what its rarest required type holds, however large the world is. A look-up by id takes constant time,
+/// plus whatever a filter on links must follow.
+///
+/// ```
+/// use ecs_core::prelude::v2::*;
+///
+/// #[derive(Component)]
+/// struct Position(f32);
+/// #[derive(Component)]
+/// struct Velocity(f32);
+/// #[derive(Component)]
+/// struct Frozen;
+///
+/// world! { Game { components: [Position, Velocity, Frozen] } }
+///
+/// fn movement(mut bodies: Query<(&mut Position, &Velocity), Without<Frozen>>) {
+///     bodies.for_each(|(position, velocity)| position.0 += velocity.0);
+/// }
+///
+/// let mut world = World::<Game>::builder().build()?;
+/// world.spawn((Position(0.0), Velocity(2.0)));
+/// world.spawn((Position(0.0), Velocity(2.0), Frozen));
+/// world.run(movement);
+///
+/// // Outside a system, ask the world for a query.
+/// assert_eq!(world.query::<&Position>().iter().map(|position| position.0).sum::<f32>(), 2.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias("EntityQuery", "QueryState"))]
 #[must_use = "a query does nothing until it is iterated"]
 pub struct Query<'w, D: QueryData, F: QueryFilter = (), S = AnyWorld> {
     pub(super) tables: &'w AnyTables,
@@ -61,6 +91,8 @@ impl<'w, D: QueryData + InWorld<S>, F: QueryFilter + InWorld<S>, S: Schema> Quer
     }
 
     /// Makes `Added` and `Changed` match only what happened after `tick`.
+    ///
+    /// [`World::checkpoint`](crate::World::checkpoint) gives a tick, and has an example.
     #[inline]
     pub fn since(self, tick: Tick) -> Self {
         // SAFETY: as in `matching`.
@@ -169,6 +201,7 @@ impl<'w, D: QueryData, F: QueryFilter, S> Query<'w, D, F, S> {
     }
 
     /// How many entities match. This counts 64 at a time, and fetches nothing.
+    #[doc(alias = "CalculateEntityCount")]
     pub fn count(&self) -> usize {
         self.matches().map(|(_, slots)| slots.count_ones() as usize).sum()
     }

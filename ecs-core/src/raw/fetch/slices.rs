@@ -147,6 +147,23 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
     ///
     /// How matches are cut into runs is unspecified. A mutable slice of a tracked component marks
     /// all of its values as changed.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// # #[derive(Component)] struct Position(f32);
+    /// # #[derive(Component)] struct Velocity(f32);
+    /// # world! { Game { components: [Position, Velocity] } }
+    /// # let mut world = World::<Game>::builder().build()?;
+    /// world.spawn_batch([1.0, 2.0].map(|speed| (Position(0.0), Velocity(speed))));
+    /// world.query_mut::<(&mut Position, &Velocity)>().for_each_slice(|(positions, velocities)| {
+    ///     for (position, velocity) in positions.iter_mut().zip(velocities) {
+    ///         position.0 += velocity.0;
+    ///     }
+    /// });
+    /// assert!(world.query::<&Position>().iter().map(|position| position.0).eq([1.0, 2.0]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias("IJobChunk", "contiguous_iter_mut"))]
     #[inline]
     pub fn for_each_slice<'a>(&'a mut self, mut f: impl FnMut(D::Slice<'a>))
     where
