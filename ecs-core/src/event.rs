@@ -62,6 +62,27 @@ macro_rules! reader_methods {
 }
 
 /// System parameter: the events of type `E` that this system has not read.
+///
+/// Each reader has its own cursor. The world keeps an event until every reader has passed it, up to
+/// [a limit](crate::WorldBuilder::event_limit), so one that runs rarely misses nothing but holds memory.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// #[derive(Event)]
+/// struct Damage(u32);
+/// # world! { Game { events: [Damage] } }
+/// # let mut world = World::<Game>::builder().build()?;
+///
+/// fn total(mut hits: EventReader<Damage>) -> u32 {
+///     hits.read().map(|hit| hit.0).sum()
+/// }
+///
+/// world.send(Damage(3));
+/// assert_eq!(world.run(total), 3);
+/// assert_eq!(world.run(total), 0); // each event is read once
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias("MessageReader", "EventReceiver"))]
 pub struct EventReader<'w, E: Event>(pub(crate) Reader<'w, E>);
 
 impl<'w, E: Event> EventReader<'w, E> {
@@ -76,6 +97,25 @@ impl<'w, E: Event> EventReader<'w, E> {
 
 /// System parameter: the entities that have lost the tracked component `T`, despawned ones included,
 /// and that this system has not read. One that has lost it twice is listed twice.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// #[derive(Component)]
+/// #[component(track)]
+/// struct Shield;
+/// # world! { Game { components: [Shield] } }
+/// # let mut world = World::<Game>::builder().build()?;
+///
+/// fn exposed(mut removed: Removed<Shield>) -> Vec<Entity> {
+///     removed.read().collect()
+/// }
+///
+/// let hero = world.spawn(Shield);
+/// world.remove::<Shield>(hero);
+/// assert_eq!(world.run(exposed), [hero]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias("RemovedComponents", "ICleanupComponentData"))]
 pub struct Removed<'w, T: Tracked>(pub(crate) Reader<'w, Entity>, pub(crate) PhantomData<T>);
 
 impl<'w, T: Tracked> Removed<'w, T> {
@@ -108,6 +148,25 @@ impl<'w, T: Component> RemovedIfTracked<'w, T> {
 
 /// System parameter: sends events of type `E`. Readers later in the schedule see them in the same
 /// run; observers run at the next flush.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// # #[derive(Component)] struct Bomb;
+/// #[derive(Event)]
+/// struct Blast(Entity);
+/// # world! { Game { components: [Bomb], events: [Blast] } }
+/// # let mut world = World::<Game>::builder().build()?;
+///
+/// fn detonate(bombs: Query<Entity, With<Bomb>>, mut blasts: EventWriter<Blast>) {
+///     blasts.send_batch(bombs.iter().map(Blast));
+/// }
+///
+/// world.spawn_batch([Bomb, Bomb]);
+/// world.run(detonate);
+/// assert_eq!(world.run(|blasts: EventReader<Blast>| blasts.len()), 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias = "MessageWriter")]
 pub struct EventWriter<'w, E: Event>(pub(crate) &'w mut Log<E>);
 
 impl<E: Event> EventWriter<'_, E> {

@@ -13,6 +13,21 @@ const KEPT_BY_THE_WORLD: usize = 1024;
 
 /// The systems that returned an error and the commands that were skipped, each in order.
 /// Neither stops the rest from running. It also warns of readers that have fallen far behind.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// # world! { Game {} }
+/// # let mut world = World::<Game>::builder().build()?;
+/// let mut schedule = Schedule::new();
+/// schedule.add(|| -> SystemResult { Err("no route".into()) }).named("travel");
+/// schedule.add(|mut later: Deferred<Game>| later.insert(Entity::DANGLING, Disabled));
+///
+/// let report = schedule.run(&mut world);
+/// assert_eq!(report.errors()[0].system, "travel");
+/// assert_eq!(report.skipped()[0].command, "insert");
+/// assert!(report.into_result().is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Default)]
 #[must_use = "it holds the errors of systems and commands; try `.into_result()?`"]
 pub struct Report {

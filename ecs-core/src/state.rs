@@ -42,6 +42,25 @@ pub trait StateValue: Clone + PartialEq + Send + Sync + 'static {}
 impl<T: Clone + PartialEq + Send + Sync + 'static> StateValue for T {}
 
 /// The resource that holds the state of type `T`. [`WorldBuilder::state`](crate::WorldBuilder::state) makes it.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// #[derive(Clone, Debug, PartialEq)]
+/// enum Clock {
+///     Running,
+///     Paused,
+/// }
+///
+/// world! { Game { resources: [State<Clock>] } }
+///
+/// let mut world = World::<Game>::builder().state(Clock::Running).build()?;
+/// world.resource_mut::<State<Clock>>().set(Clock::Paused);
+/// assert_eq!(world.resource::<State<Clock>>().get(), &Clock::Running);
+/// world.apply_state_changes();
+/// assert_eq!(world.resource::<State<Clock>>().get(), &Clock::Paused);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias("NextState", "States"))]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct State<T> {
@@ -94,6 +113,9 @@ impl<T: StateValue> Resource for State<T> {
 }
 
 /// A component: its entity is despawned when this state is left, unless it is a [`Prefab`](crate::Prefab).
+///
+/// The [module](self) has an example.
+#[doc(alias = "StateScoped")]
 #[derive(ecs_derive::Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[component(crate = crate, name = "ecs_core::DespawnOnExit")]

@@ -17,6 +17,24 @@ use crate::world::World;
 ///
 /// A command that fails, as when its entity has died, is skipped whole and
 /// [reported](crate::Report). If one panics, those after it are dropped.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// # #[derive(Component)] struct Health(u32);
+/// # world! { Game { components: [Health] } }
+/// # let mut world = World::<Game>::builder().build()?;
+/// world.spawn_batch([Health(0), Health(5)]);
+/// let mut buffer = CommandBuffer::new();
+/// for (entity, health) in world.query::<(Entity, &Health)>() {
+///     if health.0 == 0 {
+///         buffer.despawn(entity);
+///     }
+/// }
+/// world.apply(&mut buffer).into_result()?;
+/// assert_eq!(world.len(), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias("CommandQueue", "EntityCommandBuffer"))]
 pub struct CommandBuffer<S: Schema>(Queue<World<S>>);
 
 impl<S: Schema> CommandBuffer<S> {
@@ -48,6 +66,17 @@ impl<S: Schema> CommandBuffer<S> {
     }
 
     /// Queues a change that can fail. Its error is reported under `name`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// # #[derive(Component)] struct Shield;
+    /// # world! { Game { components: [Shield] } }
+    /// # let mut world = World::<Game>::builder().build()?;
+    /// let mut buffer = CommandBuffer::<Game>::new();
+    /// buffer.try_queue("protect", |world| world.insert(Entity::DANGLING, Shield));
+    /// assert_eq!(world.apply(&mut buffer).skipped()[0].command, "protect");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline]
     pub fn try_queue<E: Into<WorldError>>(
         &mut self,

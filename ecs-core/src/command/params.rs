@@ -10,12 +10,54 @@ use crate::raw::tables::AnyTables;
 use crate::registry::Schema;
 use crate::world::World;
 
-/// System parameter: a [`CommandBuffer`] that is applied at the next flush. It returns no ids, and
-/// conflicts with nothing.
+/// System parameter: a [`CommandBuffer`] that is applied at the next [flush](crate::Schedule).
+///
+/// Unlike [`Commands`], it does not return the ids of what it spawns. In exchange it conflicts with nothing, so
+/// systems that take it can run in parallel.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// # #[derive(Component)] struct Health(u32);
+/// # world! { Game { components: [Health] } }
+/// # let mut world = World::<Game>::builder().build()?;
+/// fn bury(all: Query<(Entity, &Health)>, mut later: Deferred<Game>) {
+///     for (entity, health) in &all {
+///         if health.0 == 0 {
+///             later.despawn(entity);
+///         }
+///     }
+/// }
+///
+/// world.spawn_batch([Health(0), Health(5)]);
+/// world.run(bury);
+/// assert_eq!(world.len(), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias("EntityCommandBuffer", "ParallelCommands", "defer"))]
 pub struct Deferred<'w, S: Schema>(pub(crate) &'w mut CommandBuffer<S>);
 
-/// System parameter: as [`Deferred`], but [`spawn`](Self::spawn) returns the id at once. So that ids
-/// never depend on timing, systems that take this run in order among themselves.
+/// System parameter: queues changes to the world, which are applied at the next [flush](crate::Schedule).
+///
+/// It has every method of [`CommandBuffer`], and its [`spawn`](Self::spawn) returns the id at once. So that ids never
+/// depend on timing, systems that take it never run at the same time. Where no id is needed, [`Deferred`] avoids that.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// # #[derive(Component)] struct Ship;
+/// # #[derive(Component)] struct Escorts(Entity);
+/// # world! { Game { components: [Ship, Escorts] } }
+/// # let mut world = World::<Game>::builder().build()?;
+/// fn launch(mut commands: Commands<Game>) -> Entity {
+///     let flagship = commands.spawn(Ship);
+///     commands.spawn((Ship, Escorts(flagship)));
+///     flagship
+/// }
+///
+/// let flagship = world.run(launch);
+/// assert_eq!(world.query::<&Escorts>().single()?.0, flagship);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias("EntityCommandBuffer", "defer", "defer_begin"))]
 pub struct Commands<'w, S: Schema> {
     pub(crate) buffer: &'w mut CommandBuffer<S>,
     pub(crate) allocator: &'w mut Allocator,

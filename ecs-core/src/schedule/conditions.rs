@@ -34,6 +34,7 @@ use crate::state::{State, StateValue};
 use crate::system::Function;
 
 /// Holds if an `E` has been sent since the condition was last asked. The system's own reader still gets it.
+#[doc(alias = "on_message")]
 pub fn on_event<E: Event>(mut events: EventReader<'_, E>) -> bool {
     let has_arrived = !events.is_empty();
     events.clear();
@@ -61,6 +62,7 @@ pub fn not<F>(condition: F) -> Negated<F> {
 /// # Panics
 ///
 /// If `runs` is zero.
+#[doc(alias = "rate")]
 #[track_caller]
 pub fn every(runs: u32) -> Every {
     assert!(runs != 0, "`every(0)` could never hold: give it a number of runs");
@@ -70,9 +72,26 @@ pub fn every(runs: u32) -> Every {
 /// Holds once each `period`. `elapsed` is a system that returns the time since the schedule last ran, as for
 /// [`fixed_step`](super::Group::fixed_step), but cannot take `&mut World`. A long frame makes it hold only once.
 ///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// # use std::time::Duration;
+/// # #[derive(Resource)] struct Waves(u32);
+/// # world! { Game { resources: [Waves] } }
+/// # let mut world = World::<Game>::builder().resource(Waves(0)).build()?;
+/// let each_second = on_timer(Duration::from_secs(1), || Duration::from_millis(400));
+/// let mut schedule = Schedule::new();
+/// schedule.add(|mut waves: ResMut<Waves>| waves.0 += 1).run_if(each_second);
+/// for _ in 0..5 {
+///     schedule.run(&mut world).into_result()?;
+/// }
+/// assert_eq!(world.resource::<Waves>().0, 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
 /// # Panics
 ///
 /// If `period` is zero.
+#[doc(alias = "interval")]
 #[track_caller]
 pub fn on_timer<F>(period: Duration, elapsed: F) -> OnTimer<F> {
     assert!(!period.is_zero(), "the period of `on_timer` is zero: give it a length");

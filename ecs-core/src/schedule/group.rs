@@ -46,6 +46,26 @@ pub struct Scheduled<S: Schema> {
 
 /// A named run of systems and further groups, which ends with a flush. Nothing outside it runs at the
 /// same time. From [`Schedule::group`](super::Schedule::group).
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// # #[derive(Resource)] struct Steps(Vec<&'static str>);
+/// # world! { Game { resources: [Steps] } }
+/// # let mut world = World::<Game>::builder().resource(Steps(Vec::new())).build()?;
+/// #[derive(GroupLabel)]
+/// struct Physics;
+///
+/// let step = |name| move |mut steps: ResMut<Steps>| steps.0.push(name);
+/// let mut schedule = Schedule::new();
+/// schedule.in_group(Physics).run_if(every(2)).add_all((step("move"), step("collide")));
+/// schedule.add(step("input")).before(Physics);
+///
+/// schedule.run(&mut world).into_result()?;
+/// schedule.run(&mut world).into_result()?;
+/// assert_eq!(world.resource::<Steps>().0, ["input", "input", "move", "collide"]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias("ComponentSystemGroup", "SystemSet", "phase"))]
 pub struct Group<S: Schema> {
     pub(super) name: &'static str,
     /// The type of its label, if it has one.
@@ -80,12 +100,14 @@ pub(super) enum Step {
 macro_rules! timing_methods {
     () => {
         /// Runs this earlier than `other`, which then sees its commands applied.
+        #[doc(alias = "UpdateBefore")]
         pub fn before<M>(&mut self, other: impl Label<S, M>) -> &mut Self {
             self.timing.before.push(other.reference());
             self
         }
 
         /// Runs this later than `other`, and after its commands are applied.
+        #[doc(alias = "UpdateAfter")]
         pub fn after<M>(&mut self, other: impl Label<S, M>) -> &mut Self {
             self.timing.after.push(other.reference());
             self
@@ -93,6 +115,7 @@ macro_rules! timing_methods {
 
         /// Skips this unless `condition`, a system that is run just before it, returns `true`.
         /// Several conditions are asked in order, until one says no.
+        #[doc(alias = "RequireForUpdate")]
         pub fn run_if<M: 'static>(
             &mut self,
             condition: impl System<S, M, Output = bool> + Send + 'static,
@@ -216,6 +239,28 @@ impl<S: Schema> Group<S> {
     /// Runs the group once for each `step` of time, which may be not at all. `elapsed` is a system
     /// that returns the time since the schedule last ran; what is left over is kept in the world.
     /// While a condition of the group does not hold, its time stands still.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// use std::time::Duration;
+    /// # #[derive(Resource)] struct Ticks(u32);
+    /// # #[derive(Resource)] struct FrameTime(Duration);
+    /// # world! { Game { resources: [Ticks, FrameTime] } }
+    ///
+    /// let frame = FrameTime(Duration::from_millis(50));
+    /// let mut world = World::<Game>::builder().resource(frame).resource(Ticks(0)).build()?;
+    /// let mut schedule = Schedule::new();
+    /// schedule
+    ///     .group("physics")
+    ///     .fixed_step(Duration::from_millis(20), |frame: Res<FrameTime>| frame.0)
+    ///     .add(|mut ticks: ResMut<Ticks>| ticks.0 += 1);
+    ///
+    /// schedule.run(&mut world).into_result()?;
+    /// assert_eq!(world.resource::<Ticks>().0, 2);
+    /// assert_eq!(schedule.overstep("physics", &world), Some(Duration::from_millis(10)));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias("FixedUpdate", "FixedStepSimulationSystemGroup"))]
     pub fn fixed_step<M: 'static>(
         &mut self,
         step: Duration,

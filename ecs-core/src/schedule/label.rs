@@ -37,6 +37,7 @@ pub(super) enum ReferenceKind {
 /// schedule.add(|| {}).named("steer").before(Frame::Physics);
 /// assert_eq!(format!("{schedule:?}"), r#"["steer", {"Frame::Simulate": [{"Frame::Physics": ["collide"]}]}]"#);
 /// ```
+#[doc(alias("SystemSet", "ScheduleLabel"))]
 pub trait GroupLabel: 'static {
     /// The group's name in errors, for [`overstep`](super::Schedule::overstep), and in saves. Two values of a type
     /// stand for the same group if they have the same name.

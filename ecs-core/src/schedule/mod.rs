@@ -1,4 +1,7 @@
 //! Running many systems, in parallel where they allow it, with the result of running them in order.
+//!
+//! Start at [`Schedule`]. A [`Group`] gives several systems one place in the order, one [condition](conditions) or a
+//! fixed time step, and a [`Plugin`] adds a library's systems.
 
 pub mod conditions;
 mod fixed;
@@ -55,7 +58,7 @@ pub enum Threading {
 /// or send events. Observers run then too.
 ///
 /// ```
-/// use ecs_core::prelude::*;
+/// use ecs_core::prelude::v2::*;
 ///
 /// #[derive(Component)]
 /// struct Monster;
@@ -82,6 +85,7 @@ pub enum Threading {
 /// assert_eq!(world.resource::<Count>().0, 2);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[doc(alias("pipeline", "Systems"))]
 pub struct Schedule<S: Schema> {
     root: Group<S>,
     /// Whether the groups' steps are up to date.
@@ -114,6 +118,7 @@ impl<S: Schema> Schedule<S> {
     }
 
     /// Adds a system at the end.
+    #[doc(alias = "add_systems")]
     pub fn add<M: 'static>(
         &mut self,
         system: impl System<S, M, Output: SystemOutput> + Send + 'static,
@@ -130,6 +135,7 @@ impl<S: Schema> Schedule<S> {
     }
 
     /// The group with this label, at any depth. If there is none, it is added at the end.
+    #[doc(alias("in_set", "UpdateInGroup", "configure_sets"))]
     pub fn in_group(&mut self, label: impl GroupLabel) -> &mut Group<S> {
         self.edit().in_group(label)
     }
@@ -141,6 +147,7 @@ impl<S: Schema> Schedule<S> {
     }
 
     /// Adds a flush at the end.
+    #[doc(alias = "ApplyDeferred")]
     pub fn flush(&mut self) -> &mut Self {
         self.edit().flush();
         self
@@ -179,6 +186,7 @@ impl<S: Schema> Schedule<S> {
     /// # Panics
     ///
     /// Where [`prepare`](Self::prepare) fails, with that error's message, before anything has run.
+    #[doc(alias("progress", "run_schedule", "Update"))]
     #[track_caller]
     pub fn run(&mut self, world: &mut World<S>) -> Report {
         if let Err(error) = self.prepare(world) {
@@ -206,6 +214,8 @@ impl<S: Schema> Schedule<S> {
 
     /// The time that the [fixed-step](Group::fixed_step) group `name` has saved up in `world`, which
     /// is less than a step: for drawing between two steps. `None` if there is no such group.
+    ///
+    /// [`Group::fixed_step`] has an example.
     pub fn overstep(&self, name: &str, world: &World<S>) -> Option<Duration> {
         self.root.overstep(name, world)
     }

@@ -12,6 +12,31 @@ use crate::world::{Installed, WorldBuilder};
 ///
 /// Implement it for every world that includes the library's list, through the `bound` of
 /// [`library!`](crate::library!).
+///
+/// ```
+/// use ecs_core::prelude::v2::*;
+///
+/// #[derive(Resource)]
+/// struct Frames(u32);
+///
+/// library! { Clock { resources: [Frames], bound: HasClock } }
+///
+/// impl<S: HasClock> Plugin<S> for Clock {
+///     fn install(self, builder: WorldBuilder<S>, schedule: &mut Schedule<S>) -> WorldBuilder<S> {
+///         schedule.add(|mut frames: ResMut<Frames>| frames.0 += 1);
+///         builder.default_resource(Frames(0))
+///     }
+/// }
+///
+/// world! { Game { include: [Clock] } }
+///
+/// let mut schedule = Schedule::new();
+/// let mut world = World::<Game>::builder().plugin(Clock, &mut schedule).build()?;
+/// schedule.run(&mut world).into_result()?;
+/// assert_eq!(world.resource::<Frames>().0, 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias = "module")]
 pub trait Plugin<S: Schema> {
     /// Sets up the world that is being built, and the schedule that will run on it.
     fn install(self, builder: WorldBuilder<S>, schedule: &mut Schedule<S>) -> WorldBuilder<S>;
@@ -22,6 +47,7 @@ impl<S: Schema> WorldBuilder<S> {
     ///
     /// If another plugin has [required](Self::require_plugin) it already, it is not installed again, and unless its
     /// type has no fields, `build` fails: its settings would be lost.
+    #[doc(alias("add_plugins", "import"))]
     pub fn plugin(self, plugin: impl Plugin<S>, schedule: &mut Schedule<S>) -> Self {
         self.add_plugin(plugin, schedule)
     }

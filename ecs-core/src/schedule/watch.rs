@@ -10,7 +10,7 @@ use std::time::Instant;
 use super::group::{Child, Group, Scheduled};
 use crate::registry::Schema;
 
-/// One system of a schedule. No other in the process has the same, whatever its name.
+/// The id of one system of a schedule. It is unique in the process, even among systems of the same name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SystemId(u64);
 
@@ -18,7 +18,7 @@ pub struct SystemId(u64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SystemTime {
-    /// Which.
+    /// The system that ran.
     pub system: SystemId,
     /// When it began, from the start of the schedule's run.
     pub start: Duration,

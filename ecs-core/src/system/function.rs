@@ -10,6 +10,7 @@ use crate::world::World;
 
 /// A function or closure over up to twelve [parameters](super), or over `&mut World<S>` alone.
 /// Sealed. `M` is inferred, and tells the forms apart. Its associated type `Output` is what it returns.
+#[doc(alias("ISystem", "SystemBase", "IntoSystem"))]
 pub trait System<S: Schema, M>: Function<M, Params: ParamList<S>> {}
 
 impl<S: Schema, M, F: Function<M, Params: ParamList<S>>> System<S, M> for F {}

@@ -15,6 +15,10 @@
 //! | a tuple, or a struct that [derives it](macro@SystemParam) | each of its parts |
 //! | `&World<S>` | everything, to read |
 //! | `&mut World<S>`, alone | everything |
+//!
+//! Run one with [`World::run`](crate::World::run), or many with a [`Schedule`](crate::Schedule). Two parameters
+//! conflict if one writes what the other uses, unless `With` and `Without` keep their entities apart. Such a system is
+//! refused before it runs.
 
 mod boxed;
 mod function;

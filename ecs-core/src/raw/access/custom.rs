@@ -13,7 +13,7 @@ pub type ParamItem<'w, P> = <P as SystemParam>::Item<'w>;
 ///
 /// ```
 /// use ecs_core::ext::{CustomParam, ParamItem};
-/// use ecs_core::prelude::*;
+/// use ecs_core::prelude::v2::*;
 ///
 /// #[derive(Resource)]
 /// struct Score(u32);

@@ -9,20 +9,22 @@ use crate::registry::Schema;
 /// `p1()` and so on lend out one at a time.
 ///
 /// ```
-/// use ecs_core::prelude::*;
-///
-/// #[derive(Component)]
-/// struct Position(f32);
-/// #[derive(Component)]
-/// struct Leader;
-///
+/// # use ecs_core::prelude::v2::*;
+/// # #[derive(Component)] struct Position(f32);
+/// # #[derive(Component)] struct Leader;
+/// # world! { Game { components: [Position, Leader] } }
+/// # let mut world = World::<Game>::builder().build()?;
 /// fn gather(mut set: ParamSet<(Query<&Position, With<Leader>>, Query<&mut Position>)>) {
 ///     if let Ok(goal) = set.p0().single().map(|leader| leader.0) {
 ///         set.p1().for_each(|position| position.0 = goal);
 ///     }
 /// }
-/// # world! { Game { components: [Position, Leader] } }
-/// # World::<Game>::builder().build().unwrap().run(gather);
+///
+/// world.spawn((Position(7.0), Leader));
+/// let straggler = world.spawn(Position(0.0));
+/// world.run(gather);
+/// assert_eq!(world.get::<Position>(straggler).unwrap().0, 7.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct ParamSet<'w, T: Members> {
     state: &'w mut T::State,
