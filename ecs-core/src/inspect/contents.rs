@@ -17,7 +17,7 @@ use crate::world::{Snapshot, World};
 ///
 /// ```
 /// use ecs_core::inspect::Contents;
-/// use ecs_core::prelude::*;
+/// use ecs_core::prelude::v2::*;
 /// use ecs_core::reflect::{Role, WorldReflect};
 ///
 /// #[derive(Component, Clone, serde::Serialize)]

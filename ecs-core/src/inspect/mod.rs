@@ -1,9 +1,11 @@
-//! Finding out what a world is doing (feature `inspect`): who changed an entity, why it does not match a query, which
-//! system is slow, and where the memory is.
+//! Finding out what a world is doing: who changed an entity, why it does not match a query, which system is slow, and
+//! where the memory is.
+//!
+//! Needs the feature `inspect`.
 //!
 //! ```
 //! use ecs_core::inspect::WorldInspect;
-//! use ecs_core::prelude::*;
+//! use ecs_core::prelude::v2::*;
 //!
 //! #[derive(Component)]
 //! struct Health(u32);

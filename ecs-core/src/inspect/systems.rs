@@ -84,7 +84,7 @@ impl<S: Schema> IsSchedule<S> for Schedule<S> {}
 ///
 /// ```
 /// use ecs_core::inspect::ScheduleInspect;
-/// use ecs_core::prelude::*;
+/// use ecs_core::prelude::v2::*;
 ///
 /// world! { Game {} }
 ///

@@ -41,6 +41,20 @@ pub struct LogInfo {
 }
 
 /// Adds the calls of [`inspect`](super) to [`World`]. Sealed.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// use ecs_core::inspect::WorldInspect;
+/// # #[derive(Component)] struct Health(u32);
+/// # world! { Game { components: [Health] } }
+/// # let mut world = World::<Game>::builder().build()?;
+///
+/// world.start_journal(100);
+/// let hero = world.acting_as("editor", |world| world.spawn(Health(10)));
+/// assert_eq!(world.journal().unwrap().history(hero).next().unwrap().system, Some("editor"));
+/// assert_eq!(world.storage("Health")?.count, 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait WorldInspect<S: Reflectable>: IsWorld<S> {
     /// Starts a new [`Journal`], which keeps the latest `capacity` records, of about 100 bytes each.
     ///

@@ -22,6 +22,25 @@ use crate::world::{IsWorld, World};
 /// A write takes the route of any other, so hooks run, changes are tracked and back-references hold. It takes the short
 /// forms of a value too: an integer for a float, a value without its `Some` or its newtype, a struct's name before its
 /// fields, and text for an id or a variant without fields. One that fails changes nothing.
+///
+/// A call that is given a name searches for the type each time; a [`TypeRef`] saves that search.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// use ecs_core::reflect::{Role, Value, WorldReflect};
+/// # #[derive(Component, serde::Serialize, serde::Deserialize)] struct Gold(u32);
+/// # world! { Game { components: [Gold] } }
+/// # let mut world = World::<Game>::builder().build()?;
+///
+/// let (chest, gold) = (world.spawn(()), world.find_type(Role::Component, "Gold")?);
+/// world.insert_value(chest, gold, Value::Int(7))?;
+/// assert_eq!(world.get::<Gold>(chest).unwrap().0, 7);
+///
+/// let rich = world.query_desc(["Gold"], [])?;
+/// assert!(world.entities_matching(&rich)?.eq([chest]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias("ReflectComponent", "AppTypeRegistry"))]
 pub trait WorldReflect<S: Reflectable>: IsWorld<S> {
     /// Every component, resource and event type, by name.
     fn types(&self) -> impl ExactSizeIterator<Item = TypeRef<S>> + use<Self, S>;

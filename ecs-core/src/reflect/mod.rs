@@ -1,8 +1,9 @@
-//! Types by name, for tools (feature `reflect`): list a world's types, and read and write values without naming a
-//! Rust type. serde is the only reflection, so a type needs no derive but those of serde.
+//! Types by name, for tools: list a world's types, and read and write values without naming a Rust type.
+//!
+//! Needs the feature `reflect`. serde is the only reflection, so a type needs no derive but those of serde.
 //!
 //! ```
-//! use ecs_core::prelude::*;
+//! use ecs_core::prelude::v2::*;
 //! use ecs_core::reflect::{Value, WorldReflect};
 //!
 //! #[derive(Component, serde::Serialize, serde::Deserialize)]

@@ -51,11 +51,15 @@ pub(super) fn replace_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 impl<S: Saveable> World<S> {
     /// Writes [the whole world](Self::save_to_vec). Nothing is written unless all of it can be encoded.
+    ///
+    /// Needs the features `serde` and `std`.
     pub fn save(&self, writer: impl Write, format: Format) -> Result<(), SaveError> {
         write_all(writer, &self.save_to_vec(format)?)
     }
 
     /// Writes [chosen entities](Self::save_entities_to_vec).
+    ///
+    /// Needs the features `serde` and `std`.
     pub fn save_entities(
         &self,
         entities: impl IntoIterator<Item = Entity>,
@@ -66,6 +70,8 @@ impl<S: Saveable> World<S> {
     }
 
     /// Saves the whole world to a file, atomically: after a crash or a full disk, the old file is intact.
+    ///
+    /// Needs the features `serde` and `std`.
     pub fn save_to_path(&self, path: impl AsRef<Path>, format: Format) -> Result<(), SaveError> {
         let path = path.as_ref();
         replace_atomically(path, &self.save_to_vec(format)?)
@@ -73,11 +79,15 @@ impl<S: Saveable> World<S> {
     }
 
     /// Reads to the end, and [replaces the world](Self::load_from_slice).
+    ///
+    /// Needs the features `serde` and `std`.
     pub fn load(&mut self, reader: impl Read) -> Result<(), SaveError> {
         self.load_from_slice(&read_all(reader)?)
     }
 
     /// As [`load`](Self::load), from a file.
+    ///
+    /// Needs the features `serde` and `std`.
     pub fn load_from_path(&mut self, path: impl AsRef<Path>) -> Result<(), SaveError> {
         let path = path.as_ref();
         self.load_from_slice(
@@ -86,6 +96,8 @@ impl<S: Saveable> World<S> {
     }
 
     /// Reads to the end, and [adds the entities](Self::merge_from_slice).
+    ///
+    /// Needs the features `serde` and `std`.
     pub fn merge(&mut self, reader: impl Read) -> Result<EntityMap, SaveError> {
         self.merge_from_slice(&read_all(reader)?)
     }

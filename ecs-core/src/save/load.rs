@@ -81,6 +81,9 @@ impl<S: Saveable> World<S> {
     /// A resource that the file lacks, or that is `transient`, keeps its value, but its ids become
     /// [`Entity::DANGLING`]. Hooks are told [`Cause::Load`], first for what goes and then for what comes.
     /// If it fails, nothing has changed.
+    ///
+    /// Needs the feature `serde`.
+    #[doc(alias = "DeserializeWorld")]
     pub fn load_from_slice(&mut self, file: &[u8]) -> Result<(), SaveError> {
         self.stage(file, None, |world, document, types, mut staging| {
             if world.has_hooks() {
@@ -117,6 +120,23 @@ impl<S: Saveable> World<S> {
     /// Links and ids between them are remapped; an id of anything else becomes [`Entity::DANGLING`]. A
     /// file need give only one side of a relation. Its resources and events are ignored, and one with unloaded zones
     /// is refused. If it fails, nothing has changed.
+    ///
+    /// Needs the feature `serde`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// # use ecs_core::save::Format;
+    /// # #[derive(Component, serde::Serialize, serde::Deserialize)] struct Gold(u32);
+    /// # world! { Game { components: [Gold] } }
+    /// # let mut world = World::<Game>::builder().build()?;
+    /// let chest = world.spawn(Gold(7));
+    /// let file = world.save_entities_to_vec([chest], Format::Ron)?;
+    ///
+    /// let copy = world.merge_from_slice(&file)?.get(chest).unwrap();
+    /// assert_ne!(copy, chest);
+    /// assert_eq!(world.get::<Gold>(copy).unwrap().0, 7);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn merge_from_slice(&mut self, file: &[u8]) -> Result<EntityMap, SaveError> {
         self.merge_checked(file, &EntityMap::new(), |_, _| Ok(()))
     }

@@ -1,7 +1,7 @@
 //! Saving a world to bytes or text, loading and merging it, and its checksum. Needs the feature `serde`.
 //!
 //! ```
-//! use ecs_core::prelude::*;
+//! use ecs_core::prelude::v2::*;
 //! use ecs_core::save::Format;
 //!
 //! #[derive(Component, serde::Serialize, serde::Deserialize)]
@@ -20,6 +20,16 @@
 //! assert_eq!(later.checksum(), world.checksum());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! The calls are methods of [`World`](crate::World) and its builder:
+//!
+//! | to | call |
+//! |---|---|
+//! | save | [`save_to_vec`](crate::World::save_to_vec), or with `std`, `save` and `save_to_path` |
+//! | replace a world | [`load_from_slice`](crate::World::load_from_slice), or with `std`, `load` and `load_from_path` |
+//! | add to a world | [`merge_from_slice`](crate::World::merge_from_slice), or with `std`, `merge` |
+//! | compare worlds | [`checksum`](crate::World::checksum) |
+//! | open old saves | [`migrate`](crate::WorldBuilder::migrate), [`retire`](crate::WorldBuilder::retire) |
 
 mod codec;
 mod error;

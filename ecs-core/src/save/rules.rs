@@ -31,12 +31,36 @@ pub(super) type Retired<S> = Vec<(&'static str, Option<(u32, RetiredReader<S>)>)
 
 impl<S: Schema> WorldBuilder<S> {
     /// Changes the [`Limits`] on saves.
+    ///
+    /// Needs the feature `serde`.
     pub fn save_limits(self, edit: impl FnOnce(&mut Limits)) -> Self {
         self.extension(edit)
     }
 
     /// Loads `version` of the component `T` as an `Old`, and converts it. Give one for each old version;
     /// ids are remapped in the result.
+    ///
+    /// Needs the feature `serde`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// #[derive(Component, serde::Serialize, serde::Deserialize)]
+    /// #[component(version = 2)]
+    /// struct Health {
+    ///     now: u32,
+    ///     max: u32,
+    /// }
+    /// # world! { Game { components: [Health] } }
+    ///
+    /// #[derive(serde::Deserialize)]
+    /// struct OldHealth(u32);
+    ///
+    /// let upgrade = |old: OldHealth| Health { now: old.0, max: 100 };
+    /// let mut world = World::<Game>::builder().migrate(1, upgrade).build()?;
+    /// world.load_from_slice(br#"(format: 2, entities: {"0v1": {"Health": (7)}})"#)?;
+    /// assert_eq!(world.query::<&Health>().single()?.now, 7);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn migrate<Old: DeserializeOwned, T: Component>(
         self,
         version: u32,
@@ -49,6 +73,8 @@ impl<S: Schema> WorldBuilder<S> {
     }
 
     /// As [`migrate`](Self::migrate), for a resource.
+    ///
+    /// Needs the feature `serde`.
     pub fn migrate_resource<Old: DeserializeOwned, T: Resource>(
         self,
         version: u32,
@@ -61,6 +87,8 @@ impl<S: Schema> WorldBuilder<S> {
     }
 
     /// As [`migrate`](Self::migrate), for an event.
+    ///
+    /// Needs the feature `serde`.
     pub fn migrate_event<Old: DeserializeOwned, E: Event>(
         self,
         version: u32,
@@ -83,6 +111,25 @@ impl<S: Schema> WorldBuilder<S> {
 
     /// Loads `version` of a type that the game no longer has as an `Old`. Once the load has succeeded,
     /// `handler` gets each value, with its entity if it was a component.
+    ///
+    /// Needs the feature `serde`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// # #[derive(Resource, serde::Serialize, serde::Deserialize)] struct Treasury(u32);
+    /// # world! { Game { resources: [Treasury] } }
+    /// // Entities no longer carry gold of their own.
+    /// #[derive(serde::Deserialize, MapEntities)]
+    /// struct OldGold(u32);
+    ///
+    /// let mut world = World::<Game>::builder()
+    ///     .resource(Treasury(0))
+    ///     .retire("Gold", 1, |world, _, old: OldGold| world.resource_mut::<Treasury>().0 += old.0)
+    ///     .build()?;
+    /// world.load_from_slice(br#"(format: 2, entities: {"0v1": {"Gold": (7)}})"#)?;
+    /// assert_eq!(world.resource::<Treasury>().0, 7);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn retire<Old: DeserializeOwned + MapEntities + 'static>(
         self,
         name: &'static str,
@@ -102,6 +149,8 @@ impl<S: Schema> WorldBuilder<S> {
     }
 
     /// Ignores every version of a type that the game no longer has, or no longer saves.
+    ///
+    /// Needs the feature `serde`.
     pub fn skip_saved(self, name: &'static str) -> Self {
         self.extension(|retired: &mut Retired<S>| retired.push((name, None)))
     }

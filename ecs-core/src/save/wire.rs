@@ -16,6 +16,8 @@ use crate::remap::SkippedIds;
 
 /// A component, resource or event type as other worlds know it: its stable name and version, and how
 /// the ids in it are found.
+///
+/// Needs the feature `serde`.
 pub struct WireType<T> {
     about: &'static Description,
     map_ids: fn(&mut T, &mut dyn FnMut(Entity) -> Entity),
@@ -103,6 +105,8 @@ impl<T> WireType<T> {
 }
 
 /// Writes and reads values as postcard, with the checks and limits of a binary save.
+///
+/// Needs the feature `serde`.
 pub struct WireCodec {
     encoder: Encoder,
     limits: Limits,

@@ -20,12 +20,17 @@ impl<S: Saveable> World<S> {
     ///
     /// Each value is read back as it is written. The save fails, naming the type and the entity, unless
     /// a load would give one that serialises the same.
+    ///
+    /// Needs the feature `serde`.
+    #[doc(alias = "SerializeWorld")]
     pub fn save_to_vec(&self, format: Format) -> Result<Vec<u8>, SaveError> {
         self.encode(None, format)
     }
 
     /// As [`save_to_vec`](Self::save_to_vec), but only `entities` and their components. Their links and
     /// ids that lead to others are dropped, or dangle, when it is loaded. Fails if one is dead.
+    ///
+    /// Needs the feature `serde`.
     pub fn save_entities_to_vec(
         &self,
         entities: impl IntoIterator<Item = Entity>,
@@ -102,6 +107,22 @@ impl<S: Saveable> World<S> {
     /// peer may run extra systems that only read. Every NaN counts alike, and a map's entries count in
     /// any order; a `HashSet`'s do not.
     ///
+    /// Each call goes through every value that it covers. Needs the feature `serde`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// # #[derive(Component, serde::Serialize, serde::Deserialize)] struct Health(u32);
+    /// # world! { Game { components: [Health] } }
+    /// let (mut ours, mut theirs) = (World::<Game>::builder().build()?, World::<Game>::builder().build()?);
+    /// ours.spawn(Health(10));
+    /// let hero = theirs.spawn(Health(10));
+    /// assert_eq!(ours.checksum(), theirs.checksum());
+    ///
+    /// theirs.get_mut::<Health>(hero).unwrap().0 = 9;
+    /// assert_ne!(ours.checksum(), theirs.checksum());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Panics
     ///
     /// Where [`try_checksum`](Self::try_checksum) fails, with that error's message.
@@ -114,6 +135,8 @@ impl<S: Saveable> World<S> {
     }
 
     /// As [`checksum`](Self::checksum). Fails if two types share a name, or a value cannot be serialised.
+    ///
+    /// Needs the feature `serde`.
     pub fn try_checksum(&self) -> Result<u64, SaveError> {
         let max_depth = self.save_limits().max_depth.max(8);
         let mut fingerprinter = <Fingerprinter>::new(max_depth);

@@ -21,6 +21,9 @@ pub enum Whereabouts {
 }
 
 /// Adds the [zone](crate::zone) calls to [`World`]. Sealed.
+///
+/// The [module](crate::zone) has an example.
+#[doc(alias = "SceneSystem")]
 pub trait WorldZones<S: Unloadable>: IsWorld<S> {
     /// Writes `entities` and all that they [own](World::owned_by), and only once that has succeeded takes them out of
     /// the world. Their ids stay reserved, and links to them are parked.
@@ -28,6 +31,8 @@ pub trait WorldZones<S: Unloadable>: IsWorld<S> {
     /// No delete strategy fires. Hooks are told [`Cause::Unload`](crate::Cause::Unload), `Removed` lists them, and
     /// `transient` values are dropped. Fails, and changes nothing, if there are none, if one is not alive, or if a
     /// value cannot be saved. A [`ZoneFolder`](super::ZoneFolder) does this with files that survive a crash.
+    ///
+    /// Needs the feature `std`.
     #[cfg(feature = "std")]
     fn unload(
         &mut self,
@@ -134,6 +139,8 @@ impl<S: Unloadable> WorldZones<S> for World<S> {
 
 impl<S: Unloadable> Snapshot<S> {
     /// The zones whose files a world needs once it is restored to this.
+    ///
+    /// Needs the feature `zones`.
     pub fn zones(&self) -> impl ExactSizeIterator<Item = ZoneId> {
         self.tables.entities.zones.all.iter().map(|&(id, _)| id)
     }

@@ -22,6 +22,24 @@ pub(super) fn identity(file: &[u8]) -> ZoneId {
 
 /// Decodes zones on any thread, with one world's migrations and limits. From
 /// [`zone_decoder`](super::WorldZones::zone_decoder).
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// use ecs_core::save::Format;
+/// use ecs_core::zone::WorldZones;
+/// # #[derive(Component, serde::Serialize, serde::Deserialize)] struct Gold(u32);
+/// # world! { Game { components: [Gold] } }
+/// # let mut world = World::<Game>::builder().build()?;
+///
+/// let chest = world.spawn(Gold(7));
+/// let (_, file) = world.unload_to_vec([chest], Format::Binary)?;
+///
+/// let decoder = world.zone_decoder()?;
+/// let loading = std::thread::spawn(move || decoder.decode(&file));
+/// world.reload_decoded(loading.join().unwrap()?)?;
+/// assert!(world.is_alive(chest));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct ZoneDecoder<S: Schema> {
     /// By component.
     decoders: Vec<Option<Decode<S>>>,

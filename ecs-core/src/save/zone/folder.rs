@@ -20,6 +20,28 @@ const EXTENSION: &str = "zone";
 ///
 /// A zone that changes gets a new file, and the old one stays until it is [pruned](Self::prune). So whenever the game
 /// stops, its last save finds every file that it needs.
+///
+/// Needs the features `zones` and `std`.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// use ecs_core::save::Format;
+/// use ecs_core::zone::ZoneFolder;
+/// # #[derive(Component, serde::Serialize, serde::Deserialize)] struct Gold(u32);
+/// # world! { Game { components: [Gold] } }
+/// # let mut world = World::<Game>::builder().build()?;
+/// # let directory = tempfile::tempdir()?;
+///
+/// let folder = ZoneFolder::new(directory.path());
+/// let chest = world.spawn(Gold(7));
+/// let zone = folder.unload(&mut world, [chest], Format::Binary)?;
+/// assert!(!world.is_alive(chest));
+///
+/// folder.reload(&mut world, zone)?;
+/// assert!(world.is_alive(chest));
+/// assert_eq!(folder.prune(&world, &[], &[])?, [zone]); // nothing needs the file now
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct ZoneFolder(PathBuf);
 
