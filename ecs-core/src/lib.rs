@@ -1,7 +1,7 @@
 //! A sparse-set entity component system whose world is fixed at compile time.
 //!
 //! ```
-//! use ecs_core::prelude::*;
+//! use ecs_core::prelude::v2::*;
 //!
 //! #[derive(Component)]
 //! struct Position(f32);
@@ -10,26 +10,49 @@
 //!
 //! world! { Game { components: [Position, Velocity] } }
 //!
+//! fn movement(mut bodies: Query<(&mut Position, &Velocity)>) {
+//!     bodies.for_each(|(position, velocity)| position.0 += velocity.0);
+//! }
+//!
 //! let mut world = World::<Game>::builder().build()?;
 //! let ball = world.spawn((Position(0.0), Velocity(2.0)));
-//! world
-//!     .query_mut::<(&mut Position, &Velocity)>()
-//!     .for_each(|(position, velocity)| position.0 += velocity.0);
+//!
+//! let mut schedule = Schedule::new();
+//! schedule.add(movement);
+//! schedule.run(&mut world).into_result()?;
 //! assert_eq!(world.get::<Position>(ball).unwrap().0, 2.0);
-//! # Ok::<(), ecs_core::BuildError>(())
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! # Where to look
+//!
+//! | to | see |
+//! |---|---|
+//! | declare types | [`world!`], [`Component`](macro@Component), [`Resource`](macro@Resource), [`Event`](macro@Event) |
+//! | make and change entities | [`World`], [`Commands`] |
+//! | find entities | [`query`], [`index`] |
+//! | run logic | [`system`], [`schedule`], [`state`] |
+//! | react to changes | [`EventReader`], [`On`], [`Hook`], [`Changed`](query::Changed), [`Removed`] |
+//! | roll back | [`Snapshot`] |
+//! | write a library | [`library!`], [`Plugin`], [`ext`] |
+//!
+//! Links between entities are in the crate `ecs-relations`. The search also knows many names from bevy_ecs, flecs,
+//! Unity Entities and StaticEcs.
 //!
 //! # Features
 //!
-//! - `std` (default): chooses the AVX2 loops at run time. Without it the crate is `no_std + alloc`.
-//! - `parallel` (default): parallel loops and schedules, on rayon.
-//! - `serde`: saves and checksums.
-//! - `zones`: unloading parts of a world, and bringing them back.
-//! - `reflect`: reading and writing types by name.
-//! - `inspect`: a journal, the times of systems, and why an entity does not match.
-//! - `tracing`: a span named `system` around each run of a system, with its `name` as a field.
+//! | feature | default | gives | turns on |
+//! |---|---|---|---|
+//! | `std` | yes | AVX2 loops, chosen at run time; without it the crate is `no_std + alloc` | |
+//! | `parallel` | yes | parallel loops and schedules, on rayon | `std` |
+//! | `serde` | no | the module `save`: saves and checksums | |
+//! | `zones` | no | the module `zone`: unloading parts of a world, and bringing them back | `serde` |
+//! | `reflect` | no | the module `reflect`: reading and writing types by name | `serde`, `std` |
+//! | `inspect` | no | the module `inspect`: a journal, system times, and why an entity does not match | `reflect` |
+//! | `tracing` | no | a span named `system` around each run of a system, with its `name` as a field | |
 
 #![no_std]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 extern crate alloc;
 #[cfg(feature = "std")]
@@ -117,10 +140,12 @@ pub mod bundle {
     pub use crate::world::DynamicBundle;
 }
 
-/// Zones: taking part of a world out to a file, and bringing it back with its ids and links (feature `zones`).
+/// Zones: taking part of a world out to a file, and bringing it back with its ids and links.
+///
+/// Needs the feature `zones`.
 ///
 /// ```
-/// use ecs_core::prelude::*;
+/// use ecs_core::prelude::v2::*;
 /// use ecs_core::save::Format;
 /// use ecs_core::zone::{Whereabouts, WorldZones};
 ///
@@ -144,7 +169,14 @@ pub mod zone {
     pub use crate::save::zone::*;
 }
 
-/// Extension points, for crates that keep invariants between components or add to queries.
+/// Extension points, for code that adds to queries and systems, or keeps invariants between components.
+///
+/// | to add | implement or use |
+/// |---|---|
+/// | a query filter | [`EntityFilter`](ext::EntityFilter), or [`ReachFilter`](ext::ReachFilter) to follow links |
+/// | query data | [`EntityData`](ext::EntityData) |
+/// | a system parameter | [`CustomParam`](ext::CustomParam) |
+/// | rules for every change to a component | [`Owner`](ext::Owner), with [`WorldExt`](ext::WorldExt) |
 pub mod ext {
     pub use crate::component::{Arrival, ArrivalKind, DropReason, Loading, NoOwner, Owner, Show};
     pub use crate::entity::EntitySet;

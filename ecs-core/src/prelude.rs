@@ -19,6 +19,8 @@ mod first {
 }
 
 /// The names that most programs need.
+///
+/// Import them with `use ecs_core::prelude::v2::*`.
 pub mod v2 {
     pub use super::first::*;
     pub use crate::bundle::DynamicBundle;

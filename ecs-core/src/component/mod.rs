@@ -30,6 +30,7 @@ pub use tracking::{Mut, Tick, Tracked, TrackedResource, TrackingOff, TrackingOn}
 use crate::list::PoolSlot;
 
 /// A type of which an entity can have one value. Only [the derive](macro@crate::Component) may implement it.
+#[doc(alias("IComponent", "IComponentData", "ITag"))]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     note = "add `#[derive(Component)]` to `{Self}`"
@@ -67,17 +68,27 @@ pub type ComponentMut<'a, T> = <<T as Component>::Owner as Owner<T>>::Guard<
 /// A component with no owner, which generic code can write through whether or not it is tracked.
 ///
 /// ```
-/// use ecs_core::{Writable, prelude::*};
+/// # use ecs_core::prelude::v2::*;
+/// use ecs_core::Writable;
+/// # #[derive(Component, Default)] struct Force(f32);
+/// # world! { Game { components: [Force] } }
+/// # let mut world = World::<Game>::builder().build()?;
 ///
 /// fn reset<T: Writable + Default>(mut values: Query<&mut T>) {
 ///     values.for_each(|mut value| *value = T::default());
 /// }
+///
+/// let ball = world.spawn(Force(3.0));
+/// world.run(reset::<Force>);
+/// assert_eq!(world.get::<Force>(ball).unwrap().0, 0.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub trait Writable: Component<Owner = NoOwner> {}
 
 impl<T: Component<Owner = NoOwner>> Writable for T {}
 
 /// A value of which a world holds exactly one. Only [the derive](macro@crate::Resource) may implement it.
+#[doc(alias("singleton", "Context"))]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a resource",
     note = "add `#[derive(Resource)]` to `{Self}`"
@@ -103,6 +114,7 @@ pub trait Resource: Stored<AsResource> {
 }
 
 /// A message from one system to others. Only [the derive](macro@crate::Event) may implement it.
+#[doc(alias("Message", "IEvent"))]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an event",
     note = "add `#[derive(Event)]` to `{Self}`"
@@ -111,6 +123,21 @@ pub trait Event: Stored<AsEvent> {}
 
 /// A tag that hides its entity from queries that lack `IncludeDisabled` or `With<Disabled>`.
 /// Every world has it.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// # #[derive(Component)] struct Health(u32);
+/// # world! { Game { components: [Health] } }
+/// # let mut world = World::<Game>::builder().build()?;
+/// let sleeper = world.spawn((Health(10), Disabled));
+/// assert_eq!(world.query::<&Health>().count(), 0);
+/// assert_eq!(world.query::<&Health>().matching::<IncludeDisabled>().count(), 1);
+///
+/// // A look-up by id still finds it.
+/// assert!(world.query::<&Health>().get(sleeper).is_some());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias("disable", "SetEnabled"))]
 #[derive(ecs_derive::Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[component(crate = crate)]
@@ -118,6 +145,8 @@ pub struct Disabled;
 
 /// A tag for templates, which hides its entity from queries that lack `IncludePrefab` or
 /// `With<Prefab>`. Every world has it.
+///
+/// [`World::instantiate`](crate::World::instantiate) makes copies without the tag, and has an example.
 #[derive(ecs_derive::Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[component(crate = crate)]

@@ -17,6 +17,7 @@ use crate::list::{PoolSlot, SharedPool, grow, take_block};
 use crate::remap::{MapEntities, SkippedIds};
 
 /// A type that can be listed in a [`Multi`]. Only [the derive](macro@crate::Element) may implement it.
+#[doc(alias = "IBufferElementData")]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be listed in a `Multi`",
     note = "add `#[derive(Element)]` to `{Self}`"
@@ -61,7 +62,7 @@ elements!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64, bool, ch
 /// its block either way, and may outlive the world.
 ///
 /// ```
-/// use ecs_core::prelude::*;
+/// use ecs_core::prelude::v2::*;
 ///
 /// #[derive(Element, Debug, PartialEq)]
 /// struct Item(u16);
@@ -74,6 +75,7 @@ elements!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64, bool, ch
 /// assert_eq!(world.remove::<Multi<Item>>(hero).unwrap()[..], [Item(1), Item(2)]);
 /// # Ok::<(), ecs_core::BuildError>(())
 /// ```
+#[doc(alias = "DynamicBuffer")]
 pub struct Multi<T: Element> {
     values: SmallVec<T::Inline>,
     pool: Option<Arc<SharedPool<T>>>,

@@ -22,7 +22,7 @@ use crate::world::{Edit, Hook, Victims, World};
 /// ```
 /// use core::ops::DerefMut;
 /// use ecs_core::ext::{BuilderExt, BundleView, Owner};
-/// use ecs_core::{WorldError, prelude::*};
+/// use ecs_core::{WorldError, prelude::v2::*};
 ///
 /// #[derive(Component)]
 /// #[component(owner = Auditor)]

@@ -11,6 +11,21 @@ use super::{Component, Resource};
 pub struct Tick(pub(crate) u64);
 
 /// Mutable access to a tracked component. Writing through it marks the value as changed.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// #[derive(Component, PartialEq)]
+/// #[component(track)]
+/// struct Health(u32);
+/// # world! { Game { components: [Health] } }
+/// # let mut world = World::<Game>::builder().build()?;
+///
+/// let [hurt, _well] = [Health(5), Health(9)].map(|health| world.spawn(health));
+/// let before = world.checkpoint();
+/// world.query_mut::<&mut Health>().for_each(|mut health| _ = health.set_if_neq(Health(9)));
+/// assert!(world.query::<Entity>().matching::<Changed<Health>>().since(before).iter().eq([hurt]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Mut<'a, T> {
     value: &'a mut T,
     changed: &'a mut u64,

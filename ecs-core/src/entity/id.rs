@@ -7,11 +7,27 @@ use core::num::{NonZeroU32, NonZeroU64};
 ///
 /// It is safe to store: once its entity is despawned, an id never names another in that world.
 /// Ids sort by index, and print as `index` `v` `generation`. `Option<Entity>` is 8 bytes too.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// # world! { Game {} }
+/// # let mut world = World::<Game>::builder().build()?;
+/// let old = world.spawn(());
+/// assert_eq!(old.to_string(), "0v1");
+/// assert_eq!(Entity::from_bits(old.to_bits()), Some(old));
+///
+/// world.despawn(old);
+/// let new = world.spawn(());
+/// assert!(new != old && !world.is_alive(old));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias("EntityGID", "ecs_entity_t"))]
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Entity(NonZeroU64);
 
 impl Entity {
     /// An id that is never alive.
+    #[doc(alias("PLACEHOLDER", "Null"))]
     pub const DANGLING: Self = Self(NonZeroU64::MAX);
 
     #[inline]

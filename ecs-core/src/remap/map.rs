@@ -7,6 +7,7 @@ use hashbrown::HashTable;
 use crate::entity::Entity;
 
 /// Which new entity stands for each old one, as after a clone or a merge.
+#[doc(alias = "EntityMapper")]
 #[derive(Clone, Default)]
 pub struct EntityMap(HashTable<(Entity, Entity)>);
 

@@ -21,6 +21,24 @@ use crate::report::Report;
 
 /// A world that is being set up, from [`World::builder`]. Mistakes are reported by
 /// [`build`](Self::build).
+///
+/// Resources, states, relations, hooks, observers and plugins are all registered here, and none can be added later.
+///
+/// ```
+/// use ecs_core::prelude::v2::*;
+///
+/// #[derive(Resource)]
+/// struct Gravity(f32);
+///
+/// world! { Game { resources: [Gravity] } }
+///
+/// let world = World::<Game>::builder().resource(Gravity(9.8)).entity_limit(10_000).build()?;
+/// assert_eq!(world.resource::<Gravity>().0, 9.8);
+///
+/// // Every resource needs a value.
+/// assert!(World::<Game>::builder().build().is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[must_use = "call `build` to get the world"]
 pub struct WorldBuilder<S: Schema> {
     pub(crate) world: World<S>,
@@ -75,6 +93,7 @@ impl<S: Schema> WorldBuilder<S> {
     }
 
     /// Gives a resource its value, replacing any earlier one.
+    #[doc(alias = "insert_resource")]
     pub fn resource<T: Resource>(mut self, value: T) -> Self
     where
         S: StoresResource<T>,
@@ -84,6 +103,7 @@ impl<S: Schema> WorldBuilder<S> {
     }
 
     /// Gives a resource a value unless it has one, so that a library's default yields to the game's.
+    #[doc(alias = "init_resource")]
     pub fn default_resource<T: Resource>(self, value: T) -> Self
     where
         S: StoresResource<T>,
@@ -107,7 +127,7 @@ impl<S: Schema> WorldBuilder<S> {
     /// `build` fails if a type of `B` is not `packed` or is in another pack, or a type of `F` is not a tag.
     ///
     /// ```
-    /// use ecs_core::prelude::*;
+    /// use ecs_core::prelude::v2::*;
     ///
     /// #[derive(Component)]
     /// #[component(packed)]

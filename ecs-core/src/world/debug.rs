@@ -20,6 +20,20 @@ pub struct EntityDebug<'w, S: Schema> {
 impl<S: Schema> World<S> {
     /// Shows `entity` as `0v1: Position(1.0), Frozen`, with its components in declaration order.
     /// A type that is not `Debug` is shown by its name.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// #[derive(Component, Debug)]
+    /// struct Position(f32);
+    /// #[derive(Component)]
+    /// struct Frozen;
+    /// # world! { Game { components: [Position, Frozen] } }
+    /// # let mut world = World::<Game>::builder().build()?;
+    ///
+    /// let ball = world.spawn((Position(1.0), Frozen));
+    /// assert_eq!(world.debug(ball).to_string(), "0v1: Position(1.0), Frozen");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn debug(&self, entity: Entity) -> EntityDebug<'_, S> {
         EntityDebug { world: self, entity, label: None }
     }

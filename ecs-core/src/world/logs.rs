@@ -11,6 +11,7 @@ const LONG_BACKLOG: u64 = 1 << 14;
 
 impl<S: Schema> World<S> {
     /// Sends an event, and runs its observers. If an observer is running, they run after it.
+    #[doc(alias("trigger", "write_message", "emit"))]
     #[inline]
     pub fn send<E: Event>(&mut self, event: E)
     where
@@ -75,7 +76,7 @@ impl<S: Schema> World<S> {
     /// pile up to [their limit](WorldBuilder::event_limit).
     ///
     /// ```
-    /// use ecs_core::prelude::*;
+    /// use ecs_core::prelude::v2::*;
     ///
     /// #[derive(Event)]
     /// struct Hit;

@@ -43,6 +43,39 @@ use run::RunClaims;
 ///
 /// A dead entity is an ordinary input: it gets `None`, `false` or an error, and a call that fails
 /// changes nothing. An id from another world is safe to pass, but means nothing here.
+///
+/// `S` is the type that [`world!`](crate::world!) declares. Finding a component of an entity takes constant time, and
+/// finding a resource is an offset.
+///
+/// ```
+/// use ecs_core::prelude::v2::*;
+///
+/// #[derive(Component)]
+/// struct Health(u32);
+/// #[derive(Component)]
+/// struct Poisoned;
+///
+/// world! { Game { components: [Health, Poisoned] } }
+///
+/// let mut world = World::<Game>::builder().build()?;
+/// let hero = world.spawn(Health(10));
+/// world.insert(hero, Poisoned)?;
+/// world.get_mut::<Health>(hero).unwrap().0 -= 1;
+/// assert_eq!(world.query::<&Health>().matching::<With<Poisoned>>().single()?.0, 9);
+///
+/// world.despawn(hero);
+/// assert!(world.get::<Health>(hero).is_none());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// | to | start at |
+/// |---|---|
+/// | make and end entities | [`spawn`](Self::spawn), [`spawn_batch`](Self::spawn_batch), [`despawn`](Self::despawn) |
+/// | use one entity | [`get`](Self::get), [`insert`](Self::insert), [`remove`](Self::remove) |
+/// | use many | [`query`](Self::query), [`index`](Self::index), [`insert_matching`](Self::insert_matching) |
+/// | run systems | [`run`](Self::run), [`Schedule`](crate::Schedule) |
+/// | copy | [`instantiate`](Self::instantiate), [`snapshot`](Self::snapshot) |
+#[doc(alias("EntityManager", "ecs_world_t"))]
 pub struct World<S: Schema> {
     pub(crate) tables: Tables<S>,
     pub(crate) allocator: Allocator,
@@ -103,6 +136,7 @@ impl<S: Schema> World<S> {
     }
 
     /// Whether `entity` has been spawned and not despawned.
+    #[doc(alias = "Exists")]
     #[inline(always)]
     pub fn is_alive(&self, entity: Entity) -> bool {
         self.tables.entities.is_alive(entity)
@@ -129,6 +163,7 @@ impl<S: Schema> World<S> {
     }
 
     /// Whether `entity` is alive and has a `T`.
+    #[doc(alias = "HasComponent")]
     #[inline]
     pub fn has<T: Component>(&self, entity: Entity) -> bool
     where
@@ -138,6 +173,7 @@ impl<S: Schema> World<S> {
     }
 
     /// The `T` of `entity`.
+    #[doc(alias = "GetComponentData")]
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T>
     where
@@ -158,6 +194,7 @@ impl<S: Schema> World<S> {
     /// Adds a bundle's components to `entity`, replacing those it has. No other value moves.
     ///
     /// Fails if `entity` is dead or the owner of a component refuses it.
+    #[doc(alias("AddComponent", "AddComponentData", "SetComponentData", "add", "set"))]
     #[inline(always)]
     pub fn insert<B: Bundle<S>>(&mut self, entity: Entity, bundle: B) -> Result<(), WorldError> {
         if !self.is_alive(entity) {
@@ -198,6 +235,7 @@ impl<S: Schema> World<S> {
     }
 
     /// Takes the `T` off `entity`.
+    #[doc(alias("RemoveComponent", "take"))]
     #[inline]
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T>
     where
@@ -230,11 +268,25 @@ impl<S: Schema> World<S> {
     }
 
     /// Drops whichever components of the bundle `B` the entity has, and returns whether it had any.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// # #[derive(Component)] struct Health(u32);
+    /// # #[derive(Component)] struct Burning;
+    /// # #[derive(Component)] struct Frozen;
+    /// # world! { Game { components: [Health, Burning, Frozen] } }
+    /// # let mut world = World::<Game>::builder().build()?;
+    /// let hero = world.spawn((Health(10), Burning));
+    /// assert!(world.remove_bundle::<(Burning, Frozen)>(hero));
+    /// assert!(world.has::<Health>(hero) && !world.has::<Burning>(hero));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn remove_bundle<B: Bundle<S>>(&mut self, entity: Entity) -> bool {
         self.change(B::OWNED, Cause::Remove, |world| B::erase(&mut BundleWriter { world, entity }))
     }
 
     /// The resource `T`.
+    #[doc(alias = "GetSingleton")]
     #[inline]
     pub fn resource<T: Resource>(&self) -> &T
     where
@@ -244,6 +296,7 @@ impl<S: Schema> World<S> {
     }
 
     /// The resource `T`, to write. If it is tracked, it now counts as changed.
+    #[doc(alias("GetSingletonRW", "SetSingleton"))]
     #[inline]
     pub fn resource_mut<T: Resource>(&mut self) -> &mut T
     where
@@ -265,6 +318,22 @@ impl<S: Schema> World<S> {
     }
 
     /// A tick that separates the changes so far from those to come, for [`Query::since`](crate::Query::since).
+    /// Outside a system, this is how to ask what has changed.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// #[derive(Component)]
+    /// #[component(track)]
+    /// struct Health(u32);
+    /// # world! { Game { components: [Health] } }
+    /// # let mut world = World::<Game>::builder().build()?;
+    ///
+    /// world.spawn(Health(10));
+    /// let before = world.checkpoint();
+    /// let newcomer = world.spawn(Health(5));
+    /// assert!(world.query::<Entity>().matching::<Added<Health>>().since(before).iter().eq([newcomer]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn checkpoint(&mut self) -> Tick {
         Tick(self.tables.advance_tick(1))
     }

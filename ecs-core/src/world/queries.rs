@@ -23,7 +23,23 @@ impl<S: Schema> World<S> {
         Query::exclusive(&mut self.tables, Unaliased::PROOF)
     }
 
-    /// A read-only query of the very type that a system takes, so that one helper function serves both.
+    /// A read-only query of the same type that a system takes, so that one helper function serves both.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// # #[derive(Component)] struct Health(u32);
+    /// # #[derive(Component)] struct Enemy;
+    /// # world! { Game { components: [Health, Enemy] } }
+    /// # let mut world = World::<Game>::builder().build()?;
+    /// fn threat(enemies: Query<&Health, With<Enemy>>) -> u32 {
+    ///     enemies.iter().map(|health| health.0).sum()
+    /// }
+    ///
+    /// world.spawn((Health(7), Enemy));
+    /// assert_eq!(threat(world.query_filtered()), 7);
+    /// assert_eq!(world.run(threat), 7);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline]
     pub fn query_filtered<D: ReadOnlyData + InWorld<S>, F: QueryFilter + InWorld<S>>(
         &self,
@@ -39,8 +55,8 @@ impl<S: Schema> World<S> {
         Query::exclusive(&mut self.tables, Unaliased::PROOF).forget_world()
     }
 
-    /// The entities by the key `K`. This first catches up with what has changed, or at its first use builds
-    /// [the index](crate::index).
+    /// The [index](crate::index) that finds entities by the key `K`. The first use builds it from every value of its
+    /// component, and each later one first catches up with the values that have been written.
     pub fn index<K: IndexKey>(&self) -> Index<'_, K>
     where
         S: Stores<K::Component>,

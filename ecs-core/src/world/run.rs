@@ -33,9 +33,22 @@ impl<S: Schema> World<S> {
     /// So from then on the world keeps events and removals for it. For a system that is not going to run
     /// again, use [`run_once`](Self::run_once).
     ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// # #[derive(Component)] struct Health(u32);
+    /// # world! { Game { components: [Health] } }
+    /// # let mut world = World::<Game>::builder().build()?;
+    /// world.spawn_batch([Health(3), Health(4)]);
+    /// let mut lines = Vec::new();
+    /// world.run(|all: Query<&Health>| lines.extend(all.iter().map(|health| health.0.to_string())));
+    /// assert_eq!(lines, ["3", "4"]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Panics
     ///
     /// Where [`try_run`](Self::try_run) fails, with that error's message.
+    #[doc(alias = "run_system_cached")]
     #[track_caller]
     pub fn run<M, F: System<S, M>>(&mut self, system: F) -> F::Output {
         QueryCheck::<S, M, _>::PASSED.by(&system);
@@ -51,6 +64,7 @@ impl<S: Schema> World<S> {
     /// # Panics
     ///
     /// If two of the system's parameters conflict.
+    #[doc(alias = "run_system_once")]
     #[track_caller]
     pub fn run_once<M, F: System<S, M>>(&mut self, system: F) -> F::Output {
         QueryCheck::<S, M, _>::PASSED.by(&system);
@@ -142,6 +156,7 @@ impl<S: Schema> World<S> {
     }
 
     /// Applies the commands of `buffer` in order, and leaves it empty.
+    #[doc(alias = "Playback")]
     pub fn apply(&mut self, buffer: &mut CommandBuffer<S>) -> Report {
         self.reporting(|world| buffer.apply(world, "a buffer"))
     }

@@ -53,6 +53,22 @@ impl<S: Schema> World<S> {
     /// The matches are found first, and as in a query, hidden entities are left out unless `F` asks
     /// for them. Tags are inserted 64 at a time. A bundle with a link does not compile, since one
     /// refusal would have to undo the rest: use `add_links`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// # #[derive(Component)] struct Enemy;
+    /// # #[derive(Component, Clone)] struct Stunned;
+    /// # world! { Game { components: [Enemy, Stunned] } }
+    /// # let mut world = World::<Game>::builder().build()?;
+    /// let (wolf, hero) = (world.spawn(Enemy), world.spawn(()));
+    /// assert_eq!(world.insert_matching::<With<Enemy>>(Stunned), 1);
+    /// assert!(world.has::<Stunned>(wolf) && !world.has::<Stunned>(hero));
+    ///
+    /// // The filter comes first, and then what to remove.
+    /// assert_eq!(world.remove_matching::<With<Enemy>, Stunned>(), 1);
+    /// assert_eq!(world.despawn_matching::<Without<Enemy>>(), 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn insert_matching<F: QueryFilter + InWorld<S>>(
         &mut self,
         bundle: impl Bundle<S> + Clone,
@@ -73,7 +89,7 @@ impl<S: Schema> World<S> {
     /// alive. The rest are passed over. A bundle with a link does not compile: use `link_batch`.
     ///
     /// ```
-    /// use ecs_core::prelude::*;
+    /// use ecs_core::prelude::v2::*;
     ///
     /// #[derive(Component)]
     /// struct Rank(u32);
@@ -143,6 +159,7 @@ impl<S: Schema> World<S> {
 
     /// Drops the components of the bundle `B` from every entity that `F` matches, and returns how many
     /// had any. Matches are as for [`insert_matching`](Self::insert_matching).
+    #[doc(alias = "remove_all")]
     pub fn remove_matching<F: QueryFilter + InWorld<S>, B: Bundle<S>>(&mut self) -> usize {
         self.remove_selected::<B>(self.select::<F>())
     }
@@ -183,6 +200,7 @@ impl<S: Schema> World<S> {
 
     /// Despawns, as one call, every entity that `F` matches, and returns how many that is, cascades
     /// not counted. Matches are as for [`insert_matching`](Self::insert_matching).
+    #[doc(alias = "delete_with")]
     pub fn despawn_matching<F: QueryFilter + InWorld<S>>(&mut self) -> usize {
         self.despawn_selected(&self.select::<F>())
     }

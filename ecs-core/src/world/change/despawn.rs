@@ -25,6 +25,9 @@ impl<S: Schema> World<S> {
     /// Ends `entity`, and whatever its relations cascade to, and returns whether it was alive.
     ///
     /// If a hook panics, or a component as it drops, the despawn is completed before the panic goes on.
+    ///
+    /// The cost depends on the types in the entity's page of 64, and not on how many types the world declares.
+    #[doc(alias("DestroyEntity", "Destroy", "destruct", "ecs_delete"))]
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> bool {
         if !self.is_alive(entity) {

@@ -38,7 +38,7 @@ use crate::world::{Cause, World};
 /// assert_eq!(world.get::<Health>(boss).unwrap().0, 50);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[doc(alias = "EntityBuilder")]
+#[doc(alias("ComponentTypeSet", "EntityBuilder"))]
 pub struct DynamicBundle<S: Schema>(pub(super) Vec<BoxedPart<S>>);
 
 impl<S: Schema> DynamicBundle<S> {

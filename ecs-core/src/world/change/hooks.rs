@@ -44,6 +44,28 @@ pub enum Cause {
 }
 
 /// What a hook is told, and what it can do: read the world, and queue commands.
+///
+/// Register a hook with [`WorldBuilder::on_insert`] or [`WorldBuilder::on_remove`]. Changes to a type that has one
+/// take a slower path than those to other types.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// # #[derive(Component)] struct Barrel(u32);
+/// # #[derive(Component)] struct Fire(u32);
+/// # world! { Game { components: [Barrel, Fire] } }
+/// fn explode(hook: &mut Hook<Game>, barrel: &Barrel) {
+///     if hook.cause() == Cause::Despawn {
+///         hook.commands().spawn(Fire(barrel.0));
+///     }
+/// }
+///
+/// let mut world = World::<Game>::builder().on_remove(explode).build()?;
+/// let barrel = world.spawn(Barrel(3));
+/// world.despawn(barrel);
+/// assert_eq!(world.query::<&Fire>().single()?.0, 3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias("HookContext", "DeferredWorld"))]
 pub struct Hook<'w, S: Schema> {
     world: &'w World<S>,
     queued: &'w mut Queued<S>,
@@ -57,7 +79,7 @@ impl<'w, S: Schema> Hook<'w, S> {
         self.entity
     }
 
-    /// Why.
+    /// Why the hook is called.
     pub fn cause(&self) -> Cause {
         self.cause
     }
@@ -332,6 +354,7 @@ impl<S: Schema> WorldBuilder<S> {
 
     /// Calls `hook` with each `T` that an entity gets, once the whole call has been stored.
     /// Several hooks run in the order they were added.
+    #[doc(alias("on_add", "on_set", "OnAdd", "OnSet"))]
     pub fn on_insert<T: Component>(
         mut self,
         hook: impl Fn(&mut Hook<'_, S>, &T) + Send + Sync + 'static,
@@ -348,6 +371,7 @@ impl<S: Schema> WorldBuilder<S> {
     ///
     /// In a despawn every victim is still whole. Holders come before what they hold, level by level
     /// in list order, and an entity's components in the order that `world!` declares them.
+    #[doc(alias = "OnRemove")]
     pub fn on_remove<T: Component>(
         mut self,
         hook: impl Fn(&mut Hook<'_, S>, &T) + Send + Sync + 'static,

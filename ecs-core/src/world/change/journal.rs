@@ -41,7 +41,7 @@ pub enum Change {
 pub struct Record {
     /// The [frame](Journal::frame) in which it happened.
     pub frame: u64,
-    /// Whom it happened to.
+    /// The entity that it happened to.
     pub entity: Entity,
     /// What happened.
     pub change: Change,

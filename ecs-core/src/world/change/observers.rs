@@ -41,6 +41,9 @@ impl<S: Schema> WorldBuilder<S> {
     ///
     /// The commands of an event's observers are applied before the next event is observed. At a
     /// flush, event types take turns in the order that `world!` declares them.
+    ///
+    /// [`On`](crate::On) has an example.
+    #[doc(alias = "add_observer")]
     pub fn observer<M: 'static>(
         mut self,
         system: impl System<S, M, Output: SystemOutput> + Send + 'static,

@@ -18,6 +18,7 @@ impl<S: Schema> World<S> {
     /// # Panics
     ///
     /// Where [`try_spawn`](Self::try_spawn) fails, with that error's message.
+    #[doc(alias("CreateEntity", "New", "ecs_new"))]
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn spawn<B: Bundle<S>>(&mut self, bundle: B) -> Entity {
@@ -117,9 +118,21 @@ impl<S: Schema> World<S> {
     /// Spawns an entity for each bundle, and yields their ids. Dropping the iterator spawns the
     /// rest, so there is no need to consume it. That, and `for_each`, are much faster than `next`.
     ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// # #[derive(Component)] struct Seat(u32);
+    /// # world! { Game { components: [Seat] } }
+    /// # let mut world = World::<Game>::builder().build()?;
+    /// world.spawn_batch((0..3).map(Seat));
+    /// let more: Vec<Entity> = world.spawn_batch((3..5).map(Seat)).collect();
+    /// assert_eq!((world.len(), more.len()), (5, 2));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Panics
     ///
     /// As [`spawn`](Self::spawn) does. The entities before the one that failed stay.
+    #[doc(alias = "ecs_bulk_init")]
     pub fn spawn_batch<I>(&mut self, bundles: I) -> SpawnBatch<'_, S, I::IntoIter>
     where
         I: IntoIterator<Item: Bundle<S>>,

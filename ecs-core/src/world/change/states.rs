@@ -94,6 +94,7 @@ impl<S: Schema> WorldBuilder<S> {
 
     /// Gives the world a [state](crate::state) of type `T`. The systems for entering `first` run when a schedule
     /// first does.
+    #[doc(alias("insert_state", "init_state"))]
     pub fn state<T: StateValue>(mut self, first: T) -> Self
     where
         S: StoresResource<State<T>>,
@@ -104,6 +105,7 @@ impl<S: Schema> WorldBuilder<S> {
 
     /// Adds a system that runs each time that `state` has been entered. Several run in the order they were added,
     /// and each sees the commands of the one before applied.
+    #[doc(alias = "OnEnter")]
     pub fn on_enter<T: StateValue, M: 'static>(
         self,
         state: T,
@@ -118,6 +120,7 @@ impl<S: Schema> WorldBuilder<S> {
 
     /// As [`on_enter`](Self::on_enter), for leaving `state`. The system still sees that state, the
     /// [next](State::next) one, and the entities that [end with it](DespawnOnExit).
+    #[doc(alias = "OnExit")]
     pub fn on_exit<T: StateValue, M: 'static>(
         self,
         state: T,

@@ -114,6 +114,7 @@ impl<S: Schema> World<S> {
     /// An `Entity` field that names a copied entity names the copy; any other is kept. `no_clone`
     /// components are left out. Fails if `entity` is dead, ids run out, or a shared target's list is
     /// full. If a `Clone` panics, the copies are removed.
+    #[doc(alias("clone_and_spawn", "ecs_clone"))]
     pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity, WorldError>
     where
         S: Cloneable,
@@ -123,6 +124,25 @@ impl<S: Schema> World<S> {
 
     /// As [`clone_entity`](Self::clone_entity), but no copy has the [`Prefab`](crate::Prefab) tag, and
     /// `overrides` are inserted on the root's. Also fails if those are refused.
+    ///
+    /// The instance is a copy: later changes to the prefab do not reach it.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # #[derive(Component, Clone)] struct Position(f32);
+    /// # world! { Game { components: [Health, Position] } }
+    /// # let mut world = World::<Game>::builder().build()?;
+    /// let template = world.spawn((Prefab, Health(8), Position(0.0)));
+    /// let wolf = world.instantiate(template, Position(5.0))?;
+    ///
+    /// // Queries see the instance, and not the template.
+    /// let wolves = world.query::<(Entity, &Health, &Position)>();
+    /// let (found, health, position) = wolves.single()?;
+    /// assert_eq!((found, health.0, position.0), (wolf, 8, 5.0));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias("IsA", "is_a"))]
     pub fn instantiate<B: Bundle<S>>(
         &mut self,
         prefab: Entity,

@@ -130,7 +130,7 @@ impl<S: Restorable> World<S> {
     /// number of entities.
     ///
     /// ```
-    /// use ecs_core::prelude::*;
+    /// use ecs_core::prelude::v2::*;
     ///
     /// #[derive(Component, Clone)]
     /// #[component(track)]

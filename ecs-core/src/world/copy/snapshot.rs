@@ -25,6 +25,27 @@ pub trait Restorable: WorldFacets<Copier<Self>> {}
 impl<S: WorldFacets<Copier<S>>> Restorable for S {}
 
 /// All the state of a world at one moment, from [`World::snapshot`].
+///
+/// Taking one, and restoring it, takes time in proportion to the size of the world. To take one every frame,
+/// reuse its memory with [`World::snapshot_into`].
+///
+/// ```
+/// use ecs_core::prelude::v2::*;
+///
+/// #[derive(Component, Clone)]
+/// struct Health(u32);
+///
+/// world! { Game { components: [Health] } }
+///
+/// let mut world = World::<Game>::builder().build()?;
+/// let hero = world.spawn(Health(10));
+/// let snapshot = world.snapshot();
+///
+/// world.despawn(hero);
+/// world.restore(&snapshot)?;
+/// assert_eq!(world.get::<Health>(hero).unwrap().0, 10);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[must_use]
 pub struct Snapshot<S: Schema> {
     pub(crate) tables: Tables<S>,

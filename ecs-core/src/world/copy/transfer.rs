@@ -81,7 +81,7 @@ impl<S: Movable> World<S> {
     /// ids or has its relations registered differently, or if the owner of a component refuses.
     ///
     /// ```
-    /// use ecs_core::prelude::*;
+    /// use ecs_core::prelude::v2::*;
     ///
     /// #[derive(Component)]
     /// struct Mesh(Vec<f32>);
@@ -94,6 +94,7 @@ impl<S: Movable> World<S> {
     /// assert!(level.is_empty() && main.has::<Mesh>(moved.get(tower).unwrap()));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    #[doc(alias = "MoveEntitiesFrom")]
     pub fn move_entities(
         &mut self,
         entities: impl IntoIterator<Item = Entity>,
