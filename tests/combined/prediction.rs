@@ -66,6 +66,18 @@ fn a_state_changes_once_however_often_its_tick_is_replayed() {
 }
 
 #[test]
+fn a_spawn_that_the_server_makes_after_a_state_has_ended_keeps_its_predicted_entity() {
+    let mut session = Session::new();
+    session.add_player();
+    session.input().fire.press();
+    session.run(1);
+    let drone = named(&session.client, "drone");
+    change_phase(&mut session.server, Phase::Fight);
+    session.settle();
+    assert_eq!(drone, [session.replica(named(&session.server, "drone")[0])]);
+}
+
+#[test]
 fn a_predicted_spawn_has_its_required_components_after_every_replay() {
     let mut session = Session::new();
     let (player, _) = session.add_player();

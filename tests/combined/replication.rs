@@ -1,5 +1,7 @@
 //! On a client, for the ghosts that it does not predict.
 
+use ecs_net::DESTROYED;
+
 use crate::checks::*;
 use crate::game::Transition::*;
 use crate::game::*;
@@ -70,6 +72,28 @@ fn a_client_runs_its_systems_for_a_state_that_the_server_only_restores() {
     session.settle();
     assert_eq!(take_transitions(&mut session.client), [Left(Phase::Fight), Entered(Phase::Lobby)]);
     assert!(!session.client.is_alive(banner));
+}
+
+#[test]
+fn a_client_that_joins_late_keeps_the_ghosts_of_the_state_that_it_starts_in() {
+    let mut session = Session::new();
+    change_phase(&mut session.server, Phase::Fight);
+    let prize = session.server.spawn((Ghost, DespawnOnExit(Phase::Lobby)));
+    session.settle();
+    assert!(session.client.is_alive(session.replica(prize)));
+}
+
+#[test]
+fn a_replica_that_ends_with_a_state_is_destroyed_by_the_server_even_if_the_client_leaves_first() {
+    let (sender, causes) = std::sync::mpsc::channel();
+    let hook = move |hook: &mut Hook<Game>, _: &Unit| sender.send(hook.cause()).unwrap();
+    let mut session = Session::with(steady(), 0, &|builder| builder.on_remove(hook.clone()));
+    session.server.spawn((Ghost, Unit, DespawnOnExit(Phase::Lobby)));
+    session.settle();
+    change_phase(&mut session.client, Phase::Fight);
+    change_phase(&mut session.server, Phase::Fight);
+    session.settle();
+    assert_eq!(Vec::from_iter(causes.try_iter()), [DESTROYED]);
 }
 
 #[test]

@@ -52,7 +52,9 @@ fn despawn_on_exit<S: Schema, T: StateValue>(world: &mut World<S>, state: &T) {
             && !tables.columns()[PREFAB].presence().contains(index)
     };
     let ending = tables.columns()[column].presence().indices().filter(ends);
-    world.despawn_each(Vec::from_iter(ending.map(|index| tables.entities.id(index))));
+    let ending = ending.map(|index| tables.entities.id(index));
+    // A client changes state at another moment than its server, which alone may end a replica.
+    world.despawn_each(Vec::from_iter(ending.filter(|&entity| !world.is_shielded(entity))));
 }
 
 impl<S: StoresResource<State<T>>, T: StateValue> AnyTransitions<S> for Transitions<S, T> {
