@@ -106,3 +106,15 @@ fn a_rollback_adds_no_required_component_that_the_server_lacks() {
     assert_eq!((client.has::<Unit>(replica), session.rollbacks()), (true, 1));
     assert_eq!([client.has::<Health>(replica), client.has::<Sprite>(replica)], [false; 2]);
 }
+
+#[test]
+fn what_a_hook_spawns_during_a_rollback_gets_its_required_components() {
+    let hook =
+        |hook: &mut Hook<Game>, _: &Frozen| hook.commands().spawn((Veteran, Name::new("ice")));
+    let mut session = Session::with(steady(), 0, &|builder| builder.on_insert(hook));
+    let (player, _) = session.add_player();
+    session.server.insert(player, Frozen).unwrap();
+    session.settle();
+    let ice = named(&session.client, "ice")[0];
+    assert_eq!((session.client.get(ice), session.rollbacks()), (Some(&Health(50)), 1));
+}

@@ -48,7 +48,16 @@ impl<S: Schema> World<S> {
 
     /// Runs `work`, during which no required component is added.
     pub(crate) fn suspend_required<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
-        let outer = core::mem::replace(&mut self.required.is_suspended, true);
+        self.with_suspension(true, work)
+    }
+
+    /// Runs `work`, during which they are added, whatever the enclosing call has asked for.
+    pub(super) fn resume_required<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        self.with_suspension(false, work)
+    }
+
+    fn with_suspension<R>(&mut self, is_suspended: bool, work: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = core::mem::replace(&mut self.required.is_suspended, is_suspended);
         let result = on_unwind(self, work, |world| world.required.is_suspended = outer);
         self.required.is_suspended = outer;
         result

@@ -79,7 +79,8 @@ impl<S: Schema> World<S> {
             self.run_waiting_hooks();
         }
         if !self.hooks.is_nested() && !self.hooks.queued.commands.is_empty() {
-            self.nested(None, Self::apply_hook_commands);
+            // They are the game's own calls, even if a copy from another world has set them off.
+            self.resume_required(|world| world.nested(None, Self::apply_hook_commands));
         }
     }
 
