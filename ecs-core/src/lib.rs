@@ -189,5 +189,5 @@ pub mod __private {
         At, Declared, Description, Registry, Role, TypeFacets, TypeInfo, WorldEntry, WorldFacets,
     };
     pub use crate::remap::SkippedIds;
-    pub use crate::world::{Replay, SpawnGroup, sparing};
+    pub use crate::world::{Replay, SpawnGroup, meet_requirements, requirements, sparing};
 }

@@ -13,6 +13,7 @@ use crate::error::PrefabErrorKind::Refused;
 use crate::error::{Outcome, PrefabError};
 use crate::merge::follow;
 use crate::ownership::{check_relink, check_room, spare_owners, targets};
+use crate::required::count_with_required;
 
 /// A component that the files have added, changed or removed on one entity.
 struct Change<S: HasPrefabFiles> {
@@ -68,7 +69,8 @@ impl<'r, S: HasPrefabFiles> Plan<'r, S> {
             let source = source.map(|at| &old[at]);
             let names = source.into_iter().chain([template]).flat_map(|it| &it.components);
             let mut components = Vec::from_iter(names.filter_map(|name| side(name)));
-            components.sort_by_key(|component| component.name());
+            // What is required goes first, so that the file's value is there before a default can be.
+            components.sort_by_cached_key(|&it| (count_with_required(world, it), it.name()));
             components.dedup();
             for component in components {
                 let (old, new) =

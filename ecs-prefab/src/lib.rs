@@ -41,6 +41,7 @@ mod load;
 mod merge;
 mod ownership;
 mod plugin;
+mod required;
 mod syntax;
 #[cfg(feature = "watch")]
 mod watch;

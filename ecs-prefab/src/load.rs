@@ -5,13 +5,14 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+use ecs_core::__private::meet_requirements;
 use ecs_core::ext::WorldExt;
 use ecs_core::prelude::*;
-use ecs_core::reflect::{TypeRef, WorldReflect};
+use ecs_core::reflect::{TypeRef, Value, WorldReflect};
 use ecs_relations::reflect::ReflectLinks;
 use hashbrown::HashSet;
 
-use crate::blueprint::{Blueprint, Bound, with_entities};
+use crate::blueprint::{Blueprint, Bound, Member, with_entities};
 use crate::catalog::{HasPrefabFiles, Instance, Prefabs, Revision, Revisions, Template};
 use crate::catch_up::catch_up;
 use crate::error::PrefabErrorKind::Io;
@@ -169,10 +170,7 @@ fn build<S: HasPrefabFiles>(
             let linked = world.link_by_name(entities[holder], down, entity);
             linked.map_err(|error| PrefabError::from(error).at(member.place))?;
         }
-        for (component, value, place) in &member.components {
-            let inserted = world.insert_value(entity, *component, with_entities(value, entities));
-            inserted.map_err(|error| PrefabError::from(error).at(*place))?;
-        }
+        insert_components(world, entity, member, entities)?;
         let named = Vec::from_iter(member.components.iter().map(|it| it.0));
         let is_required = |it: &TypeRef<S>| {
             let is_data = it.is_cloned() && it.is_saved() && it.is_patchable();
@@ -195,6 +193,28 @@ fn build<S: HasPrefabFiles>(
         Instance { revision: blueprint.revision, parts: entities[1..].to_vec() },
     )?;
     Ok(templates)
+}
+
+/// Gives `entity` the values of `member`, with the required components that a bundle of them would bring.
+fn insert_components<S: HasPrefabFiles>(
+    world: &mut World<S>,
+    entity: Entity,
+    member: &Member<'_, S>,
+    entities: &[Entity],
+) -> Outcome {
+    let insert = |world: &mut World<S>,
+                  (component, value, place): &(TypeRef<S>, Value, Place<'_>)| {
+        let inserted = world.insert_value(entity, *component, with_entities(value, entities));
+        inserted.map_err(|error| PrefabError::from(error).at(*place))
+    };
+    let (links, values): (Vec<_>, Vec<_>) =
+        member.components.iter().partition(|it| world.link_type(it.0).is_ok());
+    world.without_required(|world| values.into_iter().try_for_each(|it| insert(world, it)))?;
+    let via = member.holder.and_then(|(_, down)| world.link_type(down).ok()?.opposite);
+    let named = member.components.iter().map(|it| it.0).chain(via).map(TypeRef::index);
+    meet_requirements(world, entity, &Vec::from_iter(named));
+    // These go in as usual, since their far ends may require components too.
+    links.into_iter().try_for_each(|it| insert(world, it))
 }
 
 /// Despawns the templates of `unneeded`, and of the old revisions that no instance has. An unloaded one may have any.

@@ -1,5 +1,7 @@
 //! Under reloads of prefab files that have live instances.
 
+use std::sync::mpsc::channel;
+
 use crate::checks::*;
 use crate::game::*;
 
@@ -88,4 +90,27 @@ fn a_new_part_gets_what_its_components_and_its_link_require() {
     let pet = pet_of(&world, instance);
     assert_eq!((world.get(pet), world.get(pet)), (Some(&Health(10)), Some(&Velocity(7))));
     assert!(world.has::<Sprite>(pet) && world.has::<Offset>(pet));
+}
+
+#[test]
+fn the_most_direct_requirement_wins_in_a_file_as_in_a_bundle() {
+    let mut world = new_world();
+    load_components(&mut world, "");
+    let reloaded = spawn_instance(&mut world);
+    load_components(&mut world, r#""Captain": (), "Veteran": ()"#);
+    let all = [world.spawn((Captain, Veteran)), spawn_instance(&mut world), reloaded];
+    assert_eq!(all.map(|it| world.get::<Health>(it).unwrap().0), [50; 3]);
+}
+
+#[test]
+fn hooks_hear_the_value_in_the_file_and_not_first_the_required_one() {
+    let (sender, heard) = channel();
+    let hook = move |_: &mut Hook<Game>, velocity: &Velocity| sender.send(velocity.0).unwrap();
+    let (mut world, _) = new_server(&|builder| builder.on_insert(hook.clone()));
+    load_prefab(&mut world, "");
+    spawn_instance(&mut world);
+    let components = r#""Captain": (), "Velocity": 7"#;
+    load_prefab(&mut world, &format!("components: {{{components}}}, {}", with_pet(components)));
+    // The root and the part, of the prefab and of the instance.
+    assert_eq!(Vec::from_iter(heard.try_iter()), [7; 4]);
 }

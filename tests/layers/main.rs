@@ -35,7 +35,7 @@ const RELATIONS: Layers = Layers {
 };
 
 const PREFAB: Layers = Layers {
-    order: "error grammar hints syntax file catalog flatten merge ownership blueprint links catch_up load calls plugin watch",
+    order: "error grammar hints syntax file catalog flatten merge ownership required blueprint links catch_up load calls plugin watch",
     exceptions: &[],
 };
 

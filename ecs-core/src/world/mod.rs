@@ -19,7 +19,10 @@ pub(crate) use builder::Installed;
 pub use builder::WorldBuilder;
 #[cfg(feature = "inspect")]
 pub(crate) use change::journal;
-pub use change::{Cause, DynamicBundle, Hook, Replay, SpawnBatch, SpawnGroup, Victims, sparing};
+pub use change::{
+    Cause, DynamicBundle, Hook, Replay, SpawnBatch, SpawnGroup, Victims, meet_requirements,
+    requirements, sparing,
+};
 pub use copy::{Cloneable, Movable, Restorable, Restored, Snapshot};
 pub use debug::EntityDebug;
 #[cfg(any(feature = "reflect", feature = "zones"))]

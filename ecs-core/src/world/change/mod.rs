@@ -28,6 +28,7 @@ pub(crate) use hooks::Hooks;
 pub use hooks::{Cause, Hook};
 pub(crate) use observers::Observers;
 pub(super) use required::Required;
+pub use required::{meet_requirements, requirements};
 pub use spawn::SpawnBatch;
 pub(super) use speculate::Sparing;
 pub use speculate::{Replay, sparing};

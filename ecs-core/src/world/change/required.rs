@@ -21,6 +21,20 @@ pub(in crate::world) struct Required {
     pub(in crate::world) is_suspended: bool,
 }
 
+/// The components that `component` requires directly. All are given by index.
+pub fn requirements<S: Schema>(world: &World<S>, component: usize) -> impl Iterator<Item = usize> {
+    world.required.lists.get(component).into_iter().flatten().map(|&(index, _)| index)
+}
+
+/// Gives `entity` the required components that inserting a bundle of `components` would.
+pub fn meet_requirements<S: Schema>(world: &mut World<S>, entity: Entity, components: &[usize]) {
+    world.change(true, Cause::Insert, |world| {
+        if world.takes_required(entity) {
+            world.add_required_by(entity, components.into(), world.hooks.cause);
+        }
+    });
+}
+
 impl<S: Schema> World<S> {
     /// Finds the column of each required type.
     pub(in crate::world) fn resolve_requirements(&mut self) -> Result<(), BuildError> {
@@ -92,28 +106,36 @@ impl<S: Schema> World<S> {
         copies.for_each(|copy| self.add_required(copy, requirers.iter().copied(), Cause::Clone));
     }
 
-    /// Adds what those of `requirers` that `entity` has require, and then what that requires in turn. So of two
-    /// values for one type, the one that is asked for more directly wins.
+    fn takes_required(&self, entity: Entity) -> bool {
+        !self.required.lists.is_empty() && !self.required.is_suspended && self.is_alive(entity)
+    }
+
+    /// Adds what those of `requirers` that `entity` has require.
     pub(in crate::world) fn add_required(
         &mut self,
         entity: Entity,
         requirers: impl IntoIterator<Item = usize>,
         cause: Cause,
     ) {
-        if self.required.lists.is_empty() || self.required.is_suspended || !self.is_alive(entity) {
-            return;
+        if self.takes_required(entity) {
+            let present = requirers.into_iter().filter(|&at| self.has_column(at, entity)).collect();
+            self.add_required_by(entity, present, cause);
         }
-        let has = |world: &Self, index: usize| {
-            world.tables.columns()[index].presence().contains(entity.index())
-        };
-        let mut queue =
-            SmallVec::<[usize; 16]>::from_iter(requirers.into_iter().filter(|&at| has(self, at)));
+    }
+
+    fn has_column(&self, component: usize, entity: Entity) -> bool {
+        self.tables.columns()[component].presence().contains(entity.index())
+    }
+
+    /// Adds what the components in `queue` require, and then what that requires in turn. So of two values for one
+    /// type, the one that is asked for more directly wins.
+    fn add_required_by(&mut self, entity: Entity, mut queue: SmallVec<[usize; 16]>, cause: Cause) {
         let mut next = 0;
         while let Some(&requirer) = queue.get(next) {
             next += 1;
             for at in 0..self.required.lists[requirer].len() {
                 let (index, ref required) = self.required.lists[requirer][at];
-                if !has(self, index) {
+                if !self.has_column(index, entity) {
                     self.tables.put_required(index, entity, required);
                     self.announce_insertion(index, entity, cause);
                     queue.push(index);
