@@ -13,7 +13,7 @@ use crate::error::PrefabErrorKind::Refused;
 use crate::error::{Outcome, PrefabError};
 use crate::merge::follow;
 use crate::ownership::{check_relink, check_room, spare_owners, targets};
-use crate::required::count_with_required;
+use crate::required::{count_with_required, find_still_required};
 
 /// A component that the files have added, changed or removed on one entity.
 struct Change<S: HasPrefabFiles> {
@@ -172,6 +172,7 @@ impl<'r, S: HasPrefabFiles> Plan<'r, S> {
             }
             entities
         });
+        keep_required(world, &entities, &mut left, refuse);
         // A link can be refused until another has gone, so the refused ones are tried for as long as that helps.
         loop {
             let (tried, mut errors) = (left.len(), Vec::new());
@@ -191,6 +192,31 @@ impl<'r, S: HasPrefabFiles> Plan<'r, S> {
 
 /// Is told of each change that an instance cannot take.
 type Refuse<'a> = &'a mut dyn FnMut(PrefabError);
+
+/// Takes out of `changes` the removals of components that their entities still require. Each change comes with the
+/// value that its entity has.
+fn keep_required<S: HasPrefabFiles>(
+    world: &World<S>,
+    entities: &[Entity],
+    changes: &mut Vec<(&Change<S>, Option<Value>)>,
+    refuse: Refuse<'_>,
+) {
+    let mut kept = Vec::new();
+    for of_one in changes.chunk_by(|a, b| a.0.position == b.0.position) {
+        let position = of_one[0].0.position;
+        let removals = of_one.iter().filter(|(change, current)| {
+            let old = || change.old.as_ref().map(|old| with_entities(old, entities));
+            change.new.is_none() && *current == old()
+        });
+        let going = removals.map(|(change, _)| change.component).collect();
+        for (component, requirer) in find_still_required(world, entities[position], going) {
+            let message = format_args!("`{component}` stays, since `{requirer}` requires it");
+            refuse(PrefabError::new(Refused, message));
+            kept.push((position, component));
+        }
+    }
+    changes.retain(|(change, _)| !kept.contains(&(change.position, change.component)));
+}
 
 fn add_part<S: HasPrefabFiles>(
     world: &mut World<S>,

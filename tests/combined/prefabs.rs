@@ -114,3 +114,21 @@ fn hooks_hear_the_value_in_the_file_and_not_first_the_required_one() {
     // The root and the part, of the prefab and of the instance.
     assert_eq!(Vec::from_iter(heard.try_iter()), [7; 4]);
 }
+
+#[test]
+fn a_reload_leaves_what_a_component_of_the_game_s_still_requires() {
+    let mut world = new_world();
+    load_components(&mut world, r#""Unit": ()"#);
+    let [plain, veteran, captain] = [(); 3].map(|()| spawn_instance(&mut world));
+    world.insert(veteran, Veteran).unwrap();
+    world.insert(captain, Captain).unwrap();
+    let loaded = load_components(&mut world, "");
+
+    let all = [plain, veteran, captain];
+    assert_eq!(all.map(|it| world.has::<Health>(it)), [false, true, true]);
+    assert_eq!(all.map(|it| world.has::<Unit>(it)), [false, false, true]);
+    assert_eq!(packed(&world), [captain]);
+    let (root, error) = &loaded.skipped[0];
+    assert_eq!(*root, veteran);
+    assert!(error.to_string().ends_with("`Health` stays, since `Veteran` requires it"), "{error}");
+}
