@@ -4,6 +4,7 @@
 
 mod checks;
 mod game;
+mod mixed;
 mod prediction;
 mod prefabs;
 mod replication;
