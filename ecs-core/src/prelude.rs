@@ -18,7 +18,7 @@ mod first {
     };
 }
 
-/// The names that most programs need.
+/// The names that most programs need. Like the first list, it never grows.
 ///
 /// Import them with `use ecs_core::prelude::v2::*`.
 pub mod v2 {

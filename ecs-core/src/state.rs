@@ -114,7 +114,7 @@ impl<T: StateValue> Resource for State<T> {
 
 /// A component: its entity is despawned when this state is left, unless it is a [`Prefab`](crate::Prefab).
 ///
-/// The [module](self) has an example.
+/// On a client it passes over replicas, which only the server may end. The [module](self) has an example.
 #[doc(alias = "StateScoped")]
 #[derive(ecs_derive::Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

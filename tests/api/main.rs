@@ -1,4 +1,5 @@
-//! Fails if the public API differs from the listings beside this file, or lacks a line of a release's.
+//! Fails if the public API differs from the listings beside this file, lacks a line of a release's, or adds to a
+//! released prelude.
 
 mod listing;
 
@@ -42,6 +43,33 @@ fn report(prefix: &str, ours: &str, theirs: &str) -> usize {
     only_ours.inspect(|line| println!("{prefix} {line}")).count()
 }
 
+/// The path of the item that a line of a listing declares.
+fn subject(line: &str) -> Option<&str> {
+    let from_path = &line[line.find(" ecs_").filter(|_| !line.starts_with("impl"))? + 1..];
+    let path = from_path.split(|c: char| !c.is_alphanumeric() && c != '_' && c != ':').next()?;
+    Some(path.trim_end_matches(':'))
+}
+
+/// Prints the names that would reach a released game through its glob imports, and returns how many there are.
+fn report_clashes(released: &str, now: &str) -> usize {
+    let known = BTreeSet::from_iter(released.lines().filter_map(subject));
+    let is_globbed = |module: &str| {
+        let is_prelude = module.ends_with("::prelude") || module.contains("::prelude::v");
+        known.contains(module) && (is_prelude || module == "ecs_net::prediction")
+    };
+    let traits = released.lines().filter(|line| line.contains(" trait ")).filter_map(subject);
+    let traits = traits.filter_map(|path| path.rsplit_once("::")).filter(|it| is_globbed(it.0));
+    let traits = BTreeSet::from_iter(traits.map(|(_, name)| name));
+
+    let is_clash = |line: &&str| {
+        let Some(path) = subject(line).filter(|path| !known.contains(path)) else { return false };
+        let Some((parent, _)) = path.rsplit_once("::") else { return false };
+        let is_method = parent.rsplit_once("::").is_some_and(|(_, name)| traits.contains(name));
+        (is_globbed(parent) && !line.starts_with("pub mod")) || (is_method && line.contains(" fn "))
+    };
+    now.lines().filter(is_clash).inspect(|line| println!("in a released prelude: {line}")).count()
+}
+
 fn check() -> Fallible {
     let corrected = fs::read_to_string(here().join("released/corrected.txt"))?;
     let (mut changes, mut breaks) = (0, 0);
@@ -54,12 +82,13 @@ fn check() -> Fallible {
         } else {
             fs::read_to_string(released)?
         };
+        breaks += report_clashes(&released, &now);
         breaks += report("released:", &released, &(now + &corrected));
     }
     match (breaks, changes) {
         (0, 0) => Ok(()),
         (0, _) => Err("the API has grown: run `cargo run -p ecs-api -- --update`".into()),
-        _ => Err("a released item is missing or has changed: put it back".into()),
+        _ => Err("a released item is missing or has changed, or a released prelude has grown".into()),
     }
 }
 

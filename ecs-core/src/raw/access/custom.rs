@@ -37,7 +37,8 @@ pub type ParamItem<'w, P> = <P as SystemParam>::Item<'w>;
 /// # Ok::<(), ecs_core::BuildError>(())
 /// ```
 pub trait CustomParam {
-    /// The parameter, or tuple of them, that this one is made from.
+    /// The parameter, or tuple of them, that this one is made from. For the parameters of this project's crates, it is
+    /// no part of the API.
     type Source: SystemParam;
     /// This type, with the lifetime `'w`.
     type Item<'w>;

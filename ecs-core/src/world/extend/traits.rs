@@ -56,6 +56,7 @@ pub trait WorldExt<S: Schema>: IsWorld<S> {
     fn batch<R>(&mut self, cause: Cause, work: impl FnOnce(&mut Self) -> R) -> R;
 
     /// Runs `work`, whose spawns and inserts add no required components: for copying what another world has.
+    /// The commands of hooks that it sets off do add them.
     fn without_required<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R;
 
     /// How many times the world has been restored or loaded. Each time, ticks and ids from before lose
@@ -154,8 +155,8 @@ pub trait BuilderExt<S: Schema>: IsBuilder<S> + Sized {
     where
         S: Stores<T>;
 
-    /// Lets an entity that has a `T` be despawned only by a direct call, never by a cascade or another
-    /// delete strategy. Its links to those that die are removed.
+    /// Lets an entity that has a `T` be despawned only by a direct call, never by a delete strategy or by
+    /// [`DespawnOnExit`](crate::state::DespawnOnExit). Its links to those that die are removed.
     #[must_use]
     fn shield<T: Component>(self) -> Self
     where
