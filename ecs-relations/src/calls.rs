@@ -21,13 +21,36 @@ use crate::sealed::IsWorld;
 /// pass over dead targets. Adding, finding and removing one link take constant time, amortised, at
 /// any width. The exceptions are the cycle check, and adding to a list that is at its limit and can have
 /// dead targets, which must then be counted.
+///
+/// [`EditLinks`](crate::EditLinks) has more of them, and [`LinkCommands`](crate::LinkCommands) queues them from
+/// a system.
+///
+/// ```
+/// # use ecs_relations::prelude::v2::*;
+/// # #[derive(EntityLink)] struct Parent(Entity);
+/// # #[derive(EntityLinks)] struct Children(Links);
+/// # world! { Game { components: [Parent, Children] } }
+/// # let mut world = World::<Game>::builder().relation(OneToMany::<Parent, Children>::new()).build()?;
+/// let [ship, ada, bob] = [(); 3].map(|()| world.spawn(()));
+/// world.set_link::<Parent>(ada, ship)?;
+/// world.add_links::<Children>(ship, [bob])?;
+/// assert!(world.links::<Children>(ship).eq([ada, bob]));
+///
+/// world.remove_link::<Parent>(ada);
+/// assert!(!world.is_linked::<Children>(ship, ada));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias = "pair")]
 pub trait WorldLinks<S: Schema>: IsWorld<S> {
-    /// The target of `holder`'s link.
+    /// The target of `holder`'s link, if it has one and that is alive.
+    #[doc(alias = "target")]
     fn link<L: EntityLink>(&self, holder: Entity) -> Option<Entity>
     where
         S: Stores<L>;
 
-    /// Links `holder` to `target`. Its old link counts as deleted, and its data fields are kept.
+    /// Links `holder` to `target`. An old link to another target is deleted, so its [strategy](crate::OnDelete)
+    /// applies. The component's other fields are kept.
+    #[doc(alias = "SetLink")]
     fn set_link<L: EntityLink>(&mut self, holder: Entity, target: Entity) -> Result<(), LinkError>
     where
         S: Stores<L>;
@@ -37,6 +60,19 @@ pub trait WorldLinks<S: Schema>: IsWorld<S> {
     ///
     /// A pair that is refused changes nothing, and does not stop the rest. Returns the position of each such
     /// pair, with the reason.
+    ///
+    /// ```
+    /// # use ecs_relations::prelude::v2::*;
+    /// # #[derive(EntityLink)] struct Parent(Entity);
+    /// # #[derive(EntityLinks)] struct Children(Links);
+    /// # world! { Game { components: [Parent, Children] } }
+    /// # let mut world = World::<Game>::builder().relation(OneToMany::<Parent, Children>::new()).build()?;
+    /// let [ship, ada, bob] = [(); 3].map(|()| world.spawn(()));
+    /// let refused = world.link_batch::<Parent>([(ada, ship), (ship, ada), (bob, ship)]);
+    /// assert!(matches!(refused[..], [(1, ecs_relations::LinkError::Cycle { .. })]));
+    /// assert!(world.links::<Children>(ship).eq([ada, bob]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[must_use = "it holds the pairs that were refused"]
     fn link_batch<T: Link>(
         &mut self,
@@ -46,6 +82,7 @@ pub trait WorldLinks<S: Schema>: IsWorld<S> {
         S: Stores<T>;
 
     /// Removes `holder`'s link component, and returns whether it had a live target.
+    #[doc(alias = "TryDeleteLink")]
     fn remove_link<L: EntityLink>(&mut self, holder: Entity) -> bool
     where
         S: Stores<L>;
@@ -61,6 +98,7 @@ pub trait WorldLinks<S: Schema>: IsWorld<S> {
         S: Stores<T>;
 
     /// Appends the targets that are not yet in `holder`'s list.
+    #[doc(alias("add_related", "SetLinks"))]
     fn add_links<Ls: EntityLinks>(
         &mut self,
         holder: Entity,
@@ -82,6 +120,20 @@ pub trait WorldLinks<S: Schema>: IsWorld<S> {
 
     /// As [`add_links`](Self::add_links), but the new links go in at `position`. Those that exist stay
     /// where they are. Takes time in proportion to the list.
+    ///
+    /// ```
+    /// # use ecs_relations::prelude::v2::*;
+    /// # #[derive(EntityLink)] struct Parent(Entity);
+    /// # #[derive(EntityLinks)] struct Children(Links);
+    /// # world! { Game { components: [Parent, Children] } }
+    /// # let mut world = World::<Game>::builder().relation(OneToMany::<Parent, Children>::new()).build()?;
+    /// let [queue, ada, bob, eve] = [(); 4].map(|()| world.spawn(()));
+    /// world.add_links::<Children>(queue, [ada, bob])?;
+    /// world.insert_links::<Children>(queue, 1, [eve, ada])?; // `ada` is listed already
+    /// assert!(world.links::<Children>(queue).eq([ada, eve, bob]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias = "insert_related")]
     fn insert_links<Ls: EntityLinks>(
         &mut self,
         holder: Entity,
@@ -103,6 +155,25 @@ pub trait WorldLinks<S: Schema>: IsWorld<S> {
         S: Stores<Ls>;
 
     /// Sorts `holder`'s list, stably. `compare` gets the world and two targets.
+    ///
+    /// ```
+    /// # use ecs_relations::prelude::v2::*;
+    /// # #[derive(EntityLink)] struct Parent(Entity);
+    /// # #[derive(EntityLinks)] struct Children(Links);
+    /// #[derive(Component)]
+    /// struct Age(u32);
+    /// # world! { Game { components: [Parent, Children, Age] } }
+    /// # let mut world = World::<Game>::builder().relation(OneToMany::<Parent, Children>::new()).build()?;
+    ///
+    /// let mother = world.spawn(());
+    /// let [older, younger] = [9, 4].map(|age| world.spawn((Age(age), Parent(mother))));
+    /// world.sort_links_by::<Children>(mother, |world, a, b| {
+    ///     let age = |child| world.get::<Age>(child).map(|age| age.0);
+    ///     age(a).cmp(&age(b))
+    /// });
+    /// assert!(world.links::<Children>(mother).eq([younger, older]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     fn sort_links_by<Ls: EntityLinks>(
         &mut self,
         holder: Entity,
@@ -111,6 +182,7 @@ pub trait WorldLinks<S: Schema>: IsWorld<S> {
         S: Stores<Ls>;
 
     /// Removes the links to `targets`, and returns how many live ones were listed.
+    #[doc(alias("remove_related", "TryDeleteLinks"))]
     fn remove_links<Ls: EntityLinks>(
         &mut self,
         holder: Entity,
@@ -129,7 +201,8 @@ pub trait WorldLinks<S: Schema>: IsWorld<S> {
     where
         S: Stores<Ls>;
 
-    /// As [`link_data`](Self::link_data), to write.
+    /// As [`link_data`](Self::link_data), to write. It changes this end only; for both ends of a symmetric
+    /// link, use [`set_link_data`](crate::EditLinks::set_link_data).
     fn link_data_mut<Ls: EntityLinks>(
         &mut self,
         holder: Entity,

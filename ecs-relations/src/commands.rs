@@ -48,6 +48,18 @@ macro_rules! link_commands {
 link_commands! {
     /// Adds the [link calls](WorldLinks) to [`CommandBuffer`], and so to `Commands` and `Deferred`.
     /// A call that fails, or whose holder has died, is skipped whole and reported. Sealed.
+    ///
+    /// ```
+    /// # use ecs_relations::prelude::v2::*;
+    /// # #[derive(EntityLink)] struct Parent(Entity);
+    /// # #[derive(EntityLinks)] struct Children(Links);
+    /// # world! { Game { components: [Parent, Children] } }
+    /// # let mut world = World::<Game>::builder().relation(OneToMany::<Parent, Children>::new()).build()?;
+    /// let [ship, sailor] = [(); 2].map(|()| world.spawn(()));
+    /// world.run(move |mut commands: Commands<Game>| commands.set_link::<Parent>(sailor, ship));
+    /// assert!(world.links::<Children>(ship).eq([sailor]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     LinkCommands;
 
     /// Queues [`WorldLinks::set_link`].
@@ -129,6 +141,17 @@ link_commands! {
 
 link_commands! {
     /// As [`LinkCommands`], for the calls of [`EditLinks`]. Sealed.
+    ///
+    /// ```
+    /// # use ecs_relations::prelude::v2::*;
+    /// # #[derive(EntityLink)] struct Parent(Entity);
+    /// # #[derive(EntityLinks)] struct Children(Links);
+    /// # #[derive(Component)] struct Wrecked;
+    /// # world! { Game { components: [Parent, Children, Wrecked] } }
+    /// fn lose_cargo(wrecks: Query<Entity, With<Wrecked>>, mut commands: Commands<Game>) {
+    ///     wrecks.iter().for_each(|wreck| commands.despawn_linked::<Children>(wreck));
+    /// }
+    /// ```
     EditLinkCommands;
 
     /// Queues [`EditLinks::replace_links`].

@@ -14,6 +14,19 @@ use crate::registry::Registry;
 ///
 /// Each link is one arrow, along its relation's first type. A back-reference gets an arrow of its own
 /// only where it has lost its link. Entities without links are left out.
+///
+/// ```
+/// # use ecs_relations::prelude::v2::*;
+/// # #[derive(EntityLink)] struct Parent(Entity);
+/// # #[derive(EntityLinks)] struct Children(Links);
+/// # world! { Game { components: [Parent, Children, Name] } }
+/// # let mut world = World::<Game>::builder().relation(OneToMany::<Parent, Children>::new()).build()?;
+/// let ship = world.spawn(Name::new("ship"));
+/// world.spawn((Name::new("mast"), Parent(ship)));
+/// let graph = world.dot().label_with(Name::as_str).to_string();
+/// assert!(graph.starts_with("digraph") && graph.contains(r#"[label="mast"]"#));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Dot<'w, S: Schema> {
     world: &'w World<S>,
     label: Box<dyn Fn(Entity) -> Option<String> + 'w>,

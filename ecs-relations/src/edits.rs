@@ -15,6 +15,22 @@ use crate::sealed::IsWorld;
 use crate::upkeep::sweep;
 
 /// Adds more [link calls](WorldLinks) to [`World`], under the same rules. Sealed.
+///
+/// ```
+/// # use ecs_relations::prelude::v2::*;
+/// # #[derive(EntityLink)] struct Parent(Entity);
+/// # #[derive(EntityLinks)] struct Children(Links);
+/// # world! { Game { components: [Parent, Children] } }
+/// # let mut world = World::<Game>::builder().relation(OneToMany::<Parent, Children>::new()).build()?;
+/// let [ship, ada, bob, eve] = [(); 4].map(|()| world.spawn(()));
+/// world.add_links::<Children>(ship, [ada, bob])?;
+/// world.replace_links::<Children>(ship, [eve, bob])?;
+/// assert_eq!(world.link::<Parent>(ada), None);
+///
+/// assert_eq!(world.despawn_linked::<Children>(ship), 2);
+/// assert!(world.is_alive(ship) && !world.is_alive(eve));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait EditLinks<S: Schema>: IsWorld<S> {
     /// Makes `holder`'s list exactly `targets`, in their order. Only the links that differ are made or deleted, so
     /// the others keep their data, and no hook or strategy hears of them. Takes time in proportion to both lists.
@@ -29,6 +45,21 @@ pub trait EditLinks<S: Schema>: IsWorld<S> {
 
     /// Sets the data on `holder`'s link to `target`, which must exist. On a symmetric relation it sets both ends;
     /// otherwise each end has a type and data of its own. In a system, use a [`LinkWriter`](crate::LinkWriter).
+    ///
+    /// ```
+    /// # use ecs_relations::prelude::v2::*;
+    /// #[derive(EntityLinks)]
+    /// struct Roads(Links<u32>);
+    /// # world! { Game { components: [Roads] } }
+    ///
+    /// let mut world = World::<Game>::builder().relation(ManyToMany::<Roads, Roads>::new()).build()?;
+    /// let [york, leeds] = [(); 2].map(|()| world.spawn(()));
+    /// world.add_link_with::<Roads>(york, leeds, 40)?;
+    /// assert_eq!(world.link_data::<Roads>(leeds, york), Some(&0)); // the other end has the default
+    /// world.set_link_data::<Roads>(york, leeds, 40)?;
+    /// assert_eq!(world.link_data::<Roads>(leeds, york), Some(&40));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     fn set_link_data<Ls: EntityLinks>(
         &mut self,
         holder: Entity,
@@ -39,8 +70,10 @@ pub trait EditLinks<S: Schema>: IsWorld<S> {
         S: Stores<Ls>,
         LinkData<Ls>: Clone;
 
-    /// Despawns, as one call, what `holder` links to, and returns how many that is, cascades not counted. The holder
-    /// lives on, even if it links to itself, unless a strategy of one of those entities takes it too.
+    /// Despawns the targets of `holder`'s links as one call, and returns how many there were. What a cascade
+    /// despawns with them is not counted.
+    ///
+    /// The holder lives on, even if it links to itself, unless a target's strategy despawns it.
     #[doc(alias = "despawn_related")]
     fn despawn_linked<T: Link>(&mut self, holder: Entity) -> usize
     where

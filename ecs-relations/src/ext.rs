@@ -1,4 +1,6 @@
 //! Link calls for crates that handle any link type alike, such as replication.
+//!
+//! A game does not need these: it uses [`WorldLinks`](crate::WorldLinks).
 
 use alloc::vec::Vec;
 

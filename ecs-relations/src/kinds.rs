@@ -133,19 +133,21 @@ macro_rules! kind {
                 Self(RelationOptions::default(), PhantomData)
             }
 
-            /// The strategy of the first type, in a pair of two types.
+            /// What happens to the target when a link of the first type is deleted, such as `Parent` in
+            /// `OneToMany<Parent, Children>`. Only for a pair of two types.
             pub fn left(mut self, strategy: OnDelete) -> Self {
                 self.0.left = Some(strategy);
                 self
             }
 
-            /// The strategy of the second type, in a pair of two types.
+            /// What happens to the target when a link of the second type is deleted, such as `Children` in
+            /// `OneToMany<Parent, Children>`. Only for a pair of two types.
             pub fn right(mut self, strategy: OnDelete) -> Self {
                 self.0.right = Some(strategy);
                 self
             }
 
-            /// The strategy of a one-way or symmetric relation.
+            /// What happens to the target when a link is deleted. Only for a one-way or symmetric relation.
             pub fn on_delete(mut self, strategy: OnDelete) -> Self {
                 self.0.on_delete = Some(strategy);
                 self
@@ -170,6 +172,9 @@ macro_rules! kind {
             }
 
             /// Whether to refuse cycles of the first type's links. Not for symmetric relations.
+            ///
+            /// Each new link then costs a search. In a tree or chain, that is the depth of the target, or the
+            /// size of the subtree that is moved if that is less.
             pub fn acyclic(mut self, refuse_cycles: bool) -> Self {
                 self.0.acyclic = Some(refuse_cycles);
                 self
@@ -181,7 +186,8 @@ macro_rules! kind {
                 self
             }
 
-            /// The most live links that any one list may have. Only for relations with a list.
+            /// The most live links that any one list may have. A link past that fails with
+            /// [`LinkError::Full`](crate::LinkError::Full). Only for relations with a list.
             pub fn limit(mut self, links: usize) -> Self {
                 self.0.limit = Some(links);
                 self
@@ -218,26 +224,115 @@ macro_rules! kind {
 
 kind! {
     /// One link, with no back-reference. Cycles are allowed by default.
+    ///
+    /// The target does not know of the link, so the component stays when the target is despawned. Link calls
+    /// and link filters then pass over it.
+    ///
+    /// ```
+    /// # use ecs_relations::prelude::v2::*;
+    /// #[derive(EntityLink)]
+    /// struct Target(Entity);
+    /// # world! { Game { components: [Target] } }
+    ///
+    /// let mut world = World::<Game>::builder().relation(ToOne::<Target>::new()).build()?;
+    /// let deer = world.spawn(());
+    /// let wolf = world.spawn(Target(deer));
+    /// world.despawn(deer);
+    /// assert_eq!(world.link::<Target>(wolf), None);
+    /// assert!(world.has::<Target>(wolf));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias = "RegisterToOneRelationType")]
     ToOne<L: EntityLink> as (L, L, false)
 }
 
 kind! {
     /// A list of links, with no back-references. Cycles are allowed by default.
+    ///
+    /// ```
+    /// # use ecs_relations::prelude::v2::*;
+    /// #[derive(EntityLinks)]
+    /// struct Watches(Links);
+    /// # world! { Game { components: [Watches] } }
+    ///
+    /// let mut world = World::<Game>::builder().relation(ToMany::<Watches>::new().limit(2)).build()?;
+    /// let [guard, gate, tower, well] = [(); 4].map(|()| world.spawn(()));
+    /// world.add_links::<Watches>(guard, [gate, tower])?;
+    /// assert!(world.add_links::<Watches>(guard, [well]).is_err()); // the list is full
+    /// assert!(world.links::<Watches>(guard).eq([gate, tower]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias = "RegisterToManyRelationType")]
     ToMany<Ls: EntityLinks> as (Ls, Ls, false)
 }
 
 kind! {
     /// One link each way. Two types make a chain, which refuses cycles by default; the same type
     /// twice makes partners.
+    ///
+    /// ```
+    /// # use ecs_relations::prelude::v2::*;
+    /// #[derive(EntityLink)]
+    /// struct PartnerOf(Entity);
+    /// # world! { Game { components: [PartnerOf] } }
+    ///
+    /// let mut world = World::<Game>::builder().relation(OneToOne::<PartnerOf, PartnerOf>::new()).build()?;
+    /// let ada = world.spawn(());
+    /// let bob = world.spawn(PartnerOf(ada));
+    /// assert_eq!(world.link::<PartnerOf>(ada), Some(bob));
+    ///
+    /// let eve = world.spawn(PartnerOf(ada)); // the newest link wins
+    /// assert_eq!(world.link::<PartnerOf>(ada), Some(eve));
+    /// assert_eq!(world.link::<PartnerOf>(bob), None);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias("RegisterOneToOneRelationType", "Symmetric"))]
     OneToOne<A: EntityLink, B: EntityLink> as (A, B, true)
 }
 
 kind! {
     /// A hierarchy: `L` names the parent, and `Ls` lists the children. It refuses cycles by default.
+    ///
+    /// Children outlive their parent, unless you add `.right(OnDelete::Cascade)`.
+    ///
+    /// ```
+    /// # use ecs_relations::prelude::v2::*;
+    /// #[derive(EntityLink)]
+    /// struct Parent(Entity);
+    /// #[derive(EntityLinks)]
+    /// struct Children(Links);
+    /// # world! { Game { components: [Parent, Children] } }
+    ///
+    /// let mut world = World::<Game>::builder().relation(OneToMany::<Parent, Children>::new()).build()?;
+    /// let [ship, raft] = [(); 2].map(|()| world.spawn(()));
+    /// let sailor = world.spawn(Parent(ship));
+    /// world.add_links::<Children>(raft, [sailor])?; // either side can make the change
+    /// assert_eq!(world.link::<Parent>(sailor), Some(raft));
+    /// assert!(!world.has::<Children>(ship)); // an empty list is removed
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias("RegisterOneToManyRelationType", "ChildOf", "Children", "Parent", "Child"))]
     OneToMany<L: EntityLink, Ls: EntityLinks> as (L, Ls, true)
 }
 
 kind! {
     /// A list each way, or one symmetric list if the types are the same. Cycles are allowed by default.
+    ///
+    /// ```
+    /// # use ecs_relations::prelude::v2::*;
+    /// #[derive(EntityLinks)]
+    /// struct MemberOf(Links);
+    /// #[derive(EntityLinks)]
+    /// struct Members(Links);
+    /// # world! { Game { components: [MemberOf, Members] } }
+    ///
+    /// let mut world = World::<Game>::builder().relation(ManyToMany::<MemberOf, Members>::new()).build()?;
+    /// let [ada, bob, choir, guild] = [(); 4].map(|()| world.spawn(()));
+    /// world.add_links::<MemberOf>(ada, [choir, guild])?;
+    /// world.add_links::<MemberOf>(bob, [guild])?;
+    /// assert!(world.links::<Members>(guild).eq([ada, bob]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias("RegisterManyToManyRelationType", "Symmetric"))]
     ManyToMany<As: EntityLinks, Bs: EntityLinks> as (As, Bs, true)
 }

@@ -4,7 +4,7 @@
 //! stay in step whichever is changed, by whatever route.
 //!
 //! ```
-//! use ecs_relations::prelude::*;
+//! use ecs_relations::prelude::v2::*;
 //!
 //! #[derive(EntityLink)]
 //! struct Parent(Entity);
@@ -24,9 +24,36 @@
 //! # Ok::<(), ecs_core::BuildError>(())
 //! ```
 //!
-//! The features `std`, `parallel` (both default), `serde` and `tracing` turn on those of `ecs-core`.
+//! # Where to look
+//!
+//! The entity that has a link component is the link's *holder*, and the one that it names is its *target*. The
+//! link that the library keeps in the other direction is the *back-reference*.
+//!
+//! | to | use |
+//! |---|---|
+//! | declare a link | [`macro@EntityLink`], [`macro@EntityLinks`] |
+//! | register it | [`ToOne`], [`ToMany`], [`OneToOne`], [`OneToMany`], [`ManyToMany`] |
+//! | say what a despawn or a clone does | [`OnDelete`], [`OnClone`] |
+//! | make and delete links | [`WorldLinks`], [`EditLinks`], [`Tree`]; in a system, [`LinkCommands`] |
+//! | filter by a target | [`WithLink`], [`WithLinksAny`], [`WithAncestor`], [`PathsMeet`] |
+//! | read a target's data | [`Linked`], [`Inherited`], [`LinkRows`], [`FromTarget`] |
+//! | follow links | [`WorldWalks`], [`Walk`], [`Holders`], [`Paths`] |
+//! | compute values down a hierarchy | [`Propagate`], [`PropagateChanged`] |
+//!
+//! # Features
+//!
+//! Each also turns on the feature of the same name in `ecs-core`.
+//!
+//! - `std` (default): uses the standard library. Without it the crate is `no_std + alloc`.
+//! - `parallel` (default): `par_run` on [`Propagate`] and [`PropagateChanged`]. Turns on `std`.
+//! - `serde`: links in saves and checksums, and the serde traits for [`Links`].
+//! - `zones`: links to entities that are unloaded for a while. Turns on `serde`.
+//! - `reflect`: the module `reflect`, which reads and changes links by name. Turns on `serde` and `std`.
+//! - `inspect`: changes to links are recorded in the world's journal. Turns on `reflect`.
+//! - `tracing`: a span around each run of a system.
 
 #![no_std]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 extern crate alloc;
 
@@ -58,7 +85,75 @@ pub use builder::BuilderRelations;
 pub use calls::WorldLinks;
 pub use commands::{EditLinkCommands, LinkCommands};
 pub use dot::Dot;
-pub use ecs_derive::{EntityLink, EntityLinks, relation};
+/// Derives a component that links to one entity.
+///
+/// List the type in `world!`, and [register its relation](BuilderRelations::relation) on the builder.
+///
+/// ```
+/// use ecs_relations::prelude::v2::*;
+///
+/// #[derive(EntityLink)]
+/// #[component(track)]
+/// struct Target(Entity);
+///
+/// world! { Game { components: [Target] } }
+///
+/// let mut world = World::<Game>::builder().relation(ToOne::<Target>::new()).build()?;
+/// let deer = world.spawn(());
+/// let wolf = world.spawn(Target(deer));
+/// assert_eq!(world.link::<Target>(wolf), Some(deer));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Fields and attributes
+pub use ecs_derive::EntityLink;
+/// Derives a component that links to a list of entities.
+///
+/// List the type in `world!`, and [register its relation](BuilderRelations::relation) on the builder.
+///
+/// ```
+/// use ecs_relations::prelude::v2::*;
+///
+/// #[derive(EntityLinks)]
+/// struct Likes(Links<f32>); // an `f32` on each link; plain `Links` has no data
+///
+/// world! { Game { components: [Likes] } }
+///
+/// let mut world = World::<Game>::builder().relation(ToMany::<Likes>::new()).build()?;
+/// let [ada, bob] = [(); 2].map(|()| world.spawn(()));
+/// world.add_link_with::<Likes>(ada, bob, 0.8)?;
+/// assert_eq!(world.link_data::<Likes>(ada, bob), Some(&0.8));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Fields and attributes
+pub use ecs_derive::EntityLinks;
+/// Allows `#[link]` in a link component that has other fields beside its link.
+///
+/// ```
+/// use ecs_relations::prelude::v2::*;
+///
+/// #[relation]
+/// #[derive(EntityLink)]
+/// struct Follows {
+///     #[link]
+///     leader: Entity,
+///     distance: f32,
+/// }
+///
+/// world! { Game { components: [Follows] } }
+///
+/// let mut world = World::<Game>::builder().relation(ToOne::<Follows>::new()).build()?;
+/// let [ada, bob] = [(); 2].map(|()| world.spawn(()));
+/// let dog = world.spawn(Follows { leader: ada, distance: 2.0 });
+/// world.set_link::<Follows>(dog, bob)?; // the other fields are kept
+/// let follows = world.get::<Follows>(dog).unwrap();
+/// assert_eq!((follows.leader, follows.distance), (bob, 2.0));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Details
+pub use ecs_derive::relation;
 pub use edits::EditLinks;
 pub use error::{BrokenRelation, LinkError};
 pub use hooks::UPKEEP;

@@ -1,7 +1,10 @@
-//! Links by name, for tools (feature `reflect`). It adds to [`ecs_core::reflect`].
+//! Reads and changes links by the name of their type, for editors and consoles. It adds to
+//! [`ecs_core::reflect`].
+//!
+//! Needs the feature `reflect`.
 //!
 //! ```
-//! use ecs_relations::prelude::*;
+//! use ecs_relations::prelude::v2::*;
 //! use ecs_relations::reflect::ReflectLinks;
 //!
 //! #[derive(EntityLink)]
@@ -149,8 +152,10 @@ pub trait ReflectLinks<S: Reflectable>: IsWorld<S> {
         name: impl TypeKey<S>,
     ) -> Result<Vec<Entity>, ReflectError>;
 
-    /// At `most` this many links of `holder`, without reading the rest. `start` is 0, or the `next` of the piece before.
-    /// If the list changes in between, links can be missed or come twice.
+    /// One page of `holder`'s links, with no more than `most` of them. The rest of the list is not read.
+    ///
+    /// `start` is 0, or the [`next`](LinkPage::next) of the page before. If the list changes between two calls,
+    /// links can be missed or come twice.
     fn link_page(
         &self,
         holder: Entity,

@@ -2,27 +2,51 @@
 
 use crate::link::{Link, LinkField};
 
-/// What happens at the far end when a link is deleted from one side.
+/// A delete strategy: what happens to a link's target when the link is deleted, or its holder is despawned.
 ///
 /// | | the link is removed or replaced | its holder is despawned |
 /// |---|---|---|
 /// | `Unlink` | the back-reference goes | the back-reference goes |
-/// | `Cascade` | the back-reference goes | the far entity is despawned |
-/// | `Despawn` | the back-reference goes, then the far entity is despawned | the far entity is despawned |
+/// | `Cascade` | the back-reference goes | the target is despawned |
+/// | `Despawn` | the back-reference goes, then the target is despawned | the target is despawned |
 /// | `Nothing` | the back-reference stays | the back-reference stays |
 ///
-/// Removing a back-reference is upkeep, and fires no strategy.
+/// Each side of a relation has its own, set with [`left`](crate::OneToMany::left) and
+/// [`right`](crate::OneToMany::right), or with [`on_delete`](crate::ToOne::on_delete) if there is only one
+/// type. When the library removes a back-reference, that fires no strategy. A single link that is replaced
+/// counts as deleted from its own side, whichever side made the call.
+///
+/// ```
+/// # use ecs_relations::prelude::v2::*;
+/// # #[derive(EntityLink)] struct Parent(Entity);
+/// # #[derive(EntityLinks)] struct Children(Links);
+/// # world! { Game { components: [Parent, Children] } }
+/// // `right` is the side of `Children`, whose targets are the children.
+/// let family = OneToMany::<Parent, Children>::new().right(OnDelete::Cascade);
+/// let mut world = World::<Game>::builder().relation(family).build()?;
+/// let ship = world.spawn(());
+/// let [captain, cook] = [(); 2].map(|()| world.spawn(Parent(ship)));
+///
+/// world.remove_links::<Children>(ship, [cook]); // `Despawn` would despawn the cook here
+/// world.despawn(ship);
+/// assert!(world.is_alive(cook) && !world.is_alive(captain));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias("OnDeleteTarget", "BiDirectionalDeleteStrategy"))]
 pub enum OnDelete {
-    /// The far entity lives on, unlinked.
+    /// The target lives on, and loses its back-reference.
     #[default]
+    #[doc(alias = "DeleteAnotherLink")]
     Unlink,
-    /// The far entity dies with the holder.
+    /// The target is despawned with the holder.
+    #[doc(alias("linked_spawn", "LinkedEntityGroup"))]
     Cascade,
-    /// The far entity dies with the holder, or with the link.
+    /// The target is despawned with the holder, and also when the link is removed or replaced.
+    #[doc(alias = "DestroyLinkedEntity")]
     Despawn,
-    /// The far entity keeps its back-reference.
+    /// The target lives on, and keeps its back-reference.
     Nothing,
 }
 
@@ -30,8 +54,29 @@ pub enum OnDelete {
 ///
 /// This decides what is copied, and what becomes of links that lead outside the copies. A link between
 /// two copied entities always joins their copies.
+///
+/// Set it with [`clone_left`](crate::OneToMany::clone_left) and [`clone_right`](crate::OneToMany::clone_right),
+/// or with [`on_clone`](crate::ToOne::on_clone) if there is only one type.
+///
+/// ```
+/// # use ecs_relations::prelude::v2::*;
+/// # #[derive(EntityLink, Clone)] struct Parent(Entity);
+/// # #[derive(EntityLinks, Clone)] struct Children(Links);
+/// # world! { Game { components: [Parent, Children] } }
+/// let family = OneToMany::<Parent, Children>::new().clone_right(OnClone::Deep);
+/// let mut world = World::<Game>::builder().relation(family).build()?;
+/// let fleet = world.spawn(());
+/// let ship = world.spawn(Parent(fleet));
+/// let mast = world.spawn(Parent(ship));
+///
+/// let copy = world.clone_entity(ship)?;
+/// assert_ne!(world.links::<Children>(copy).next().unwrap(), mast); // `Deep`: a mast of its own
+/// assert_eq!(world.link::<Parent>(copy), Some(fleet)); // `Share`, by default: the same fleet
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "CopyStrategy")]
 pub enum OnClone {
     /// The target is copied too. The default for a side that is `Cascade` or `Despawn`.
     Deep,

@@ -37,6 +37,7 @@ type Join<S> = fn(&mut World<S>, Entity, Entity) -> Result<(), WorldError>;
 /// ```
 #[must_use = "pass it to `spawn_tree`"]
 #[doc(alias = "with_children")]
+#[doc(alias("children!", "related!"))]
 pub struct Tree<S: Schema> {
     bundle: DynamicBundle<S>,
     below: Branches<S>,
@@ -100,16 +101,17 @@ impl<S: Schema> fmt::Debug for Tree<S> {
     }
 }
 
-/// Lets a world, or commands, spawn a [`Tree`]. Sealed.
+/// Lets a world, or commands, spawn a [`Tree`], which has an example. Sealed.
 pub trait SpawnTree<S: Schema>: IsSpawner<S> {
     /// The root's id or the error from a world, the root's reserved id from `Commands`, and otherwise nothing.
     type Output;
 
-    /// Spawns the whole tree as one call, so hooks see all of it. If ids run out, or a link is refused, none of it is
-    /// spawned.
+    /// Spawns the whole tree as one call, so hooks see all of it. If ids run out, or a link is refused, none of
+    /// it is spawned.
     ///
-    /// Its bundles may link to older entities too, after the tree's own links. Where those links are refused only in combination, any link that
-    /// one of them has taken from another holder meanwhile is not given back.
+    /// Its bundles may also link to existing entities. Those links are made after the tree's own. If several of
+    /// them are valid alone but refused together, a link that one of them has already taken from another holder
+    /// is not restored.
     fn spawn_tree(&mut self, tree: Tree<S>) -> Self::Output;
 }
 

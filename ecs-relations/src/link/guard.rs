@@ -11,7 +11,7 @@ use super::{EntityLinks, Link, LinkData, LinkField};
 /// but not mutably: change links with [the link calls](crate::WorldLinks), and the rest through this.
 ///
 /// ```
-/// use ecs_relations::prelude::*;
+/// use ecs_relations::prelude::v2::*;
 ///
 /// #[relation]
 /// #[derive(EntityLink)]

@@ -22,6 +22,25 @@ const SHORT: usize = 32;
 /// It is an owning value, which can be built before it is inserted and kept after it is removed. In a
 /// world it is read-only. A one-way list may hold dead targets, which these methods include and
 /// [`links`](crate::WorldLinks::links) passes over.
+///
+/// Adding, finding and removing a link take constant time, amortised. A list of over 32 links allocates an
+/// index for that. The serde traits need the feature `serde`.
+///
+/// ```
+/// # use ecs_relations::prelude::v2::*;
+/// # #[derive(EntityLink)] struct Parent(Entity);
+/// # #[derive(EntityLinks)] struct Children(Links);
+/// # world! { Game { components: [Parent, Children] } }
+/// # let mut world = World::<Game>::builder().relation(OneToMany::<Parent, Children>::new()).build()?;
+/// let [ada, bob] = [(); 2].map(|()| world.spawn(()));
+/// let crew = Links::from([ada, bob, ada]);
+/// assert_eq!(crew.len(), 2); // each target is listed once
+///
+/// let ship = world.spawn(Children(crew));
+/// assert!(world.get::<Children>(ship).unwrap().0.contains(bob));
+/// assert_eq!(world.link::<Parent>(bob), Some(ship));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Links<D = ()> {
     /// Has holes only while there is an index, and never at the end.

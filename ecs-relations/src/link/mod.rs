@@ -67,6 +67,7 @@ pub type LinkData<T> = <<T as Link>::Field as LinkField>::Data;
     message = "`{Self}` does not hold a single link",
     note = "this needs a type that derives `EntityLink`; lists use `links`, `add_links` and `remove_links`"
 )]
+#[doc(alias("IEntityLinkComponent", "Relationship", "Exclusive"))]
 pub trait EntityLink: Link<Field: OneLink> {}
 
 /// A component that holds a list of links. [Derive it](macro@crate::EntityLinks).
@@ -74,6 +75,7 @@ pub trait EntityLink: Link<Field: OneLink> {}
     message = "`{Self}` does not hold a list of links",
     note = "this needs a type that derives `EntityLinks`; single links use `link`, `set_link` and `remove_link`"
 )]
+#[doc(alias("IEntityLinksComponent", "RelationshipTarget"))]
 pub trait EntityLinks: Link<Field: ManyLinks> {}
 
 /// The owner of every link component. Only this crate can make a value of it, which is the key to

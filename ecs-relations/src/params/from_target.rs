@@ -52,6 +52,8 @@ pub struct FromTarget<
 impl<L: EntityLink, T: Writable + Clone, D: QueryData, F: QueryFilter> FromTarget<'_, L, T, D, F> {
     /// Calls `f` with each entity's `T`, its target's, and its `D`, in index order. An entity whose target is dead or
     /// has no `T` is left out.
+    ///
+    /// It clones one `T` for each of the others, into a buffer that the system keeps between runs.
     #[inline]
     pub fn for_each(&mut self, mut f: impl FnMut(ComponentMut<'_, T>, &T, D::Item<'_>)) {
         let Self { queries, copies } = self;

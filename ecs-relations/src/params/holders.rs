@@ -41,8 +41,9 @@ impl<'w, T: Link> Holders<'w, T> {
 
     /// The entities that link to `target`, hidden ones included, in index order.
     ///
-    /// It follows the back-references, and so costs what it returns. It has to look at every holder where a link may
-    /// have none (a one-way relation, or `OnDelete::Nothing`), or where a system of the same stage writes their type.
+    /// It follows the back-references, so its cost depends only on how many it returns. It has to scan every
+    /// `T` instead if a link may have no back-reference (a one-way relation, or `OnDelete::Nothing`), or if a
+    /// system of the same stage writes the opposite type.
     pub fn of(&self, target: Entity) -> Vec<Entity> {
         let overview = self.reads.overview();
         if !overview.is_alive(target) {

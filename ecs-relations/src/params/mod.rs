@@ -20,19 +20,34 @@ pub use writer::LinkWriter;
 use crate::link::Link;
 use crate::sealed::IsWorld;
 
-/// Adds to [`World`] the searches that systems make through parameters. Sealed.
+/// Adds to [`World`] what systems do with the parameters [`Holders`], [`Paths`] and [`LinkRows`]. Sealed.
+///
+/// ```
+/// # use ecs_relations::prelude::v2::*;
+/// # #[derive(EntityLink)] struct Parent(Entity);
+/// # #[derive(EntityLinks)] struct Children(Links);
+/// # world! { Game { components: [Parent, Children] } }
+/// # let mut world = World::<Game>::builder().relation(OneToMany::<Parent, Children>::new()).build()?;
+/// let ship = world.spawn(());
+/// let sailor = world.spawn(Parent(ship));
+/// assert_eq!(world.holders::<Parent>(ship), [sailor]);
+///
+/// let rows = world.link_rows::<Parent, Entity, Entity>();
+/// assert!(rows.iter().eq([(sailor, &(), ship)])); // the holder, the link's data, and the target
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait FindLinks<S: Schema>: IsWorld<S> {
-    /// As [`Holders::of`].
+    /// The entities that have a `T` link to `target`. See [`Holders::of`] for the cost.
     fn holders<T: Link>(&self, target: Entity) -> Vec<Entity>
     where
         S: Stores<T>;
 
-    /// As [`Paths::lookup`].
+    /// The entity at a path of names along `T` links, such as `"ship/mast"`, as [`Paths::lookup`] finds it.
     fn lookup<T: Link>(&self, path: &str) -> Result<Entity, LookupError>
     where
         S: Stores<T> + Stores<Name>;
 
-    /// As [`Paths::lookup_from`].
+    /// The entity at a path of names below `start`, as [`Paths::lookup_from`] finds it.
     fn lookup_from<T: Link>(&self, start: Entity, path: &str) -> Result<Entity, LookupError>
     where
         S: Stores<T> + Stores<Name>;

@@ -13,6 +13,22 @@ use crate::link::{Link, LinkSet};
 ///
 /// A step looks at the parent's links or at the entities with that name, whichever are fewer. A name that has a `/`
 /// in it, or is empty, cannot be part of a path.
+///
+/// ```
+/// # use ecs_relations::prelude::v2::*;
+/// # #[derive(EntityLink)] struct Parent(Entity);
+/// # #[derive(EntityLinks)] struct Children(Links);
+/// # world! { Game { components: [Parent, Children, Name] } }
+/// # let mut world = World::<Game>::builder().relation(OneToMany::<Parent, Children>::new()).build()?;
+/// let ship = world.spawn(Name::new("ship"));
+/// let mast = world.spawn((Name::new("mast"), Parent(ship)));
+/// world.run(move |paths: Paths<Children>| {
+///     assert_eq!(paths.lookup("ship/mast"), Ok(mast));
+///     assert_eq!(paths.lookup_from(ship, "mast"), Ok(mast));
+///     assert!(paths.lookup("ship/keel").is_err());
+/// });
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(SystemParam)]
 pub struct Paths<'w, T: Link> {
     by_name: Index<'w, Name>,
@@ -93,7 +109,7 @@ impl<T: Link> fmt::Debug for Paths<'_, T> {
     }
 }
 
-/// Why a path of names leads to no one entity.
+/// Why a path of names does not lead to exactly one entity.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LookupError {

@@ -50,7 +50,8 @@ impl<T: Link, From: QueryData, To: QueryData, F: QueryFilter> LinkRows<'_, T, Fr
         })
     }
 
-    /// Calls `f` with each row, with write access. All the rows of one holder share its item.
+    /// Calls `f` with each row, with write access. The holder's data is fetched once and lent to each of its
+    /// rows, and the target's is looked up for each row.
     #[inline]
     pub fn for_each(&mut self, mut f: impl FnMut(&mut From::Item<'_>, &LinkData<T>, To::Item<'_>)) {
         let Self { holders, targets } = self;

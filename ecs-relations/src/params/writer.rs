@@ -11,7 +11,8 @@ use crate::error::LinkError;
 use crate::link::{EntityLinks, LinkData, LinkField};
 use crate::read::RelationInfo;
 
-/// System parameter: reads and sets the data on the `Ls` links of any entity, at once.
+/// System parameter: reads and sets the data on the `Ls` links of any entity, without waiting for a flush as a
+/// command would.
 ///
 /// ```
 /// use ecs_relations::prelude::v2::*;

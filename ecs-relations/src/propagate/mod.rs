@@ -27,10 +27,13 @@ pub(crate) fn as_starts<F: QueryFilter, S>(roots: &Query<'_, Entity, F, S>) -> V
     roots.iter().map(|root| (root, None)).collect()
 }
 
-/// System parameter: [`propagate`](crate::WorldWalks::propagate) as a system.
+/// System parameter: computes the component `T` down the hierarchy of `L` and `Ls`, from the parent's `T` and
+/// the entity's own data `D`. [`WorldWalks::propagate`](crate::WorldWalks::propagate) has the exact rules.
+///
+/// Each run visits every tree. If most of them stand still, use [`PropagateChanged`].
 ///
 /// ```
-/// use ecs_relations::prelude::*;
+/// use ecs_relations::prelude::v2::*;
 ///
 /// #[derive(EntityLink)]
 /// struct Parent(Entity);
@@ -45,6 +48,7 @@ pub(crate) fn as_starts<F: QueryFilter, S>(roots: &Query<'_, Entity, F, S>) -> V
 ///     tree.run(|parent, position, offset| position.0 = parent.map_or(0.0, |at| at.0) + offset.0);
 /// }
 /// ```
+#[doc(alias = "cascade")]
 pub struct Propagate<'w, L: EntityLink, Ls: EntityLinks, T: Writable, D: QueryData> {
     nodes: Query<'w, Node<L, Ls, T, D>, Unhidden>,
     #[cfg_attr(not(feature = "parallel"), expect(dead_code))]
@@ -81,6 +85,8 @@ impl<L: EntityLink, Ls: EntityLinks, T: Writable, D: QueryData> Propagate<'_, L,
 
     /// As [`run`](Self::run), with subtrees spread over the current rayon pool. That costs more per
     /// entity, so it pays where `compute` is heavy.
+    ///
+    /// Needs the feature `parallel`.
     #[cfg(feature = "parallel")]
     pub fn par_run(
         &mut self,
@@ -98,6 +104,22 @@ impl<L: EntityLink, Ls: EntityLinks, T: Writable, D: QueryData> Propagate<'_, L,
 /// whose link `L`, which must be tracked, was set or removed. If `T` is tracked too, it also notices
 /// an entity that gains or loses its `T`. It does not notice a change to a link's far end alone under
 /// `OnDelete::Nothing`. Call `run` every time the system runs: the changes count as seen either way.
+///
+/// ```
+/// # use ecs_relations::prelude::v2::*;
+/// #[derive(EntityLink)]
+/// #[component(track)]
+/// struct Parent(Entity);
+/// #[derive(Component)]
+/// #[component(track)]
+/// struct Offset(f32);
+/// # #[derive(EntityLinks)] struct Children(Links);
+/// # #[derive(Component)] struct Position(f32);
+///
+/// fn place(mut tree: PropagateChanged<Parent, Children, Position, &Offset, Changed<Offset>>) {
+///     tree.run(|parent, position, offset| position.0 = parent.map_or(0.0, |at| at.0) + offset.0);
+/// }
+/// ```
 pub struct PropagateChanged<
     'w,
     L: EntityLink + Tracked,
@@ -161,6 +183,8 @@ impl<L: EntityLink + Tracked, Ls: EntityLinks, T: Writable, D: QueryData, C: Que
     }
 
     /// As [`Propagate::par_run`].
+    ///
+    /// Needs the feature `parallel`.
     #[cfg(feature = "parallel")]
     pub fn par_run(
         &mut self,

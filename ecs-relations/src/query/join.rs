@@ -10,6 +10,8 @@ use ecs_core::query::{QueryData, QueryFilter, ReadOnlyData};
 use crate::link::{Link, LinkField};
 
 /// A step of a [`Path`] that stays where it is, and goes on only from an entity that passes the filter `F`.
+///
+/// [`PathsMeet`](super::PathsMeet) has an example.
 pub struct Only<F>(PhantomData<F>);
 
 type Read<'a, T> = <<T as Step>::Data as QueryData>::Ref<'a>;

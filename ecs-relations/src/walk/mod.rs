@@ -17,29 +17,65 @@ use crate::sealed::IsWorld;
 ///
 /// Walks see `Disabled` and `Prefab` entities and pass over dead ones. They visit an entity once, so
 /// they end on cycles, and they never yield the entity they start from. Depth costs no stack.
+///
+/// In a system, use [`Walk`].
+///
+/// ```
+/// # use ecs_relations::prelude::v2::*;
+/// # #[derive(EntityLink)] struct Parent(Entity);
+/// # #[derive(EntityLinks)] struct Children(Links);
+/// # world! { Game { components: [Parent, Children] } }
+/// # let mut world = World::<Game>::builder().relation(OneToMany::<Parent, Children>::new()).build()?;
+/// let ship = world.spawn(());
+/// let [mast, keel] = [(); 2].map(|()| world.spawn(Parent(ship)));
+/// let flag = world.spawn(Parent(mast));
+/// assert!(world.ancestors::<Parent>(flag).eq([mast, ship]));
+/// assert!(world.descendants::<Children>(ship).eq([mast, flag, keel]));
+/// assert!(world.descendants_breadth_first::<Children>(ship).eq([mast, keel, flag]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait WorldWalks<S: Schema>: IsWorld<S> {
     /// The target of `entity`'s link, then the target of that one's, and so on.
+    #[doc(alias = "iter_ancestors")]
     fn ancestors<L: EntityLink>(&self, entity: Entity) -> impl Iterator<Item = Entity>
     where
         S: Stores<L>;
 
     /// The last of the [ancestors](Self::ancestors), or `entity` if it has none; `None` if it is dead.
+    #[doc(alias = "root_ancestor")]
     fn root<L: EntityLink>(&self, entity: Entity) -> Option<Entity>
     where
         S: Stores<L>;
 
     /// All that can be reached from `entity`, depth first, in list order.
+    #[doc(alias = "iter_descendants_depth_first")]
     fn descendants<Ls: Link>(&self, entity: Entity) -> impl Iterator<Item = Entity>
     where
         S: Stores<Ls>;
 
     /// All that can be reached from `entity`, the nearest first, in list order.
+    #[doc(alias = "iter_descendants")]
     fn descendants_breadth_first<Ls: Link>(&self, entity: Entity) -> impl Iterator<Item = Entity>
     where
         S: Stores<Ls>;
 
     /// Inserts a copy of `bundle`, such as `Disabled`, on `root` and its [descendants](Self::descendants),
     /// and returns how many that is. A bundle with a link does not compile.
+    ///
+    /// ```
+    /// # use ecs_relations::prelude::v2::*;
+    /// # #[derive(EntityLink)] struct Parent(Entity);
+    /// # #[derive(EntityLinks)] struct Children(Links);
+    /// # world! { Game { components: [Parent, Children] } }
+    /// # let mut world = World::<Game>::builder().relation(OneToMany::<Parent, Children>::new()).build()?;
+    /// let ship = world.spawn(());
+    /// let mast = world.spawn(Parent(ship));
+    /// assert_eq!(world.insert_on_subtree::<Children>(ship, Disabled), 2);
+    /// assert!(world.has::<Disabled>(mast));
+    /// assert_eq!(world.remove_from_subtree::<Children, Disabled>(ship), 2);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias = "insert_recursive")]
     fn insert_on_subtree<Ls: Link>(
         &mut self,
         root: Entity,
@@ -50,6 +86,7 @@ pub trait WorldWalks<S: Schema>: IsWorld<S> {
 
     /// Drops the components of the bundle `B` from `root` and its [descendants](Self::descendants), and
     /// returns how many had any.
+    #[doc(alias = "remove_recursive")]
     fn remove_from_subtree<Ls: Link, B: Bundle<S>>(&mut self, root: Entity) -> usize
     where
         S: Stores<Ls>;
@@ -64,7 +101,7 @@ pub trait WorldWalks<S: Schema>: IsWorld<S> {
     /// [`Propagate`](crate::Propagate) does the same in a system, and has a parallel form.
     ///
     /// ```
-    /// use ecs_relations::prelude::*;
+    /// use ecs_relations::prelude::v2::*;
     ///
     /// #[derive(EntityLink)]
     /// struct Parent(Entity);

@@ -10,7 +10,7 @@ use crate::read::{DepthFirst, Graph, RelationInfo, breadth_first};
 /// System parameter: reads and [walks](crate::WorldWalks) the `T` links of any entity.
 ///
 /// ```
-/// use ecs_relations::prelude::*;
+/// use ecs_relations::prelude::v2::*;
 ///
 /// #[derive(EntityLink)]
 /// struct Parent(Entity);
