@@ -10,6 +10,7 @@ use crate::ConnectionId;
 /// Why a connection ended. The peer is told too, where it can still be reached.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
+#[doc(alias = "NetworkStreamDisconnectReason")]
 pub enum DisconnectReason {
     /// The game closed it, at either end, with this explanation.
     #[error("closed: {0}")]

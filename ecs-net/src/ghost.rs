@@ -18,6 +18,7 @@ pub const DESTROYED: Cause = Cause::Other("ecs_net::destroyed");
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
+#[doc(alias = "NetworkId")]
 pub struct ConnectionId(pub u64);
 
 impl fmt::Display for ConnectionId {
@@ -28,14 +29,18 @@ impl fmt::Display for ConnectionId {
 
 /// The tag that makes an entity a *ghost*: one that is replicated. A `Prefab` never is. Replicas, the
 /// clients' copies of ghosts, have it too.
+///
+/// [`Connected`] has an example.
 #[derive(Component, Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[component(track, name = "ecs_net::Ghost")]
+#[doc(alias = "GhostAuthoringComponent")]
 pub struct Ghost;
 
 /// The name of a ghost on every peer. On a client it is a component of each replica; see
 /// [`Client::entity`](crate::Client::entity) and [`Server::ghost_id`](crate::Server::ghost_id).
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[component(track, no_clone, transient)]
+#[doc(alias = "GhostInstance")]
 pub struct GhostId(#[entities(skip)] pub(crate) Entity);
 
 impl GhostId {
@@ -84,9 +89,21 @@ pub struct GhostOwner(pub ConnectionId);
 /// without this component, and never less.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[component(name = "ecs_net::Importance")]
+#[doc(alias = "GhostImportance")]
 pub struct Importance(pub u16);
 
 /// Event, on both sides: the handshake has succeeded.
+///
+/// ```
+/// # use ecs_net::prelude::v2::*;
+/// # world! { Game { include: [Net] } }
+/// // On the server: each player gets an avatar.
+/// fn admit(mut joined: EventReader<Connected>, mut commands: Commands<Game>) {
+///     for event in joined.read() {
+///         commands.spawn((Ghost, GhostOwner(event.connection), Importance(4)));
+///     }
+/// }
+/// ```
 #[derive(Event, Clone, Copy, Debug, PartialEq, Eq)]
 #[event(transient)]
 #[non_exhaustive]
@@ -96,6 +113,23 @@ pub struct Connected {
 }
 
 /// Event, on both sides: a connection has ended, or was refused before it was [`Connected`].
+///
+/// The server does not despawn what the client owned, so a game that wants that does it here:
+///
+/// ```
+/// # use ecs_net::prelude::v2::*;
+/// # world! { Game { include: [Net] } }
+/// fn clean_up(
+///     mut left: EventReader<Disconnected>,
+///     owned: Query<(Entity, &GhostOwner)>,
+///     mut commands: Commands<Game>,
+/// ) {
+///     for event in left.read() {
+///         let theirs = owned.iter().filter(|(_, owner)| owner.0 == event.connection);
+///         theirs.for_each(|(ghost, _)| commands.despawn(ghost));
+///     }
+/// }
+/// ```
 #[derive(Event, Clone, Debug, PartialEq, Eq)]
 #[event(transient)]
 #[non_exhaustive]
@@ -120,9 +154,27 @@ pub struct GhostLeft {
 }
 
 /// Event, on a server: a [client's message](crate::Protocol::client_message). Both worlds list it.
+///
+/// Only the entities in it are checked. Whether the sender may do what it asks is for the game to check.
+///
+/// ```
+/// # use ecs_net::prelude::v2::*;
+/// # world! { Game { events: [FromClient<Sell>], include: [Net] } }
+/// #[derive(MapEntities, serde::Serialize, serde::Deserialize)]
+/// struct Sell(Entity);
+///
+/// fn sell(mut orders: EventReader<FromClient<Sell>>, owners: Query<&GhostOwner>, mut commands: Commands<Game>) {
+///     for order in orders.read() {
+///         if owners.get(order.message.0) == Some(&GhostOwner(order.connection)) {
+///             commands.despawn(order.message.0);
+///         }
+///     }
+/// }
+/// ```
 #[derive(Event, Clone, Debug, Serialize, Deserialize)]
 #[event(transient)]
 #[non_exhaustive]
+#[doc(alias = "ReceiveRpcCommandRequest")]
 pub struct FromClient<M> {
     /// The sender.
     #[serde(skip)]

@@ -5,7 +5,7 @@
 //! and [`Client`] resources yourself, or let the module `udp` (feature `renet`) do it.
 //!
 //! ```
-//! use ecs_net::prelude::*;
+//! use ecs_net::prelude::v2::*;
 //!
 //! #[derive(Component, serde::Serialize, serde::Deserialize)]
 //! struct Health(u32);
@@ -34,8 +34,29 @@
 //! assert_eq!(client.query::<&Health>().single()?.0, 7);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! # Where to look
+//!
+//! A *ghost* is an entity of the server that is replicated, and a *replica* is a client's copy of one.
+//!
+//! | to | use |
+//! |---|---|
+//! | say what is replicated | [`Protocol`], [`Ghost`], [`GhostOwner`] |
+//! | send messages | [`Server::send`], [`Client::send`], [`FromClient`] |
+//! | choose who receives which ghost | [`Relevancy`], [`Sectors`], [`Grid`] |
+//! | use less bandwidth | [`forms`], [`Importance`], [`Limits`] |
+//! | order systems within a tick | [`NetGroup`] |
+//!
+//! # Features
+//!
+//! - `parallel` (default): parallel loops and schedules, as in `ecs-relations`.
+//! - `prediction`: the module `prediction`, with prediction, interpolation and lag compensation.
+//! - `renet`: the module `udp`, an encrypted transport on renet2 and renetcode2.
+//! - `simulator`: the module `simulator`, a bad network in one process, for tests.
+//! - `tracing`: a span around each run of a system, as in `ecs-relations`.
 
 #![forbid(unsafe_code)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 // The protocol has a few places for prediction to join in, which nothing calls without it.
 #![cfg_attr(not(feature = "prediction"), allow(dead_code))]
 
@@ -82,6 +103,8 @@ ecs_core::library! {
 }
 
 /// The schedule groups that the plugins add, in the order they run. Each ends with a flush.
+///
+/// [`NetGroup`] has the same groups as typed labels.
 pub mod groups {
     /// Turns what has arrived into events and, on a client, into changes to the world.
     pub const RECEIVE: &str = "receive";
@@ -97,21 +120,33 @@ pub mod groups {
 }
 
 /// The [`groups`] as typed labels, for [`in_group`](ecs_core::Schedule::in_group), `before` and `after`.
+///
+/// ```
+/// # use ecs_net::prelude::v2::*;
+/// # world! { Game { include: [Net] } }
+/// # fn move_players() {}
+/// # fn choose_rooms() {}
+/// fn add_systems(tick: &mut Schedule<Game>) {
+///     tick.in_group(NetGroup::Gameplay).add(move_players);
+///     tick.in_group(NetGroup::Flush).add(choose_rooms); // sees what gameplay has spawned
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum NetGroup {
-    /// [`groups::RECEIVE`].
+    /// Turns what has arrived into events and, on a client, into changes to the world.
     Receive,
-    /// [`groups::GAMEPLAY`].
+    /// For the game's systems.
     Gameplay,
-    /// Only with prediction, and then empty, for the systems that both sides run. A server runs it once a tick, and a
-    /// client as often as its clock and its rollbacks ask.
+    /// For the game's systems that both sides run. It exists only if the protocol has prediction. A server runs
+    /// it once a tick, and a client as often as its clock and its rollbacks ask.
+    #[doc(alias = "PredictedSimulationSystemGroup")]
     Simulate,
-    /// [`groups::FLUSH`].
+    /// For the game's systems that must see the commands of gameplay applied. They may still edit relevancy.
     Flush,
-    /// [`groups::RELEVANCY`].
+    /// On a server: places ghosts in sectors, and works out who receives what.
     Relevancy,
-    /// [`groups::SEND`].
+    /// Makes this tick's packets.
     Send,
 }
 

@@ -1,6 +1,7 @@
 //! Budgets, and bounds on what a peer can make the other do.
 
-/// The budgets and bounds of a server or a client. Give both the same sizes.
+/// The budgets and bounds of a server or a client. Set them with [`Protocol::limits`](crate::Protocol::limits),
+/// and give both sides the same sizes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {

@@ -5,18 +5,20 @@ use crate::wire::{Outcome, Reader, put};
 /// On the wire, times are in sixteenths of a tick, and loss is in thousandths.
 const SCALES: [f32; 3] = [16.0, 16.0, 1000.0];
 
-/// How quick and how steady a connection is. Times are in the server's ticks.
+/// A connection's round trip, jitter and loss. Times are in the server's ticks.
 ///
-/// The server measures it by the packets that it sends, and tells the client in passing. So it stands still while the
-/// world does, unless the client has [asked for a heartbeat](crate::Client::set_heartbeat).
+/// The server measures them by the packets that it sends, and passes them on to the client. It sends nothing
+/// while nothing changes, so the figures are not updated then, unless the client has [asked for a
+/// heartbeat](crate::Client::set_heartbeat).
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
+#[doc(alias = "NetworkSnapshotAck")]
 pub struct Timing {
     /// The server's [tick](crate::Server::tick). On a client, that of the newest packet so far.
     pub server_tick: u64,
     /// From the tick that makes a packet to the first tick that has its acknowledgement, on average. It is at least 1.
     pub round_trip: f32,
-    /// How far one round trip is from that average, on average.
+    /// The mean deviation of the round trip from that average.
     pub jitter: f32,
     /// The share of the server's recent packets that were not acknowledged in time, from 0 to 1.
     pub loss: f32,

@@ -32,6 +32,20 @@ use crate::{
 ///
 /// When the connection ends, every replica is despawned as hidden. Restoring a snapshot ends it, and so does
 /// loading a save over replicas. Nothing is despawned then, and what was a replica has no [`GhostId`].
+///
+/// ```
+/// # use ecs_net::prelude::v2::*;
+/// # #[derive(Component)] struct Selected;
+/// #[derive(MapEntities, serde::Serialize, serde::Deserialize)]
+/// struct Attack(Entity); // a `client_message` of the protocol
+///
+/// fn attack(targets: Query<Entity, (With<Selected>, With<GhostId>)>, mut client: ResMut<Client>) -> SystemResult {
+///     for replica in targets.iter() {
+///         client.send(Attack(replica))?; // the server gets the id of its own entity
+///     }
+///     Ok(())
+/// }
+/// ```
 #[derive(Resource, Default)]
 #[resource(no_clone, transient)]
 pub struct Client {
@@ -67,8 +81,8 @@ impl Client {
         self.session = Some(session);
     }
 
-    /// Ends the connection, if there is one. The next packets have the messages that still wait, and tell the server
-    /// `why`.
+    /// Ends the connection, if there is one. The next [`take_packets`](Self::take_packets) returns the messages
+    /// that were still queued, and a last packet that tells the server `why`.
     pub fn disconnect(&mut self, why: &str) {
         let last = if self.connection().is_some() { self.take_packets() } else { Vec::new() };
         self.end(DisconnectReason::Closed(why.into()));
@@ -148,6 +162,8 @@ impl Client {
 
     /// How many datagrams a [`UdpClient`](crate::udp::UdpClient) has dropped as malformed, forged or
     /// repeated, over all connections. A healthy network repeats a few.
+    ///
+    /// Needs the feature `renet`.
     #[cfg(feature = "renet")]
     pub fn dropped_datagrams(&self) -> u64 {
         self.dropped_datagrams
@@ -160,6 +176,7 @@ impl Client {
 
     /// Sends a [message](crate::Protocol::client_message) reliably. Each entity in it must be a replica, or
     /// `Entity::DANGLING`. It fails until the client is [`Connected`](crate::Connected).
+    #[doc(alias = "SendRpcCommandRequest")]
     pub fn send<M>(&mut self, message: M) -> Result<(), SendError>
     where
         M: MapEntities + Serialize + DeserializeOwned + Send + Sync + 'static,

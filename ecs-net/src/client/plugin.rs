@@ -22,6 +22,16 @@ use crate::{
 /// No delete strategy despawns a replica: only the server does. Strategies do apply to the client's own
 /// entities that are linked to a replica, even when it is only hidden. Hooks are told
 /// [`REPLICATED`](crate::REPLICATED), [`HIDDEN`](crate::HIDDEN) or [`DESTROYED`](crate::DESTROYED).
+///
+/// [The crate's example](crate) connects one to a server.
+///
+/// ```
+/// # use ecs_net::prelude::v2::*;
+/// # world! { Game { include: [Net] } }
+/// fn start(protocol: Protocol<Game>, tick: &mut Schedule<Game>) -> Result<World<Game>, ecs_core::BuildError> {
+///     World::builder().plugin(ClientPlugin::new(protocol), tick).build()
+/// }
+/// ```
 #[must_use = "pass it to `WorldBuilder::plugin`"]
 pub struct ClientPlugin<S: Schema>(Protocol<S>);
 

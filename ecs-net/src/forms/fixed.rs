@@ -26,6 +26,7 @@ use super::WireForm;
 /// Fixed::<5, 5, 1>::pack(&5.0);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(alias = "Quantization")]
 pub struct Fixed<const MIN: i32, const MAX: i32, const PER_UNIT: u32, const N: usize = 1>(
     /// The steps above `MIN`.
     [u32; N],

@@ -1,5 +1,8 @@
 //! Sending a type in fewer bytes than it is saved in.
 //!
+//! Implement [`WireForm`] for a smaller type, and register the two together. [`Fixed`], [`Angle`] and
+//! [`Rotation`] are parts to build one from. The server and its saves keep the exact value.
+//!
 //! ```
 //! use ecs_net::forms::{Fixed, Rotation};
 //! use ecs_net::prelude::v2::*;
@@ -41,6 +44,26 @@ pub use turns::{Angle, Rotation};
 
 /// What travels in place of a `T`, with [`component_as`](crate::Protocol::component_as) or
 /// [`resource_as`](crate::Protocol::resource_as). A change that leaves this the same is not sent.
+///
+/// ```
+/// # use ecs_net::prelude::v2::*;
+/// struct Fuel(f32); // from 0 to 1
+///
+/// #[derive(serde::Serialize, serde::Deserialize)]
+/// struct Percent(u8);
+///
+/// impl WireForm<Fuel> for Percent {
+///     fn pack(fuel: &Fuel) -> Self {
+///         Self((fuel.0 * 100.0).round() as u8)
+///     }
+///
+///     fn unpack(&self) -> Fuel {
+///         Fuel(f32::from(self.0) / 100.0)
+///     }
+/// }
+///
+/// assert_eq!(Percent::pack(&Fuel(0.503)).unpack().0, 0.5);
+/// ```
 pub trait WireForm<T>: Serialize + DeserializeOwned + 'static {
     /// Raise it when the layout or meaning changes, so that peers that differ are refused.
     const VERSION: u32 = 1;

@@ -121,10 +121,11 @@ impl Ledger {
     }
 }
 
-/// System parameter, for the simulation: [`Commands`], to which it derefs, with spawns and effects that survive a
-/// replay.
+/// System parameter, for the simulation: [`Commands`], to which it derefs, with spawns and effects that a
+/// replay does not repeat.
 ///
-/// Each is known by a *key*: the ghost that made it, the tick, and how many that ghost had made before it in the tick.
+/// Each spawn and effect has a *key*: the ghost that made it, the tick, and how many that ghost had made before
+/// it in the tick. By that key a replay knows it again, and a client matches its spawn to the server's.
 ///
 /// ```
 /// use ecs_net::prediction::*;
@@ -157,6 +158,7 @@ impl<S: HasNetcode> PredictedCommands<'_, S> {
     ///
     /// On a client the entity is there at once, and keeps its id through replays and when the server's ghost takes it
     /// over. If the server makes none with that key, it is despawned.
+    #[doc(alias = "PredictedGhostSpawnRequest")]
     pub fn spawn_for<B: Bundle<S>>(&mut self, by: Entity, bundle: B) -> Entity {
         let key = self.ledger.next_key(by, None);
         if let Some(&entity) = self.ledger.keyed.get(&key) {

@@ -40,19 +40,24 @@ impl<T> Blend<T> {
         Self { mix, teleport: None, offset: None, is_compensated: false }
     }
 
-    /// Has a change for which `is_jump` holds shown at once, and neither blended nor smoothed. Test the distance, or
-    /// keep a count of teleports in the type.
+    /// Shows a change at once, neither blended nor smoothed, if `is_jump` returns `true` for the old and the
+    /// new value. Test the distance, or keep a count of teleports in the type.
+    #[doc(alias = "MaxSmoothingDistance")]
     pub fn teleport_if(self, is_jump: fn(&T, &T) -> bool) -> Self {
         Self { teleport: Some(is_jump), ..self }
     }
 
     /// Hides the jump of a correction behind an offset that fades. `offset(value, from, to, share)` gives
     /// `value + (from - to) * share`, where a correction has replaced `from` by `to`. Only [`Drawn`] shows it.
+    #[doc(alias = "GhostPredictionSmoothing")]
     pub fn smooth(self, offset: fn(&T, &T, &T, f32) -> T) -> Self {
         Self { offset: Some(offset), ..self }
     }
 
     /// Keeps a history of the type on both sides, for [`Seen`].
+    ///
+    /// The server then decodes each changed value of the type that it sends, and keeps it for
+    /// [`max_rewind`](super::Prediction::max_rewind).
     pub fn compensate(self) -> Self {
         Self { is_compensated: true, ..self }
     }
@@ -193,12 +198,24 @@ impl<S: HasNetcode> Drawing<S> {
     }
 }
 
-/// System parameter, on a client: the values of an [interpolated](super::Prediction::interpolate) type, as they are to
-/// be drawn in this frame. Use it after [`NetGroup::Simulate`](crate::NetGroup::Simulate).
+/// System parameter, on a client: the values of an [interpolated](super::Prediction::interpolate) type, as they
+/// are to be drawn in this frame. Use it after [`NetGroup::Simulate`](crate::NetGroup::Simulate).
 ///
 /// A predicted ghost is between its last two ticks, with what is left of its corrections. Any other is at the
-/// [drawn tick](super::Timeline::drawn_tick), so it has no value until that reaches its spawn, and still has one for a
-/// moment after it is dead.
+/// [drawn tick](super::Timeline::drawn_tick), so it has no value until that reaches its spawn, and still has
+/// one for a moment after it is dead. Each call blends the values anew.
+///
+/// ```
+/// # use ecs_net::prediction::*;
+/// # use ecs_net::prelude::v2::*;
+/// # #[derive(Component, Clone)] struct Position([f32; 2]);
+/// # fn draw_sprite(_: Entity, _: [f32; 2]) {}
+/// fn draw(positions: Drawn<Position>) {
+///     for (ghost, position) in positions.iter() {
+///         draw_sprite(ghost, position.0);
+///     }
+/// }
+/// ```
 ///
 /// # Panics
 ///
@@ -242,16 +259,32 @@ impl<T: Component> CustomParam for Drawn<'_, T> {
     }
 }
 
-/// System parameter, for the simulation: the values of a [compensated](Blend::compensate) type, as a player saw them
-/// when it gave this tick's input. Server and client give the same answer, so one system can judge a shot on both.
+/// System parameter, for lag compensation: the values of a [compensated](Blend::compensate) type, as a player
+/// saw them when it gave this tick's input. Server and client give the same answer, so one system of the
+/// simulation can judge a shot on both.
 ///
-/// It has the ghosts that some client has, and those that have been despawned since. It lacks those that the player
-/// predicts: it sees them in the present, so read them from the world. A [local](super::Inputs::local) player sees the
-/// last tick. A client knows only its own view.
+/// It has the ghosts that some client has, and those that have been despawned since. It lacks those that the
+/// player predicts: the player sees them in the present, so read them from the world. A
+/// [local](super::Inputs::local) player sees the last tick. A client knows only its own view.
+///
+/// [`iter`](Self::iter) blends a value for every ghost, so call it when a shot is fired and not in every tick.
+///
+/// ```
+/// # use ecs_net::prediction::*;
+/// # use ecs_net::prelude::v2::*;
+/// # #[derive(Component, Clone)] struct Position(f32);
+/// fn victim(seen: &Seen<Position>, shooter: ConnectionId, aim: f32) -> Option<Entity> {
+///     let misses = seen.iter(shooter).map(|(ghost, at)| (ghost, (at.0 - aim).abs()));
+///     // The nearest, and not the first: the two sides have different orders.
+///     let nearest = misses.min_by(|a, b| a.1.total_cmp(&b.1));
+///     nearest.filter(|&(_, miss)| miss < 0.5).map(|(ghost, _)| ghost)
+/// }
+/// ```
 ///
 /// # Panics
 ///
 /// A system that takes it panics if `T` is not compensated.
+#[doc(alias = "PhysicsWorldHistory")]
 pub struct Seen<'w, T> {
     samples: Res<'w, Samples>,
     marker: std::marker::PhantomData<T>,

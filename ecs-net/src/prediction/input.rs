@@ -27,7 +27,29 @@ impl<I: Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static> 
 /// that is lost. This counts the presses instead, and [`Input::pressed`] looks for a change in the count.
 ///
 /// So edit the input in place. Replacing a `Press` by its default forgets a press that no tick has yet taken.
+///
+/// ```
+/// # use ecs_net::prediction::*;
+/// # use ecs_net::prelude::v2::*;
+/// #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
+/// struct Controls {
+///     jump: Press,
+/// }
+///
+/// // On the client, when the key goes down:
+/// fn on_space(client: &mut Client) {
+///     if let Ok(controls) = client.input::<Controls>() {
+///         controls.jump.press();
+///     }
+/// }
+///
+/// // In the simulation, on both sides:
+/// fn jumps(inputs: &Inputs<Controls>, player: ConnectionId) -> bool {
+///     inputs.get(player).is_some_and(|input| input.pressed(|controls| controls.jump))
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[doc(alias = "InputEvent")]
 pub struct Press(u8);
 
 impl Press {
@@ -62,9 +84,43 @@ impl<I> Deref for Input<I> {
 
 /// Resource, on both sides: the players' inputs in the tick that is being simulated. List it in `world!`. A client
 /// gives its own with [`Client::input`], and has no other.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use ecs_net::prediction::*;
+/// # use ecs_net::prelude::v2::*;
+/// # use serde::{Deserialize, Serialize};
+/// # #[derive(Component)] struct Position(i32);
+/// #[derive(Clone, Default, Serialize, Deserialize)]
+/// struct Controls {
+///     walk: i8,
+/// }
+///
+/// world! { Game { components: [Position], resources: [Inputs<Controls>], include: [Netcode] } }
+///
+/// fn walk(mut players: Query<(&GhostOwner, &mut Position), With<Simulated>>, inputs: Res<Inputs<Controls>>) {
+///     for (owner, position) in players.iter_mut() {
+///         // A client can send any value, so limit it here.
+///         position.0 += inputs.get(owner.0).map_or(0, |input| input.walk.signum().into());
+///     }
+/// }
+/// # let protocol = Protocol::<Game>::new().prediction(Prediction::new(Duration::from_millis(20)).input::<Controls>());
+/// # let mut tick = Schedule::new();
+/// # let mut server = World::builder().plugin(ServerPlugin::new(protocol), &mut tick).build()?;
+/// tick.in_group(NetGroup::Simulate).add(walk);
+///
+/// // A player on the server itself needs no connection.
+/// let host = ConnectionId(0);
+/// let avatar = server.spawn((Ghost, GhostOwner(host), Position(0)));
+/// server.resource_mut::<Inputs<Controls>>().local(host).walk = 100;
+/// tick.run(&mut server).into_result()?;
+/// assert_eq!(server.get::<Position>(avatar).unwrap().0, 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Resource, Debug)]
 #[resource(no_clone, transient)]
 #[resource(__hint = "name its type with `input`, in the `Prediction` of the protocol")]
+#[doc(alias("IInputComponentData", "ICommandData"))]
 pub struct Inputs<I: InputValue> {
     #[entities(skip)]
     players: BTreeMap<ConnectionId, Input<I>>,
@@ -96,6 +152,8 @@ impl Client {
     ///
     /// Fails unless the connection is [open](Self::is_open), and `I` is the protocol's
     /// [input](super::Prediction::input).
+    ///
+    /// Needs the feature `prediction`. [`Press`] has an example.
     pub fn input<I: InputValue>(&mut self) -> Result<&mut I, SendError> {
         let input = self.current_input().ok_or(SendError::NotConnected)?;
         input.downcast_mut().ok_or(SendError::NotTheInput(type_name::<I>()))

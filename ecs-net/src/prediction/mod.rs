@@ -1,10 +1,14 @@
-//! Prediction, interpolation and lag compensation (feature `prediction`).
+//! Prediction, interpolation and lag compensation.
 //!
-//! A client runs the game's rules ahead of the server for the ghosts that it controls, and runs them again when the
-//! server disagrees. It draws all others a little in the past, and the server judges its shots by that past.
+//! Needs the feature `prediction`.
+//!
+//! A client runs the game's rules ahead of the server for the ghosts that it controls, and runs them again when
+//! the server disagrees. It draws all other ghosts a little in the past, and the server judges its shots by
+//! where it drew them.
 //!
 //! Include [`Netcode`] in both worlds, give the protocol a [`Prediction`], and put the rules in
-//! [`NetGroup::Simulate`](crate::NetGroup::Simulate) on both sides.
+//! [`NetGroup::Simulate`](crate::NetGroup::Simulate) on both sides. In each frame of the client, set the
+//! [input](crate::Client::input), [advance](Timeline::advance) the time, and draw from [`Drawn`].
 //!
 //! ```
 //! use std::time::Duration;
@@ -92,12 +96,14 @@ pub const REPLAYED: Cause = Cause::Other("ecs_net::replayed");
 /// The plugins keep it. Give each system of the simulation the filter `With<Simulated>`.
 #[derive(Component, Clone, Copy, Debug, Default)]
 #[component(no_clone, transient, name = "ecs_net::Simulated")]
+#[doc(alias("Simulate", "PredictedGhost"))]
 pub struct Simulated;
 
 /// On a server: which clients predict a ghost, among those that have it.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[component(name = "ecs_net::PredictedBy")]
 #[non_exhaustive]
+#[doc(alias = "GhostMode")]
 pub enum PredictedBy {
     /// Its [`GhostOwner`](crate::GhostOwner), as without this component.
     #[default]

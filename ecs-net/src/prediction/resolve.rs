@@ -17,6 +17,8 @@ const MAX_REWIND: u32 = 128;
 impl<S: Schema> Protocol<S> {
     /// Adds [prediction](crate::prediction). It also replicates [`GhostOwner`] to the owner, unless the game does so
     /// itself.
+    ///
+    /// Needs the feature `prediction`.
     pub fn prediction(mut self, prediction: Prediction<S>) -> Self {
         self.prediction = Some(Box::new(prediction));
         self

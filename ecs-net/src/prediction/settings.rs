@@ -59,11 +59,30 @@ pub(crate) struct Setup<S: Schema> {
     pub(crate) follow: predict::Install<S>,
 }
 
-/// The types that clients predict and interpolate, and their input, for [`Protocol::prediction`]. The
-/// [module](crate::prediction) has an example.
+/// The types that clients predict and interpolate, and their input, for [`Protocol::prediction`].
 ///
-/// Mistakes, such as a type that is not replicated, make `build` fail. Server and client must agree on the step, the
-/// input, the predicted and interpolated types and `max_rewind`, and the handshake checks that they do.
+/// Mistakes, such as a type that is not replicated, make `build` fail. Server and client must agree on the
+/// step, the input, the predicted and interpolated types and `max_rewind`, and the handshake checks that they
+/// do.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use ecs_net::prediction::*;
+/// # use ecs_net::prelude::v2::*;
+/// # use serde::{Deserialize, Serialize};
+/// # #[derive(Component, Clone, Serialize, Deserialize)] struct Position(f32);
+/// # #[derive(Component, Clone)] struct Cooldown(u32);
+/// # #[derive(Clone, Default, Serialize, Deserialize)] struct Controls { walk: i8 }
+/// # world! { Game { components: [Position, Cooldown], resources: [Inputs<Controls>], include: [Netcode] } }
+/// fn protocol() -> Protocol<Game> {
+///     let prediction = Prediction::new(Duration::from_secs(1) / 60)
+///         .input::<Controls>()
+///         .predict::<Position>() // replicated, and written by the simulation
+///         .rewind::<Cooldown>() // written by the simulation, but not replicated
+///         .interpolate(Blend::new(|a: &Position, b, share| Position(a.0 + (b.0 - a.0) * share)));
+///     Protocol::new().component::<Position>(Audience::Everyone).prediction(prediction)
+/// }
+/// ```
 #[must_use = "pass it to `Protocol::prediction`"]
 pub struct Prediction<S: Schema> {
     pub(super) setup: Setup<S>,
@@ -184,9 +203,12 @@ impl<S: HasNetcode> Prediction<S> {
         })
     }
 
-    /// The most ticks that a client runs ahead of the server's last, and so replays: from 4 to 32, which is the
-    /// default. It must cover the round trip, two ticks and the jitter. What it does not cover delays the player's
-    /// input, and if the game has chosen less than 32, that is an [error](super::PredictionError::WindowTooShort).
+    /// The most ticks that a client runs ahead of the last one that the server has confirmed, and so the most
+    /// that a rollback replays: from 4 to 32, which is the default.
+    ///
+    /// It should cover the round trip, two ticks and the jitter. If it is shorter, the player's input is
+    /// delayed by the difference. With a window below 32, that is also reported as an
+    /// [error](super::PredictionError::WindowTooShort).
     pub fn window(mut self, ticks: u32) -> Self {
         self.setup.window = ticks;
         self

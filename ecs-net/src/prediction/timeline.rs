@@ -20,12 +20,31 @@ pub struct PredictionStatistics {
     pub input_delay: u32,
 }
 
-/// Resource, on both sides: the ticks of the simulation. On a client it also takes the time, and has the switches.
+/// Resource, on both sides: which tick is being simulated. A client also tells it how much time has passed, and
+/// can switch prediction and interpolation off.
 ///
-/// All ticks are the server's. A client draws others before the [`confirmed_tick`](Self::confirmed_tick), and
-/// simulates after it.
+/// All ticks are the server's. A client draws other ghosts before the [`confirmed_tick`](Self::confirmed_tick),
+/// and simulates its own after it.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use ecs_net::prediction::*;
+/// # use ecs_net::prelude::v2::*;
+/// # world! { Game { include: [Netcode] } }
+/// // One frame of a client. It may simulate no tick, or several.
+/// fn frame(world: &mut World<Game>, schedule: &mut Schedule<Game>, elapsed: Duration) -> ecs_core::Report {
+///     world.resource_mut::<Timeline>().advance(elapsed);
+///     schedule.run(world)
+/// }
+///
+/// // In the simulation, count time in ticks. Unlike a timer, they go back in a rollback.
+/// fn is_time_to_heal(timeline: Res<Timeline>) -> bool {
+///     timeline.tick().is_multiple_of(60)
+/// }
+/// ```
 #[derive(Resource, Clone, Debug)]
 #[resource(no_clone, transient, __hint = "add a `Prediction` to the protocol, with `prediction`")]
+#[doc(alias = "NetworkTime")]
 pub struct Timeline {
     step: Duration,
     pub(crate) tick: u64,

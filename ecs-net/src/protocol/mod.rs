@@ -27,6 +27,7 @@ use crate::{DisconnectReason, FromClient, Limits};
 /// Who receives a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "SendToOwnerType")]
 pub enum Audience {
     /// Every connection to which the ghost is relevant.
     Everyone,
@@ -37,6 +38,40 @@ pub enum Audience {
 /// The types that are replicated, and the messages. Server and client must register the same, by stable
 /// name and version, in any order; their worlds may differ otherwise. Registering a type again replaces
 /// the earlier registration.
+///
+/// Make it in one function that both programs call.
+///
+/// ```
+/// # use ecs_net::prelude::v2::*;
+/// # use serde::{Deserialize, Serialize};
+/// # #[derive(Component, Serialize, Deserialize)] #[component(track)] struct Position([f32; 2]);
+/// # #[derive(Component, Serialize, Deserialize)] #[component(track)] struct Gold(u32);
+/// # #[derive(EntityLink, Serialize, Deserialize)] struct Parent(Entity);
+/// # #[derive(EntityLinks, Serialize, Deserialize)] struct Children(Links);
+/// # #[derive(Resource, Serialize, Deserialize)] struct Score(u32);
+/// # #[derive(MapEntities, Serialize, Deserialize)] struct Attack(Entity);
+/// # #[derive(Event, Serialize, Deserialize)] struct Notice(String);
+/// world! {
+///     Game {
+///         components: [Position, Gold, Parent, Children],
+///         resources: [Score],
+///         events: [FromClient<Attack>, Notice],
+///         include: [Net],
+///     }
+/// }
+///
+/// fn protocol() -> Protocol<Game> {
+///     Protocol::new()
+///         .component::<Position>(Audience::Everyone)
+///         .at_most_every::<Position>(3)
+///         .component::<Gold>(Audience::Owner)
+///         .relation::<Parent, Children>(Audience::Everyone)
+///         .resource::<Score>()
+///         .client_message::<Attack>()
+///         .server_message::<Notice>()
+///         .limits(|limits| limits.bytes_per_tick = 4096)
+/// }
+/// ```
 #[must_use = "pass it to a `ServerPlugin` or `ClientPlugin`"]
 pub struct Protocol<S: Schema> {
     /// Sorted by name, so that a position means the same on both peers.
@@ -82,6 +117,7 @@ impl<S: Schema> Protocol<S> {
 
     /// Replicates a component, or a `Multi`. A tracked one is looked at only when it changes; any other is
     /// serialised and compared each tick while some client has its ghost.
+    #[doc(alias = "GhostField")]
     pub fn component<T: ecs_core::Writable + Serialize + DeserializeOwned>(
         self,
         audience: Audience,
@@ -119,14 +155,17 @@ impl<S: Schema> Protocol<S> {
         self.add(Kind::resource::<T>(Packed::<W>::new::<T, AsResource>(WireType::resource::<S>())))
     }
 
-    /// Sends a new value of the component or resource `T` at most once in so many ticks, for each ghost. The last
-    /// value still arrives, and gaining or losing a `T` is sent at once. Only the server's setting counts, but
-    /// for a type that is interpolated, where both must have the same.
+    /// Sends a new value of the component or resource `T` at most once in so many ticks, for each ghost. The
+    /// last value still arrives, and gaining or losing a `T` is sent at once.
+    ///
+    /// Only the server's setting counts, unless the type is interpolated. Then both sides must give the same
+    /// number.
     ///
     /// # Panics
     ///
     /// If `T` is not yet registered, or is a link.
     #[track_caller]
+    #[doc(alias = "MaxSendRate")]
     pub fn at_most_every<T: 'static>(mut self, ticks: u32) -> Self {
         let is_meant =
             |kind: &&mut Kind<S>| kind.about.type_id == TypeId::of::<T>() && kind.link.is_none();
@@ -152,6 +191,7 @@ impl<S: Schema> Protocol<S> {
     }
 
     /// Lets a client [send](crate::Client::send) `M`, which the server gets as the event [`FromClient<M>`].
+    #[doc(alias = "IRpcCommand")]
     pub fn client_message<M>(self) -> Self
     where
         M: MapEntities + Serialize + DeserializeOwned + Send + Sync + 'static,
@@ -163,6 +203,7 @@ impl<S: Schema> Protocol<S> {
     /// Lets the server [send](crate::Server::send) the event `M`, which a client gets with its entities
     /// mapped, or `Entity::DANGLING` for those that it lacks. A ghost that has left since its tick maps to its
     /// dead replica, as in [`GhostLeft`](crate::GhostLeft).
+    #[doc(alias = "IRpcCommand")]
     pub fn server_message<M: Event + Serialize + DeserializeOwned>(self) -> Self
     where
         S: StoresEvent<M>,

@@ -3,6 +3,14 @@
 use super::Sector;
 
 /// Cuts a plane into square [sectors](super::Sectors). A connection sees its own and a ring around it.
+///
+/// Give it to [`ServerPlugin::grid`](crate::ServerPlugin::grid).
+///
+/// ```
+/// # use ecs_net::prelude::v2::*;
+/// let grid = Grid::new(50.0).ring(2); // a connection sees 5 × 5 cells
+/// assert_eq!(grid.sector_at([120.0, -10.0]), Sector::Cell(2, -1));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Grid {
@@ -36,6 +44,9 @@ impl Grid {
 
     /// Shows only the ghosts within `distance` of a connection, and widens the ring to cover that.
     /// Panics unless it is finite and not negative.
+    ///
+    /// It costs more than cells alone. In each tick in which a connection or a ghost in its ring has moved,
+    /// every ghost in that ring is tested again.
     #[track_caller]
     pub fn view_distance(self, distance: f32) -> Self {
         assert!(distance >= 0.0 && distance.is_finite(), "a view distance cannot be {distance}");

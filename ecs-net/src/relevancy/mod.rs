@@ -18,6 +18,7 @@ use crate::bits::{Bits, Slot, WORLD, slot_of};
 /// How the set of pairs in [`Relevancy`] is read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "GhostRelevancyMode")]
 pub enum RelevancyMode {
     /// Every connection receives every ghost.
     #[default]
@@ -48,10 +49,43 @@ impl Pairs {
     }
 }
 
-/// Resource, on a server: a mode, a set of (connection, ghost) pairs, and a default query. Changes take
-/// effect in the tick's relevancy group. Despawns and disconnects remove their pairs.
+/// Resource, on a server: decides which ghosts each connection receives.
+///
+/// It has a set of (connection, ghost) pairs, a default query, and a [mode](RelevancyMode) that says what those
+/// mean. Changes take effect in the tick's relevancy group. Despawns and disconnects remove their pairs. To
+/// choose by position, use [`Sectors`].
+///
+/// ```
+/// # use ecs_net::prelude::v2::*;
+/// # world! { Game { include: [Net] } }
+/// # let (mut server_tick, mut client_tick) = (Schedule::new(), Schedule::new());
+/// # let mut server = World::<Game>::builder().plugin(ServerPlugin::new(Protocol::new()), &mut server_tick).build()?;
+/// # let mut client = World::<Game>::builder().plugin(ClientPlugin::new(Protocol::new()), &mut client_tick).build()?;
+/// # let player = ConnectionId(1);
+/// # server.resource_mut::<Server>().connect(player);
+/// # client.resource_mut::<Client>().connect();
+/// let [own_card, _other_card] = [(); 2].map(|()| server.spawn(Ghost));
+/// let relevancy = server.resource_mut::<Relevancy>();
+/// relevancy.set_mode(RelevancyMode::SetIsRelevant);
+/// relevancy.insert(player, own_card);
+/// # for _ in 0..2 {
+/// #     for packet in client.resource_mut::<Client>().take_packets() {
+/// #         server.resource_mut::<Server>().receive(player, &packet.bytes);
+/// #     }
+/// #     server_tick.run(&mut server).into_result()?;
+/// #     for packet in server.resource_mut::<Server>().take_packets(player) {
+/// #         client.resource_mut::<Client>().receive(&packet.bytes);
+/// #     }
+/// #     client_tick.run(&mut client).into_result()?;
+/// # }
+///
+/// // Once the packets have been carried, the player's client has only that card.
+/// assert_eq!(client.query::<&Ghost>().count(), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Resource, Debug, Default)]
 #[resource(no_clone, transient)]
+#[doc(alias("GhostRelevancy", "GhostRelevancySet"))]
 pub struct Relevancy {
     mode: RelevancyMode,
     default_query: Option<QueryDesc>,
@@ -82,7 +116,17 @@ impl Relevancy {
         self.default_query.as_ref()
     }
 
-    /// Changes the default query; with `None` it matches nothing.
+    /// Changes the default query; with `None` it matches nothing. Under `SetIsRelevant`, it runs once in each
+    /// tick, for all connections together.
+    ///
+    /// ```
+    /// # use ecs_net::prelude::v2::*;
+    /// # #[derive(Component)] struct Beacon;
+    /// fn show_beacons_to_all(mut relevancy: ResMut<Relevancy>) {
+    ///     relevancy.set_default_query(Some(QueryDesc::new().with::<Beacon>()));
+    /// }
+    /// ```
+    #[doc(alias = "DefaultRelevancyQuery")]
     pub fn set_default_query(&mut self, query: Option<QueryDesc>) {
         self.default_query = query;
     }
@@ -104,8 +148,8 @@ impl Relevancy {
         self.pairs.entry(connection).or_default().set(|pairs| &mut pairs.by_hand, slot, true)
     }
 
-    /// Removes a pair that [`insert`](Self::insert) added, and returns whether it was there. What
-    /// [`Sectors`] shows is kept apart.
+    /// Removes a pair that [`insert`](Self::insert) added, and returns whether it was there. A ghost that the
+    /// connection sees through [`Sectors`] stays relevant.
     pub fn remove(&mut self, connection: ConnectionId, ghost: Entity) -> bool {
         let pairs = self
             .pairs

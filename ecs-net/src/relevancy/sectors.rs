@@ -42,8 +42,19 @@ struct Viewer {
 /// Resource, on a server: makes relevant to each connection the ghosts in its sector and that sector's
 /// neighbours. Each ghost and connection is in at most one sector.
 ///
-/// It counts under [`SetIsRelevant`](super::RelevancyMode::SetIsRelevant), beside the pairs that are set
-/// by hand, and never erases those. Despawns and disconnects leave their sectors.
+/// It has an effect only in the mode [`SetIsRelevant`](super::RelevancyMode::SetIsRelevant), where it adds to
+/// the pairs of [`Relevancy`] and never erases those. A ghost that is despawned leaves its sector, and so does
+/// a connection that ends.
+///
+/// ```
+/// # use ecs_net::prelude::v2::*;
+/// const CELLAR: Sector = Sector::Scene(1);
+///
+/// fn lock_in_cellar(sectors: &mut Sectors, player: ConnectionId, avatar: Entity) {
+///     sectors.ghost_enters(avatar, CELLAR);
+///     sectors.connection_enters(player, CELLAR); // it now sees this scene, and no other sector
+/// }
+/// ```
 #[derive(Resource, Debug, Default)]
 #[resource(no_clone, transient)]
 pub struct Sectors {
@@ -108,6 +119,20 @@ impl Sectors {
     }
 
     /// Keeps a connection wherever `ghost` is, such as its player, from this tick's relevancy group on.
+    ///
+    /// Placing the connection by hand ends that.
+    ///
+    /// ```
+    /// # use ecs_net::prelude::v2::*;
+    /// # #[derive(Component)] struct Position([f32; 2]);
+    /// # world! { Game { components: [Position], include: [Net] } }
+    /// fn admit(mut joined: EventReader<Connected>, mut sectors: ResMut<Sectors>, mut commands: Commands<Game>) {
+    ///     for event in joined.read() {
+    ///         let avatar = commands.spawn((Ghost, Position([0.0, 0.0])));
+    ///         sectors.follow(event.connection, avatar);
+    ///     }
+    /// }
+    /// ```
     pub fn follow(&mut self, connection: ConnectionId, ghost: Entity) {
         self.viewers.entry(connection).or_default().follows = Some(ghost);
     }

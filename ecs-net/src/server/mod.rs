@@ -80,6 +80,21 @@ enum News {
 /// Resource, on a server: its connections. A transport calls [`connect`](Self::connect),
 /// [`receive`](Self::receive) and [`connection_lost`](Self::connection_lost) before a tick, and
 /// [`take_packets`](Self::take_packets) after it.
+///
+/// The game uses it to send messages, and to inspect or end connections.
+///
+/// ```
+/// # use ecs_net::prelude::v2::*;
+/// #[derive(Event, serde::Serialize, serde::Deserialize)]
+/// struct Notice(String); // a `server_message` of the protocol
+///
+/// fn welcome(mut joined: EventReader<Connected>, mut server: ResMut<Server>) -> SystemResult {
+///     for event in joined.read() {
+///         server.broadcast(Notice(format!("{} has joined", event.connection)))?;
+///     }
+///     Ok(())
+/// }
+/// ```
 #[derive(Resource, Default)]
 #[resource(no_clone, transient)]
 pub struct Server {
@@ -179,6 +194,17 @@ impl Server {
 
     /// The packets to send to a connection, or the last of one that has just ended. Those that are not taken
     /// before the next tick count as lost.
+    ///
+    /// ```
+    /// # use ecs_net::prelude::v2::*;
+    /// // Part of a transport of your own, to call after each tick.
+    /// fn flush(server: &mut Server, id: ConnectionId, mut send: impl FnMut(ecs_net::Channel, &[u8])) -> bool {
+    ///     for packet in server.take_packets(id) {
+    ///         send(packet.channel, &packet.bytes);
+    ///     }
+    ///     server.is_open(id) // if not, that was the last packet, and the transport can hang up
+    /// }
+    /// ```
     pub fn take_packets(&mut self, connection: ConnectionId) -> Vec<Packet> {
         match self.peers.get_mut(&connection) {
             Some(peer) => std::mem::take(&mut peer.outbox.packets),
@@ -214,6 +240,8 @@ impl Server {
 
     /// How many datagrams a [`UdpServer`](crate::udp::UdpServer) has dropped as malformed, forged or
     /// repeated. A healthy network repeats a few.
+    ///
+    /// Needs the feature `renet`.
     #[cfg(feature = "renet")]
     pub fn dropped_datagrams(&self) -> u64 {
         self.dropped_datagrams
@@ -243,6 +271,15 @@ impl Server {
 
     /// Why an entity is relevant to a connection, or is not. `relevancy` is this world's resource. A change of mode or
     /// of a pair counts at once, and any other from the next tick.
+    ///
+    /// ```
+    /// # use ecs_net::prelude::v2::*;
+    /// fn explain(server: &Server, relevancy: &Relevancy, ghost: Entity) {
+    ///     for connection in server.connections() {
+    ///         println!("{connection}: {}", server.relevance(relevancy, connection, ghost));
+    ///     }
+    /// }
+    /// ```
     pub fn relevance(
         &self,
         relevancy: &Relevancy,
@@ -266,6 +303,7 @@ impl Server {
 
     /// Sends a [message](crate::Protocol::server_message) reliably. The relevant ghosts that it names are sent ahead
     /// of others, and it waits for them. A connection whose queue it would overfill is ended.
+    #[doc(alias = "SendRpcCommandRequest")]
     pub fn send<M: Event + Serialize + DeserializeOwned>(
         &mut self,
         connection: ConnectionId,
@@ -276,7 +314,7 @@ impl Server {
         self.queue(connection, letter).then_some(()).ok_or(SendError::QueueFull)
     }
 
-    /// As [`send`](Self::send), to every connection.
+    /// As [`send`](Self::send), to every connection. The message is serialised once for all of them.
     pub fn broadcast<M: Event + Serialize + DeserializeOwned>(
         &mut self,
         message: M,

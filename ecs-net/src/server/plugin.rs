@@ -28,6 +28,25 @@ type Place<S> = Box<dyn FnMut(&World<S>, Tick, &Bits, &mut Sectors) + Send>;
 
 /// Makes a world a server. It adds the [groups](crate::groups) to the schedule, each run of which is one
 /// tick. A value that cannot be sent is an error in that run's report.
+///
+/// ```
+/// # use ecs_net::prelude::v2::*;
+/// #[derive(Component, serde::Serialize, serde::Deserialize)]
+/// #[component(track)]
+/// struct Position([f32; 2]);
+///
+/// world! { Game { components: [Position], include: [Net] } }
+///
+/// let protocol = Protocol::<Game>::new().component::<Position>(Audience::Everyone);
+/// let plugin = ServerPlugin::new(protocol).grid(Grid::new(50.0), |at: &Position| at.0);
+/// let mut tick = Schedule::new();
+/// let mut world = World::builder().plugin(plugin, &mut tick).build()?;
+///
+/// let tree = world.spawn((Ghost, Position([120.0, 10.0])));
+/// tick.run(&mut world).into_result()?;
+/// assert_eq!(world.resource::<Sectors>().sector_of_ghost(tree), Some(Sector::Cell(2, 0)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[must_use = "pass it to `WorldBuilder::plugin`"]
 pub struct ServerPlugin<S: Schema> {
     protocol: Protocol<S>,
@@ -44,6 +63,8 @@ impl<S: HasNet> ServerPlugin<S> {
 
     /// Places each ghost that has a `P`, and is not in a scene, in a cell of `grid`, and starts in the mode
     /// `SetIsRelevant`. If `P` is tracked, a ghost that stands still costs nothing.
+    ///
+    /// A connection needs a place too, or it sees no cell: see [`Sectors::follow`].
     pub fn grid<P: Component>(
         mut self,
         grid: Grid,
@@ -77,6 +98,16 @@ impl<S: HasNet> ServerPlugin<S> {
 
     /// Lets ghosts inherit along the links `L`, such as `Parent`: a ghost counts as paired with a connection,
     /// or as matching the default query, if any of its ancestors does. Every `L` is read each tick.
+    ///
+    /// ```
+    /// # use ecs_net::prelude::v2::*;
+    /// # #[derive(EntityLink)] struct CarriedBy(Entity);
+    /// # world! { Game { components: [CarriedBy], include: [Net] } }
+    /// // Whoever receives a player also receives the ghosts that it carries.
+    /// fn plugin(protocol: Protocol<Game>) -> ServerPlugin<Game> {
+    ///     ServerPlugin::new(protocol).inherit::<CarriedBy>()
+    /// }
+    /// ```
     pub fn inherit<L: Link>(mut self) -> Self
     where
         S: Stores<L>,

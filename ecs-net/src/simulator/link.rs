@@ -10,6 +10,8 @@ use crate::{Channel, Client, ConnectionId, Packet, Server};
 ///
 /// A reliable packet that is lost is sent again a round trip later, takes bandwidth again, and holds up the
 /// reliable ones behind it.
+///
+/// The [module](crate::simulator) has an example.
 #[derive(Debug)]
 pub struct SimulatedLink {
     connection: ConnectionId,
@@ -18,7 +20,7 @@ pub struct SimulatedLink {
 }
 
 impl SimulatedLink {
-    /// A link with these conditions in each direction, whose luck follows from `seed`.
+    /// A link with these conditions in each direction. `seed` decides which packets are lost or delayed.
     pub fn new(connection: ConnectionId, conditions: Conditions, seed: u64) -> Self {
         let mut seeds = fastrand::Rng::with_seed(seed);
         let mut direction = || Direction::new(Pipe::new(conditions, seeds.u64(..)));

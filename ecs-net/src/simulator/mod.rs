@@ -1,4 +1,6 @@
-//! A bad network in one process, for a game's own tests (feature `simulator`).
+//! A bad network in one process, for a game's own tests.
+//!
+//! Needs the feature `simulator`.
 //!
 //! It reads no clock and opens no socket, so the same seed and the same calls give the same run.
 //!

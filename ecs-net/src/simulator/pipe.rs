@@ -19,6 +19,17 @@ pub struct Traffic {
 
 /// Carries packets one way, as UDP does. Use it to put [`Conditions`] between real sockets; between two worlds,
 /// use a [`SimulatedLink`](super::SimulatedLink).
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use ecs_net::simulator::{Conditions, Pipe};
+///
+/// let mut pipe = Pipe::new(Conditions::new().latency(Duration::from_millis(50)), 7);
+/// pipe.send("hello");
+/// assert_eq!(pipe.receive(Duration::from_millis(30)).next(), None);
+/// assert_eq!(pipe.receive(Duration::from_millis(30)).next(), Some("hello"));
+/// ```
 #[derive(Debug)]
 pub struct Pipe<T> {
     conditions: Conditions,
@@ -35,7 +46,7 @@ pub struct Pipe<T> {
 }
 
 impl<T: AsRef<[u8]> + Clone> Pipe<T> {
-    /// An empty pipe, whose luck follows from `seed`.
+    /// An empty pipe. `seed` decides which packets are lost or delayed.
     pub fn new(conditions: Conditions, seed: u64) -> Self {
         Self {
             conditions,

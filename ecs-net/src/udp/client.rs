@@ -17,6 +17,8 @@ use crate::{Client, ConnectionId};
 const BENEFIT_OF_DOUBT: Duration = Duration::from_secs(1);
 
 /// Carries a [`Client`]'s packets, for one connection. To connect again, make a new one.
+///
+/// The [module](crate::udp) has an example.
 pub struct UdpClient {
     socket: Socket,
     buffer: Box<[u8]>,

@@ -136,6 +136,22 @@ pub(super) fn check_public(address: SocketAddr) -> io::Result<()> {
 ///
 /// Keep `valid_for` short. A server remembers each used token until it expires, and admits nobody while it
 /// remembers 2,048. Fails for an address such as `0.0.0.0`, which no client can send to.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use ecs_net::ConnectionId;
+/// use ecs_net::udp::{ConnectToken, PrivateKey, issue_token};
+///
+/// // In the login service, which has the same key as the server:
+/// let (key, server) = (PrivateKey::generate(), "127.0.0.1:5000".parse()?);
+/// let token = issue_token(&key, server, ConnectionId(42), Duration::from_secs(30))?;
+/// let reply = token.as_bytes().to_vec();
+///
+/// // In the client, once the reply has come over a secure channel:
+/// let token = ConnectToken::from_bytes(reply);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn issue_token(
     key: &PrivateKey,
     address: SocketAddr,

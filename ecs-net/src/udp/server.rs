@@ -52,7 +52,7 @@ impl Line {
     }
 }
 
-/// Carries a [`Server`]'s packets.
+/// Carries a [`Server`]'s packets over UDP. The [module](crate::udp) has an example.
 // A failure to send is ignored throughout: it concerns one address, and that client will time out.
 pub struct UdpServer {
     socket: Socket,
