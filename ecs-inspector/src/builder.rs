@@ -13,10 +13,11 @@ use crate::server::Server;
 /// A page that is left open can tell a restart from a quit only if the game comes back on the same port.
 const USUAL_PORT: u16 = 5738;
 
-/// An inspector that is being set up, from [`Inspector::builder`].
+/// The settings of an inspector that is yet to be started, from [`Inspector::builder`]. By default it is
+/// read-only and keeps no history.
 ///
 /// ```
-/// # use ecs_core::prelude::*;
+/// # use ecs_core::prelude::v2::*;
 /// # world! { Game {} }
 /// let inspector = ecs_inspector::Inspector::<Game>::builder().allow_edits().history(300).start()?;
 /// # Ok::<(), std::io::Error>(())
@@ -29,12 +30,13 @@ pub struct InspectorBuilder<S: Reflectable> {
 }
 
 impl<S: Reflectable> Inspector<S> {
-    /// Starts one that is read-only, and prints its URL. Fails if no port or thread can be had.
+    /// Starts an inspector that is read-only, and prints its URL to standard error. Fails if it cannot open a
+    /// port or start a thread.
     pub fn start() -> io::Result<Self> {
         Self::builder().start()
     }
 
-    /// Begins one with other settings.
+    /// Sets up an inspector with other settings, such as one that may edit the world.
     pub fn builder() -> InspectorBuilder<S> {
         InspectorBuilder { ports: vec![USUAL_PORT, 0], allows_edits: false, ring: None }
     }
@@ -47,8 +49,11 @@ impl<S: Reflectable> InspectorBuilder<S> {
         self
     }
 
-    /// Keeps a [snapshot](ecs_core::World::snapshot) of each of the latest `frames`, for the page to go back through.
-    /// That takes a snapshot's time in every frame, with a browser or without, and its memory for each.
+    /// Keeps a [snapshot](ecs_core::World::snapshot) of each of the latest `frames`, for the page to go back
+    /// through. Going back also needs [`allow_edits`](Self::allow_edits).
+    ///
+    /// It takes a snapshot in every frame, even while no page is open, and holds the memory of `frames`
+    /// snapshots.
     pub fn history(mut self, frames: usize) -> Self
     where
         S: Restorable,

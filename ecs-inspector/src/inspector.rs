@@ -36,9 +36,28 @@ struct Attached<S: Reflectable> {
     keeper: Keeper,
 }
 
-/// A web server that shows a world of type `S`. See [the crate](crate) for an example.
+/// A web server that shows a world of type `S` in the browser.
 ///
-/// It listens on loopback alone, and answers only under a URL with a random token. Dropping it stops the server.
+/// It listens on loopback alone, and answers only under a URL with a random token. Dropping it stops the
+/// server.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// use ecs_inspector::Inspector;
+/// # world! { Game {} }
+/// # let mut world = World::<Game>::builder().build()?;
+/// # let (mut update, mut draw) = (Schedule::new(), Schedule::new());
+///
+/// let mut inspector = Inspector::builder().port(0).allow_edits().start()?;
+/// assert!(inspector.url().starts_with("http://127.0.0.1:"));
+///
+/// // In each frame:
+/// if inspector.serve(&mut world, [&mut update, &mut draw]) {
+///     update.run(&mut world).into_result()?;
+/// }
+/// draw.run(&mut world).into_result()?; // the game is still drawn while it is paused
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias = "Explorer")]
 pub struct Inspector<S: Reflectable> {
     server: Server,
@@ -57,15 +76,18 @@ impl<S: Reflectable> Inspector<S> {
         &self.server.url
     }
 
-    /// Answers the browser, and returns whether the game should now run a frame, which it should unless the page has
-    /// paused it. Call it before each frame, with the schedules to show.
+    /// Answers the browser, and returns whether the game should now run a frame, which it should unless the
+    /// page has paused it. Call it before each frame, with the schedules to show.
     ///
-    /// It stops working after half a millisecond, and goes on at the next call. An edit takes what the same call from
-    /// the game would. In a pause, it takes 8 ms. A pause ends by itself when the last page has been closed.
+    /// While no page is open, it does no work beyond the snapshot for a
+    /// [history](crate::InspectorBuilder::history). Otherwise it works on requests for about half a
+    /// millisecond, and leaves the rest for the next call. An edit is never split, and takes as long as the
+    /// same call from the game would. While the game is paused, each call takes 8 ms, so that the loop does not
+    /// spin. A pause ends by itself three seconds after the last page has been closed.
     ///
     /// While a page is open, the schedules [keep times](ScheduleInspect::keep_times), and the world keeps a
-    /// [journal](WorldInspect::start_journal). To have one from the start, or in a game
-    /// that makes over 10,000 changes in every frame, start it yourself.
+    /// [journal](WorldInspect::start_journal). To have one from the start, or in a game that makes over 10,000
+    /// changes in every frame, start it yourself.
     #[inline]
     #[must_use = "run the frame only if this is true, or the page cannot pause the game"]
     pub fn serve<'s>(

@@ -4,7 +4,7 @@
 //! One line starts it and prints a URL, and one in the frame loop serves it.
 //!
 //! ```
-//! use ecs_core::prelude::*;
+//! use ecs_core::prelude::v2::*;
 //! use ecs_inspector::Inspector;
 //!
 //! world! { Game {} }
@@ -24,6 +24,7 @@
 //! - `net`: shows the connections of `ecs-net`, and why each does or does not receive a ghost.
 
 #![forbid(unsafe_code)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod builder;
 mod clock;

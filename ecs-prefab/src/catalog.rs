@@ -15,6 +15,17 @@ mod list {
 
     ecs_core::library! {
         /// The types that a world with prefab files must include. It is also their plugin.
+        ///
+        /// ```
+        /// use ecs_core::prelude::v2::*;
+        /// use ecs_prefab::PrefabFiles;
+        ///
+        /// world! { Game { include: [PrefabFiles] } }
+        ///
+        /// fn start(schedule: &mut Schedule<Game>) -> Result<World<Game>, ecs_core::BuildError> {
+        ///     World::builder().plugin(PrefabFiles, schedule).build()
+        /// }
+        /// ```
         pub PrefabFiles { components: [Instance], resources: [Prefabs], bound: ListsPrefabFiles }
     }
 }
@@ -27,8 +38,8 @@ pub trait HasPrefabFiles:
 
 impl<S: list::ListsPrefabFiles + Stores<Prefab> + Cloneable + Reflectable> HasPrefabFiles for S {}
 
-/// On the root of what was spawned from a prefab file. [`Prefabs`] reads it. Remove it, and reloads leave the entity and
-/// its parts alone.
+/// The component that marks the root of what was spawned from a prefab file. Pass it to [`Prefabs::name_of`] or
+/// [`Prefabs::part_of`]. If you remove it, reloads leave the entity and its parts alone.
 #[derive(Component, Clone, Debug, Serialize, Deserialize)]
 #[component(name = "ecs_prefab::Instance")]
 pub struct Instance {
@@ -103,6 +114,27 @@ impl MapEntities for Catalog {
 }
 
 /// Resource: the prefabs that are loaded, and the names that files may use for live entities.
+///
+/// ```
+/// use ecs_prefab::{Instance, PrefabFiles, Prefabs, WorldPrefabs};
+/// # use ecs_relations::prelude::v2::*;
+/// # #[derive(EntityLink, Clone)] struct CarriedBy(Entity);
+/// # #[derive(EntityLinks, Clone)] struct Carries(Links);
+/// # world! { Game { components: [CarriedBy, Carries], include: [PrefabFiles] } }
+///
+/// let mut world = World::<Game>::builder()
+///     .relation(OneToMany::<CarriedBy, Carries>::new().right(OnDelete::Cascade))
+///     .plugin(PrefabFiles, &mut Schedule::new())
+///     .build()?;
+/// world.load_prefabs([("units.ron", r#"{"archer": (parts: {"bow": (via: "CarriedBy")})}"#)])?;
+/// let archer = world.spawn_prefab("archer", ())?;
+///
+/// let (prefabs, instance) = (world.resource::<Prefabs>(), world.get::<Instance>(archer).unwrap());
+/// assert_eq!(prefabs.name_of(instance), Some("archer"));
+/// let bow = prefabs.part_of(instance, "bow").unwrap();
+/// assert_eq!(world.link::<CarriedBy>(bow), Some(archer));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Resource, Clone, Debug, Serialize, Deserialize)]
 #[resource(name = "ecs_prefab::Prefabs")]
 pub struct Prefabs {
@@ -119,6 +151,20 @@ impl Prefabs {
     }
 
     /// Lets files refer to `entity` as `"@name"`, from the next load on.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::v2::*;
+    /// # use ecs_prefab::{PrefabFiles, Prefabs, WorldPrefabs};
+    /// # #[derive(Component, Clone, serde::Serialize, serde::Deserialize)] struct Team(Entity);
+    /// # world! { Game { components: [Team], include: [PrefabFiles] } }
+    /// # let mut world = World::<Game>::builder().plugin(PrefabFiles, &mut Schedule::new()).build()?;
+    /// let reds = world.spawn(());
+    /// world.resource_mut::<Prefabs>().bind("reds", reds);
+    /// world.load_prefabs([("units.ron", r#"{"guard": (components: {"Team": "@reds"})}"#)])?;
+    /// let guard = world.spawn_prefab("guard", ())?;
+    /// assert_eq!(world.get::<Team>(guard).unwrap().0, reds);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn bind(&mut self, name: impl Into<String>, entity: Entity) {
         let name = name.into();
         match self.bound.binary_search_by(|bound| bound.0.cmp(&name)) {
@@ -145,8 +191,12 @@ impl Prefabs {
         self.catalog.revisions.get(&instance.revision).map(|revision| &revision.name[..])
     }
 
-    /// The entity that was spawned for the part at `path`, such as `"bow/string"`. The game may have despawned or
-    /// relinked it since, and a clone that was made after that has the original's. It searches the prefab's parts.
+    /// The entity that was spawned for the part at `path`, such as `"bow/string"`. It takes time in proportion
+    /// to the prefab's parts.
+    ///
+    /// The game may have despawned or relinked that entity since. A clone of the instance that was made after
+    /// that names the original's part.
+    #[doc(alias = "SlotOf")]
     pub fn part_of(&self, instance: &Instance, path: &str) -> Option<Entity> {
         let templates = self.catalog.revisions.get(&instance.revision)?.templates.iter().skip(1);
         let found = templates.zip(&instance.parts).find(|(template, _)| template.path == path);

@@ -24,8 +24,32 @@
 //! assert_eq!(world.get::<Health>(runt).unwrap().regen, 0.5);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! [`WorldPrefabs`] loads files and spawns from them, [`PrefabCommands`] spawns from a system, and the resource
+//! [`Prefabs`] finds prefabs and their parts by name.
+//!
+//! # A file
+//!
+//! A file is a map from names to prefabs. All files share one set of names, and every key of a prefab is
+//! optional.
+//!
+//! | key | holds |
+//! |---|---|
+//! | `base` | the name of the prefab to start from |
+//! | `components` | values by the name of their type; each overrides the base's field by field |
+//! | `parts` | a map from names to prefabs, which are spawned with this one |
+//! | `via` | in a part: the link component by which it hangs from its holder |
+//! | `remove`, `remove_parts` | lists of what the base has and this prefab does not |
+//!
+//! Where a type has an `Entity`, write the path of a part, such as `"bow/string"`, or a [bound](Prefabs::bind)
+//! name, such as `"@reds"`.
+//!
+//! # Features
+//!
+//! - `watch`: `PrefabWatcher`, which loads a folder again when its files change.
 
 #![forbid(unsafe_code)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod blueprint;
 mod calls;

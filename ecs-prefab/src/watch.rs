@@ -16,10 +16,12 @@ use crate::load::Loaded;
 /// An editor saves in several steps, so a load waits until the folder has been quiet for this long.
 const QUIET: Duration = Duration::from_millis(100);
 
-/// Watches a folder of prefab files (feature `watch`).
+/// Watches a folder of prefab files, and loads it again when one of them changes.
+///
+/// Needs the feature `watch`.
 ///
 /// ```no_run
-/// # use ecs_core::prelude::*;
+/// # use ecs_core::prelude::v2::*;
 /// use ecs_prefab::{PrefabFiles, PrefabWatcher, WorldPrefabs};
 /// # world! { Game { include: [PrefabFiles] } }
 /// # let mut world = World::<Game>::builder().plugin(PrefabFiles, &mut Schedule::new()).build()?;
@@ -44,7 +46,8 @@ pub struct PrefabWatcher {
 }
 
 impl PrefabWatcher {
-    /// Make it before the first load, so that no edit falls between the two.
+    /// Starts to watch `folder` and all below it. It loads nothing: do the first load yourself, after this
+    /// call, so that no edit falls between the two.
     pub fn new(folder: impl Into<PathBuf>) -> Result<Self, PrefabError> {
         let (folder, changed) = (folder.into(), Arc::new(Mutex::new(None)));
         let noted = changed.clone();
@@ -63,7 +66,8 @@ impl PrefabWatcher {
         Ok(Self { watcher: watcher.map_err(failed)?, folder, changed, is_lost: false })
     }
 
-    /// [Loads](WorldPrefabs::load_prefab_folder) the folder if it has changed. Call it once a frame.
+    /// [Loads](WorldPrefabs::load_prefab_folder) the folder if it has changed, and has then been quiet for 100
+    /// ms. Otherwise it reads no file, and returns `None`. Call it once a frame.
     pub fn poll<S: HasPrefabFiles>(
         &mut self,
         world: &mut World<S>,
