@@ -160,7 +160,7 @@ pub mod bundle {
 /// let zone = world.unload([chest], &mut file, Format::Binary)?;
 /// assert_eq!(world.whereabouts(chest), Whereabouts::Unloaded(zone));
 ///
-/// world.reload(&file)?;
+/// world.reload_from_slice(&file)?;
 /// assert_eq!(world.get::<Gold>(chest).unwrap().0, 7);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -178,7 +178,7 @@ pub mod zone {
 /// | a system parameter | [`CustomParam`](ext::CustomParam) |
 /// | rules for every change to a component | [`Owner`](ext::Owner), with [`WorldExt`](ext::WorldExt) |
 pub mod ext {
-    pub use crate::component::{Arrival, ArrivalKind, DropReason, Loading, NoOwner, Owner, Show};
+    pub use crate::component::{Loading, NoOwner, Owner, Show};
     pub use crate::entity::EntitySet;
     pub use crate::list::{List, Pool};
     pub use crate::raw::access::{CustomParam, ParamItem};
@@ -202,6 +202,7 @@ pub mod __private {
     pub use crate::__named_data as named_data;
     pub use crate::__probe_types as probe_types;
     pub use crate::bits::Span;
+    pub use crate::component::{Arrival, ArrivalKind, DropReason};
     pub use crate::component::{
         AsComponent, AsElement, AsEvent, AsResource, DebugFn, Naming, OptedIn, OptedOut, Probe,
         ProbeFallback, Requirements, Stored, TrackingOff, TrackingOn, component_id,

@@ -26,6 +26,7 @@ pub(crate) fn expand(Input(input): Input) -> Result<TokenStream> {
     let positions = entries.iter().enumerate().map(|(at, Entry { ty, .. })| {
         quote! {
             #[automatically_derived]
+            #[doc(hidden)]
             impl<__S> #core::__private::At<#at, __S> for #name {
                 type Type = #ty;
             }

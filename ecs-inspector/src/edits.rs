@@ -43,7 +43,7 @@ fn switch<S: Reflectable>(
     let systems = game.systems()?;
     let found = systems.get(position).filter(|(_, system)| system.name == name);
     let (schedule, system) = found.ok_or("the schedule has changed: try again")?;
-    game.schedules[*schedule].switch(system.id, is_on);
+    game.schedules[*schedule].set_system_on(system.id, is_on);
     Ok(())
 }
 

@@ -48,7 +48,7 @@ impl<S: Reflectable> Catalog<S> {
 
     pub(crate) fn name_of(&self, contents: Contents<'_, S>, entity: Entity) -> Option<String> {
         let (page, bit) = page_and_bit(entity);
-        let &source = self.names.iter().find(|&&it| contents.holders(page, it) & bit != 0)?;
+        let &source = self.names.iter().find(|&&it| contents.present(page, it) & bit != 0)?;
         if let Some(instance) = contents.get::<Instance>(entity, source) {
             return Some(
                 contents.get::<Prefabs>(Entity::DANGLING, self.prefabs?)?.name_of(instance)?.into(),
@@ -99,7 +99,7 @@ impl<S: Reflectable> Game<'_, '_, S> {
 
     pub(crate) fn has(&self, entity: Entity, component: TypeRef<S>) -> bool {
         let (page, bit) = page_and_bit(entity);
-        self.contents().holders(page, component) & bit != 0 && self.world.is_alive(entity)
+        self.contents().present(page, component) & bit != 0 && self.world.is_alive(entity)
     }
 
     pub(crate) fn types_of(&self, entity: Entity) -> impl Iterator<Item = TypeRef<S>> {

@@ -87,7 +87,7 @@ pub use ghost::{
 };
 pub use limits::Limits;
 pub use protocol::{Audience, Protocol};
-pub use relevancy::{Grid, Relevance, Relevancy, RelevancyMode, Sector, Sectors};
+pub use relevancy::{Grid, Relevancy, RelevancyMode, RelevancyReason, Sector, Sectors};
 pub use server::{Server, ServerPlugin, Statistics};
 pub use timing::Timing;
 pub use wire::{Channel, Packet};
@@ -178,7 +178,7 @@ pub mod prelude {
         };
     }
 
-    /// The names that most programs need, those of `ecs_relations::prelude::v2` included.
+    /// The names that most programs need, those of `ecs_relations::prelude::v2` included. It never grows.
     pub mod v2 {
         pub use ecs_relations::prelude::v2::*;
 

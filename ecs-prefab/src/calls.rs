@@ -125,7 +125,7 @@ impl<S: HasPrefabFiles> WorldPrefabs<S> for World<S> {
         let &(revision, prefab) =
             prefabs.catalog.current.get(name).ok_or_else(|| unknown(prefabs, name))?;
         // A copy lacks parked links, and would never get them.
-        if self.has_unloaded()
+        if self.__has_unloaded()
             && let Some(&away) =
                 prefabs.catalog.revisions[&revision].linked.iter().find(|&&it| self.is_unloaded(it))
         {

@@ -72,7 +72,7 @@ pub(crate) fn check<S: Reflectable>(
         }
         for &(side, ref value, place) in &member.components {
             let Some(link) = types.get(side.name()) else { continue };
-            for target in world.targets_in(side, value)? {
+            for target in world.__targets_in(side, value)? {
                 if position_of(target).is_none() {
                     if let Some(why) = objection(world, types, link, target) {
                         return Err(place.error(Refused, format_args!("`{side}` {why}")));

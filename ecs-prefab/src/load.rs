@@ -209,7 +209,7 @@ fn insert_components<S: HasPrefabFiles>(
     };
     let (links, values): (Vec<_>, Vec<_>) =
         member.components.iter().partition(|it| world.link_type(it.0).is_ok());
-    world.without_required(|world| values.into_iter().try_for_each(|it| insert(world, it)))?;
+    world.__without_required(|world| values.into_iter().try_for_each(|it| insert(world, it)))?;
     let via = member.holder.and_then(|(_, down)| world.link_type(down).ok()?.opposite);
     let named = member.components.iter().map(|it| it.0).chain(via).map(TypeRef::index);
     meet_requirements(world, entity, &Vec::from_iter(named));
@@ -219,7 +219,7 @@ fn insert_components<S: HasPrefabFiles>(
 
 /// Despawns the templates of `unneeded`, and of the old revisions that no instance has. An unloaded one may have any.
 fn forget_unused<S: HasPrefabFiles>(world: &mut World<S>, mut unneeded: Vec<Revision>) {
-    if !world.has_unloaded() {
+    if !world.__has_unloaded() {
         let instances = world.query::<&Instance>().matching::<IncludeDisabled>();
         let used: HashSet<u64> = instances.iter().map(|instance| instance.revision).collect();
         let revisions = Arc::make_mut(&mut world.resource_mut::<Prefabs>().catalog.revisions);

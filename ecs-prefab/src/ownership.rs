@@ -21,7 +21,7 @@ pub(crate) fn targets<S: Reflectable>(
     holder: Entity,
     side: impl TypeKey<S>,
 ) -> impl Iterator<Item = Entity> {
-    let page = world.link_page(holder, side, 0, usize::MAX).unwrap_or_default();
+    let page = world.link_chunk(holder, side, 0, usize::MAX).unwrap_or_default();
     page.targets.into_iter().filter(|&target| world.is_alive(target) || world.is_unloaded(target))
 }
 
@@ -81,7 +81,7 @@ pub(crate) fn check_relink<S: Reflectable>(
     value: Option<&Value>,
 ) -> Outcome {
     let Ok(link) = world.link_type(side) else { return Ok(()) };
-    let wanted = value.map_or(Ok(Vec::new()), |value| world.targets_in(side, value))?;
+    let wanted = value.map_or(Ok(Vec::new()), |value| world.__targets_in(side, value))?;
     if link.on_delete == OnDelete::Despawn {
         let wanted = HashSet::<_>::from_iter(&wanted);
         if let Some(lost) = targets(world, holder, side).find(|it| !wanted.contains(it)) {

@@ -70,7 +70,7 @@ impl<S: Schema> BuilderRelations<S> for WorldBuilder<S> {
     where
         S: Stores<T>,
     {
-        self.expect_hooks_for::<T>().extension(|all: &mut Callbacks<S, T, LINK>| all.add(hook))
+        self.__expect_hooks_for::<T>().extension(|all: &mut Callbacks<S, T, LINK>| all.add(hook))
     }
 
     fn on_unlink<T: Link>(
@@ -80,6 +80,6 @@ impl<S: Schema> BuilderRelations<S> for WorldBuilder<S> {
     where
         S: Stores<T>,
     {
-        self.expect_hooks_for::<T>().extension(|all: &mut Callbacks<S, T, UNLINK>| all.add(hook))
+        self.__expect_hooks_for::<T>().extension(|all: &mut Callbacks<S, T, UNLINK>| all.add(hook))
     }
 }

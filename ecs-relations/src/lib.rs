@@ -37,7 +37,7 @@
 //! | make and delete links | [`WorldLinks`], [`EditLinks`], [`Tree`]; in a system, [`LinkCommands`] |
 //! | filter by a target | [`WithLink`], [`WithLinksAny`], [`WithAncestor`], [`PathsMeet`] |
 //! | read a target's data | [`Linked`], [`Inherited`], [`LinkRows`], [`FromTarget`] |
-//! | follow links | [`WorldWalks`], [`Walk`], [`Holders`], [`Paths`] |
+//! | follow links | [`WorldWalks`], [`Walk`], [`Holders`], [`NameLookup`] |
 //! | compute values down a hierarchy | [`Propagate`], [`PropagateChanged`] |
 //!
 //! # Features
@@ -159,11 +159,11 @@ pub use error::{BrokenRelation, LinkError};
 pub use hooks::UPKEEP;
 pub use kinds::{ManyToMany, OneToMany, OneToOne, Relation, ToMany, ToOne};
 pub use link::{EntityLink, EntityLinks, Link, LinkData, LinkMut, Links};
-pub use params::{FindLinks, FromTarget, Holders, LinkRows, LinkWriter, LookupError, Paths};
+pub use params::{FindLinks, FromTarget, Holders, LinkRows, LinkWriter, LookupError, NameLookup};
 pub use propagate::{Propagate, PropagateChanged};
 pub use query::{
-    Inherited, Linked, Only, Path, PathsMeet, WithAncestor, WithDescendant, WithLink, WithLinksAll,
-    WithLinksAny,
+    Inherited, LinkPath, Linked, Only, PathsMeet, WithAncestor, WithDescendant, WithLink,
+    WithLinksAll, WithLinksAny,
 };
 pub use rules::{OnClone, OnDelete};
 pub use tree::{SpawnTree, Tree};
@@ -184,14 +184,14 @@ pub mod prelude {
         };
     }
 
-    /// The names that most programs need, those of `ecs_core::prelude::v2` included.
+    /// The names that most programs need, those of `ecs_core::prelude::v2` included. It never grows.
     pub mod v2 {
         pub use ecs_core::prelude::v2::*;
 
         pub use super::first::*;
         pub use crate::{
             EditLinkCommands, EditLinks, FindLinks, FromTarget, Holders, Inherited, LinkRows,
-            LinkWriter, Only, Paths, PathsMeet, SpawnTree, Tree,
+            LinkWriter, NameLookup, Only, PathsMeet, SpawnTree, Tree,
         };
     }
 }

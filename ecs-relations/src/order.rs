@@ -33,7 +33,7 @@ pub(crate) fn arrange<S: Stores<T>, T: Link>(
 ) {
     sweep::<S, T>(edit, holder);
     let world = edit.world();
-    let live_places = world.has_unloaded().then(|| {
+    let live_places = world.__has_unloaded().then(|| {
         let targets = links_of::<S, T>(world, holder).iter().enumerate();
         Vec::from_iter(targets.filter_map(|(at, target)| world.is_alive(target).then_some(at)))
     });

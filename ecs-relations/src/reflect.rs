@@ -56,10 +56,10 @@ pub struct LinkType<S: Schema> {
     pub limit: Option<usize>,
 }
 
-/// A piece of a list of links, from [`ReflectLinks::link_page`].
+/// A piece of a list of links, from [`ReflectLinks::link_chunk`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct LinkPage {
+pub struct LinkChunk {
     /// In order. Parked targets are among them, and so are dead ones that a one-way link still names.
     pub targets: Vec<Entity>,
     /// How many the whole list has.
@@ -68,7 +68,7 @@ pub struct LinkPage {
     pub next: Option<usize>,
 }
 
-fn page_of<D>(links: LinkSet<'_, D>, start: usize, most: usize) -> LinkPage {
+fn chunk_of<D>(links: LinkSet<'_, D>, start: usize, most: usize) -> LinkChunk {
     let target = |(at, entry): (_, &Option<(Entity, D)>)| Some((start + at, entry.as_ref()?.0));
     let (only, entries) = match links {
         LinkSet::Many(links) => (None, links.entries().get(start..).unwrap_or_default()),
@@ -77,7 +77,7 @@ fn page_of<D>(links: LinkSet<'_, D>, start: usize, most: usize) -> LinkPage {
     let mut rest =
         only.map(|only| (0, only)).into_iter().chain(entries.iter().enumerate().filter_map(target));
     let targets = rest.by_ref().take(most).map(|(_, target)| target).collect();
-    LinkPage { targets, total: links.len(), next: rest.next().map(|(at, _)| at) }
+    LinkChunk { targets, total: links.len(), next: rest.next().map(|(at, _)| at) }
 }
 
 /// The calls on one side, for which its type need not be known.
@@ -87,7 +87,7 @@ pub(crate) struct NamedSide<S: Schema> {
     is_list: bool,
     rules: Rules,
     links: fn(&World<S>, Entity) -> Vec<Entity>,
-    page: fn(&World<S>, Entity, usize, usize) -> LinkPage,
+    page: fn(&World<S>, Entity, usize, usize) -> LinkChunk,
     targets_in: fn(&dyn Any) -> Vec<Entity>,
     is_linked: fn(&World<S>, Entity, Entity) -> bool,
     link: fn(&mut World<S>, Entity, Entity) -> Result<(), LinkError>,
@@ -105,7 +105,7 @@ impl<S: Schema> NamedSide<S> {
             rules,
             links: |world, holder| live_links::<S, Near>(world, holder).collect(),
             page: |world, holder, start, most| {
-                page_of(links_of::<S, Near>(world, holder), start, most)
+                chunk_of(links_of::<S, Near>(world, holder), start, most)
             },
             targets_in: |value| LinkSet::of(value.downcast_ref::<Near>()).iter().collect(),
             is_linked: |world, holder, target| {
@@ -154,15 +154,15 @@ pub trait ReflectLinks<S: Reflectable>: IsWorld<S> {
 
     /// One page of `holder`'s links, with no more than `most` of them. The rest of the list is not read.
     ///
-    /// `start` is 0, or the [`next`](LinkPage::next) of the page before. If the list changes between two calls,
+    /// `start` is 0, or the [`next`](LinkChunk::next) of the page before. If the list changes between two calls,
     /// links can be missed or come twice.
-    fn link_page(
+    fn link_chunk(
         &self,
         holder: Entity,
         name: impl TypeKey<S>,
         start: usize,
         most: usize,
-    ) -> Result<LinkPage, ReflectError>;
+    ) -> Result<LinkChunk, ReflectError>;
 
     /// Whether `holder` links to `target`, and that is alive.
     fn is_linked_by_name(
@@ -173,8 +173,12 @@ pub trait ReflectLinks<S: Reflectable>: IsWorld<S> {
     ) -> Result<bool, ReflectError>;
 
     /// Which of the ids in a value of a link component are its targets, and not its data.
-    fn targets_in(&self, name: impl TypeKey<S>, value: &Value)
-    -> Result<Vec<Entity>, ReflectError>;
+    #[doc(hidden)]
+    fn __targets_in(
+        &self,
+        name: impl TypeKey<S>,
+        value: &Value,
+    ) -> Result<Vec<Entity>, ReflectError>;
 
     /// Sets a single link, or adds to a list. It is refused as any other link would be.
     fn link_by_name(
@@ -216,13 +220,13 @@ impl<S: Reflectable> ReflectLinks<S> for World<S> {
         Ok((find(self, name)?.links)(self, holder))
     }
 
-    fn link_page(
+    fn link_chunk(
         &self,
         holder: Entity,
         name: impl TypeKey<S>,
         start: usize,
         most: usize,
-    ) -> Result<LinkPage, ReflectError> {
+    ) -> Result<LinkChunk, ReflectError> {
         Ok((find(self, name)?.page)(self, holder, start, most))
     }
 
@@ -235,7 +239,7 @@ impl<S: Reflectable> ReflectLinks<S> for World<S> {
         Ok((find(self, name)?.is_linked)(self, holder, target))
     }
 
-    fn targets_in(
+    fn __targets_in(
         &self,
         name: impl TypeKey<S>,
         value: &Value,

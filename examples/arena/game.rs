@@ -26,12 +26,12 @@ pub(crate) struct Position(pub(crate) Vec2);
 struct SentPosition(Fixed<0, 3840, 16, 2>);
 
 impl WireForm<Position> for SentPosition {
-    fn pack(position: &Position) -> Self {
-        Self(Fixed::pack(&position.0.to_array()))
+    fn encode(position: &Position) -> Self {
+        Self(Fixed::encode(&position.0.to_array()))
     }
 
-    fn unpack(&self) -> Position {
-        Position(Vec2::from_array(self.0.unpack()))
+    fn decode(&self) -> Position {
+        Position(Vec2::from_array(self.0.decode()))
     }
 }
 

@@ -55,7 +55,11 @@ pub(crate) fn server(wanderers: u32, bots: u32) -> Outcome<Game> {
     let think = move |players: Query<(Entity, &Position), With<Player>>,
                       mut inputs: ResMut<Inputs<Controls>>| {
         for (id, own, brain) in &mut brains {
-            brain.think(*own, players.iter().map(|(player, &at)| (player, at)), inputs.local(*id));
+            brain.think(
+                *own,
+                players.iter().map(|(player, &at)| (player, at)),
+                inputs.local_mut(*id),
+            );
         }
     };
     let gameplay = schedule.in_group(NetGroup::Gameplay);

@@ -60,7 +60,7 @@ impl Bot {
         });
         let (own, timeline) = (own_player(world), world.resource::<Timeline>());
         let next_input = timeline.tick() + u64::from(timeline.statistics().input_delay) + 1;
-        let controls = world.resource_mut::<Client>().input::<Controls>()?;
+        let controls = world.resource_mut::<Client>().input_mut::<Controls>()?;
         let held = controls.walk;
         match own.filter(|_| is_playing) {
             Some(own) => {

@@ -25,7 +25,7 @@ fn read_keys(world: &mut World<Arena>) -> Outcome {
     timeline.set_predicting(timeline.is_predicting() != is_key_pressed(KeyCode::P));
     timeline.set_interpolating(timeline.is_interpolating() != is_key_pressed(KeyCode::I));
 
-    let controls = world.resource_mut::<Client>().input::<Controls>()?;
+    let controls = world.resource_mut::<Client>().input_mut::<Controls>()?;
     let held = |keys: [KeyCode; 2]| i8::from(keys.into_iter().any(is_key_down));
     controls.walk = [
         held([KeyCode::Right, KeyCode::D]) - held([KeyCode::Left, KeyCode::A]),

@@ -66,7 +66,7 @@ fn announce<S: HasClans>(hook: &mut Hook<S>, clans: [Entity; 2], what: &str) {
 /// Sends workers home with what they carry, and in winter, those with empty hands to an enemy's store.
 fn go_to_stores<S: HasClans>(
     workers: Query<(Hand, &MemberOf), Idle>,
-    (season, feuds, paths): (Res<State<Season>>, Walk<Feuds>, Paths<Members>),
+    (season, feuds, paths): (Res<State<Season>>, Walk<Feuds>, NameLookup<Members>),
     mut commands: Deferred<S>,
 ) -> SystemResult {
     let is_winter = *season.get() == Season::Winter;
@@ -170,7 +170,7 @@ fn eat<S: HasClans>(
 ) {
     for (clan, clan_name, stock) in &stores {
         let mut food = stock.into_iter().flat_map(|stock| stock.0.iter());
-        let mut diners = Vec::from_iter(workers.iter_mut_among(members.of(clan.0)));
+        let mut diners = Vec::from_iter(workers.iter_among_mut(members.of(clan.0)));
         diners.sort_by_key(|(.., worker)| std::cmp::Reverse(worker.hunger));
         for (id, name, worker) in diners {
             let meal = food.next();

@@ -16,9 +16,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 
 fn check<W: WireForm<T>, T: PartialEq + Debug>(input: &[u8], numbers: fn(&T) -> Vec<f32>) {
     if let Ok((form, _)) = postcard::take_from_bytes::<W>(input) {
-        let value = form.unpack();
+        let value = form.decode();
         assert!(numbers(&value).iter().all(|number| number.is_finite()), "{value:?}");
-        let rounded = W::pack(&value).unpack();
-        assert_eq!(W::pack(&rounded).unpack(), rounded);
+        let rounded = W::encode(&value).decode();
+        assert_eq!(W::encode(&rounded).decode(), rounded);
     }
 }

@@ -138,7 +138,10 @@ pub(crate) fn list(
         // What one of our system parameters is made from is its private fields.
         let is_source = line.starts_with("pub type") && line.contains("::Source = ");
         let line = if line.contains("__Source") { head.replace(", __Source", "") } else { line };
-        if is_private_impl || is_source || item.parent_id().is_some_and(|parent| unlisted.contains(&parent)) {
+        if is_private_impl
+            || is_source
+            || item.parent_id().is_some_and(|parent| unlisted.contains(&parent))
+        {
             unlisted.push(item.id());
         } else if seen.insert(line.clone()) {
             listing += &(line.replace(HIDDEN, "_") + "\n");

@@ -88,7 +88,9 @@ fn check() -> Fallible {
     match (breaks, changes) {
         (0, 0) => Ok(()),
         (0, _) => Err("the API has grown: run `cargo run -p ecs-api -- --update`".into()),
-        _ => Err("a released item is missing or has changed, or a released prelude has grown".into()),
+        _ => {
+            Err("a released item is missing or has changed, or a released prelude has grown".into())
+        }
     }
 }
 

@@ -74,7 +74,7 @@ impl Mixer {
                 self.files.extend([unload(world, &[it])])
             }
             14..17 if let Some(zone) = self.zone(world) => {
-                _ = world.reload(&self.files[&zone]).unwrap()
+                _ = world.reload_from_slice(&self.files[&zone]).unwrap()
             }
             17 if let Some(zone) = self.zone(world) => assert!(world.discard_zone(zone)),
             18..20 => world.resource_mut::<State<Phase>>().set(self.phase()),

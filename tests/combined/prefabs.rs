@@ -50,7 +50,7 @@ fn a_part_that_comes_and_goes_while_unloaded_does_so_in_the_pack_and_the_index_o
     for (body, count) in [(with_pet(r#""Unit": (), "Name": "pet""#), 1), (String::new(), 0)] {
         let (_, file) = unload(&mut world, &[instance]);
         load_prefab(&mut world, &body);
-        world.reload(&file).unwrap();
+        world.reload_from_slice(&file).unwrap();
         let parts = Vec::from_iter(world.links::<Children>(instance));
         assert_eq!((parts.len(), &packed(&world), &named(&world, "pet")), (count, &parts, &parts));
     }

@@ -50,7 +50,7 @@ fn the_client_s_pack_and_index_follow_a_ghost_through_a_zone_a_reload_and_a_rest
     session.settle();
     assert_eq!((packed(&session.client), named(&session.client, "grub")), (vec![], vec![]));
 
-    session.server.reload(&file).unwrap();
+    session.server.reload_from_slice(&file).unwrap();
     session.settle();
     let replica = session.replica(ghost);
     assert_eq!(named(&session.client, "moth"), [replica]);

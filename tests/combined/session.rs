@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ecs_net::simulator::{Conditions, SimulatedLink};
+use ecs_net::simulator::{Conditions, SimulatedConnection};
 
 use crate::checks::assert_consistent;
 use crate::game::*;
@@ -14,7 +14,7 @@ pub(crate) struct Session {
     pub(crate) client: World<Game>,
     server_tick: Schedule<Game>,
     client_frame: Schedule<Game>,
-    pub(crate) link: SimulatedLink,
+    pub(crate) link: SimulatedConnection,
 }
 
 /// A round trip of six ticks, with no loss.
@@ -31,7 +31,7 @@ impl Session {
     pub(crate) fn with(conditions: Conditions, seed: u64, on_client: SetUp<'_>) -> Self {
         let (mut server, server_tick) = new_server(&|builder| builder);
         let (mut client, client_frame) = new_client(on_client);
-        let mut link = SimulatedLink::new(PLAYER, conditions, seed);
+        let mut link = SimulatedConnection::new(PLAYER, conditions, seed);
         link.connect(server.resource_mut(), client.resource_mut());
         Self { server, client, server_tick, client_frame, link }
     }
@@ -45,7 +45,7 @@ impl Session {
     }
 
     pub(crate) fn input(&mut self) -> &mut Controls {
-        self.client.resource_mut::<Client>().input().unwrap()
+        self.client.resource_mut::<Client>().input_mut().unwrap()
     }
 
     pub(crate) fn rollbacks(&self) -> u64 {

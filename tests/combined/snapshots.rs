@@ -90,7 +90,7 @@ fn the_pack_and_the_indexes_follow_a_restore_to_either_side_of_an_unloading() {
     let (_, file) = unload(&mut world, &[scout]);
     let unloaded = world.snapshot();
     for _ in 0..2 {
-        world.reload(&file).unwrap();
+        world.reload_from_slice(&file).unwrap();
         assert_eq!(in_cell(&world, 7), [scout]);
         world.restore(&loaded).unwrap();
         assert_eq!((packed(&world), in_cell(&world, 0)), (vec![scout], vec![scout]));

@@ -12,7 +12,7 @@ fn a_zone_leaves_the_pack_and_only_its_members_return_to_it() {
     world.insert(hidden, (Disabled, Parent(leader))).unwrap();
     let (_, file) = unload(&mut world, &[leader]);
     assert_eq!(packed(&world), [stayer]);
-    world.reload(&file).unwrap();
+    world.reload_from_slice(&file).unwrap();
     assert_eq!(packed(&world), [leader, stayer]);
     let positions =
         [leader, sleeper, hidden, stayer].map(|it| world.get::<Position>(it).unwrap().0);
@@ -27,7 +27,7 @@ fn a_name_is_free_while_its_holder_is_unloaded_and_clashes_on_its_return() {
     let (_, file) = unload(&mut world, &[king]);
     let pretender = world.spawn(Name::new("king"));
     assert_eq!(named(&world, "king"), [pretender]);
-    world.reload(&file).unwrap();
+    world.reload_from_slice(&file).unwrap();
     assert_eq!(named(&world, "king"), [king, pretender]);
 }
 
@@ -38,7 +38,7 @@ fn an_index_sees_a_write_that_went_to_disk_and_back_between_two_uses() {
     assert_eq!(in_cell(&world, 0), [scout]);
     world.get_mut::<Position>(scout).unwrap().0 = 70;
     let (_, file) = unload(&mut world, &[scout]);
-    world.reload(&file).unwrap();
+    world.reload_from_slice(&file).unwrap();
     assert_eq!(in_cell(&world, 7), [scout]);
 }
 
@@ -62,7 +62,7 @@ fn an_unloaded_entity_outlasts_its_state_and_ends_when_that_is_next_left() {
     let host = world.spawn(DespawnOnExit(Phase::Lobby));
     let (_, file) = unload(&mut world, &[host]);
     change_phase(&mut world, Phase::Fight);
-    assert_eq!(world.reload(&file).unwrap().entities, [host]);
+    assert_eq!(world.reload_from_slice(&file).unwrap().entities, [host]);
     change_phase(&mut world, Phase::Lobby);
     assert!(world.is_alive(host));
     change_phase(&mut world, Phase::Fight);
@@ -77,7 +77,7 @@ fn the_unloaded_child_of_what_ended_with_a_state_dies_on_arrival() {
     assert_eq!(named(&world, "guest"), [guest]);
     let (_, file) = unload(&mut world, &[guest]);
     change_phase(&mut world, Phase::Fight);
-    assert_eq!(world.reload(&file).unwrap().despawned, [guest]);
+    assert_eq!(world.reload_from_slice(&file).unwrap().despawned, [guest]);
     assert_eq!((packed(&world), named(&world, "guest")), (vec![], vec![]));
 }
 
@@ -99,7 +99,7 @@ fn a_return_adds_no_required_component_that_was_removed_or_is_transient() {
     world.remove::<Velocity>(unit).unwrap();
     world.remove::<Offset>(unit).unwrap();
     let (_, file) = unload(&mut world, &[unit]);
-    world.reload(&file).unwrap();
+    world.reload_from_slice(&file).unwrap();
     assert_eq!((world.get(unit), world.link::<Parent>(unit)), (Some(&Health(3)), Some(leader)));
     let has = [world.has::<Velocity>(unit), world.has::<Offset>(unit), world.has::<Sprite>(unit)];
     assert_eq!(has, [false; 3]);
@@ -116,6 +116,6 @@ fn what_a_hook_inserts_on_a_return_gets_its_required_components() {
     let (mut world, _) = new_server(&|builder| builder.on_insert(promote));
     let scout = world.spawn(Name::new("scout"));
     let (_, file) = unload(&mut world, &[scout]);
-    world.reload(&file).unwrap();
+    world.reload_from_slice(&file).unwrap();
     assert_eq!(world.get(scout), Some(&Health(50)));
 }

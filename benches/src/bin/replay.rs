@@ -10,7 +10,7 @@ use ecs_core::schedule::Threading;
 use ecs_net::forms::Fixed;
 use ecs_net::prediction::*;
 use ecs_net::prelude::v2::*;
-use ecs_net::simulator::{Conditions, SimulatedLink};
+use ecs_net::simulator::{Conditions, SimulatedConnection};
 use pico_args::Arguments;
 use serde::{Deserialize, Serialize};
 
@@ -60,12 +60,12 @@ struct Controls([i8; 2]);
 struct SentPosition(Fixed<-8192, 8192, 64, 2>);
 
 impl WireForm<Position> for SentPosition {
-    fn pack(position: &Position) -> Self {
-        Self(Fixed::pack(&position.0))
+    fn encode(position: &Position) -> Self {
+        Self(Fixed::encode(&position.0))
     }
 
-    fn unpack(&self) -> Position {
-        Position(self.0.unpack())
+    fn decode(&self) -> Position {
+        Position(self.0.decode())
     }
 }
 
@@ -148,7 +148,7 @@ fn build(plugin: impl Plugin<Game>) -> Fallible<(World<Game>, Schedule<Game>)> {
 struct Match {
     server: (World<Game>, Schedule<Game>),
     client: (World<Game>, Schedule<Game>),
-    link: SimulatedLink,
+    link: SimulatedConnection,
     avatar: Entity,
 }
 
@@ -178,7 +178,7 @@ impl Match {
         });
         // A round trip of 11 ticks and two of margin, less the tick that the next frame runs.
         let conditions = Conditions::new().latency(TICK * 5);
-        let mut link = SimulatedLink::new(PLAYER, conditions, 1);
+        let mut link = SimulatedConnection::new(PLAYER, conditions, 1);
         link.set_conditions(Conditions::new().latency(TICK * 6), conditions);
         link.connect(server.0.resource_mut(), client.0.resource_mut());
         let mut game = Self { server, client, link, avatar: all[0] };
@@ -202,7 +202,7 @@ impl Match {
         let (time, allocations) = client.resource::<Stopwatch>().1;
 
         let turn = server.resource::<Server>().tick() / 50 % 2;
-        client.resource_mut::<Client>().input::<Controls>()?.0 = [1 - 2 * turn as i8, 0];
+        client.resource_mut::<Client>().input_mut::<Controls>()?.0 = [1 - 2 * turn as i8, 0];
         client.resource_mut::<Timeline>().advance(TICK);
         frame.run(client).into_result()?;
         self.link.carry(server.resource_mut(), client.resource_mut(), TICK);

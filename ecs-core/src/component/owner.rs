@@ -97,7 +97,8 @@ pub trait Owner<T>: Sized + 'static {
 
     /// Makes the `T` that `entity` has equal to `value`, for a patch by name, or changes nothing. By default it
     /// inserts, and refuses a type that [merges](Self::MERGES).
-    fn overwrite<S: Stores<T>>(
+    #[doc(hidden)]
+    fn __overwrite<S: Stores<T>>(
         world: &mut World<S>,
         entity: Entity,
         value: T,
@@ -199,32 +200,39 @@ pub trait Owner<T>: Sized + 'static {
 
     /// May refuse to let `entity`, which has a `T`, go to a zone, or come from a merge that refers to the world. By
     /// default it does. An owner that agrees implements the four methods that follow, as far as it needs them.
-    fn check_unload<S: Stores<T>>(_world: &World<S>, entity: Entity) -> Result<(), WorldError> {
+    #[doc(hidden)]
+    fn __check_unload<S: Stores<T>>(_world: &World<S>, entity: Entity) -> Result<(), WorldError> {
         Err(WorldError::immobile::<T>(entity, "unloaded"))
     }
 
     /// The `T` of `entity` has been written to a zone, and is about to be dropped. All of the zone's entities count as
     /// [dying](Edit::is_dying). It is called again if a panic interrupts that, so it must be safe to repeat.
-    fn before_unload<S: Stores<T>>(_edit: &mut Edit<'_, S, Self>, _entity: Entity) {}
+    #[doc(hidden)]
+    fn __before_unload<S: Stores<T>>(_edit: &mut Edit<'_, S, Self>, _entity: Entity) {}
 
     /// Restores the owner's invariants, after the values of all types have been stored as the file has them. Nothing
     /// has checked those, and it cannot refuse them.
-    fn mend_arrival<S: Stores<T>>(_edit: &mut Edit<'_, S, Self>, _arrival: &mut Arrival<'_>) {}
+    #[doc(hidden)]
+    fn __mend_arrival<S: Stores<T>>(_edit: &mut Edit<'_, S, Self>, _arrival: &mut Arrival<'_>) {}
 
     /// Queues the owner's own hooks once every type is mended, in a world that has hooks.
-    fn after_arrival<S: Stores<T>>(_edit: &mut Edit<'_, S, Self>, _arrival: &Arrival<'_>) {}
+    #[doc(hidden)]
+    fn __after_arrival<S: Stores<T>>(_edit: &mut Edit<'_, S, Self>, _arrival: &Arrival<'_>) {}
 
     /// Tidies up after a zone has been discarded, whose entities are now dead.
-    fn after_discard<S: Stores<T>>(_edit: &mut Edit<'_, S, Self>) {}
+    #[doc(hidden)]
+    fn __after_discard<S: Stores<T>>(_edit: &mut Edit<'_, S, Self>) {}
 
     /// May refuse to let `entity`, which has a `T`, [move](World::move_entities) to another world. By default it does.
     /// There, the value is stored with [`insert_copy`](Self::insert_copy).
-    fn check_move<S: Stores<T>>(_world: &World<S>, entity: Entity) -> Result<(), WorldError> {
+    #[doc(hidden)]
+    fn __check_move<S: Stores<T>>(_world: &World<S>, entity: Entity) -> Result<(), WorldError> {
         Err(WorldError::immobile::<T>(entity, "moved to another world"))
     }
 
     /// Cuts what ties the `T` of `entity` to those that stay. The ones that move count as [dying](Edit::is_dying).
-    fn before_move<S: Stores<T>>(_edit: &mut Edit<'_, S, Self>, _entity: Entity) {}
+    #[doc(hidden)]
+    fn __before_move<S: Stores<T>>(_edit: &mut Edit<'_, S, Self>, _entity: Entity) {}
 
     /// Frees spare memory, for [`World::shrink_to_fit`].
     fn shrink_to_fit<S: Stores<T>>(_edit: &mut Edit<'_, S, Self>) {}

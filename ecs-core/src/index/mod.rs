@@ -91,7 +91,7 @@ impl<T: Tracked + Ord + Clone> IndexKey for T {
 /// # let mut world = World::<Game>::builder().build()?;
 ///
 /// fn heal_team_two(teams: Index<Team>, mut all: Query<&mut Health>) {
-///     all.iter_mut_among(teams.get(&Team(2))).for_each(|health| health.0 += 1);
+///     all.iter_among_mut(teams.get(&Team(2))).for_each(|health| health.0 += 1);
 /// }
 ///
 /// let units = [1, 2].map(|team| world.spawn((Team(team), Health(5))));

@@ -68,7 +68,7 @@ impl<'a, S: Reflectable> Contents<'a, S> {
     }
 
     /// Those that have this component. There are none for a resource or an event.
-    pub fn holders(self, page: usize, component: TypeRef<S>) -> u64 {
+    pub fn present(self, page: usize, component: TypeRef<S>) -> u64 {
         match component.role() {
             Role::Component => self.tables.columns()[component.index()].presence().word(page),
             _ => 0,

@@ -18,7 +18,7 @@ use crate::world::World;
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct SystemInfo<S: Schema> {
-    /// What names it in [times](RunTimes), and for [switching](ScheduleInspect::switch).
+    /// What names it in [times](RunTimes), and for [switching](ScheduleInspect::set_system_on).
     pub id: SystemId,
     /// That of its function, unless it was [named](crate::schedule::Scheduled::named).
     pub name: &'static str,
@@ -93,7 +93,7 @@ impl<S: Schema> IsSchedule<S> for Schedule<S> {}
 /// schedule.add(|| {}).named("draw");
 ///
 /// let systems = schedule.systems(&world)?;
-/// schedule.switch(systems[0].id, false);
+/// schedule.set_system_on(systems[0].id, false);
 /// schedule.keep_times(60);
 /// schedule.run(&mut world).into_result()?;
 /// let run = schedule.times().last().unwrap();
@@ -106,7 +106,7 @@ pub trait ScheduleInspect<S: Reflectable>: IsSchedule<S> {
 
     /// Switches a system on or off, and returns whether it is in this schedule. One that is off is skipped as under a
     /// condition that does not hold, so events wait for it.
-    fn switch(&mut self, system: SystemId, is_on: bool) -> bool;
+    fn set_system_on(&mut self, system: SystemId, is_on: bool) -> bool;
 
     /// Times the systems, and keeps the latest `runs` of the schedule. 0 stops that. It needs a clock, which
     /// WebAssembly without a host interface lacks.
@@ -148,7 +148,7 @@ impl<S: Reflectable> ScheduleInspect<S> for Schedule<S> {
         Ok(all.collect())
     }
 
-    fn switch(&mut self, system: SystemId, is_on: bool) -> bool {
+    fn set_system_on(&mut self, system: SystemId, is_on: bool) -> bool {
         self.set_on(system, is_on)
     }
 

@@ -52,7 +52,7 @@ pub struct LogInfo {
 /// world.start_journal(100);
 /// let hero = world.acting_as("editor", |world| world.spawn(Health(10)));
 /// assert_eq!(world.journal().unwrap().history(hero).next().unwrap().system, Some("editor"));
-/// assert_eq!(world.storage("Health")?.count, 1);
+/// assert_eq!(world.storage_info("Health")?.count, 1);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub trait WorldInspect<S: Reflectable>: IsWorld<S> {
@@ -79,10 +79,10 @@ pub trait WorldInspect<S: Reflectable>: IsWorld<S> {
     fn why_not(&self, desc: &QueryDesc, entity: Entity) -> Result<Option<Mismatch>, WorldError>;
 
     /// How a component is stored. This reads one word for each page.
-    fn storage(&self, component: impl TypeKey<S>) -> Result<StorageInfo, ReflectError>;
+    fn storage_info(&self, component: impl TypeKey<S>) -> Result<StorageInfo, ReflectError>;
 
     /// The queue of an event, or of a tracked component's removals. Any other type has none.
-    fn log(&self, of: TypeRef<S>) -> Option<LogInfo>;
+    fn log_info(&self, of: TypeRef<S>) -> Option<LogInfo>;
 }
 
 impl<S: Reflectable> WorldInspect<S> for World<S> {
@@ -114,7 +114,7 @@ impl<S: Reflectable> WorldInspect<S> for World<S> {
         Ok(mismatch.or_else(|| is_hidden().then(|| plan.hiding_tag(tables, entity))))
     }
 
-    fn storage(&self, component: impl TypeKey<S>) -> Result<StorageInfo, ReflectError> {
+    fn storage_info(&self, component: impl TypeKey<S>) -> Result<StorageInfo, ReflectError> {
         let column = &self.tables.columns()[self.find_type(Role::Component, component)?.index()];
         let mut info = StorageInfo { bytes: column.bytes(), ..StorageInfo::default() };
         for &word in column.presence().words() {
@@ -125,7 +125,7 @@ impl<S: Reflectable> WorldInspect<S> for World<S> {
         Ok(info)
     }
 
-    fn log(&self, of: TypeRef<S>) -> Option<LogInfo> {
+    fn log_info(&self, of: TypeRef<S>) -> Option<LogInfo> {
         let (log, window) = match of.role() {
             Role::Event => (LogId::Event(of.index()), self.events.window(of.index())),
             Role::Component if of.is_tracked() => {

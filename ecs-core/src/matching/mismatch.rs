@@ -15,7 +15,7 @@ use crate::raw::tables::AnyTables;
 #[non_exhaustive]
 pub enum Mismatch {
     /// It is dead.
-    NotAlive,
+    Dead,
     /// It is in a zone that is not loaded.
     Unloaded,
     /// It lacks this component, which the query requires.
@@ -51,7 +51,7 @@ pub fn short_name(name: &str) -> impl fmt::Display {
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::NotAlive => f.write_str("it is not alive"),
+            Self::Dead => f.write_str("it is not alive"),
             Self::Unloaded => f.write_str("it is unloaded"),
             Self::Lacks(name) => write!(f, "it lacks `{}`", short_name(name)),
             Self::Has(name) => write!(f, "it has `{}`", short_name(name)),
@@ -79,7 +79,7 @@ impl Plan<usize> {
         match tables.entities.is_alive(entity) {
             true => self.objection(tables, entity, true),
             false if tables.entities.is_unloaded(entity) => Some(Mismatch::Unloaded),
-            false => Some(Mismatch::NotAlive),
+            false => Some(Mismatch::Dead),
         }
     }
 

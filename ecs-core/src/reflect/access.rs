@@ -61,7 +61,7 @@ impl<S: Stores<T>, T: Component, Cloned, Saved> TypeFacets<S, Accessor<S>>
             is_packed: T::PACKED,
             get: |tables, _, entity| Some(tables.get::<T>(entity)?),
             insert: |world, entity, value| world.insert(entity, own::<T>(value)),
-            overwrite: |world, entity, value| T::Owner::overwrite(world, entity, own(value)),
+            overwrite: |world, entity, value| T::Owner::__overwrite(world, entity, own(value)),
             remove: |world, entity| world.remove::<T>(entity).is_some(),
             ..Accessor::inert::<AsComponent, T>()
         });

@@ -157,6 +157,7 @@ impl<S: Reflectable> TypeRef<S> {
     }
 
     /// The Rust value for which `value` stands, to downcast.
+    #[doc(hidden)]
     pub fn to_any(self, value: &Value) -> Result<Box<dyn Any>, ReflectError> {
         self.naming(|it| it.make(value, None))
     }
@@ -165,6 +166,7 @@ impl<S: Reflectable> TypeRef<S> {
     ///
     /// Where the type has an `Entity` and the value has text, `resolve` gives the id. It cannot see those inside
     /// serde's `untagged`, `tag` and `flatten`.
+    #[doc(hidden)]
     pub fn check(
         self,
         value: &Value,
@@ -179,7 +181,7 @@ impl<S: Reflectable> TypeRef<S> {
     fn patch(self, world: &mut World<S>, entity: Entity, path: &str, part: Value) -> Outcome {
         self.stored(world, entity)?;
         let overwrite = self.accessor().overwrite;
-        if path.is_empty() || !self.is_writable() {
+        if path.is_empty() || !self.is_deserializable() {
             return self.write(world, entity, &part, overwrite);
         } else if self.probed().0.is_none() {
             return Err(unsupported("it is not `Serialize`: write a whole value"));

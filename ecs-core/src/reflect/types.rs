@@ -86,13 +86,13 @@ impl<S: Reflectable> TypeRef<S> {
     }
 
     /// Whether a whole value can be written, since it is `Deserialize`.
-    pub fn is_writable(self) -> bool {
+    pub fn is_deserializable(self) -> bool {
         self.probed().1.is_some()
     }
 
     /// Whether a part can be written: it is `Serialize` too, and serde skips none of its fields.
     pub fn is_patchable(self) -> bool {
-        self.is_writable() && self.probed().0.is_some() && !self.accessor().skips_fields
+        self.is_deserializable() && self.probed().0.is_some() && !self.accessor().skips_fields
     }
 }
 

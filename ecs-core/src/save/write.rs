@@ -142,7 +142,7 @@ impl<S: Saveable> World<S> {
         let mut fingerprinter = <Fingerprinter>::new(max_depth);
         fingerprinter.hash = self.entities().fold(0, |sum, id| add_hash(sum, mix(0, id.to_bits())));
         fingerprinter.inspect(&Ids::of(self))?;
-        if self.has_unloaded() {
+        if self.__has_unloaded() {
             fingerprinter.inspect(&SavedZones::of(self))?;
         }
         for saved in SavedTypes::<S>::new()?.iter() {

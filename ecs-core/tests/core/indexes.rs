@@ -102,7 +102,7 @@ fn change<T: Writable + Clone>(
         0 => query.for_each(write),
         1 => query.for_each_unordered(write),
         2 => query.iter_mut().take(9).for_each(write),
-        3 => query.iter_mut_among([id, other]).for_each(write),
+        3 => query.iter_among_mut([id, other]).for_each(write),
         4 => query.for_each_slice(|(_, run)| run[0] = value.clone()),
         5 => query.get_disjoint([id, other]).into_iter().flatten().for_each(write),
         6 => world.run(|mut query: Query<(Entity, Option<&mut T>)>| {

@@ -82,16 +82,19 @@ fn a_system_that_is_switched_off_is_skipped_and_its_events_wait() {
         .named("count");
     schedule.add(|world: &mut World<Game>| world.send(Hit));
     let ids = Vec::from_iter(schedule.systems(&world).unwrap().iter().map(|it| it.id));
-    assert!(schedule.switch(ids[0], false) && !Schedule::<Game>::new().switch(ids[0], false));
+    assert!(
+        schedule.set_system_on(ids[0], false)
+            && !Schedule::<Game>::new().set_system_on(ids[0], false)
+    );
     (0..3).for_each(|_| schedule.run(&mut world).into_result().unwrap());
-    let log = world.log(world.find_type(Role::Event, "Hit").unwrap()).unwrap();
+    let log = world.log_info(world.find_type(Role::Event, "Hit").unwrap()).unwrap();
     assert_eq!((log.sent, log.kept, log.readers), (3, 3, vec![("count".into(), 3)]));
     assert!(world.resource::<Runs>().0 == 0 && !schedule.systems(&world).unwrap()[0].is_on);
 
-    schedule.switch(ids[0], true);
-    schedule.switch(ids[1], false);
+    schedule.set_system_on(ids[0], true);
+    schedule.set_system_on(ids[1], false);
     (0..2).for_each(|_| schedule.run(&mut world).into_result().unwrap());
-    let log = world.log(world.find_type(Role::Event, "Hit").unwrap()).unwrap();
+    let log = world.log_info(world.find_type(Role::Event, "Hit").unwrap()).unwrap();
     assert_eq!((world.resource::<Runs>().0, log.sent, log.kept), (3, 3, 0));
 }
 
@@ -128,11 +131,12 @@ fn storage_counts_values_pages_and_bytes() {
     let all = Vec::from_iter(world.spawn_batch((0..200).map(Place)));
     world.insert_each([all[0], all[199]], Frozen);
     world.despawn(all[70]);
-    let [place, frozen] = ["Place", "Frozen"].map(|name| world.storage(name).unwrap());
+    let [place, frozen] = ["Place", "Frozen"].map(|name| world.storage_info(name).unwrap());
     assert_eq!((place.count, place.pages, place.full_pages), (199, 4, 2));
     assert_eq!((frozen.count, frozen.pages, frozen.full_pages), (2, 2, 0));
     assert!(place.bytes >= 4 * 64 * size_of::<Place>() + frozen.bytes);
-    let log = |name| world.log(world.find_type(Role::Component, name).unwrap()).map(|it| it.kept);
+    let log =
+        |name| world.log_info(world.find_type(Role::Component, name).unwrap()).map(|it| it.kept);
     assert_eq!([log("Place"), log("Frozen")], [Some(1), None]);
 }
 
@@ -151,7 +155,7 @@ fn a_preview_leaves_out_what_is_large_and_reads_a_snapshot_too() {
     assert_eq!([text("Place", 0), text("Runs", 0)], ["(1)", "(0)"]);
     assert!(now.preview(item, find("Place"), 9).is_none() && now.resource::<Runs>().is_some());
     assert_eq!(
-        [then, now].map(|it| (it.alive(0), it.holders(0, find("Mesh")), it.entity_at(0))),
+        [then, now].map(|it| (it.alive(0), it.present(0, find("Mesh")), it.entity_at(0))),
         [(1, 1, Some(item)), (0, 0, None)]
     );
 }

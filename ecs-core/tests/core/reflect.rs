@@ -127,9 +127,9 @@ fn a_world_lists_its_types_with_their_options() {
     assert!(health.is_saved() && health.is_cloned() && !handle.is_saved() && !handle.is_cloned());
     assert!(
         health.is_patchable()
-            && cached.is_writable()
+            && cached.is_deserializable()
             && !cached.is_patchable()
-            && !handle.is_writable()
+            && !handle.is_deserializable()
     );
 
     let wolf = world.spawn((Speed(1.0), Handle(1)));

@@ -16,7 +16,7 @@ fn every_item_of_a_sorted_query_can_be_held_and_written() {
     let all = [2.5, -1.0, 2.5, 0.0].map(|depth| world.spawn((Depth(depth), Place(9))));
     let places = |world: &World<Game>| all.map(|id| world.get::<Place>(id).unwrap().0);
     let mut query = world.query_mut::<(&Depth, &mut Place)>();
-    let items = Vec::from_iter(query.iter_mut_sorted_by(|a, b| a.0.0.total_cmp(&b.0.0)));
+    let items = Vec::from_iter(query.iter_sorted_by_mut(|a, b| a.0.0.total_cmp(&b.0.0)));
     items.into_iter().enumerate().for_each(|(at, (_, mut place))| place.0 = at);
     assert_eq!(places(&world), [2, 0, 3, 1]);
 
@@ -24,7 +24,7 @@ fn every_item_of_a_sorted_query_can_be_held_and_written() {
     let before = world.checkpoint();
     let mut query = world.query_mut::<&mut Place>();
     query
-        .iter_mut_sorted_by_key(|place| place.0)
+        .iter_sorted_by_key_mut(|place| place.0)
         .rev()
         .take(2)
         .zip(0..)

@@ -217,10 +217,10 @@ impl<S: Reflectable> Plan<S> {
             slots &= u64::from(index as usize / 64 == page) << (index % 64);
         }
         if let Some(names) = &self.names {
-            slots &= names.iter().fold(0, |any, &name| any | contents.holders(page, name));
+            slots &= names.iter().fold(0, |any, &name| any | contents.present(page, name));
         }
         self.presence.iter().fold(slots, |slots, &(component, is_wanted)| {
-            let holders = contents.holders(page, component);
+            let holders = contents.present(page, component);
             slots & if is_wanted { holders } else { !holders }
         })
     }

@@ -100,13 +100,13 @@ impl<S: Reflectable> Solver<S> {
             }
             (&Step::Follow(holder, link, _), None, Some(from)) => {
                 let page =
-                    game.world.link_page(value_of(holder, &self.values), link, from, BATCH)?;
+                    game.world.link_chunk(value_of(holder, &self.values), link, from, BATCH)?;
                 let alive = page.targets.into_iter().filter(|&it| game.world.is_alive(it));
                 (choice.values, choice.more) = (alive.rev().collect(), page.next);
             }
             (&Step::Scan(component, _), None, Some(page)) => {
                 let contents = game.contents();
-                let holders = contents.holders(page, component);
+                let holders = contents.present(page, component);
                 let slots = (0..64).rev().filter(|slot| holders >> slot & 1 != 0);
                 choice
                     .values
@@ -142,7 +142,7 @@ fn holds<S: Reflectable>(
             game.world.is_linked_by_name(value(holder), link, value(target))?
         }
         Check::Linked(holder, link, None) => {
-            let page = game.world.link_page(value(holder), link, 0, BATCH)?;
+            let page = game.world.link_chunk(value(holder), link, 0, BATCH)?;
             page.next.is_some() || page.targets.iter().any(|&it| game.world.is_alive(it))
         }
         Check::Named(ref part) => {

@@ -51,7 +51,7 @@ fn client<S: Reflectable>(
         (game.contents().resource::<Server>()?, game.contents().resource::<Relevancy>()?);
     let statistics = server.statistics(id)?;
     let verdict = about.map(|entity| {
-        let relevance = server.relevance(relevancy, id, entity);
+        let relevance = server.relevancy_reason(relevancy, id, entity);
         Verdict {
             is_relevant: relevance.is_relevant(),
             is_sent: server.has_sent(id, entity),

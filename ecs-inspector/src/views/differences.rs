@@ -79,7 +79,7 @@ pub(crate) fn from<S: Reflectable>(
         for id in [ids[0], ids[1].filter(|_| ids[0] != ids[1])].into_iter().flatten() {
             let (is_alive, page) = (ids.map(|it| it == Some(id)), index as usize / 64);
             let is_held = |&of: &TypeRef<S>| {
-                both.iter().any(|it| it.holders(page, of) >> (index % 64) & 1 != 0)
+                both.iter().any(|it| it.present(page, of) >> (index % 64) & 1 != 0)
             };
             let types = compare(both, id, game.catalog.components.iter().copied().filter(is_held));
             if !types.is_empty() || is_alive != [true; 2] {

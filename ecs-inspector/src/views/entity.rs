@@ -30,7 +30,7 @@ pub(super) fn stored<S: Reflectable>(
 ) -> Option<Stored> {
     let value = Form(or_reason(game.contents().preview(entity, of, FORM_PARTS)?));
     let page =
-        game.catalog.link(of).and_then(|_| game.world.link_page(entity, of, 0, SHOWN_LINKS).ok());
+        game.catalog.link(of).and_then(|_| game.world.link_chunk(entity, of, 0, SHOWN_LINKS).ok());
     let links =
         page.map(|page| (page.total, page.targets.into_iter().map(|it| game.brief(it)).collect()));
     Some(Stored { name: of.name(), value, links })
@@ -83,7 +83,7 @@ pub(crate) fn matches<S: Reflectable>(
 pub(crate) fn sample<S: Reflectable>(game: &Game<'_, '_, S>, component: &str) -> Outcome<Job<S>> {
     let (component, contents) =
         (game.world.find_type(Role::Component, component)?, game.contents());
-    let words = (0..contents.pages()).map(|page| (page as u32, contents.holders(page, component)));
+    let words = (0..contents.pages()).map(|page| (page as u32, contents.present(page, component)));
     let first = words.into_iter().find(|&(_, word)| word != 0);
     let holder =
         first.and_then(|(page, word)| contents.entity_at(page * 64 + word.trailing_zeros()));

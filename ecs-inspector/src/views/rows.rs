@@ -62,7 +62,7 @@ fn columns<S: Reflectable>(game: &Game<'_, '_, S>, names: &[String]) -> Outcome<
 fn row<S: Reflectable>(game: &Game<'_, '_, S>, entity: Entity, columns: &[Column<S>]) -> Row {
     let cell = |&(component, ref path): &Column<S>| {
         if game.catalog.link(component).is_some() && path.is_empty() {
-            let page = game.world.link_page(entity, component, 0, 1).ok()?;
+            let page = game.world.link_chunk(entity, component, 0, 1).ok()?;
             let first = page.targets.first().map(|&first| game.brief(first));
             return game.has(entity, component).then_some(Cell::Links { total: page.total, first });
         }
@@ -83,7 +83,7 @@ pub(crate) fn links<S: Reflectable>(
     names: &[String],
 ) -> Outcome<Job<S>> {
     check_rows(rows)?;
-    let (page, columns) = (game.world.link_page(holder, link, from, rows)?, columns(game, names)?);
+    let (page, columns) = (game.world.link_chunk(holder, link, from, rows)?, columns(game, names)?);
     let (next, total) = (page.next, Some(page.total));
     let reply = move |rows| Rows { rows, next, total, ..Rows::default() };
     Ok(each(page.targets, move |game, target| Some(row(game, target, &columns)), reply))

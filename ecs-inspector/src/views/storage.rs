@@ -79,7 +79,7 @@ pub(crate) fn all<S: Reflectable>(game: &mut Game<'_, '_, S>) -> Outcome<Job<S>>
     let (mut packs, mut page) = (Vec::<(Conditions<S>, Advice)>::new(), 0);
     let step = move |storage: &mut Storage, game: &mut Game<'_, '_, S>| {
         if let Some(component) = components.next() {
-            let it = game.world.storage(component)?;
+            let it = game.world.storage_info(component)?;
             let (count, bytes, pages, full_pages) = (it.count, it.bytes, it.pages, it.full_pages);
             storage.columns.push(Column {
                 name: component.name(),
@@ -98,7 +98,7 @@ pub(crate) fn all<S: Reflectable>(game: &mut Game<'_, '_, S>) -> Outcome<Job<S>>
             let contents = game.contents();
             for page in page..contents.pages().min(page + PAGES_PER_STEP) {
                 let word = |&(it, has): &(_, bool)| {
-                    contents.holders(page, it) ^ if has { 0 } else { u64::MAX }
+                    contents.present(page, it) ^ if has { 0 } else { u64::MAX }
                 };
                 let matches = conditions.iter().map(word).fold(u64::MAX, |all, word| all & word);
                 advice.matches += matches.count_ones() as usize;

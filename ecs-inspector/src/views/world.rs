@@ -53,7 +53,7 @@ struct Type {
     size: usize,
     is_tracked: bool,
     is_packed: bool,
-    is_writable: bool,
+    is_deserializable: bool,
     is_patchable: bool,
     link: Option<Link>,
 }
@@ -66,7 +66,7 @@ pub(crate) fn types<S: Reflectable>(game: &Game<'_, '_, S>) -> Job<S> {
             size: it.size(),
             is_tracked: it.is_tracked(),
             is_packed: it.is_packed(),
-            is_writable: it.is_writable(),
+            is_deserializable: it.is_deserializable(),
             is_patchable: it.is_patchable(),
             link: game.catalog.link(it).map(|link| Link {
                 opposite: link.opposite.map(TypeRef::name),
@@ -96,7 +96,7 @@ struct Log {
 
 pub(crate) fn events<S: Reflectable>(game: &Game<'_, '_, S>) -> Job<S> {
     let describe = |game: &Game<'_, '_, S>, it: TypeRef<S>| {
-        let log = game.world.log(it)?;
+        let log = game.world.log_info(it)?;
         let readers = log.readers.iter().map(|(name, unread)| (label::<S>(name), *unread));
         let is_removals = it.role() == Role::Component;
         Some(Log {

@@ -64,7 +64,7 @@ impl<S: HasNet> Applier<S> {
         let result = world.batch(REPLICATED, |world| {
             let mut replicas = std::mem::take(&mut world.resource_mut::<Client>().replicas);
             let Self { protocol, codec } = self;
-            let result = world.without_required(|world| {
+            let result = world.__without_required(|world| {
                 work(&mut Update {
                     world,
                     protocol,

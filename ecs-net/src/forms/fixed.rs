@@ -17,13 +17,13 @@ use super::WireForm;
 /// ```
 /// use ecs_net::forms::{Fixed, WireForm};
 ///
-/// let health: f32 = Fixed::<0, 100, 2>::pack(&37.3).unpack();
+/// let health: f32 = Fixed::<0, 100, 2>::encode(&37.3).decode();
 /// assert_eq!(health, 37.5);
 /// ```
 ///
 /// ```compile_fail
 /// # use ecs_net::forms::{Fixed, WireForm};
-/// Fixed::<5, 5, 1>::pack(&5.0);
+/// Fixed::<5, 5, 1>::encode(&5.0);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[doc(alias = "Quantization")]
@@ -55,14 +55,14 @@ impl<const MIN: i32, const MAX: i32, const PER_UNIT: u32, const N: usize>
 impl<const MIN: i32, const MAX: i32, const PER_UNIT: u32, const N: usize> WireForm<[f32; N]>
     for Fixed<MIN, MAX, PER_UNIT, N>
 {
-    fn pack(numbers: &[f32; N]) -> Self {
+    fn encode(numbers: &[f32; N]) -> Self {
         Self(numbers.map(|number| {
             let steps = (f64::from(number) * f64::from(PER_UNIT)).round() as i64;
             steps.saturating_sub(Self::LOWEST).clamp(0, Self::STEPS.into()) as u32
         }))
     }
 
-    fn unpack(&self) -> [f32; N] {
+    fn decode(&self) -> [f32; N] {
         self.0.map(|steps| ((i64::from(steps) + Self::LOWEST) as f64 / f64::from(PER_UNIT)) as f32)
     }
 }
@@ -70,12 +70,12 @@ impl<const MIN: i32, const MAX: i32, const PER_UNIT: u32, const N: usize> WireFo
 impl<const MIN: i32, const MAX: i32, const PER_UNIT: u32> WireForm<f32>
     for Fixed<MIN, MAX, PER_UNIT>
 {
-    fn pack(number: &f32) -> Self {
-        Self::pack(&[*number])
+    fn encode(number: &f32) -> Self {
+        Self::encode(&[*number])
     }
 
-    fn unpack(&self) -> f32 {
-        let [number] = self.unpack();
+    fn decode(&self) -> f32 {
+        let [number] = self.decode();
         number
     }
 }

@@ -18,12 +18,12 @@
 //! struct SentPose(Fixed<-256, 256, 500, 3>, Rotation);
 //!
 //! impl WireForm<Pose> for SentPose {
-//!     fn pack(pose: &Pose) -> Self {
-//!         Self(Fixed::pack(&pose.at), Rotation::pack(&pose.turn))
+//!     fn encode(pose: &Pose) -> Self {
+//!         Self(Fixed::encode(&pose.at), Rotation::encode(&pose.turn))
 //!     }
 //!
-//!     fn unpack(&self) -> Pose {
-//!         Pose { at: self.0.unpack(), turn: self.1.unpack() }
+//!     fn decode(&self) -> Pose {
+//!         Pose { at: self.0.decode(), turn: self.1.decode() }
 //!     }
 //! }
 //!
@@ -32,7 +32,7 @@
 //! let protocol = Protocol::<Game>::new().component_as::<Pose, SentPose>(Audience::Everyone);
 //! ```
 //!
-//! With each ready-made form, a value that has been packed and unpacked stays as it is when that is done again.
+//! With each ready-made form, a value that has been encoded and decoded stays as it is when that is done again.
 
 mod fixed;
 mod turns;
@@ -53,25 +53,25 @@ pub use turns::{Angle, Rotation};
 /// struct Percent(u8);
 ///
 /// impl WireForm<Fuel> for Percent {
-///     fn pack(fuel: &Fuel) -> Self {
+///     fn encode(fuel: &Fuel) -> Self {
 ///         Self((fuel.0 * 100.0).round() as u8)
 ///     }
 ///
-///     fn unpack(&self) -> Fuel {
+///     fn decode(&self) -> Fuel {
 ///         Fuel(f32::from(self.0) / 100.0)
 ///     }
 /// }
 ///
-/// assert_eq!(Percent::pack(&Fuel(0.503)).unpack().0, 0.5);
+/// assert_eq!(Percent::encode(&Fuel(0.503)).decode().0, 0.5);
 /// ```
 pub trait WireForm<T>: Serialize + DeserializeOwned + 'static {
     /// Raise it when the layout or meaning changes, so that peers that differ are refused.
     const VERSION: u32 = 1;
 
     /// On the server: the form of `value`.
-    fn pack(value: &T) -> Self;
+    fn encode(value: &T) -> Self;
 
     /// What a client gets. Entity ids are remapped afterwards, as those of any `T` are; to check them,
     /// the server calls this too. It must not panic, whatever a peer has sent.
-    fn unpack(&self) -> T;
+    fn decode(&self) -> T;
 }

@@ -13,13 +13,13 @@ pub struct Angle([u8; 2]);
 const ANGLE_STEPS: f64 = 65536.0;
 
 impl WireForm<f32> for Angle {
-    fn pack(radians: &f32) -> Self {
+    fn encode(radians: &f32) -> Self {
         let steps = (f64::from(*radians) / TAU).fract() * ANGLE_STEPS;
         // Cutting off the high bits wraps it around the circle.
         Self((steps.round() as i32 as i16).to_le_bytes())
     }
 
-    fn unpack(&self) -> f32 {
+    fn decode(&self) -> f32 {
         (f64::from(i16::from_le_bytes(self.0)) / ANGLE_STEPS * TAU) as f32
     }
 }
@@ -60,22 +60,22 @@ impl Rotation {
 }
 
 impl WireForm<[f32; 4]> for Rotation {
-    fn pack(quaternion: &[f32; 4]) -> Self {
+    fn encode(quaternion: &[f32; 4]) -> Self {
         let parts = quaternion.map(f64::from);
         let length = parts.iter().map(|part| part * part).sum::<f64>().sqrt();
         let unit =
             if length.is_normal() { parts.map(|part| part / length) } else { [0.0, 0.0, 0.0, 1.0] };
         let largest =
             (1..4).fold(0, |best, at| if unit[at].abs() > unit[best].abs() { at } else { best });
-        // Rounding can make another part the largest. Such a value must still be packed as it was before.
+        // Rounding can make another part the largest. Such a value must still be encoded as it was before.
         let rivals =
             (0..4).filter(|&at| at != largest && unit[at].abs() > unit[largest].abs() - ROUNDING);
         let exact =
-            rivals.map(|at| Self::leaving_out(at, unit)).find(|form| form.unpack() == *quaternion);
+            rivals.map(|at| Self::leaving_out(at, unit)).find(|form| form.decode() == *quaternion);
         exact.unwrap_or_else(|| Self::leaving_out(largest, unit))
     }
 
-    fn unpack(&self) -> [f32; 4] {
+    fn decode(&self) -> [f32; 4] {
         let (([a, b, c], square), left_out) = (self.parts(), (self.0 >> 30) as usize);
         let mut parts = [a, b, c, square.sqrt()];
         parts[left_out..].rotate_right(1);

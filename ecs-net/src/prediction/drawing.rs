@@ -57,7 +57,7 @@ impl<T> Blend<T> {
     /// Keeps a history of the type on both sides, for [`Seen`].
     ///
     /// The server then decodes each changed value of the type that it sends, and keeps it for
-    /// [`max_rewind`](super::Prediction::max_rewind).
+    /// [`max_compensation`](super::Prediction::max_compensation).
     pub fn compensate(self) -> Self {
         Self { is_compensated: true, ..self }
     }
@@ -265,7 +265,7 @@ impl<T: Component> CustomParam for Drawn<'_, T> {
 ///
 /// It has the ghosts that some client has, and those that have been despawned since. It lacks those that the
 /// player predicts: the player sees them in the present, so read them from the world. A
-/// [local](super::Inputs::local) player sees the last tick. A client knows only its own view.
+/// [local](super::Inputs::local_mut) player sees the last tick. A client knows only its own view.
 ///
 /// [`iter`](Self::iter) blends a value for every ghost, so call it when a shot is fired and not in every tick.
 ///
@@ -308,7 +308,7 @@ impl<T: Component + Clone> Seen<'_, T> {
     }
 
     /// The moment, between two ticks, that `player` saw. It is never more than
-    /// [`max_rewind`](super::Prediction::max_rewind) ago.
+    /// [`max_compensation`](super::Prediction::max_compensation) ago.
     pub fn tick(&self, player: ConnectionId) -> Option<f64> {
         let on_the_server = (!self.samples.is_client).then_some(self.samples.moment.tick);
         self.samples.views.get(&player).copied().or(on_the_server)

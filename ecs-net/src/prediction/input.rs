@@ -38,7 +38,7 @@ impl<I: Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static> 
 ///
 /// // On the client, when the key goes down:
 /// fn on_space(client: &mut Client) {
-///     if let Ok(controls) = client.input::<Controls>() {
+///     if let Ok(controls) = client.input_mut::<Controls>() {
 ///         controls.jump.press();
 ///     }
 /// }
@@ -83,7 +83,7 @@ impl<I> Deref for Input<I> {
 }
 
 /// Resource, on both sides: the players' inputs in the tick that is being simulated. List it in `world!`. A client
-/// gives its own with [`Client::input`], and has no other.
+/// gives its own with [`Client::input_mut`], and has no other.
 ///
 /// ```
 /// # use std::time::Duration;
@@ -112,7 +112,7 @@ impl<I> Deref for Input<I> {
 /// // A player on the server itself needs no connection.
 /// let host = ConnectionId(0);
 /// let avatar = server.spawn((Ghost, GhostOwner(host), Position(0)));
-/// server.resource_mut::<Inputs<Controls>>().local(host).walk = 100;
+/// server.resource_mut::<Inputs<Controls>>().local_mut(host).walk = 100;
 /// tick.run(&mut server).into_result()?;
 /// assert_eq!(server.get::<Position>(avatar).unwrap().0, 1);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -136,12 +136,12 @@ impl<I: InputValue> Inputs<I> {
     }
 
     /// On a server: the input of a player that has no connection, such as the host or a bot. As with
-    /// [`Client::input`], it holds from the next tick until it is changed. A connection with the same id overrides it.
-    pub fn local(&mut self, player: ConnectionId) -> &mut I {
+    /// [`Client::input_mut`], it holds from the next tick until it is changed. A connection with the same id overrides it.
+    pub fn local_mut(&mut self, player: ConnectionId) -> &mut I {
         self.local.entry(player).or_default()
     }
 
-    /// Forgets a [local](Self::local) player.
+    /// Forgets a [local](Self::local_mut) player.
     pub fn remove_local(&mut self, player: ConnectionId) {
         self.local.remove(&player);
     }
@@ -154,7 +154,7 @@ impl Client {
     /// [input](super::Prediction::input).
     ///
     /// Needs the feature `prediction`. [`Press`] has an example.
-    pub fn input<I: InputValue>(&mut self) -> Result<&mut I, SendError> {
+    pub fn input_mut<I: InputValue>(&mut self) -> Result<&mut I, SendError> {
         let input = self.current_input().ok_or(SendError::NotConnected)?;
         input.downcast_mut().ok_or(SendError::NotTheInput(type_name::<I>()))
     }

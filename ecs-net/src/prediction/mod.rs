@@ -8,7 +8,7 @@
 //!
 //! Include [`Netcode`] in both worlds, give the protocol a [`Prediction`], and put the rules in
 //! [`NetGroup::Simulate`](crate::NetGroup::Simulate) on both sides. In each frame of the client, set the
-//! [input](crate::Client::input), [advance](Timeline::advance) the time, and draw from [`Drawn`].
+//! [input](crate::Client::input_mut), [advance](Timeline::advance) the time, and draw from [`Drawn`].
 //!
 //! ```
 //! use std::time::Duration;

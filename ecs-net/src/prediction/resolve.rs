@@ -31,9 +31,10 @@ impl<S: Schema> Protocol<S> {
         if self.position_of(TypeId::of::<GhostOwner>()).is_none() {
             self = replicate_owners(self);
         }
-        let Setup { step, max_rewind, .. } = setup;
-        self.settings
-            .push(format!("prediction with a step of {step:?}, and rewinds of {max_rewind:?}"));
+        let Setup { step, max_compensation, .. } = setup;
+        self.settings.push(format!(
+            "prediction with a step of {step:?}, and rewinds of {max_compensation:?}"
+        ));
         self.settings.extend(setup.input.as_ref().map(|input| input.name.clone()));
         setup.mistake = setup.check().err();
         for choice in choices {
@@ -97,12 +98,12 @@ impl<S: Schema> Protocol<S> {
 
 impl<S: Schema> Setup<S> {
     fn check(&self) -> Result<(), String> {
-        let Self { step, window, max_rewind, .. } = *self;
+        let Self { step, window, max_compensation, .. } = *self;
         let what = match window {
             _ if step.is_zero() => return Err("the step of `Prediction::new` is zero".into()),
-            _ if max_rewind / MAX_REWIND > step => {
+            _ if max_compensation / MAX_REWIND > step => {
                 return Err(format!(
-                    "a `max_rewind` of {max_rewind:?} is over {MAX_REWIND} ticks of {step:?}: lower it"
+                    "a `max_compensation` of {max_compensation:?} is over {MAX_REWIND} ticks of {step:?}: lower it"
                 ));
             }
             ..MIN_WINDOW => "short, even with no latency",
@@ -116,7 +117,7 @@ impl<S: Schema> Setup<S> {
 
     /// The longest rewind, in ticks.
     pub(crate) fn rewind_ticks(&self) -> f64 {
-        self.max_rewind.div_duration_f64(self.step)
+        self.max_compensation.div_duration_f64(self.step)
     }
 
     /// Gives the resources of either side their values, and has `build` name any mistake.

@@ -44,7 +44,7 @@ pub(super) struct Choice<S: Schema> {
 pub(crate) struct Setup<S: Schema> {
     pub(crate) step: Duration,
     pub(crate) window: u32,
-    pub(crate) max_rewind: Duration,
+    pub(crate) max_compensation: Duration,
     pub(crate) half_life: Duration,
     /// The longest interval of an interpolated type, in ticks.
     pub(crate) interval: u64,
@@ -62,7 +62,7 @@ pub(crate) struct Setup<S: Schema> {
 /// The types that clients predict and interpolate, and their input, for [`Protocol::prediction`].
 ///
 /// Mistakes, such as a type that is not replicated, make `build` fail. Server and client must agree on the
-/// step, the input, the predicted and interpolated types and `max_rewind`, and the handshake checks that they
+/// step, the input, the predicted and interpolated types and `max_compensation`, and the handshake checks that they
 /// do.
 ///
 /// ```
@@ -97,7 +97,7 @@ impl<S: HasNetcode> Prediction<S> {
         let setup = Setup {
             step,
             window: MAX_WINDOW,
-            max_rewind: Duration::from_millis(250),
+            max_compensation: Duration::from_millis(250),
             half_life: Duration::from_millis(60),
             interval: 1,
             input: None,
@@ -124,7 +124,7 @@ impl<S: HasNetcode> Prediction<S> {
         self
     }
 
-    /// Has clients send an `I` for each tick, from [`Client::input`](crate::Client::input) to [`Inputs`].
+    /// Has clients send an `I` for each tick, from [`Client::input_mut`](crate::Client::input_mut) to [`Inputs`].
     pub fn input<I: InputValue>(mut self) -> Self
     where
         S: StoresResource<Inputs<I>>,
@@ -216,8 +216,8 @@ impl<S: HasNetcode> Prediction<S> {
 
     /// How far back [`Seen`](super::Seen) goes at most: 250 ms by default, and never over 128 ticks. A player whose view
     /// is older has to aim ahead.
-    pub fn max_rewind(mut self, time: Duration) -> Self {
-        self.setup.max_rewind = time;
+    pub fn max_compensation(mut self, time: Duration) -> Self {
+        self.setup.max_compensation = time;
         self
     }
 

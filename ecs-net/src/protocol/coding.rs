@@ -112,15 +112,15 @@ impl<W> Packed<W> {
         W: WireForm<T>,
     {
         Self(of.sent_as(
-            |form: &W, visit| form.unpack().for_each_id(visit),
-            |form: &W, skipped| form.unpack().note_skipped_ids(skipped),
+            |form: &W, visit| form.decode().for_each_id(visit),
+            |form: &W, skipped| form.decode().note_skipped_ids(skipped),
         ))
     }
 }
 
 impl<T, W: WireForm<T>> Coding<T> for Packed<W> {
     const FORM_VERSION: Option<u32> = Some(W::VERSION);
-    const ROUND: Option<fn(&T) -> T> = Some(|value| W::pack(value).unpack());
+    const ROUND: Option<fn(&T) -> T> = Some(|value| W::encode(value).decode());
 
     fn encode(
         &self,
@@ -129,10 +129,10 @@ impl<T, W: WireForm<T>> Coding<T> for Packed<W> {
         old: Option<&[u8]>,
         bytes: &mut Vec<u8>,
     ) -> Result<bool, SaveError> {
-        self.0.encode(codec, &W::pack(value), old, bytes)
+        self.0.encode(codec, &W::encode(value), old, bytes)
     }
 
     fn decode(&self, codec: &WireCodec, bytes: &[u8]) -> Outcome<T> {
-        Ok(self.0.decode(codec, bytes)?.unpack())
+        Ok(self.0.decode(codec, bytes)?.decode())
     }
 }

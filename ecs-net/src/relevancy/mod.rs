@@ -9,7 +9,7 @@ use ecs_core::prelude::*;
 pub use grid::Grid;
 use hashbrown::HashMap;
 pub(crate) use inherit::Lineage;
-pub use reason::Relevance;
+pub use reason::RelevancyReason;
 pub use sectors::{Sector, Sectors};
 
 use crate::ConnectionId;

@@ -6,10 +6,10 @@ use super::{Pairs, Relevancy, RelevancyMode};
 use crate::ConnectionId;
 use crate::bits::Slot;
 
-/// Why a connection does or does not receive an entity, from [`Server::relevance`](crate::Server::relevance).
+/// Why a connection does or does not receive an entity, from [`Server::relevancy_reason`](crate::Server::relevancy_reason).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Relevance {
+pub enum RelevancyReason {
     /// No: the connection is not open, or its handshake is not done.
     NoConnection,
     /// No: the entity had no [`Ghost`](crate::Ghost) in the last tick, or is a `Prefab`.
@@ -34,15 +34,15 @@ pub enum Relevance {
     NotExcluded,
 }
 
-impl Relevance {
+impl RelevancyReason {
     /// Whether the answer is yes.
     pub fn is_relevant(self) -> bool {
-        use Relevance::*;
+        use RelevancyReason::*;
         matches!(self, Unfiltered | Paired | InSector | Inherited | ByDefault | NotExcluded)
     }
 }
 
-impl fmt::Display for Relevance {
+impl fmt::Display for RelevancyReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::NoConnection => "the connection is not open",
@@ -62,22 +62,24 @@ impl fmt::Display for Relevance {
 
 impl Relevancy {
     /// The reason for what `word` says of a ghost.
-    pub(crate) fn reason(&self, connection: ConnectionId, slot: Slot) -> Relevance {
+    pub(crate) fn reason(&self, connection: ConnectionId, slot: Slot) -> RelevancyReason {
         let none = Pairs::default();
         let Pairs { by_hand, by_sector, inherited, .. } =
             self.pairs.get(&connection).unwrap_or(&none);
         match self.mode {
-            RelevancyMode::Disabled => Relevance::Unfiltered,
-            RelevancyMode::SetIsRelevant if by_hand.contains(slot) => Relevance::Paired,
-            RelevancyMode::SetIsRelevant if by_sector.contains(slot) => Relevance::InSector,
-            RelevancyMode::SetIsRelevant if inherited.contains(slot) => Relevance::Inherited,
-            RelevancyMode::SetIsRelevant if self.by_default.contains(slot) => Relevance::ByDefault,
-            RelevancyMode::SetIsRelevant => Relevance::NotPaired,
-            RelevancyMode::SetIsIrrelevant if by_hand.contains(slot) => Relevance::Excluded,
-            RelevancyMode::SetIsIrrelevant if inherited.contains(slot) => {
-                Relevance::AncestorExcluded
+            RelevancyMode::Disabled => RelevancyReason::Unfiltered,
+            RelevancyMode::SetIsRelevant if by_hand.contains(slot) => RelevancyReason::Paired,
+            RelevancyMode::SetIsRelevant if by_sector.contains(slot) => RelevancyReason::InSector,
+            RelevancyMode::SetIsRelevant if inherited.contains(slot) => RelevancyReason::Inherited,
+            RelevancyMode::SetIsRelevant if self.by_default.contains(slot) => {
+                RelevancyReason::ByDefault
             }
-            RelevancyMode::SetIsIrrelevant => Relevance::NotExcluded,
+            RelevancyMode::SetIsRelevant => RelevancyReason::NotPaired,
+            RelevancyMode::SetIsIrrelevant if by_hand.contains(slot) => RelevancyReason::Excluded,
+            RelevancyMode::SetIsIrrelevant if inherited.contains(slot) => {
+                RelevancyReason::AncestorExcluded
+            }
+            RelevancyMode::SetIsIrrelevant => RelevancyReason::NotExcluded,
         }
     }
 }

@@ -39,8 +39,8 @@ use serde::de::DeserializeOwned;
 use crate::bits::slot_of;
 use crate::protocol::{Delivery, Encoders};
 use crate::{
-    Connected, ConnectionId, DisconnectReason, Disconnected, GhostId, Limits, Packet, Relevance,
-    Relevancy, SendError, Timing,
+    Connected, ConnectionId, DisconnectReason, Disconnected, GhostId, Limits, Packet, Relevancy,
+    RelevancyReason, SendError, Timing,
 };
 
 /// What a connection has cost, and what waits for it.
@@ -276,20 +276,20 @@ impl Server {
     /// # use ecs_net::prelude::v2::*;
     /// fn explain(server: &Server, relevancy: &Relevancy, ghost: Entity) {
     ///     for connection in server.connections() {
-    ///         println!("{connection}: {}", server.relevance(relevancy, connection, ghost));
+    ///         println!("{connection}: {}", server.relevancy_reason(relevancy, connection, ghost));
     ///     }
     /// }
     /// ```
-    pub fn relevance(
+    pub fn relevancy_reason(
         &self,
         relevancy: &Relevancy,
         connection: ConnectionId,
         entity: Entity,
-    ) -> Relevance {
+    ) -> RelevancyReason {
         if !self.peers.get(&connection).is_some_and(|peer| peer.is_welcome) {
-            Relevance::NoConnection
+            RelevancyReason::NoConnection
         } else if self.ghost_id(entity).is_none() {
-            Relevance::NotAGhost
+            RelevancyReason::NotAGhost
         } else {
             relevancy.reason(connection, slot_of(entity))
         }

@@ -13,13 +13,13 @@ use crate::{Channel, Client, ConnectionId, Packet, Server};
 ///
 /// The [module](crate::simulator) has an example.
 #[derive(Debug)]
-pub struct SimulatedLink {
+pub struct SimulatedConnection {
     connection: ConnectionId,
     to_server: Direction,
     to_client: Direction,
 }
 
-impl SimulatedLink {
+impl SimulatedConnection {
     /// A link with these conditions in each direction. `seed` decides which packets are lost or delayed.
     pub fn new(connection: ConnectionId, conditions: Conditions, seed: u64) -> Self {
         let mut seeds = fastrand::Rng::with_seed(seed);

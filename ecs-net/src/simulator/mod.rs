@@ -8,7 +8,7 @@
 //! use std::time::Duration;
 //!
 //! use ecs_net::prelude::v2::*;
-//! use ecs_net::simulator::{Conditions, SimulatedLink};
+//! use ecs_net::simulator::{Conditions, SimulatedConnection};
 //!
 //! world! { Game { include: [Net] } }
 //!
@@ -18,7 +18,7 @@
 //! server.spawn(Ghost);
 //!
 //! let poor = Conditions::new().latency(Duration::from_millis(80)).loss(0.1).bursts(4.0);
-//! let mut link = SimulatedLink::new(ConnectionId(1), poor, 7);
+//! let mut link = SimulatedConnection::new(ConnectionId(1), poor, 7);
 //! link.connect(server.resource_mut(), client.resource_mut());
 //! for _ in 0..120 {
 //!     server_tick.run(&mut server).into_result()?;
@@ -34,5 +34,5 @@ mod link;
 mod pipe;
 
 pub use conditions::Conditions;
-pub use link::SimulatedLink;
+pub use link::SimulatedConnection;
 pub use pipe::{Pipe, Traffic};

@@ -18,7 +18,7 @@ pub struct Traffic {
 }
 
 /// Carries packets one way, as UDP does. Use it to put [`Conditions`] between real sockets; between two worlds,
-/// use a [`SimulatedLink`](super::SimulatedLink).
+/// use a [`SimulatedConnection`](super::SimulatedConnection).
 ///
 /// ```
 /// use std::time::Duration;

@@ -4,7 +4,7 @@ use std::f32::consts::{PI, TAU};
 
 use ecs_net::forms::{Angle, Fixed, Rotation};
 use ecs_net::prelude::v2::*;
-use ecs_net::simulator::{Conditions, SimulatedLink};
+use ecs_net::simulator::{Conditions, SimulatedConnection};
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
@@ -26,22 +26,22 @@ type Place = Fixed<-256, 256, 500, 3>;
 struct SentTurret(Place, Entity);
 
 impl WireForm<Turret> for SentTurret {
-    fn pack(turret: &Turret) -> Self {
-        Self(Place::pack(&turret.at), turret.target)
+    fn encode(turret: &Turret) -> Self {
+        Self(Place::encode(&turret.at), turret.target)
     }
 
-    fn unpack(&self) -> Turret {
-        Turret { at: self.0.unpack(), target: self.1 }
+    fn decode(&self) -> Turret {
+        Turret { at: self.0.decode(), target: self.1 }
     }
 }
 
 impl WireForm<Wind> for Angle {
-    fn pack(wind: &Wind) -> Self {
-        Self::pack(&wind.0)
+    fn encode(wind: &Wind) -> Self {
+        Self::encode(&wind.0)
     }
 
-    fn unpack(&self) -> Wind {
-        Wind(self.unpack())
+    fn decode(&self) -> Wind {
+        Wind(self.decode())
     }
 }
 
@@ -55,7 +55,7 @@ struct Pair {
     server: World<Game>,
     client: World<Game>,
     schedules: [Schedule<Game>; 2],
-    link: SimulatedLink,
+    link: SimulatedConnection,
 }
 
 impl Pair {
@@ -68,7 +68,7 @@ impl Pair {
             .plugin(ClientPlugin::new(clients_protocol), &mut schedules[1])
             .build()
             .unwrap();
-        let mut link = SimulatedLink::new(FIRST, Conditions::new(), 0);
+        let mut link = SimulatedConnection::new(FIRST, Conditions::new(), 0);
         link.connect(server.resource_mut(), client.resource_mut());
         Self { server, client, schedules, link }
     }
@@ -135,13 +135,14 @@ fn a_number_is_within_half_a_step_and_then_stays() {
     let mut rng = fastrand::Rng::with_seed(1);
     for _ in 0..20_000 {
         let numbers = [(); 3].map(|()| rng.f32() * 512.0 - 256.0);
-        let (form, finest) = (Place::pack(&numbers), Fixed::<-128, 128, 65536>::pack(&numbers[0]));
-        let rounded: [f32; 3] = form.unpack();
+        let (form, finest) =
+            (Place::encode(&numbers), Fixed::<-128, 128, 65536>::encode(&numbers[0]));
+        let rounded: [f32; 3] = form.decode();
         assert!(numbers.iter().zip(rounded).all(|(a, b)| (a - b).abs() < 0.00102));
-        assert_eq!(Place::pack(&rounded), form);
-        assert_eq!(Fixed::pack(&WireForm::<f32>::unpack(&finest)), finest);
+        assert_eq!(Place::encode(&rounded), form);
+        assert_eq!(Fixed::encode(&WireForm::<f32>::decode(&finest)), finest);
     }
-    let ends: [f32; 3] = Place::pack(&[f32::NAN, f32::INFINITY, f32::MIN]).unpack();
+    let ends: [f32; 3] = Place::encode(&[f32::NAN, f32::INFINITY, f32::MIN]).decode();
     assert_eq!(ends, [0.0, 256.0, -256.0]);
 }
 
@@ -149,13 +150,13 @@ fn a_number_is_within_half_a_step_and_then_stays() {
 fn an_angle_wraps_around_and_then_stays() {
     let mut rng = fastrand::Rng::with_seed(2);
     for angle in (0..20_000).map(|_| rng.f32() * 40.0 - 20.0).chain([PI, -PI, TAU]) {
-        let form = Angle::pack(&angle);
-        let rounded: f32 = form.unpack();
+        let form = Angle::encode(&angle);
+        let rounded: f32 = form.decode();
         let error = ((rounded - angle + PI).rem_euclid(TAU) - PI).abs();
         assert!(error.to_degrees() < 0.003 && rounded.abs() <= PI, "{angle} {rounded}");
-        assert_eq!(Angle::pack(&rounded), form);
+        assert_eq!(Angle::encode(&rounded), form);
     }
-    assert_eq!(Angle::pack(&f32::INFINITY), Angle::pack(&0.0));
+    assert_eq!(Angle::encode(&f32::INFINITY), Angle::encode(&0.0));
 }
 
 #[test]
@@ -168,23 +169,23 @@ fn a_rotation_is_within_its_stated_error_and_then_stays() {
             _ => f32::from(rng.i8(-1..=1)) + 0.003 * rng.f32(),
         };
         let parts = [(); 4].map(|()| part(&mut rng));
-        let rounded = Rotation::pack(&parts).unpack();
+        let rounded = Rotation::encode(&parts).decode();
         let dot = |a: [f32; 4], b: [f32; 4]| {
             a.iter().zip(b).map(|(&a, b)| f64::from(a) * f64::from(b)).sum::<f64>()
         };
         let cosine = dot(parts, rounded).abs() / (dot(parts, parts) * dot(rounded, rounded)).sqrt();
         assert!(2.0 * cosine.min(1.0).acos().to_degrees() < 0.3, "{parts:?}");
-        assert_eq!(Rotation::pack(&rounded).unpack(), rounded, "{parts:?}");
+        assert_eq!(Rotation::encode(&rounded).decode(), rounded, "{parts:?}");
     }
     for broken in [[0.0; 4], [f32::NAN; 4]] {
-        assert_eq!(Rotation::pack(&broken).unpack(), [0.0, 0.0, 0.0, 1.0]);
+        assert_eq!(Rotation::encode(&broken).decode(), [0.0, 0.0, 0.0, 1.0]);
     }
 }
 
 #[test]
 fn the_forms_take_their_stated_bytes_and_refuse_what_no_value_packs_to() {
     // One step, two and three above the lowest, at 18 bits each.
-    let place: [f32; 3] = from_bytes::<Place>(&[1, 0, 8, 0, 48, 0, 0]).unwrap().unpack();
+    let place: [f32; 3] = from_bytes::<Place>(&[1, 0, 8, 0, 48, 0, 0]).unwrap().decode();
     assert_eq!(place, [-255.998, -255.996, -255.994]);
     assert_eq!(from_bytes::<Place>(&[0; 6]).unwrap_err().to_string(), "a number is cut short");
     assert_eq!(from_bytes::<Place>(&[0xFF; 7]).unwrap_err().to_string(), "a number is above 256");

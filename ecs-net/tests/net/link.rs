@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ecs_net::prelude::*;
-use ecs_net::simulator::{Conditions, SimulatedLink};
+use ecs_net::simulator::{Conditions, SimulatedConnection};
 use ecs_net::{DisconnectReason, Limits, Packet};
 
 use crate::game::*;
@@ -52,7 +52,7 @@ pub(crate) struct Player {
     /// What arrives in the next tick, if there is no `link`.
     pub(crate) up: Vec<Packet>,
     pub(crate) down: Vec<Packet>,
-    pub(crate) link: Option<SimulatedLink>,
+    pub(crate) link: Option<SimulatedConnection>,
 }
 
 pub(crate) struct Session {
@@ -102,7 +102,7 @@ impl Session {
     pub(crate) fn simulate(&mut self, conditions: Conditions) {
         for at in 0..self.players.len() {
             self.players[at].link =
-                Some(SimulatedLink::new(self.players[at].id, conditions, self.rng.u64(..)));
+                Some(SimulatedConnection::new(self.players[at].id, conditions, self.rng.u64(..)));
             self.reconnect(at);
         }
     }

@@ -195,7 +195,7 @@ fn an_unloaded_ghost_is_hidden_and_returns_with_its_links() {
     let file = session.world().unload_to_vec([children[1]], Format::Binary).unwrap().1;
     session.settle();
     assert_eq!(Vec::from_iter(left(&mut session).iter().map(|it| it.is_destroyed)), [false]);
-    session.world().reload(&file).unwrap();
+    session.world().reload_from_slice(&file).unwrap();
     session.settle();
     let (parent, children) = (session.replica(parent), children.map(|it| session.replica(it)));
     assert!(session.client(0).links::<Children>(parent.unwrap()).map(Some).eq(children));
@@ -203,7 +203,7 @@ fn an_unloaded_ghost_is_hidden_and_returns_with_its_links() {
 
 #[test]
 fn each_reason_is_given_and_agrees_with_what_arrives() {
-    use ecs_net::Relevance::*;
+    use ecs_net::RelevancyReason::*;
 
     let mut session = Session::serving(ServerPlugin::new(protocol()).inherit::<Parent>());
     session.join(builder(), protocol());
@@ -235,12 +235,12 @@ fn each_reason_is_given_and_agrees_with_what_arrives() {
         session.settle();
         let world = &session.server.world;
         let (server, relevancy) = (world.resource::<Server>(), world.resource::<Relevancy>());
-        assert_eq!(all.map(|it| server.relevance(relevancy, FIRST, it)), reasons);
+        assert_eq!(all.map(|it| server.relevancy_reason(relevancy, FIRST, it)), reasons);
         let arrived = all.map(|it| session.replica(it).is_some());
         assert_eq!(
             [reasons.map(|it| it.is_relevant()), all.map(|it| server.has_sent(FIRST, it))],
             [arrived; 2]
         );
-        assert_eq!(server.relevance(relevancy, ConnectionId(9), paired), NoConnection);
+        assert_eq!(server.relevancy_reason(relevancy, ConnectionId(9), paired), NoConnection);
     }
 }

@@ -136,7 +136,9 @@ fn stream(session: &mut Session, pairs: &mut Pairs, zones: &mut Vec<(ZoneId, Vec
     match rng.u8(..12) {
         0..3 => zones.extend(world.unload_to_vec(chosen, Format::Binary)),
         _ if zones.is_empty() => {}
-        3..7 => _ = world.reload(&zones.swap_remove(rng.usize(..zones.len())).1).unwrap(),
+        3..7 => {
+            _ = world.reload_from_slice(&zones.swap_remove(rng.usize(..zones.len())).1).unwrap()
+        }
         7 => assert!(world.discard_zone(zones.swap_remove(rng.usize(..zones.len())).0)),
         _ => {}
     }

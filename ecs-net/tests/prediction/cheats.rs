@@ -141,7 +141,7 @@ fn damaged_packets_never_panic_either_side() {
             server.world.resource_mut::<Server>().connect(id);
             client.world.resource_mut::<Client>().connect();
         }
-        let input = client.world.resource_mut::<Client>().input::<Controls>().unwrap();
+        let input = client.world.resource_mut::<Client>().input_mut::<Controls>().unwrap();
         [&mut input.fire, &mut input.grab, &mut input.drop, &mut input.shield][tick % 4].press();
         client.world.resource_mut::<Timeline>().advance(TICK);
         _ = client.schedule.run(&mut client.world);

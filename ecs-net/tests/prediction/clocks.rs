@@ -199,7 +199,7 @@ fn a_player_on_the_server_itself_has_input_too() {
     let parts =
         (Ghost, GhostOwner(host), Sort::Player, Position([0.0; 2]), Tally::default(), Range(3));
     let avatar = play.world().spawn(parts);
-    let input = play.world().resource_mut::<Inputs<Controls>>().local(host);
+    let input = play.world().resource_mut::<Inputs<Controls>>().local_mut(host);
     input.walk = [1, 0];
     input.fire.press();
     play.run(20);

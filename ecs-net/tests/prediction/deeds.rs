@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use ecs_net::prediction::*;
 use ecs_net::prelude::v2::*;
-use ecs_net::simulator::{Conditions, SimulatedLink};
+use ecs_net::simulator::{Conditions, SimulatedConnection};
 use serde::{Deserialize, Serialize};
 
 use crate::play::TICK;
@@ -268,7 +268,7 @@ pub(crate) const ROCKS: [u8; 3] = [4, 5, 6];
 pub(crate) struct Guest {
     pub(crate) world: World<Yard>,
     pub(crate) schedule: Schedule<Yard>,
-    link: SimulatedLink,
+    link: SimulatedConnection,
 }
 
 /// A server and two clients, in step.
@@ -289,7 +289,7 @@ impl Stage {
             let (plugin, mut schedule) = (ClientPlugin::new(protocol(links)), Schedule::new());
             let mut world = builder(on_delete).plugin(plugin, &mut schedule).build().unwrap();
             add_rules(&mut schedule, false);
-            let mut link = SimulatedLink::new(id, network.0, network.1 * 2 + id.0);
+            let mut link = SimulatedConnection::new(id, network.0, network.1 * 2 + id.0);
             link.connect(server.resource_mut(), world.resource_mut());
             server.spawn((Ghost, GhostOwner(id), Label(id.0 as u8 - 1)));
             Guest { world, schedule, link }
@@ -316,7 +316,8 @@ impl Stage {
 
     /// Has a player's client predict that `doer` does one thing, where the server has it do another.
     pub(crate) fn order(&mut self, (player, doer): (usize, u8), guess: Deed, truth: Deed) {
-        let order = self.guests[player].world.resource_mut::<Client>().input::<Order>().unwrap();
+        let order =
+            self.guests[player].world.resource_mut::<Client>().input_mut::<Order>().unwrap();
         order.go.press();
         (order.doer, order.guess, order.truth) = (doer, guess, truth);
     }

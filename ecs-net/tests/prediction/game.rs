@@ -21,12 +21,12 @@ pub(crate) struct Position(pub(crate) [f32; 2]);
 pub(crate) struct SentPosition(Fixed<-4096, 4096, 64, 2>);
 
 impl WireForm<Position> for SentPosition {
-    fn pack(position: &Position) -> Self {
-        Self(Fixed::pack(&position.0))
+    fn encode(position: &Position) -> Self {
+        Self(Fixed::encode(&position.0))
     }
 
-    fn unpack(&self) -> Position {
-        Position(self.0.unpack())
+    fn decode(&self) -> Position {
+        Position(self.0.decode())
     }
 }
 

@@ -65,7 +65,7 @@ fn settings_out_of_range_fail_the_build() {
         "step of `Prediction::new` is zero",
     );
     assert_refused(
-        || replication().prediction(prediction(TICK).max_rewind(Duration::MAX)),
+        || replication().prediction(prediction(TICK).max_compensation(Duration::MAX)),
         "is over 128 ticks",
     );
 }
@@ -127,12 +127,12 @@ fn peers_that_differ_in_prediction_are_refused_by_name_but_the_order_of_calls_is
 fn input_needs_an_open_connection_and_the_protocols_type() {
     let mut play = Play::new(1, round_trip(50));
     let client = play.players[0].side.world.resource_mut::<Client>();
-    let wrong = client.input::<u8>().unwrap_err().to_string();
+    let wrong = client.input_mut::<u8>().unwrap_err().to_string();
     assert_eq!(wrong, "`u8` is not the protocol's input: name it with `Prediction::input`");
     play.world().resource_mut::<Server>().disconnect(ConnectionId(1), "enough");
     play.run(5);
     let client = play.players[0].side.world.resource_mut::<Client>();
-    assert!(matches!(client.input::<Controls>(), Err(SendError::NotConnected)));
+    assert!(matches!(client.input_mut::<Controls>(), Err(SendError::NotConnected)));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ecs_net::simulator::{Conditions, SimulatedLink};
+use ecs_net::simulator::{Conditions, SimulatedConnection};
 
 use crate::game::*;
 
@@ -55,7 +55,7 @@ impl Side {
 pub(crate) struct Player {
     pub(crate) id: ConnectionId,
     pub(crate) side: Side,
-    pub(crate) link: SimulatedLink,
+    pub(crate) link: SimulatedConnection,
     /// Its player on the server.
     pub(crate) avatar: Entity,
     /// When its last frame was.
@@ -64,7 +64,7 @@ pub(crate) struct Player {
 
 impl Player {
     pub(crate) fn input(&mut self) -> &mut Controls {
-        self.side.world.resource_mut::<Client>().input().unwrap()
+        self.side.world.resource_mut::<Client>().input_mut().unwrap()
     }
 
     pub(crate) fn timeline(&self) -> &Timeline {
@@ -136,7 +136,7 @@ impl Play {
         let mut side =
             Side::new((self.builder)(), ClientPlugin::new((self.protocol)()), self.server.frame);
         side.next = self.server.next;
-        let mut link = SimulatedLink::new(id, conditions, self.seed * 100 + id.0);
+        let mut link = SimulatedConnection::new(id, conditions, self.seed * 100 + id.0);
         link.connect(self.server.world.resource_mut(), side.world.resource_mut());
         let at = Position([0.0, 100.0 * self.players.len() as f32]);
         let avatar = self.world().spawn((

@@ -62,7 +62,7 @@ fn past_the_cap_a_shot_is_judged_as_of_250_milliseconds_ago() {
 #[test]
 fn a_higher_cap_covers_a_round_trip_of_500_milliseconds() {
     for fate in FATES {
-        let protocol = || replication().prediction(prediction(TICK).max_rewind(TICK * 40));
+        let protocol = || replication().prediction(prediction(TICK).max_compensation(TICK * 40));
         let [ours, theirs] =
             snipe_in(Play::serving(TICK, builder, protocol).with(1, round_trip(500)), 0.0, fate);
         assert!(ours.is_some() && ours == theirs, "{ours:?} and {theirs:?}");

@@ -37,7 +37,7 @@ fn a_part_that_holds_something_of_the_game_s_stays_even_if_that_is_unloaded() {
         let coin = world.spawn(CarriedBy(parts[1]));
         let zone = is_unloaded.then(|| world.unload_to_vec([coin], Format::Binary).unwrap().1);
         assert_eq!(change_to(&mut world, "()").len(), 2);
-        zone.into_iter().for_each(|zone| _ = world.reload(&zone).unwrap());
+        zone.into_iter().for_each(|zone| _ = world.reload_from_slice(&zone).unwrap());
         assert_eq!(parts.map(|it| world.is_alive(it)), [true, true, false]);
         assert!(world.is_alive(coin));
     }

@@ -186,9 +186,9 @@ fn an_unloaded_instance_or_part_catches_up_on_its_return() {
     load(&mut world, &edited(&STRONGER)).unwrap();
     schedule.run(&mut world).into_result().unwrap();
 
-    world.reload(&files[0]).unwrap();
+    world.reload_from_slice(&files[0]).unwrap();
     assert_eq!((damage(&world, away), part(&world, away, "quiver")), (5, None));
-    world.reload(&files[1]).unwrap();
+    world.reload_from_slice(&files[1]).unwrap();
     schedule.run(&mut world).into_result().unwrap();
     assert_eq!((damage(&world, unarmed), world.get::<Health>(unarmed).unwrap().max), (5, 8));
     load(&mut world, &edited(&STRONGER)).unwrap();
@@ -267,7 +267,7 @@ fn an_unloaded_bound_entity_holds_up_only_what_would_link_to_it() {
     for error in [world.spawn_prefab("a", ()).unwrap_err(), refusal(&mut world, &file(2))] {
         assert!(error.to_string().ends_with("reload its zone first"), "{error}");
     }
-    world.reload(&zone).unwrap();
+    world.reload_from_slice(&zone).unwrap();
     let unit = world.spawn_prefab("a", ()).unwrap();
     assert_eq!(world.link::<Faction>(unit), Some(reds));
 }

@@ -25,7 +25,7 @@ use crate::read::RelationInfo;
 /// struct Quake(Entity);
 ///
 /// fn shake(quake: On<Quake>, docked: Holders<DockedAt>, mut ships: Query<&mut Hull>) {
-///     ships.iter_mut_among(docked.of(quake.0)).for_each(|hull| hull.0 /= 2);
+///     ships.iter_among_mut(docked.of(quake.0)).for_each(|hull| hull.0 /= 2);
 /// }
 /// ```
 #[derive(SystemParam)]

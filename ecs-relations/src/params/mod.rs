@@ -2,7 +2,7 @@
 
 mod from_target;
 mod holders;
-mod paths;
+mod names;
 mod rows;
 mod writer;
 
@@ -13,14 +13,14 @@ use ecs_core::query::{InWorld, ReadOnlyData};
 use ecs_core::{Entity, Schema, Stores, World};
 pub use from_target::FromTarget;
 pub use holders::Holders;
-pub use paths::{LookupError, Paths};
+pub use names::{LookupError, NameLookup};
 pub use rows::LinkRows;
 pub use writer::LinkWriter;
 
 use crate::link::Link;
 use crate::sealed::IsWorld;
 
-/// Adds to [`World`] what systems do with the parameters [`Holders`], [`Paths`] and [`LinkRows`]. Sealed.
+/// Adds to [`World`] what systems do with the parameters [`Holders`], [`NameLookup`] and [`LinkRows`]. Sealed.
 ///
 /// ```
 /// # use ecs_relations::prelude::v2::*;
@@ -42,12 +42,12 @@ pub trait FindLinks<S: Schema>: IsWorld<S> {
     where
         S: Stores<T>;
 
-    /// The entity at a path of names along `T` links, such as `"ship/mast"`, as [`Paths::lookup`] finds it.
+    /// The entity at a path of names along `T` links, such as `"ship/mast"`, as [`NameLookup::lookup`] finds it.
     fn lookup<T: Link>(&self, path: &str) -> Result<Entity, LookupError>
     where
         S: Stores<T> + Stores<Name>;
 
-    /// The entity at a path of names below `start`, as [`Paths::lookup_from`] finds it.
+    /// The entity at a path of names below `start`, as [`NameLookup::lookup_from`] finds it.
     fn lookup_from<T: Link>(&self, start: Entity, path: &str) -> Result<Entity, LookupError>
     where
         S: Stores<T> + Stores<Name>;
@@ -72,14 +72,14 @@ impl<S: Schema> FindLinks<S> for World<S> {
     where
         S: Stores<T> + Stores<Name>,
     {
-        Paths::<T>::in_world(self).lookup(path)
+        NameLookup::<T>::in_world(self).lookup(path)
     }
 
     fn lookup_from<T: Link>(&self, start: Entity, path: &str) -> Result<Entity, LookupError>
     where
         S: Stores<T> + Stores<Name>,
     {
-        Paths::<T>::in_world(self).lookup_from(start, path)
+        NameLookup::<T>::in_world(self).lookup_from(start, path)
     }
 
     fn link_rows<T: Link, From: ReadOnlyData + InWorld<S>, To: ReadOnlyData + InWorld<S>>(

@@ -9,7 +9,7 @@ use ecs_core::query::{QueryData, QueryFilter, ReadOnlyData};
 
 use crate::link::{Link, LinkField};
 
-/// A step of a [`Path`] that stays where it is, and goes on only from an entity that passes the filter `F`.
+/// A step of a [`LinkPath`] that stays where it is, and goes on only from an entity that passes the filter `F`.
 ///
 /// [`PathsMeet`](super::PathsMeet) has an example.
 pub struct Only<F>(PhantomData<F>);
@@ -135,7 +135,7 @@ fn lead_to<First: Step, Rest: Steps>(
     }
 }
 
-/// Seals [`Path`]. The first step is apart, since a query reads its own entities a page at a time.
+/// Seals [`LinkPath`]. The first step is apart, since a query reads its own entities a page at a time.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a path",
     note = "a path is a link component, or a tuple of up to six of those and of filters inside `Only<..>`"
@@ -147,9 +147,9 @@ pub trait SplitPath {
 
 /// A way from an entity to others, for [`PathsMeet`](super::PathsMeet): a link component, or a tuple of up to six
 /// steps, each a link component or [`Only`]. `()` leads to the entity itself. Sealed.
-pub trait Path: SplitPath {}
+pub trait LinkPath: SplitPath {}
 
-impl<T: SplitPath> Path for T {}
+impl<T: SplitPath> LinkPath for T {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Link> SplitPath for T {
@@ -181,7 +181,7 @@ paths!(A B C D E F);
 /// What [`PathsMeet`](super::PathsMeet) tests.
 pub struct Meet<A, B>(PhantomData<(A, B)>);
 
-impl<A: Path, B: Path> EntityFilter for Meet<A, B> {
+impl<A: LinkPath, B: LinkPath> EntityFilter for Meet<A, B> {
     type Own = (Entity, <A::First as Step>::Data, <B::First as Step>::Data);
     type Other = (<A::Rest as Steps>::Data, <B::Rest as Steps>::Data);
 

@@ -13,7 +13,7 @@ use core::marker::PhantomData;
 
 use ecs_core::ext::{Derived, EntityData, Lookup, Reaching, Where};
 use ecs_core::query::ReadOnlyData;
-pub use join::{Only, Path};
+pub use join::{LinkPath, Only};
 
 use crate::link::{EntityLink, LinkField};
 
@@ -138,7 +138,7 @@ pub type Linked<L, D> = Derived<OfTarget<L, D>>;
 #[doc(alias = "up")]
 pub type Inherited<L, D> = Derived<inherited::Nearest<L, D>>;
 
-/// Filter: the [paths](Path) `A` and `B` both lead from the entity to the same live one.
+/// Filter: the [paths](LinkPath) `A` and `B` both lead from the entity to the same live one.
 ///
 /// A step along a list leads to each of its targets, so the test of one entity takes time in the product of the
 /// lists' lengths. A list at the very end of one of the paths is free.

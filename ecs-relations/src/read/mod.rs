@@ -37,7 +37,7 @@ pub(crate) fn live_links<S: Stores<T>, T: Link>(
     world: &World<S>,
     holder: Entity,
 ) -> impl DoubleEndedIterator<Item = Entity> {
-    let all_alive = side::<S, T>(world).rules.is_backed() && !world.has_unloaded();
+    let all_alive = side::<S, T>(world).rules.is_backed() && !world.__has_unloaded();
     let targets = links_of::<S, T>(world, holder)
         .iter_in_world(move |target| all_alive || !is_dead(world, target));
     targets.filter(move |&target| all_alive || world.is_alive(target))

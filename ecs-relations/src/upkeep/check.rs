@@ -144,7 +144,7 @@ pub(super) fn has_room<S: Stores<T>, T: Link>(
     let rules = side::<S, T>(world).rules;
     !T::Field::MANY
         || links_of::<S, T>(world, holder).len() + added <= rules.limit
-        || ((!rules.is_backed() || world.has_unloaded())
+        || ((!rules.is_backed() || world.__has_unloaded())
             && live_links::<S, T>(world, holder).count() + added <= rules.limit)
 }
 

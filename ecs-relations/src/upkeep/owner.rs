@@ -10,7 +10,7 @@ use core::mem::{replace, swap};
 use core::ops::DerefMut;
 
 #[cfg(feature = "zones")]
-use ecs_core::ext::Arrival;
+use ecs_core::__private::Arrival;
 use ecs_core::ext::{BundleView, Loading, Owner, Show, Victims};
 use ecs_core::{Entity, EntityMap, Hook, Schema, Stores, World, WorldError};
 
@@ -82,7 +82,7 @@ impl<T: Link> Owner<T> for Relations {
     }
 
     #[cfg(feature = "reflect")]
-    fn overwrite<S: Stores<T>>(
+    fn __overwrite<S: Stores<T>>(
         world: &mut World<S>,
         entity: Entity,
         value: T,
@@ -173,35 +173,35 @@ impl<T: Link> Owner<T> for Relations {
     }
 
     #[cfg(feature = "zones")]
-    fn check_unload<S: Stores<T>>(_: &World<S>, _: Entity) -> Result<(), WorldError> {
+    fn __check_unload<S: Stores<T>>(_: &World<S>, _: Entity) -> Result<(), WorldError> {
         Ok(())
     }
 
     #[cfg(feature = "zones")]
-    fn before_unload<S: Stores<T>>(edit: &mut Edit<'_, S>, entity: Entity) {
+    fn __before_unload<S: Stores<T>>(edit: &mut Edit<'_, S>, entity: Entity) {
         (side::<S, T>(edit.world()).zones.park)(edit, entity);
     }
 
     #[cfg(feature = "zones")]
-    fn mend_arrival<S: Stores<T>>(edit: &mut Edit<'_, S>, arrival: &mut Arrival<'_>) {
+    fn __mend_arrival<S: Stores<T>>(edit: &mut Edit<'_, S>, arrival: &mut Arrival<'_>) {
         (side::<S, T>(edit.world()).zones.mend)(edit, arrival);
     }
 
     #[cfg(feature = "zones")]
-    fn after_arrival<S: Stores<T>>(edit: &mut Edit<'_, S>, arrival: &Arrival<'_>) {
+    fn __after_arrival<S: Stores<T>>(edit: &mut Edit<'_, S>, arrival: &Arrival<'_>) {
         (side::<S, T>(edit.world()).zones.announce)(edit, arrival);
     }
 
     #[cfg(feature = "zones")]
-    fn after_discard<S: Stores<T>>(edit: &mut Edit<'_, S>) {
+    fn __after_discard<S: Stores<T>>(edit: &mut Edit<'_, S>) {
         super::zones::forget_the_dead::<S, T>(edit);
     }
 
-    fn check_move<S: Stores<T>>(_: &World<S>, _: Entity) -> Result<(), WorldError> {
+    fn __check_move<S: Stores<T>>(_: &World<S>, _: Entity) -> Result<(), WorldError> {
         Ok(())
     }
 
-    fn before_move<S: Stores<T>>(edit: &mut Edit<'_, S>, entity: Entity) {
+    fn __before_move<S: Stores<T>>(edit: &mut Edit<'_, S>, entity: Entity) {
         let (upkeep, links) =
             (side::<S, T>(edit.world()).upkeep, links_of::<S, T>(edit.world(), entity));
         for target in Vec::from_iter(links.iter().filter(|&target| !edit.is_dying(target))) {

@@ -56,7 +56,7 @@ impl<Near: Link, Far: Link> Pair<Near, Far> {
         if rules.near == OnDelete::Despawn {
             edit.__despawn_unlinked(holder, target);
         }
-        if cfg!(feature = "zones") && edit.world().has_unloaded() && rules.unlinks_far() {
+        if cfg!(feature = "zones") && edit.world().__has_unloaded() && rules.unlinks_far() {
             edit.sever::<Far>(target, holder);
         }
         let far =

@@ -162,8 +162,9 @@ fn a_path_that_leads_nowhere_or_to_two_says_where() {
     // An instance does not clash with its prefab, whose parts can still be reached.
     world.insert_on_subtree::<Children>(ship, Prefab);
     let copy = world.instantiate(ship, ()).unwrap();
-    let masts = world
-        .run(|paths: Paths<Children>| [paths.lookup("ship/mast"), paths.lookup_from(ship, "mast")]);
+    let masts = world.run(|paths: NameLookup<Children>| {
+        [paths.lookup("ship/mast"), paths.lookup_from(ship, "mast")]
+    });
     assert_eq!(masts.map(|mast| world.link::<Parent>(mast.unwrap())), [Some(copy), Some(ship)]);
 }
 

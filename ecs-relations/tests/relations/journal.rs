@@ -203,7 +203,7 @@ fn step(world: &mut World<Game>, seed: u64) {
         18 => {
             _ = world
                 .unload_to_vec([a], Format::Binary)
-                .map(|(_, file)| world.reload(&file).unwrap())
+                .map(|(_, file)| world.reload_from_slice(&file).unwrap())
         }
         19 => {
             _ = world

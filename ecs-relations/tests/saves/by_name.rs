@@ -51,7 +51,7 @@ fn a_patched_list_becomes_just_what_is_written() {
         assert_eq!(describe(&world), before);
     }
     world.patch_value(parent, "Children", "0", list(&[new, away, a])).unwrap();
-    world.reload(&file).unwrap();
+    world.reload_from_slice(&file).unwrap();
     assert!(world.links::<Children>(parent).eq([new, away, a]) && !world.has::<Parent>(b));
     world.patch_value(parent, "Children", "", list(&[])).unwrap();
     assert!(!world.has::<Children>(parent));
@@ -86,12 +86,12 @@ fn the_pages_of_a_list_with_holes_have_each_link_once() {
     children.retain(|&child| child.index() % 3 != 1 || !world.despawn(child));
     let (mut seen, mut next) = (Vec::new(), Some(0));
     while let Some(start) = next {
-        let page = world.link_page(parent, "Children", start, 7).unwrap();
+        let page = world.link_chunk(parent, "Children", start, 7).unwrap();
         assert!(page.total == children.len() && (page.targets.len() == 7 || page.next.is_none()));
         seen.extend(page.targets);
         next = page.next;
     }
     assert_eq!(seen, children);
-    let single = world.link_page(children[0], "Parent", 0, 7).unwrap();
+    let single = world.link_chunk(children[0], "Parent", 0, 7).unwrap();
     assert_eq!((single.targets, single.total, single.next), (vec![parent], 1, None));
 }

@@ -34,22 +34,22 @@ world! {
 struct Sent<W>(W);
 
 impl WireForm<Place> for Sent<SentPlace> {
-    fn pack(place: &Place) -> Self {
-        Self(WireForm::pack(&place.0))
+    fn encode(place: &Place) -> Self {
+        Self(WireForm::encode(&place.0))
     }
 
-    fn unpack(&self) -> Place {
-        Place(self.0.unpack())
+    fn decode(&self) -> Place {
+        Place(self.0.decode())
     }
 }
 
 impl WireForm<Turn> for Sent<Rotation> {
-    fn pack(turn: &Turn) -> Self {
-        Self(WireForm::pack(&turn.0))
+    fn encode(turn: &Turn) -> Self {
+        Self(WireForm::encode(&turn.0))
     }
 
-    fn unpack(&self) -> Turn {
-        Turn(self.0.unpack())
+    fn decode(&self) -> Turn {
+        Turn(self.0.decode())
     }
 }
 

@@ -26,13 +26,13 @@ macro_rules! components {
 
             impl From<$name> for $sent {
                 fn from(value: $name) -> Self {
-                    Self(WireForm::pack(&value.0))
+                    Self(WireForm::encode(&value.0))
                 }
             }
 
             impl From<$sent> for $name {
                 fn from(sent: $sent) -> Self {
-                    Self(sent.0.unpack())
+                    Self(sent.0.decode())
                 }
             }
         )?

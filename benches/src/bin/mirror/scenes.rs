@@ -66,14 +66,14 @@ pub(crate) type SentPlace = Fixed<-256, 256, 500, 3>;
 /// Where a mover is. Each coordinate differs in every tick, and lies on the grid of `SentPlace`.
 pub(crate) fn place(mover: usize, tick: u32) -> [f32; 3] {
     let along = |speed: f32| (mover as f32 * 0.37 + tick as f32 * speed) % 500.0 - 250.0;
-    SentPlace::pack(&[0.05, 0.07, 0.11].map(along)).unpack()
+    SentPlace::encode(&[0.05, 0.07, 0.11].map(along)).decode()
 }
 
 /// How it is turned, as exactly as `Rotation` can say.
 pub(crate) fn turn(mover: usize, tick: u32) -> [f32; 4] {
     let angle = mover as f32 + tick as f32 * 0.05;
     let turn = glam::Quat::from_euler(glam::EulerRot::XYZ, angle, angle * 0.7, angle * 1.3);
-    Rotation::pack(&turn.to_array()).unpack()
+    Rotation::encode(&turn.to_array()).decode()
 }
 
 /// Which child is replaced.

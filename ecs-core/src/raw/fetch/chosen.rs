@@ -65,13 +65,13 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
         /// # Ok::<(), ecs_core::BuildError>(())
         /// ```
         #[doc(alias("sort_by_key", "order_by"))]
-        iter_sorted_by_key, iter_mut_sorted_by_key[K: Ord + Send + 'static](key: impl FnMut(D::Ref<'_>) -> K) by choose_by_key
+        iter_sorted_by_key, iter_sorted_by_key_mut[K: Ord + Send + 'static](key: impl FnMut(D::Ref<'_>) -> K) by choose_by_key
     }
 
     chosen! {
         /// As [`iter_sorted_by_key`](Self::iter_sorted_by_key), for floats and borrowed keys. It is slower, since
         /// each comparison fetches both items.
-        iter_sorted_by, iter_mut_sorted_by[](compare: impl for<'a> FnMut(D::Ref<'a>, D::Ref<'a>) -> Ordering) by choose_by
+        iter_sorted_by, iter_sorted_by_mut[](compare: impl for<'a> FnMut(D::Ref<'a>, D::Ref<'a>) -> Ordering) by choose_by
     }
 
     chosen! {
@@ -81,7 +81,7 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
         /// It sorts the list. To keep your own order, call [`get`](Self::get) for each entity.
         /// [`Index`](crate::index::Index) has an example.
         #[doc(alias = "iter_many")]
-        iter_among, iter_mut_among[](entities: impl IntoIterator<Item = Entity>) by choose_among
+        iter_among, iter_among_mut[](entities: impl IntoIterator<Item = Entity>) by choose_among
     }
 
     fn choose_all<K: Send + 'static>(&self, mut key: impl FnMut(u32) -> K) -> Chosen<'_, K> {

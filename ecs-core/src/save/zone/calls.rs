@@ -53,9 +53,9 @@ pub trait WorldZones<S: Unloadable>: IsWorld<S> {
     /// is reported.
     ///
     /// Fails, and changes nothing, if the file is damaged, or is not one of the [`zones`](Self::zones).
-    fn reload(&mut self, file: &[u8]) -> Result<Reloaded, SaveError>;
+    fn reload_from_slice(&mut self, file: &[u8]) -> Result<Reloaded, SaveError>;
 
-    /// For doing most of a [`reload`](Self::reload) on another thread. Fails if two types are saved under one name.
+    /// For doing most of a [`reload_from_slice`](Self::reload_from_slice) on another thread. Fails if two types are saved under one name.
     fn zone_decoder(&self) -> Result<ZoneDecoder<S>, SaveError>;
 
     /// The rest of that reload.
@@ -77,7 +77,11 @@ pub trait WorldZones<S: Unloadable>: IsWorld<S> {
     /// names but does not hold. Its fields and links then lead to those, which gain the back-references.
     ///
     /// Also fails if such a link would close a cycle, pass a limit, or take a single link from an entity that has one.
-    fn merge_with(&mut self, file: &[u8], outside: &EntityMap) -> Result<EntityMap, SaveError>;
+    fn merge_from_slice_with(
+        &mut self,
+        file: &[u8],
+        outside: &EntityMap,
+    ) -> Result<EntityMap, SaveError>;
 }
 
 impl<S: Unloadable> WorldZones<S> for World<S> {
@@ -104,7 +108,7 @@ impl<S: Unloadable> WorldZones<S> for World<S> {
         self.unload_with(entities, format, keep).map(|id| (id, written))
     }
 
-    fn reload(&mut self, file: &[u8]) -> Result<Reloaded, SaveError> {
+    fn reload_from_slice(&mut self, file: &[u8]) -> Result<Reloaded, SaveError> {
         self.bring_back(ZoneDecoder::new(self)?.decode(file)?)
     }
 
@@ -132,7 +136,11 @@ impl<S: Unloadable> WorldZones<S> for World<S> {
         }
     }
 
-    fn merge_with(&mut self, file: &[u8], outside: &EntityMap) -> Result<EntityMap, SaveError> {
+    fn merge_from_slice_with(
+        &mut self,
+        file: &[u8],
+        outside: &EntityMap,
+    ) -> Result<EntityMap, SaveError> {
         self.merge_among(file, outside)
     }
 }

@@ -84,15 +84,15 @@ impl<S: Stores<T>, T: Component + MustSave, Cloned> TypeFacets<S, Zoner<S>>
             match T::Owner::IS_NONE.0 {
                 true => None,
                 false => Some(ZoneOwner {
-                    check: T::Owner::check_unload,
+                    check: T::Owner::__check_unload,
                     before_unload: |world, entity| {
-                        T::Owner::before_unload(&mut Edit::new(world), entity)
+                        T::Owner::__before_unload(&mut Edit::new(world), entity)
                     },
-                    mend: |world, arrival| T::Owner::mend_arrival(&mut Edit::new(world), arrival),
+                    mend: |world, arrival| T::Owner::__mend_arrival(&mut Edit::new(world), arrival),
                     announce: |world, arrival| {
-                        T::Owner::after_arrival(&mut Edit::new(world), arrival)
+                        T::Owner::__after_arrival(&mut Edit::new(world), arrival)
                     },
-                    after_discard: |world| T::Owner::after_discard(&mut Edit::new(world)),
+                    after_discard: |world| T::Owner::__after_discard(&mut Edit::new(world)),
                 }),
             }
         };

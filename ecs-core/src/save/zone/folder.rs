@@ -79,7 +79,7 @@ impl ZoneFolder {
         })
     }
 
-    /// As [`WorldZones::reload`]. The file stays, since a save may need it.
+    /// As [`WorldZones::reload_from_slice`]. The file stays, since a save may need it.
     pub fn reload<S: Unloadable>(
         &self,
         world: &mut World<S>,

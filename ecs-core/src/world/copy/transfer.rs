@@ -34,11 +34,11 @@ impl<S: Stores<T>, T: Component, Cloned, Saved> TypeFacets<S, Mover<S>>
 {
     fn push_to(movers: &mut Vec<Mover<S>>) {
         movers.push(Mover(Some(MoveCalls {
-            check: T::Owner::check_move,
+            check: T::Owner::__check_move,
             prepare: |world, entities| {
                 for &entity in entities.iter().filter(|_| !T::Owner::IS_NONE.0) {
                     if world.has::<T>(entity) {
-                        T::Owner::before_move(&mut Edit::new(world), entity);
+                        T::Owner::__before_move(&mut Edit::new(world), entity);
                     }
                 }
             },

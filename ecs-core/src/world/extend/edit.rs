@@ -60,8 +60,9 @@ impl<'w, S: Schema, O> Edit<'w, S, O> {
         self.world.hooks.exist()
     }
 
-    /// Whether `T` has any hook, or its owner [expects some for it](crate::ext::BuilderExt::expect_hooks_for).
+    /// Whether `T` has any hook, or its owner [expects some for it](crate::ext::BuilderExt::__expect_hooks_for).
     #[inline(always)]
+    #[doc(hidden)]
     pub fn has_hooks_for<T: Component>(&self) -> bool
     where
         S: Stores<T>,
@@ -183,9 +184,10 @@ impl<'w, S: Schema, O> Edit<'w, S, O> {
     }
 
     /// Notes that the `T` of `holder` is to lose its reference to `target`, if `holder` is unloaded. That is kept in
-    /// snapshots and saves, and passed on in its [`Arrival`](crate::ext::Arrival).
+    /// snapshots and saves, and passed on in its [`Arrival`](crate::__private::Arrival).
     #[cold]
     #[inline(never)]
+    #[doc(hidden)]
     pub fn sever<T: Component<Owner = O>>(&mut self, holder: Entity, target: Entity)
     where
         S: Stores<T>,

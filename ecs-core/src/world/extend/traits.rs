@@ -41,7 +41,8 @@ pub trait WorldExt<S: Schema>: IsWorld<S> {
     fn is_unloaded(&self, entity: Entity) -> bool;
 
     /// Whether any entity is.
-    fn has_unloaded(&self) -> bool;
+    #[doc(hidden)]
+    fn __has_unloaded(&self) -> bool;
 
     /// Whether `entity` is alive or unloaded, or is an id that no later spawn can be given.
     fn has_lived(&self, entity: Entity) -> bool;
@@ -57,7 +58,8 @@ pub trait WorldExt<S: Schema>: IsWorld<S> {
 
     /// Runs `work`, whose spawns and inserts add no required components: for copying what another world has.
     /// The commands of hooks that it sets off do add them.
-    fn without_required<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R;
+    #[doc(hidden)]
+    fn __without_required<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R;
 
     /// How many times the world has been restored or loaded. Each time, ticks and ids from before lose
     /// their meaning.
@@ -97,7 +99,7 @@ impl<S: Schema> WorldExt<S> for World<S> {
     }
 
     #[inline(always)]
-    fn has_unloaded(&self) -> bool {
+    fn __has_unloaded(&self) -> bool {
         !self.tables.entities.zones.all.is_empty()
     }
 
@@ -113,7 +115,7 @@ impl<S: Schema> WorldExt<S> for World<S> {
         self.change(true, cause, |world| world.nested(Some(cause), work))
     }
 
-    fn without_required<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+    fn __without_required<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
         self.suspend_required(work)
     }
 
@@ -169,7 +171,8 @@ pub trait BuilderExt<S: Schema>: IsBuilder<S> + Sized {
     /// As [`expect_hooks`](Self::expect_hooks), and notes that they are about `T`, so that an owner can
     /// [skip them](Edit::has_hooks_for) for its other types.
     #[must_use]
-    fn expect_hooks_for<T: Component>(self) -> Self
+    #[doc(hidden)]
+    fn __expect_hooks_for<T: Component>(self) -> Self
     where
         S: Stores<T>;
 
@@ -241,7 +244,7 @@ impl<S: Schema> BuilderExt<S> for WorldBuilder<S> {
         self
     }
 
-    fn expect_hooks_for<T: Component>(mut self) -> Self
+    fn __expect_hooks_for<T: Component>(mut self) -> Self
     where
         S: Stores<T>,
     {

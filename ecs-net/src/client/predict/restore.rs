@@ -104,7 +104,7 @@ impl<S: HasNetcode> Predictor<S> {
         // The server's copy of others may be of a later tick, and have links to members that those do not have yet.
         self.cut_links(world);
         let mut at = At { members: &self.members, tick, scratch: &mut self.scratch };
-        world.without_required(|world| {
+        world.__without_required(|world| {
             self.setup.histories.iter_mut().for_each(|history| history.restore(world, &mut at));
         });
     }

@@ -2,8 +2,8 @@
 
 use alloc::vec::Vec;
 
+use ecs_core::__private::Arrival;
 use ecs_core::Entity;
-use ecs_core::ext::Arrival;
 use hashbrown::{HashMap, HashSet};
 
 /// Links without which there is no cycle, given that each passes through an arrival. Each is held by an arrival, and

@@ -3,7 +3,7 @@
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
-use ecs_core::ext::{Arrival, DropReason};
+use ecs_core::__private::{Arrival, DropReason};
 use ecs_core::{Entity, Stores, World};
 
 use super::cycles::closing_links;

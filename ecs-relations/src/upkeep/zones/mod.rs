@@ -8,7 +8,7 @@ mod returning;
 
 use alloc::vec::Vec;
 
-use ecs_core::ext::{Arrival, ArrivalKind};
+use ecs_core::__private::{Arrival, ArrivalKind};
 use ecs_core::{Entity, Schema, Stores, World};
 use returning::Suspects;
 

@@ -2,7 +2,8 @@
 
 use alloc::vec::Vec;
 
-use ecs_core::ext::{Arrival, DropReason, WorldExt};
+use ecs_core::__private::{Arrival, DropReason};
+use ecs_core::ext::WorldExt;
 use ecs_core::{Entity, Stores, World};
 use hashbrown::HashMap;
 

@@ -77,8 +77,8 @@ impl Pair {
 
     pub(super) fn bring_back(&mut self, which: usize) {
         let Some(zone) = self.take_zone(which) else { return };
-        let reloaded = self.world.reload(&zone.file).unwrap();
-        assert!(self.world.reload(&zone.file).is_err());
+        let reloaded = self.world.reload_from_slice(&zone.file).unwrap();
+        assert!(self.world.reload_from_slice(&zone.file).is_err());
         let gone = &zone.links - &self.model.links_of(&zone.entities);
         let mut unreported = gone.clone();
         for dropped in &reloaded.dropped {
@@ -132,7 +132,7 @@ impl Pair {
     pub(super) fn discard(&mut self, which: usize) {
         let Some(zone) = self.take_zone(which) else { return };
         assert!(self.world.discard_zone(zone.id) && !self.world.discard_zone(zone.id));
-        assert!(self.world.reload(&zone.file).is_err());
+        assert!(self.world.reload_from_slice(&zone.file).is_err());
         zone.entities.iter().for_each(|&entity| self.model.despawn(entity));
     }
 
@@ -154,7 +154,7 @@ impl Pair {
             world.despawn(chosen[0]);
             for (at, zone) in self.zones.iter().enumerate() {
                 match at % 2 {
-                    0 => _ = world.reload(&zone.file).unwrap(),
+                    0 => _ = world.reload_from_slice(&zone.file).unwrap(),
                     _ => _ = world.discard_zone(zone.id),
                 }
             }

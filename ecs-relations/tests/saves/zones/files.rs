@@ -50,10 +50,14 @@ fn a_file_that_is_cut_or_has_any_byte_changed_is_refused() {
         for at in 0..file.len() {
             let mut altered = file.clone();
             altered[at] ^= 1;
-            assert!(world.reload(&file[..at]).is_err() && world.reload(&altered).is_err(), "{at}");
+            assert!(
+                world.reload_from_slice(&file[..at]).is_err()
+                    && world.reload_from_slice(&altered).is_err(),
+                "{at}"
+            );
         }
         assert_eq!(state(&world), before);
-        world.reload(&file).unwrap();
+        world.reload_from_slice(&file).unwrap();
     }
 }
 
@@ -62,7 +66,7 @@ fn a_text_file_survives_a_change_of_line_ends() {
     let mut world = small_world().0;
     let file = world.unload_to_vec(some_of(&world), Format::Ron).unwrap().1;
     let text = String::from_utf8(file).unwrap().replace('\n', "\r\n");
-    world.reload(format!("\u{feff}{text}").as_bytes()).unwrap();
+    world.reload_from_slice(format!("\u{feff}{text}").as_bytes()).unwrap();
 }
 
 #[test]
@@ -71,12 +75,12 @@ fn a_file_that_the_world_does_not_wait_for_is_refused_with_the_reason() {
     let wolf = world.spawn(health(1));
     let old = world.unload_to_vec([wolf], Format::Binary).unwrap().1;
     let refusal = |world: &mut World<Game>, file: &[u8], reason: &str| {
-        let (before, error) = (state(world), world.reload(file).unwrap_err());
+        let (before, error) = (state(world), world.reload_from_slice(file).unwrap_err());
         assert!(error.to_string().contains(reason), "{error}");
         assert_eq!((error.kind(), state(world)), (SaveErrorKind::WrongZone, before));
     };
     refusal(&mut new_world(), &old, "another world");
-    world.reload(&old).unwrap();
+    world.reload_from_slice(&old).unwrap();
     refusal(&mut world, &old, "loaded already");
     world.insert(wolf, health(2)).unwrap();
     let (zone, new) = world.unload_to_vec([wolf], Format::Binary).unwrap();

@@ -18,7 +18,7 @@ fn parked_links_keep_their_places_while_the_others_are_reordered() {
     world.insert_links::<Children>(parent, 2, [e]).unwrap();
     assert!(world.links::<Children>(parent).eq([d, a, e, c]));
     let copy = world.clone_entity(parent).unwrap();
-    world.reload(&file).unwrap();
+    world.reload_from_slice(&file).unwrap();
     assert!(world.links::<Children>(parent).eq([d, b, a, e, c]));
     assert_eq!(world.links::<Children>(copy).count(), 4);
 }
@@ -37,7 +37,7 @@ fn a_wide_one_way_list_neither_sweeps_nor_skips_its_parked_links() {
         world.add_links::<Knows>(holder, [passer]).unwrap();
         world.despawn(passer);
     }
-    world.reload(&file).unwrap();
+    world.reload_from_slice(&file).unwrap();
     assert!(world.links::<Knows>(holder).eq(known));
 }
 
@@ -49,7 +49,7 @@ fn a_child_whose_parent_has_died_is_despawned_on_arrival() {
     let toy = world.spawn(Parent(child));
     let file = world.unload_to_vec([child, friend], Format::Binary).unwrap().1;
     world.despawn(parent);
-    let reloaded = world.reload(&file).unwrap();
+    let reloaded = world.reload_from_slice(&file).unwrap();
     assert_eq!(reasons(&reloaded), [("Parent", child, parent, DropReason::TargetDead)]);
     assert_eq!((reloaded.entities, reloaded.despawned), (vec![friend], vec![child, toy]));
 }
@@ -68,7 +68,7 @@ fn a_link_that_would_close_a_cycle_is_dropped_and_the_new_ones_stay() {
     world.set_link::<Parent>(top, bottom).unwrap();
     world.add_links::<Owners>(thing, [other]).unwrap();
     assert_eq!(
-        reasons(&world.reload(&file).unwrap()),
+        reasons(&world.reload_from_slice(&file).unwrap()),
         [
             ("Parent", middle, top, DropReason::Cycle),
             ("Owners", thing, middle, DropReason::OverLimit)
@@ -86,10 +86,10 @@ fn a_discarded_zone_takes_what_it_owns_elsewhere() {
     let [early, late] = [(); 2].map(|()| world.spawn(Parent(parent)));
     let files = [early, late].map(|it| world.unload_to_vec([it], Format::Binary).unwrap().1);
     let zone = world.unload_to_vec([parent], Format::Binary).unwrap().0;
-    world.reload(&files[0]).unwrap();
+    world.reload_from_slice(&files[0]).unwrap();
     world.discard_zone(zone);
     assert_eq!(world.whereabouts(early), Whereabouts::Dead);
-    assert_eq!(world.reload(&files[1]).unwrap().despawned, [late]);
+    assert_eq!(world.reload_from_slice(&files[1]).unwrap().despawned, [late]);
 }
 
 #[test]
@@ -109,6 +109,6 @@ fn propagation_follows_a_parent_out_and_back() {
     assert_eq!(depth(&mut world), 1);
     let file = world.unload_to_vec([parent], Format::Binary).unwrap().1;
     assert_eq!(depth(&mut world), 0);
-    world.reload(&file).unwrap();
+    world.reload_from_slice(&file).unwrap();
     assert_eq!(depth(&mut world), 1);
 }

@@ -25,7 +25,7 @@ fn outside(king: Entity, slave: Entity) -> EntityMap {
 fn ids_that_the_file_only_names_lead_to_the_given_entities() {
     let mut world = new_world();
     let [king, slave] = [(); 2].map(|()| world.spawn(()));
-    let merged = world.merge_with(CAMP, &outside(king, slave)).unwrap();
+    let merged = world.merge_from_slice_with(CAMP, &outside(king, slave)).unwrap();
     let [camp, tent] = [1, 2].map(|it| merged.get(id(it)).unwrap());
     assert_eq!(merged.len(), 2);
     assert!(world.descendants::<Children>(king).eq([camp, tent, slave]));
@@ -47,7 +47,7 @@ fn a_merge_whose_links_do_not_fit_changes_nothing() {
         (dead, free, "not alive"),
         (free, free, "two ids"),
     ] {
-        let error = world.merge_with(CAMP, &outside(king, slave)).unwrap_err();
+        let error = world.merge_from_slice_with(CAMP, &outside(king, slave)).unwrap_err();
         assert!(error.to_string().contains(reason), "{error}");
         assert_eq!(describe(&world), before);
     }

@@ -41,7 +41,7 @@ fn a_round_trip_leaves_every_id_value_and_order_as_it_was() {
         later.load_from_slice(&world.save_to_vec(format).unwrap()).unwrap();
         assert_eq!(later.checksum(), world.checksum());
         for world in [&mut world, &mut later] {
-            let reloaded = world.reload(&file).unwrap();
+            let reloaded = world.reload_from_slice(&file).unwrap();
             assert_eq!((reloaded.zone, reloaded.dropped.len(), world.zones().len()), (zone, 0, 0));
             assert_eq!(describe(world), before);
         }
@@ -90,7 +90,7 @@ fn systems_and_hooks_follow_a_zone_out_and_back() {
     assert_eq!(news(&mut world), [1, 1, 0]);
     let file = world.unload_to_vec([wolf], Format::Ron).unwrap().1;
     assert_eq!(news(&mut world), [0, 0, 1]);
-    world.reload(&file).unwrap();
+    world.reload_from_slice(&file).unwrap();
     assert_eq!(news(&mut world), [1, 1, 0]);
     assert!(!world.has::<Handle>(wolf));
     assert_eq!(causes.lock().unwrap()[1..], [Cause::Unload, Cause::Reload]);

@@ -16,7 +16,7 @@ fn the_fixtures_open_whole_and_their_zone_returns() {
         let mut world = new_world();
         world.load_from_slice(save).unwrap();
         let mut story = describe(&world);
-        let Reloaded { despawned, dropped, .. } = world.reload(zone).unwrap();
+        let Reloaded { despawned, dropped, .. } = world.reload_from_slice(zone).unwrap();
         story.push(format!("despawned on arrival: {despawned:?}"));
         story.extend(dropped.iter().map(ToString::to_string).chain(describe(&world)));
         assert_eq!(story, Vec::from_iter(include_str!("../format-2-zone.txt").lines()));
@@ -60,7 +60,7 @@ fn migrations_apply_to_a_zone_and_cannot_leave_half_a_link() {
         new = new.skip_saved("Frozen");
         let mut new = new.build().unwrap();
         new.load_from_slice(&old.save_to_vec(format).unwrap()).unwrap();
-        let dropped = new.reload(&file).unwrap().dropped;
+        let dropped = new.reload_from_slice(&file).unwrap().dropped;
         assert_eq!(
             Vec::from_iter(dropped.iter().map(|it| (it.holder, it.target))),
             [(lost, parent)]
@@ -80,6 +80,6 @@ fn a_zone_with_a_type_that_the_game_has_lost_is_refused() {
     let relation = OneToMany::<sequel::Parent, sequel::Children>::new();
     let mut new = World::<sequel::Sequel>::builder().relation(relation).build().unwrap();
     new.load_from_slice(&old.save_to_vec(Format::Ron).unwrap()).unwrap();
-    assert_eq!(new.reload(&file).unwrap_err().kind(), SaveErrorKind::UnknownType);
+    assert_eq!(new.reload_from_slice(&file).unwrap_err().kind(), SaveErrorKind::UnknownType);
     assert_eq!(new.zones().len(), 1);
 }

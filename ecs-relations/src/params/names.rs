@@ -22,7 +22,7 @@ use crate::link::{Link, LinkSet};
 /// # let mut world = World::<Game>::builder().relation(OneToMany::<Parent, Children>::new()).build()?;
 /// let ship = world.spawn(Name::new("ship"));
 /// let mast = world.spawn((Name::new("mast"), Parent(ship)));
-/// world.run(move |paths: Paths<Children>| {
+/// world.run(move |paths: NameLookup<Children>| {
 ///     assert_eq!(paths.lookup("ship/mast"), Ok(mast));
 ///     assert_eq!(paths.lookup_from(ship, "mast"), Ok(mast));
 ///     assert!(paths.lookup("ship/keel").is_err());
@@ -30,7 +30,7 @@ use crate::link::{Link, LinkSet};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(SystemParam)]
-pub struct Paths<'w, T: Link> {
+pub struct NameLookup<'w, T: Link> {
     by_name: Index<'w, Name>,
     names: Query<'w, &'static Name>,
     links: Query<'w, (Entity, Option<&'static T>)>,
@@ -56,7 +56,7 @@ impl Found {
     }
 }
 
-impl<'w, T: Link> Paths<'w, T> {
+impl<'w, T: Link> NameLookup<'w, T> {
     pub(super) fn in_world<S: Stores<T> + Stores<Name>>(world: &'w World<S>) -> Self {
         Self {
             by_name: world.index(),
@@ -103,9 +103,9 @@ impl<'w, T: Link> Paths<'w, T> {
     }
 }
 
-impl<T: Link> fmt::Debug for Paths<'_, T> {
+impl<T: Link> fmt::Debug for NameLookup<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Paths").finish_non_exhaustive()
+        f.debug_struct("NameLookup").finish_non_exhaustive()
     }
 }
 
