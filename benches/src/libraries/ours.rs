@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use ecs_core::query::{InWorld, QueryFilter};
 use ecs_core::{ComponentMut, Tick, Writable};
-use ecs_relations::prelude::*;
+use ecs_relations::prelude::v2::*;
 
 use super::{BURDENED, Contender, OURS};
 use crate::workloads::Workload;

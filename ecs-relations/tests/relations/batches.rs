@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
 use ecs_relations::LinkError;
-use ecs_relations::prelude::*;
+use ecs_relations::prelude::v2::*;
 
 #[derive(EntityLink)]
 struct Parent(Entity);
