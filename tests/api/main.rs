@@ -61,11 +61,15 @@ fn report_clashes(released: &str, now: &str) -> usize {
     let traits = traits.filter_map(|path| path.rsplit_once("::")).filter(|it| is_globbed(it.0));
     let traits = BTreeSet::from_iter(traits.map(|(_, name)| name));
 
+    // A prelude may gain a next version of itself.
+    let modules = now.lines().filter(|line| line.starts_with("pub mod")).filter_map(subject);
+    let modules = BTreeSet::from_iter(modules);
+
     let is_clash = |line: &&str| {
         let Some(path) = subject(line).filter(|path| !known.contains(path)) else { return false };
         let Some((parent, _)) = path.rsplit_once("::") else { return false };
         let is_method = parent.rsplit_once("::").is_some_and(|(_, name)| traits.contains(name));
-        (is_globbed(parent) && !line.starts_with("pub mod")) || (is_method && line.contains(" fn "))
+        (is_globbed(parent) && !modules.contains(path)) || (is_method && line.contains(" fn "))
     };
     now.lines().filter(is_clash).inspect(|line| println!("in a released prelude: {line}")).count()
 }

@@ -18,21 +18,22 @@
 //! server.spawn(Ghost);
 //!
 //! let poor = Conditions::new().latency(Duration::from_millis(80)).loss(0.1).bursts(4.0);
-//! let mut link = SimulatedConnection::new(ConnectionId(1), poor, 7);
-//! link.connect(server.resource_mut(), client.resource_mut());
+//! let mut wire = SimulatedConnection::new(ConnectionId(1), poor, 7);
+//! wire.connect(server.resource_mut(), client.resource_mut());
 //! for _ in 0..120 {
 //!     server_tick.run(&mut server).into_result()?;
 //!     client_tick.run(&mut client).into_result()?;
-//!     link.carry(server.resource_mut(), client.resource_mut(), Duration::from_secs(1) / 60);
+//!     wire.carry(server.resource_mut(), client.resource_mut(), Duration::from_secs(1) / 60);
 //! }
+//! assert!(wire.traffic_to_client().bytes > 0 && wire.traffic_to_server().bytes > 0);
 //! assert_eq!(client.len(), 1);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod conditions;
-mod link;
+mod connection;
 mod pipe;
 
 pub use conditions::Conditions;
-pub use link::SimulatedConnection;
+pub use connection::SimulatedConnection;
 pub use pipe::{Pipe, Traffic};

@@ -20,7 +20,7 @@ pub struct SimulatedConnection {
 }
 
 impl SimulatedConnection {
-    /// A link with these conditions in each direction. `seed` decides which packets are lost or delayed.
+    /// A connection with these conditions in each direction. `seed` decides which packets are lost or delayed.
     pub fn new(connection: ConnectionId, conditions: Conditions, seed: u64) -> Self {
         let mut seeds = fastrand::Rng::with_seed(seed);
         let mut direction = || Direction::new(Pipe::new(conditions, seeds.u64(..)));
