@@ -135,6 +135,8 @@ pub struct Samples {
     #[entities(skip)]
     pub(crate) predictors: HashMap<Entity, (Predictor, u64)>,
     pub(crate) is_client: bool,
+    /// Whether the server has been restored or loaded since the last values were taken.
+    pub(crate) is_undone: bool,
 }
 
 impl Samples {
@@ -267,6 +269,8 @@ impl<T: Component> CustomParam for Drawn<'_, T> {
 /// player predicts: the player sees them in the present, so read them from the world. A
 /// [local](super::Inputs::local_mut) player sees the last tick. A client knows only its own view.
 ///
+/// After a server is restored or loaded, it is empty for one tick, and then reaches back no further than that.
+///
 /// [`iter`](Self::iter) blends a value for every ghost, so call it when a shot is fired and not in every tick.
 ///
 /// ```
@@ -321,6 +325,7 @@ impl<T: Component + Clone> Seen<'_, T> {
         tracks: &Tracks<T>,
     ) -> Option<T> {
         match self.samples.predictors.get(&track.entity) {
+            _ if self.samples.is_undone => None,
             Some(&(by, _)) if [Predictor::Everyone, Predictor::Only(player)].contains(&by) => None,
             _ => track.at(tick, &tracks.blend),
         }

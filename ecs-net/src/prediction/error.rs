@@ -28,8 +28,8 @@ pub enum PredictionError {
     TimeStandsStill,
     /// The client has a ghost that is neither a replica nor a predicted spawn. It is reported once per connection.
     #[error(
-        "entity {0} is a ghost that the client has made with `spawn`, so the server's will not take it over: in the \
-         simulation, use `PredictedCommands::spawn_for`"
+        "entity {0} is a ghost that the client has spawned or instantiated, so the server's will not take it over: in the \
+         simulation, give its components to `PredictedCommands::spawn_for`"
     )]
     PlainSpawn(Entity),
     /// The input cannot be sent. The last one that could is used instead.

@@ -12,7 +12,7 @@ use crate::{GhostOwner, Protocol};
 /// Even with no latency, an input takes two ticks to come back, and is sent two early.
 const MIN_WINDOW: u32 = 4;
 /// The longest rewind, in ticks.
-const MAX_REWIND: u32 = 128;
+const MAX_COMPENSATION: u32 = 128;
 
 impl<S: Schema> Protocol<S> {
     /// Adds [prediction](crate::prediction). It also replicates [`GhostOwner`] to the owner, unless the game does so
@@ -33,7 +33,7 @@ impl<S: Schema> Protocol<S> {
         }
         let Setup { step, max_compensation, .. } = setup;
         self.settings.push(format!(
-            "prediction with a step of {step:?}, and rewinds of {max_compensation:?}"
+            "prediction with a step of {step:?}, and lag compensation of {max_compensation:?}"
         ));
         self.settings.extend(setup.input.as_ref().map(|input| input.name.clone()));
         setup.mistake = setup.check().err();
@@ -101,9 +101,9 @@ impl<S: Schema> Setup<S> {
         let Self { step, window, max_compensation, .. } = *self;
         let what = match window {
             _ if step.is_zero() => return Err("the step of `Prediction::new` is zero".into()),
-            _ if max_compensation / MAX_REWIND > step => {
+            _ if max_compensation / MAX_COMPENSATION > step => {
                 return Err(format!(
-                    "a `max_compensation` of {max_compensation:?} is over {MAX_REWIND} ticks of {step:?}: lower it"
+                    "a `max_compensation` of {max_compensation:?} is over {MAX_COMPENSATION} ticks of {step:?}: lower it"
                 ));
             }
             ..MIN_WINDOW => "short, even with no latency",
@@ -116,7 +116,7 @@ impl<S: Schema> Setup<S> {
     }
 
     /// The longest rewind, in ticks.
-    pub(crate) fn rewind_ticks(&self) -> f64 {
+    pub(crate) fn compensation_ticks(&self) -> f64 {
         self.max_compensation.div_duration_f64(self.step)
     }
 

@@ -186,6 +186,8 @@ pub(crate) trait AnyTracks: Any + Send + Sync {
     fn end_corrections(&mut self, moment: Moment);
     /// Leaves `share` of each offset.
     fn decay(&mut self, share: f32);
+    /// Forgets all but the latest values, which then count as having always been so.
+    fn forget_past(&mut self);
     fn clear(&mut self);
 }
 
@@ -256,6 +258,15 @@ impl<T: Clone + Send + Sync + 'static> AnyTracks for Tracks<T> {
             });
             correction.is_some()
         });
+    }
+
+    fn forget_past(&mut self) {
+        let tracks = std::mem::take(&mut self.all);
+        self.clear();
+        for mut track in tracks {
+            let latest = track.samples.pop_back().and_then(|(_, value)| value);
+            self.sample((track.entity, 0), latest, &|_| false);
+        }
     }
 
     fn clear(&mut self) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex};
 
-use ecs_core::ext::{MayHaveChanged, WireCodec};
+use ecs_core::ext::{MayHaveChanged, WireCodec, WorldExt};
 use ecs_core::prelude::*;
 use ecs_core::{Tick, Writable};
 use hashbrown::HashMap;
@@ -61,6 +61,7 @@ pub(crate) fn install<S: HasNetcode>(
         keyed: VecDeque::new(),
         spawn_count: 0,
         clock: Clock::default(),
+        rewinds: 0,
     }));
     let [first, second] = [referee.clone(), referee.clone()];
     schedule.group(groups::SIMULATE).__drive(move |world, simulate| {
@@ -92,10 +93,22 @@ struct Referee<S: Schema> {
     keyed: VecDeque<(u64, Entity)>,
     spawn_count: u64,
     clock: Clock,
+    /// How often the world had been restored or loaded when this last looked.
+    rewinds: u64,
 }
 
 impl<S: HasNetcode> Referee<S> {
+    /// After a restore or a load, ids are handed out again, so nothing that is remembered of an id can be trusted.
+    fn notice_rewind(&mut self, world: &mut World<S>) {
+        if std::mem::replace(&mut self.rewinds, world.rewinds()) != self.rewinds {
+            world.resource_mut::<Samples>().is_undone = true;
+            self.keys.clear();
+            self.keyed.clear();
+        }
+    }
+
     fn begin_tick(&mut self, world: &mut World<S>) {
+        self.notice_rewind(world);
         let tick = world.resource::<Server>().tick + 1;
         world.resource_mut::<Timeline>().tick = tick;
         world.resource_mut::<Ledger>().begin_tick(tick, false);
@@ -124,7 +137,7 @@ impl<S: HasNetcode> Referee<S> {
                 let delay = f64::from(timing.round_trip + 4.0 * timing.jitter);
                 let measured = delay + (input.earliness + 2 * setup.interval) as f64 + VIEW_SLACK;
                 let claimed = f64::from(input.lag) / LAG_PARTS;
-                *lag = claimed.min(measured).min(setup.rewind_ticks());
+                *lag = claimed.min(measured).min(setup.compensation_ticks());
                 peer.capped_views += u64::from(claimed > *lag);
             }
             let Some(calls) = &setup.input else { continue };
@@ -142,6 +155,7 @@ impl<S: HasNetcode> Referee<S> {
     }
 
     fn end_tick(&mut self, world: &mut World<S>) {
+        self.notice_rewind(world);
         let since = self.clock.advance(world);
         self.setup.roundings.iter().for_each(|round| round(world, since));
         // The rounding itself is no change to look at next time.
@@ -195,7 +209,7 @@ impl<S: HasNetcode> Referee<S> {
             }
         });
         // A dead ghost stays in the history for a while, and those who predicted it did not see it there.
-        let oldest = tick.saturating_sub(self.setup.rewind_ticks() as u64 + 2);
+        let oldest = tick.saturating_sub(self.setup.compensation_ticks() as u64 + 2);
         samples.predictors.retain(|&entity, &mut (_, last)| {
             last == tick || (last >= oldest && !world.is_alive(entity))
         });
@@ -206,6 +220,7 @@ impl<S: HasNetcode> Referee<S> {
         let tick = world.resource::<Server>().tick;
         let (records, samples) = (&mut *lock(&self.records), world.resource_mut::<Samples>());
         let Some(mut released) = records.released.take() else { return };
+        let is_undone = std::mem::take(&mut samples.is_undone);
         let all = self.setup.drawings.iter().zip(&mut samples.by_type);
         for (drawing, tracks) in all.filter(|(drawing, _)| drawing.is_compensated) {
             released.iter().for_each(|ghost| tracks.end(ghost.0, tick));
@@ -227,7 +242,10 @@ impl<S: HasNetcode> Referee<S> {
                     None => {}
                 }
             }
-            tracks.expire(tick, (tick as f64 - self.setup.rewind_ticks()) as u64);
+            if is_undone {
+                tracks.forget_past();
+            }
+            tracks.expire(tick, (tick as f64 - self.setup.compensation_ticks()) as u64);
         }
         released.clear();
         records.released = Some(released);

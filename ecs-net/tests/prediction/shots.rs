@@ -124,3 +124,29 @@ fn views_that_are_older_than_the_cap_are_counted() {
     };
     assert_eq!([capped(100), capped(300)], [0, 50]);
 }
+
+#[test]
+fn nothing_is_seen_of_what_a_restore_has_undone() {
+    let mut play = Play::new(1, round_trip(100));
+    let [still, moved, killed] = [1.0, 2.0, 3.0].map(|x| play.spawn(Sort::Target, [x, 500.0]));
+    play.run(30);
+    let snapshot = play.world().snapshot();
+    let undone = play.spawn(Sort::Target, [4.0, 500.0]);
+    play.place(moved, [900.0, 500.0]);
+    play.world().despawn(killed);
+    play.run(30);
+
+    play.world().restore(&snapshot).unwrap();
+    play.run(1);
+    assert_eq!(play.spawn(Sort::Target, [5.0, 500.0]), undone);
+    let id = play.players[0].id;
+    let seen = |play: &mut Play| {
+        let x = |seen: Seen<Position>| {
+            [still, moved, killed, undone].map(|it| Some(seen.get(id, it)?.0[0]))
+        };
+        play.world().run(x)
+    };
+    assert_eq!(seen(&mut play), [Some(1.0), Some(2.0), Some(3.0), None]);
+    play.run(30);
+    assert_eq!(seen(&mut play), [1.0, 2.0, 3.0, 5.0].map(Some));
+}

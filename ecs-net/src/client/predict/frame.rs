@@ -180,7 +180,7 @@ impl<S: HasNetcode> Predictor<S> {
             _ = (calls.next)(world, player, &self.applier.codec, given.map(|it| &it.bytes[..]));
         }
         let lag = given.map_or(1.0, |given| f64::from(given.lag) / LAG_PARTS);
-        let view = tick as f64 - lag.min(self.setup.rewind_ticks());
+        let view = tick as f64 - lag.min(self.setup.compensation_ticks());
         world.resource_mut::<Samples>().views.insert(player, view);
     }
 
@@ -285,7 +285,7 @@ impl<S: HasNetcode> Predictor<S> {
 
         // While the clock waits, or the window holds the simulation back, what is drawn must not go back.
         progress.shown = progress.shown.max(clocks.input.min(progress.tick as f64 + 1.0));
-        let seen = progress.confirmed as f64 - self.setup.rewind_ticks();
+        let seen = progress.confirmed as f64 - self.setup.compensation_ticks();
         let Samples { by_type, moment, .. } = world.resource_mut();
         moment.tick = drawn;
         moment.overstep = (progress.shown - progress.tick as f64).clamp(0.0, 1.0) as f32;
