@@ -81,6 +81,9 @@ pub trait WorldPrefabs<S: HasPrefabFiles>: sealed::Sealed<S> {
         name: &str,
         overrides: impl Bundle<S>,
     ) -> Result<Entity, PrefabError>;
+
+    /// The entity that was spawned for the part at `path` of the instance `root`, as [`Prefabs::part_of`] finds it.
+    fn part_of(&self, root: Entity, path: &str) -> Option<Entity>;
 }
 
 #[cold]
@@ -132,6 +135,10 @@ impl<S: HasPrefabFiles> WorldPrefabs<S> for World<S> {
             return Err(refused(name, prefab, WorldError::Unloaded(away)));
         }
         self.instantiate(prefab, overrides).map_err(|error| refused(name, prefab, error))
+    }
+
+    fn part_of(&self, root: Entity, path: &str) -> Option<Entity> {
+        self.resource::<Prefabs>().part_of(self.get(root)?, path)
     }
 }
 

@@ -11,7 +11,7 @@ pub use list::PrefabFiles;
 use serde::{Deserialize, Serialize};
 
 mod list {
-    use super::{Instance, Prefabs};
+    use crate::catalog::{Instance, Prefabs};
 
     ecs_core::library! {
         /// The types that a world with prefab files must include. It is also their plugin.

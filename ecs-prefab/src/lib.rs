@@ -77,3 +77,8 @@ pub use file::parse_value;
 pub use load::Loaded;
 #[cfg(feature = "watch")]
 pub use watch::PrefabWatcher;
+
+/// The names that most programs need of this crate. It never grows.
+pub mod prelude {
+    pub use crate::{Instance, PrefabCommands, PrefabFiles, Prefabs, WorldPrefabs};
+}

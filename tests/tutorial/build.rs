@@ -23,7 +23,7 @@ fn items(code: &str) -> Vec<String> {
     items
 }
 
-/// What a later item must share with this one to replace it, such as `fn main` or `world!`.
+/// What a later item must share with this one to replace it, such as `fn race` or `world!`.
 fn name(item: &str) -> Option<&str> {
     let line = item.lines().find(|line| line.starts_with(char::is_alphabetic))?;
     if line.starts_with("use ") { Some(line) } else { line.split(['(', '{']).next().map(str::trim) }
@@ -45,9 +45,9 @@ fn main() -> io::Result<()> {
         program.sort_by_key(|item| !name(item).is_some_and(|name| name.starts_with("use ")));
         prefabs = blocks(step, "ron").last().unwrap_or(prefabs);
         let (source, output) = (program.concat(), String::from_iter(blocks(step, "text")));
-        // A step leaves behind what only an earlier `main` used.
+        // A step leaves behind what only an earlier one used.
         modules += &format!(
-            "#[allow(dead_code, unused_imports)]\nmod step{number} {{\n{source}\npub(crate) fn start() {{ main().unwrap() }}\n}}\n"
+            "#[allow(dead_code, unused_imports)]\nmod step{number} {{\n{source}\npub(crate) fn start() {{ main() }}\n}}\n"
         );
         list += &format!(
             "Step {{ start: step{number}::start, source: {source:?}, prefabs: {prefabs:?}, output: {output:?} }},\n"

@@ -3,7 +3,8 @@
 use std::fs;
 
 use ecs_core::save::Format;
-use ecs_prefab::{PrefabFiles, WorldPrefabs};
+use ecs_core::zone::WorldZones;
+use ecs_prefab::prelude::*;
 use ecs_relations::prelude::v2::*;
 use serde::{Deserialize, Serialize};
 
@@ -82,6 +83,11 @@ fn the_other_quoted_errors_are_given_word_for_word() {
         schedule.run(&mut world).into_result().unwrap_err().to_string(),
         world.load_from_slice(&save_of_an_older_game()).unwrap_err().to_string(),
         world.load_prefabs(misspelt).unwrap_err().to_string(),
+        {
+            let away = world.spawn(Parent(root));
+            world.unload_to_vec([away], Format::Binary).unwrap();
+            world.insert(away, Health { max: 1 }).unwrap_err().to_string()
+        },
     ];
     // The page wraps a long one.
     let quoted = quotes(compiling_and_later().1).join("\n").replace("\n  ", " ");

@@ -7,7 +7,11 @@ const TUTORIAL: &str = env!("CARGO_BIN_EXE_ecs-tutorial");
 
 fn printed(arguments: &[&str]) -> String {
     let run = Command::new(TUTORIAL).args(arguments).output().unwrap();
-    assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
+    assert!(
+        run.status.success() && run.stderr.is_empty(),
+        "{}",
+        String::from_utf8_lossy(&run.stderr)
+    );
     String::from_utf8(run.stdout).unwrap()
 }
 
