@@ -4,7 +4,7 @@
  * @typedef {{ id: string, name: string | null, state: "alive" | "unloaded" | "dead", types: string[] }} Brief
  * @typedef {{ world: string, entities: number, frame: number, is_paused: boolean, reach: [number, number] | null, allows_edits: boolean, has_connections: boolean }} Status
  * @typedef {{ opposite: string | null, is_list: boolean, is_first: boolean, is_acyclic: boolean, on_delete: string }} Link
- * @typedef {{ name: string, role: string, size: number, is_tracked: boolean, is_packed: boolean, is_writable: boolean, is_patchable: boolean, link: Link | null }} Type
+ * @typedef {{ name: string, role: string, size: number, is_tracked: boolean, is_packed: boolean, is_deserializable: boolean, is_patchable: boolean, link: Link | null }} Type
  * @typedef {{ value?: string, links?: { total: number, first: Brief | null } } | null} Cell
  * @typedef {{ entity: Brief, cells: Cell[], variables: [string, Brief][] }} Row
  * @typedef {{ rows: Row[], next: number | null, total: number | null, indices: number, spent: number, note: string | null }} Rows

@@ -87,7 +87,7 @@ function component(entity, stored) {
 /** @param {Brief} entity */
 function adder({ id, types }) {
   const addable = state.types.filter(
-    (it) => it.role === "Component" && (it.is_writable || it.link) && !types.includes(it.name),
+    (it) => it.role === "Component" && (it.is_deserializable || it.link) && !types.includes(it.name),
   );
   // The value that another entity has shows what to write.
   const onchange = async (/** @type {Event} */ event) => {

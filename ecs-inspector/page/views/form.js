@@ -28,7 +28,7 @@ const toggled = new Set();
 function input({ entity, type }, { path, kind, text }, label, isNarrow = false) {
   // Clipping would cut an exponent off.
   const shown = isNarrow && text.length > 9 && text.includes(".") ? Number(text).toPrecision(4) : text;
-  const isFixed = !canEdit() || path === null || !(path ? type.is_patchable : type.is_writable);
+  const isFixed = !canEdit() || path === null || !(path ? type.is_patchable : type.is_deserializable);
   const write = (/** @type {string} */ typed) => {
     const value = kind === "text" || kind === "entity" ? { text: typed } : { ron: typed };
     return change("patch", { entity, name: type.name, path, value });
