@@ -14,8 +14,6 @@ use listing::PublicPaths;
 /// Each after those that it depends on.
 const LIBRARIES: [&str; 6] =
     ["ecs-derive", "ecs-core", "ecs-relations", "ecs-net", "ecs-prefab", "ecs-inspector"];
-/// The listings of crates that no release has had.
-const UNRELEASED: [&str; 2] = ["ecs-prefab.txt", "ecs-inspector.txt"];
 const USAGE: &str = "usage: ecs-api [--update | --release CHECKOUT]";
 
 type Fallible<T = ()> = Result<T, Box<dyn Error>>;
@@ -80,12 +78,7 @@ fn check() -> Fallible {
     for (file, now) in listings(&here().join("../.."))? {
         let listed = fs::read_to_string(here().join(&file))?;
         changes += report("-", &listed, &now) + report("+", &now, &listed);
-        let released = here().join("released").join(&file);
-        let released = if UNRELEASED.contains(&&file[..]) {
-            String::new()
-        } else {
-            fs::read_to_string(released)?
-        };
+        let released = fs::read_to_string(here().join("released").join(&file))?;
         breaks += report_clashes(&released, &now);
         breaks += report("released:", &released, &(now + &corrected));
     }
