@@ -69,8 +69,8 @@ impl Allocator {
 
         // Pages are taken from the back of a list, so build it in reverse: pages in `lists` are then taken
         // before those that a hand edit left out. A page that is listed twice is placed only once.
-        let mut is_placed = bitvec::bitvec![0; count];
-        let mut place = |number: usize| !is_placed.replace(number, true);
+        let mut is_placed = alloc::vec![false; count];
+        let mut place = |number: usize| !core::mem::replace(&mut is_placed[number], true);
         let listed: Vec<_> = lists.labelled().map(|(page, label)| (page, Some(label))).collect();
         let mut in_use: Vec<(u64, usize)> = (listed.into_iter().rev())
             .chain((0..count).map(|number| (number, None)))

@@ -193,7 +193,7 @@ fn plan_group<S: Schema>(
     let mut steps = Vec::new();
     // For each system, how many flushes came before it.
     let (mut flushes, mut flushes_before) = (0, vec![0; group.children.len()]);
-    let mut is_leader = bitvec::bitvec![0; group.children.len()];
+    let mut is_leader = vec![false; group.children.len()];
     for at in order {
         let is_due = |edge: &&Edge| edge.flushes && flushes_before[edge.first] == flushes;
         if matches!(group.children[at], Child::Flush) || incoming[at].iter().any(is_due) {
@@ -208,7 +208,7 @@ fn plan_group<S: Schema>(
             }
             Child::System(scheduled) => {
                 scheduled.timing.name_conditions(scheduled.system.name);
-                incoming[at].iter().for_each(|edge| is_leader.set(edge.first, true));
+                incoming[at].iter().for_each(|edge| is_leader[edge.first] = true);
                 let follows = |other: usize| is_leader[other];
                 let joined = match steps.last_mut() {
                     Some(Step::Stage(stage)) => stage.try_add(&group.children, at, follows),
@@ -219,7 +219,7 @@ fn plan_group<S: Schema>(
                     stage.try_add(&group.children, at, follows);
                     steps.push(Step::Stage(stage));
                 }
-                incoming[at].iter().for_each(|edge| is_leader.set(edge.first, false));
+                incoming[at].iter().for_each(|edge| is_leader[edge.first] = false);
                 flushes_before[at] = flushes;
             }
         }
