@@ -126,6 +126,12 @@ impl Presence {
         self.summaries.iter().rposition(|&pages| pages != 0).map_or(0, |last| last + 1)
     }
 
+    /// One more than the last page that has members.
+    pub(crate) fn pages_in_use(&self) -> usize {
+        let Some(block) = self.blocks_in_use().checked_sub(1) else { return 0 };
+        (block + 1) * PAGE - self.summaries[block].leading_zeros() as usize
+    }
+
     /// Makes this set equal to `other`, in the memory that it has.
     pub(crate) fn copy_from(&mut self, other: &Self) {
         let blocks = other.blocks_in_use();

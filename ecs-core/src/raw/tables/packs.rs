@@ -183,8 +183,7 @@ impl AnyTables {
     /// a value, so that is never cut shorter than this, whatever the allocator says.
     pub(super) fn packed_page_count(&self) -> usize {
         let owned = self.packs.all.iter().flat_map(|pack| &pack.owned);
-        let last = owned.filter_map(|&component| self.columns[component].presence().pages().last());
-        last.max().map_or(0, |last| last + 1)
+        owned.map(|&component| self.columns[component].presence().pages_in_use()).max().unwrap_or(0)
     }
 
     /// Sorts every pack from scratch. What is already in order does not move.
