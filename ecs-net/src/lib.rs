@@ -71,6 +71,7 @@ mod limits;
 pub mod prediction;
 mod protocol;
 mod relevancy;
+mod rewinds;
 mod server;
 #[cfg(feature = "simulator")]
 pub mod simulator;

@@ -22,6 +22,7 @@ use serde::de::DeserializeOwned;
 use session::Session;
 
 use crate::protocol::{Delivery, Encoders};
+use crate::rewinds::RewindWatch;
 use crate::wire::{MAX_PACKET, frame};
 use crate::{
     ConnectionId, DisconnectReason, FromClient, GhostId, Limits, Packet, SendError, Timing,
@@ -55,8 +56,7 @@ pub struct Client {
     packets: Vec<Packet>,
     #[entities]
     replicas: Replicas,
-    /// The world's count of loads and restores, when it was last looked at.
-    rewinds: u64,
+    rewinds: RewindWatch,
     hello: Vec<u8>,
     wants_heartbeat: bool,
     /// With prediction: makes an input with nothing pressed.

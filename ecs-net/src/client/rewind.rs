@@ -12,7 +12,7 @@ use crate::{DisconnectReason, GhostId, HIDDEN, HasNet};
 pub(super) fn notice<S: HasNet>(world: &mut World<S>) {
     let rewinds = world.rewinds();
     let client = world.resource_mut::<Client>();
-    let is_rewound = std::mem::replace(&mut client.rewinds, rewinds) != rewinds;
+    let is_rewound = client.rewinds.notice(rewinds);
     let is_load = std::mem::take(&mut client.replicas.was_mapped);
     if client.replicas.is_void {
         let_go(world, "the client loaded a save");

@@ -38,6 +38,7 @@ use serde::de::DeserializeOwned;
 
 use crate::bits::slot_of;
 use crate::protocol::{Delivery, Encoders};
+use crate::rewinds::RewindWatch;
 use crate::{
     Connected, ConnectionId, DisconnectReason, Disconnected, GhostId, Limits, Packet, Relevancy,
     RelevancyReason, SendError, Timing,
@@ -111,8 +112,7 @@ pub struct Server {
     /// Whether the protocol has prediction.
     is_predicted: bool,
     tick: u64,
-    /// The world's count of loads and restores, when it was last looked at.
-    rewinds: u64,
+    rewinds: RewindWatch,
     #[cfg(feature = "renet")]
     pub(crate) dropped_datagrams: u64,
 }

@@ -14,6 +14,7 @@ use super::{News, Server};
 use crate::bits::{Bits, Slot, entity_at, ones, slot_of};
 use crate::protocol::{Encoders, find_holders};
 use crate::relevancy::Lineage;
+use crate::rewinds::RewindWatch;
 use crate::wire::{Outcome, Reader};
 use crate::{
     ConnectionId, DisconnectReason, Ghost, GhostId, Grid, HasNet, Importance, Protocol, Relevancy,
@@ -198,14 +199,13 @@ impl<S: HasNet> Plugin<S> for ServerPlugin<S> {
 #[derive(Default)]
 pub(super) struct Clock {
     last: Tick,
-    rewinds: u64,
+    rewinds: RewindWatch,
 }
 
 impl Clock {
     pub(super) fn advance<S: Schema>(&mut self, world: &mut World<S>) -> Tick {
-        let old =
-            std::mem::replace(self, Self { last: world.checkpoint(), rewinds: world.rewinds() });
-        if old.rewinds == self.rewinds { old.last } else { Tick::default() }
+        let last = std::mem::replace(&mut self.last, world.checkpoint());
+        if self.rewinds.notice(world.rewinds()) { Tick::default() } else { last }
     }
 }
 
@@ -224,7 +224,7 @@ pub(super) fn with<S: StoresResource<T>, T: Resource + Default, R>(
 /// reused, and the new entities must not be shown to the connections that saw the old ones.
 fn forget_undone<S: HasNet>(world: &mut World<S>) {
     let rewinds = world.rewinds();
-    if std::mem::replace(&mut world.resource_mut::<Server>().rewinds, rewinds) != rewinds {
+    if world.resource_mut::<Server>().rewinds.notice(rewinds) {
         forget_dead::<S, Relevancy>(world);
         forget_dead::<S, Sectors>(world);
     }

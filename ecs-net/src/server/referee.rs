@@ -15,6 +15,7 @@ use super::records::Records;
 use crate::bits::slot_of;
 use crate::prediction::parts::{Ledger, Predictor, Samples, Setup};
 use crate::prediction::{HasNetcode, PredictedBy, Simulated, Timeline};
+use crate::rewinds::RewindWatch;
 use crate::wire::{LAG_PARTS, SpawnKey};
 use crate::{ConnectionId, Ghost, GhostOwner, Protocol, groups, lock};
 
@@ -61,7 +62,7 @@ pub(crate) fn install<S: HasNetcode>(
         keyed: VecDeque::new(),
         spawn_count: 0,
         clock: Clock::default(),
-        rewinds: 0,
+        rewinds: RewindWatch::default(),
     }));
     let [first, second] = [referee.clone(), referee.clone()];
     schedule.group(groups::SIMULATE).__drive(move |world, simulate| {
@@ -93,14 +94,13 @@ struct Referee<S: Schema> {
     keyed: VecDeque<(u64, Entity)>,
     spawn_count: u64,
     clock: Clock,
-    /// How often the world had been restored or loaded when this last looked.
-    rewinds: u64,
+    rewinds: RewindWatch,
 }
 
 impl<S: HasNetcode> Referee<S> {
     /// After a restore or a load, ids are handed out again, so nothing that is remembered of an id can be trusted.
     fn notice_rewind(&mut self, world: &mut World<S>) {
-        if std::mem::replace(&mut self.rewinds, world.rewinds()) != self.rewinds {
+        if self.rewinds.notice(world.rewinds()) {
             world.resource_mut::<Samples>().is_undone = true;
             self.keys.clear();
             self.keyed.clear();

@@ -98,7 +98,7 @@ impl<S: HasNetcode> Predictor<S> {
 
     /// Whether a system has loaded or restored, after which no id of ours means anything.
     fn is_rewound(&self, world: &World<S>) -> bool {
-        world.rewinds() != self.rewinds
+        self.rewinds.is_behind(world.rewinds())
     }
 
     /// Goes back and replays, if there is a reason to, and hides the jump from those who draw.

@@ -33,6 +33,7 @@ use super::journal::Follower;
 use super::update::Applier;
 use crate::prediction::parts::{Ledger, Setup};
 use crate::prediction::{HasNetcode, Simulated, Timeline};
+use crate::rewinds::RewindWatch;
 use crate::{Ghost, GhostId, HIDDEN, groups, lock};
 
 pub(crate) type Install<S> = fn(
@@ -59,7 +60,7 @@ pub(crate) fn install<S: HasNetcode>(
         revealed: Vec::new(),
         replay: Some(Replay::default()),
         session: None,
-        rewinds: 0,
+        rewinds: RewindWatch::default(),
         progress: Progress::default(),
         scene: Scene::default(),
     }));
@@ -78,9 +79,9 @@ struct Predictor<S: Schema> {
     revealed: Vec<Entity>,
     /// Taken while it runs.
     replay: Option<Replay<S>>,
-    /// The session that all below belongs to, and the world's count of loads and restores when that was last checked.
+    rewinds: RewindWatch,
+    /// The session that all below belongs to.
     session: Option<u32>,
-    rewinds: u64,
     members: Members,
     progress: Progress,
     scene: Scene,
@@ -113,7 +114,7 @@ impl<S: HasNetcode> Predictor<S> {
     /// Starts over if the connection has ended or changed, and returns whether it has lasted.
     fn follow_session(&mut self, world: &mut World<S>) -> bool {
         let session = world.resource::<Client>().session_id();
-        let is_rewound = std::mem::replace(&mut self.rewinds, world.rewinds()) != self.rewinds;
+        let is_rewound = self.rewinds.notice(world.rewinds());
         if std::mem::replace(&mut self.session, session) == session {
             return true;
         }
