@@ -107,6 +107,20 @@ impl<T> WireType<T> {
 /// Writes and reads values as postcard, with the checks and limits of a binary save.
 ///
 /// Needs the feature `serde`.
+///
+/// ```
+/// use ecs_core::ext::{WireCodec, WireType};
+/// # use ecs_core::prelude::v2::*;
+/// # #[derive(Component, serde::Serialize, serde::Deserialize)] struct Health(u32);
+/// # world! { Game { components: [Health] } }
+///
+/// let (mut codec, health) = (WireCodec::new(Default::default()), WireType::<Health>::component::<Game>());
+/// let mut bytes = Vec::new();
+/// codec.encode(&health, &Health(300), &mut bytes)?;
+/// assert_eq!(codec.decode(&health, &bytes)?.0, 300);
+/// assert!(codec.decode(&health, &bytes[..1]).is_err());
+/// # Ok::<(), ecs_core::save::SaveError>(())
+/// ```
 pub struct WireCodec {
     encoder: Encoder,
     limits: Limits,

@@ -117,6 +117,25 @@ const READ_ONLY: u8 = 2;
 /// From [`Query::write_once`].
 ///
 /// Needs the feature `parallel`.
+///
+/// ```
+/// # use ecs_core::prelude::v2::*;
+/// # #[derive(Component)] struct Depth(u32);
+/// # world! { Game { components: [Depth] } }
+/// # let mut world = World::<Game>::builder().build()?;
+/// let [root, left, right] = [1, 0, 0].map(|depth| world.spawn(Depth(depth)));
+/// let mut query = world.query_mut::<&mut Depth>();
+/// let depths = &query.write_once();
+/// let above = depths.read(root).unwrap().0;
+/// std::thread::scope(|threads| {
+///     for child in [left, right] {
+///         threads.spawn(move || depths.write(child, |depth| depth.0 = above + 1).is_some());
+///     }
+/// });
+/// assert!(depths.write(left, |depth| depth.0 = 9).is_none());
+/// assert_eq!(depths.read(left).unwrap().0, 2);
+/// # Ok::<(), ecs_core::BuildError>(())
+/// ```
 pub struct WriteOnce<'q, D: QueryData, F: QueryFilter> {
     query: Query<'q, D, F>,
     /// By entity index.

@@ -25,6 +25,40 @@ use crate::support::Once;
 /// A query starts by testing one entity at a time. Each time that the work done has doubled, it
 /// offers to [find all](Self::find_all) the matches at once for a few times as much. So it costs
 /// about what the better of the two would, whatever else narrows it.
+///
+/// ```
+/// use ecs_core::ext::{EntitySet, Reach, ReachFilter, Reaching};
+/// # use ecs_core::prelude::v2::*;
+/// # #[derive(Component)] struct Aim(Entity);
+/// # #[derive(Component)] struct Boss;
+/// # world! { Game { components: [Aim, Boss] } }
+///
+/// struct AimsAtBoss;
+///
+/// impl ReachFilter for AimsAtBoss {
+///     type Own = &'static Aim;
+///     type Other = ();
+///     type Target = With<Boss>;
+///     type Extension = ();
+///
+///     fn matches(aim: &Aim, reach: Reach<'_, Self>, work: &mut usize) -> bool {
+///         *work += 1;
+///         reach.is_target(aim.0)
+///     }
+///
+///     // A boss does not know who aims at it, so there is no quicker way.
+///     fn find_all(_: Reach<'_, Self>, _: usize) -> Option<EntitySet> {
+///         None
+///     }
+/// }
+///
+/// # let mut world = World::<Game>::builder().build()?;
+/// let (boss, barrel) = (world.spawn(Boss), world.spawn(()));
+/// let hero = world.spawn(Aim(boss));
+/// world.spawn(Aim(barrel));
+/// assert_eq!(world.query::<Entity>().matching::<Reaching<AimsAtBoss>>().single()?, hero);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait ReachFilter {
     /// What the test reads of the entity. One that lacks it does not match.
     type Own: ReadOnlyData;

@@ -13,6 +13,37 @@ use crate::world::{Cause, Hook, World};
 
 /// Unguarded access to the components that `O` owns. Only a holder of `O`'s key, or `O`'s own
 /// [`Owner`](crate::ext::Owner) methods, can get one.
+///
+/// ```
+/// use ecs_core::Cause;
+/// use ecs_core::ext::{BuilderExt, Owner, WorldExt};
+/// # use ecs_core::prelude::v2::*;
+///
+/// #[derive(Component)]
+/// #[component(owner = Bank)]
+/// struct Gold(u32);
+///
+/// struct Bank(());
+///
+/// impl Owner<Gold> for Bank {
+///     type Guard<R> = u32; // everyone else gets a copy
+///     type State<S: Schema> = u32; // all the interest that was paid
+///
+///     fn guard<R: core::ops::DerefMut<Target = Gold>>(gold: R) -> u32 {
+///         gold.0
+///     }
+/// }
+/// # world! { Game { components: [Gold] } }
+///
+/// let mut world = World::<Game>::builder().install::<Gold>(&Bank(()), 0).build()?;
+/// let saver = world.spawn(Gold(100));
+/// world.edit(&Bank(()), Cause::Other("interest"), |edit| {
+///     edit.get_mut::<Gold>(saver).unwrap().0 += 5;
+///     *edit.state_mut::<Gold>() += 5;
+/// });
+/// assert_eq!(world.get::<Gold>(saver).unwrap().0, 105);
+/// # Ok::<(), ecs_core::BuildError>(())
+/// ```
 pub struct Edit<'w, S: Schema, O> {
     world: &'w mut World<S>,
     /// Invariant, so that one owner's access can never pass for another's.

@@ -18,6 +18,22 @@ impl<S: Schema> IsWorld<S> for World<S> {}
 impl<S: Schema> IsBuilder<S> for WorldBuilder<S> {}
 
 /// The calls on a [`World`] for [owners](crate::ext::Owner) and other extensions. Sealed.
+///
+/// ```
+/// use ecs_core::{Cause, ext::WorldExt};
+/// # use ecs_core::prelude::v2::*;
+/// # #[derive(Component)] struct Tree;
+/// # world! { Game { components: [Tree] } }
+///
+/// const PAINTED: Cause = Cause::Other("editor::painted");
+///
+/// let mut world = World::<Game>::builder()
+///     .on_insert(|hook: &mut Hook<Game>, _: &Tree| assert_eq!(hook.cause(), PAINTED))
+///     .build()?;
+/// // The hooks can tell the editor's trees from the game's, and run once all three stand.
+/// world.batch(PAINTED, |world| (0..3).for_each(|_| _ = world.spawn(Tree)));
+/// # Ok::<(), ecs_core::BuildError>(())
+/// ```
 pub trait WorldExt<S: Schema>: IsWorld<S> {
     /// Runs `edit`, then the hooks and despawns that follow from it.
     fn edit<O, R>(
@@ -125,6 +141,24 @@ impl<S: Schema> WorldExt<S> for World<S> {
 }
 
 /// The calls on a [`WorldBuilder`] for [owners](crate::ext::Owner) and other extensions. Sealed.
+///
+/// ```
+/// use ecs_core::ext::{BuilderExt, WorldExt};
+/// # use ecs_core::prelude::v2::*;
+/// # #[derive(Component)] struct Tree;
+/// # world! { Game { components: [Tree] } }
+///
+/// /// Set-up that several plugins add to.
+/// #[derive(Default)]
+/// struct ConsoleCommands(Vec<&'static str>);
+///
+/// let world = World::<Game>::builder()
+///     .extension(|all: &mut ConsoleCommands| all.0.push("noclip"))
+///     .extension(|all: &mut ConsoleCommands| all.0.push("give"))
+///     .build()?;
+/// assert_eq!(world.extension::<ConsoleCommands>().unwrap().0, ["noclip", "give"]);
+/// # Ok::<(), ecs_core::BuildError>(())
+/// ```
 pub trait BuilderExt<S: Schema>: IsBuilder<S> + Sized {
     /// Registers `T`, once, with the state to keep for it.
     #[must_use]
