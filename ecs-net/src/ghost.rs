@@ -89,7 +89,6 @@ pub struct GhostOwner(pub ConnectionId);
 /// without this component, and never less.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[component(name = "ecs_net::Importance")]
-#[doc(alias = "GhostImportance")]
 pub struct Importance(pub u16);
 
 /// Event, on both sides: the handshake has succeeded.

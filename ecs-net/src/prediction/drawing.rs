@@ -288,7 +288,7 @@ impl<T: Component> CustomParam for Drawn<'_, T> {
 /// # Panics
 ///
 /// A system that takes it panics if `T` is not compensated.
-#[doc(alias = "PhysicsWorldHistory")]
+#[doc(alias = "PhysicsWorldHistorySingleton")]
 pub struct Seen<'w, T> {
     samples: Res<'w, Samples>,
     marker: std::marker::PhantomData<T>,

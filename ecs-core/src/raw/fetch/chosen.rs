@@ -64,13 +64,14 @@ impl<D: QueryData, F: QueryFilter, S> Query<'_, D, F, S> {
         /// assert!(sprites.iter_sorted_by_key(|(_, layer)| layer.0).map(|(id, _)| id).eq([sky, bird, plane]));
         /// # Ok::<(), ecs_core::BuildError>(())
         /// ```
-        #[doc(alias("sort_by_key", "order_by"))]
+        #[doc(alias = "sort_by_key")]
         iter_sorted_by_key, iter_sorted_by_key_mut[K: Ord + Send + 'static](key: impl FnMut(D::Ref<'_>) -> K) by choose_by_key
     }
 
     chosen! {
         /// As [`iter_sorted_by_key`](Self::iter_sorted_by_key), for floats and borrowed keys. It is slower, since
         /// each comparison fetches both items.
+        #[doc(alias("sort_by", "order_by"))]
         iter_sorted_by, iter_sorted_by_mut[](compare: impl for<'a> FnMut(D::Ref<'a>, D::Ref<'a>) -> Ordering) by choose_by
     }
 

@@ -353,7 +353,7 @@ impl<S: Schema> WorldBuilder<S> {
     }
 
     /// Calls `hook` with each `T` that an entity gets, once the whole call has been stored.
-    /// Several hooks run in the order they were added.
+    /// A value that replaces another counts. Several hooks run in the order they were added.
     #[doc(alias("on_add", "on_set", "OnAdd", "OnSet"))]
     pub fn on_insert<T: Component>(
         mut self,
@@ -367,11 +367,11 @@ impl<S: Schema> WorldBuilder<S> {
     }
 
     /// Calls `hook` with each `T` that an entity is about to lose, or, if relation upkeep takes it,
-    /// has just lost. Dropping a world runs no hooks; [`World::clear`] does.
+    /// has just lost. A value that is replaced counts. Dropping a world runs no hooks; [`World::clear`] does.
     ///
     /// In a despawn every victim is still whole. Holders come before what they hold, level by level
     /// in list order, and an entity's components in the order that `world!` declares them.
-    #[doc(alias = "OnRemove")]
+    #[doc(alias("OnRemove", "on_discard"))]
     pub fn on_remove<T: Component>(
         mut self,
         hook: impl Fn(&mut Hook<'_, S>, &T) + Send + Sync + 'static,
