@@ -79,6 +79,8 @@ pub(crate) struct Controls {
     pub(crate) walk: i8,
     pub(crate) freeze: Press,
     pub(crate) fire: Press,
+    /// Spawns the prefab `"it"`.
+    pub(crate) launch: Press,
     pub(crate) take_coin: Press,
 }
 
@@ -116,7 +118,7 @@ fn protocol() -> Protocol<Game> {
 fn obey(
     players: Query<(Entity, &GhostOwner, &Name), (With<Simulated>, Without<Jammed>)>,
     mut positions: Query<&mut Position>,
-    (names, inputs): (Index<Name>, Res<Inputs<Controls>>),
+    (names, inputs, prefabs): (Index<Name>, Res<Inputs<Controls>>, Res<Prefabs>),
     mut commands: PredictedCommands<Game>,
 ) {
     for (player, owner, _) in players.iter().filter(|(.., name)| name.as_str() == "player") {
@@ -130,9 +132,20 @@ fn obey(
         if input.pressed(|keys| keys.fire) {
             commands.spawn_for(player, (Unit, Name::new("drone"), DespawnOnExit(Phase::Lobby)));
         }
+        if input.pressed(|keys| keys.launch) {
+            commands.instantiate_for(player, prefabs.get("it").unwrap(), Name::new("rocket"));
+        }
         if input.pressed(|keys| keys.take_coin) {
             names.get("coin").for_each(|coin| commands.despawn(coin));
         }
+    }
+}
+
+/// Rockets wear out as they fly, in a component that is predicted and in one that is not.
+fn wear(mut rockets: Query<(&Name, &mut Health, &mut Offset), With<Simulated>>) {
+    for (_, health, offset) in rockets.iter_mut().filter(|(name, ..)| name.as_str() == "rocket") {
+        health.0 -= 1;
+        offset.0 += 1;
     }
 }
 
@@ -162,6 +175,7 @@ fn build(plugin: impl Plugin<Game>, set_up: SetUp<'_>) -> (World<Game>, Schedule
         builder = builder.on_enter(phase, enter).on_exit(phase, leave);
     }
     schedule.in_group(NetGroup::Simulate).add(obey);
+    schedule.in_group(NetGroup::Simulate).add(wear);
     let mut world = set_up(builder).build().unwrap();
     world.apply_state_changes();
     take_transitions(&mut world);

@@ -5,6 +5,7 @@
 mod checks;
 mod game;
 mod mixed;
+mod predicted_prefabs;
 mod prediction;
 mod prefabs;
 mod replication;

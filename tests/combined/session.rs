@@ -13,7 +13,7 @@ pub(crate) struct Session {
     pub(crate) server: World<Game>,
     pub(crate) client: World<Game>,
     server_tick: Schedule<Game>,
-    client_frame: Schedule<Game>,
+    pub(crate) client_frame: Schedule<Game>,
     pub(crate) link: SimulatedConnection,
 }
 

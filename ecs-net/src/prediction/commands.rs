@@ -3,9 +3,9 @@
 use std::any::{Any, TypeId};
 use std::ops::{Deref, DerefMut};
 
-use ecs_core::WorldError;
 use ecs_core::ext::{CustomParam, ParamItem};
 use ecs_core::prelude::*;
+use ecs_core::{Cloneable, WorldError};
 use hashbrown::{HashMap, HashSet};
 
 use super::{HasNetcode, PredictedBy, Simulated};
@@ -162,17 +162,80 @@ impl<S: HasNetcode> PredictedCommands<'_, S> {
     pub fn spawn_for<B: Bundle<S>>(&mut self, by: Entity, bundle: B) -> Entity {
         let key = self.ledger.next_key(by, None);
         if let Some(&entity) = self.ledger.keyed.get(&key) {
-            self.commands.try_queue("spawn_for", move |world| {
-                world.insert(entity, bundle)?;
-                Ledger::reveal(world, entity, true);
-                complete(world, entity, by)
-            });
-            return entity;
+            return self
+                .make_again("spawn_for", entity, by, move |world| world.insert(entity, bundle));
         }
         let entity = self.commands.spawn(bundle);
+        self.adopt(entity, key)
+    }
+
+    /// As [`spawn_for`](Self::spawn_for), with a copy of `prefab` on which `overrides` are inserted. Each side
+    /// needs the prefab, and passes its own id for it.
+    ///
+    /// The key stands for one entity, so a prefab that has a link, to a part or to anything else, is refused and
+    /// reported. Put links in `overrides`, and make each part by a call of its own.
+    ///
+    /// ```
+    /// use ecs_net::prediction::*;
+    /// use ecs_net::prelude::v2::*;
+    /// # #[derive(Component, Clone)] struct Position(f32);
+    /// # #[derive(Component, Clone)] struct Launcher;
+    /// # world! { Game { components: [Position, Launcher], resources: [RocketPrefab], include: [Netcode] } }
+    ///
+    /// #[derive(Resource)]
+    /// struct RocketPrefab(Entity);
+    ///
+    /// fn launch(
+    ///     launchers: Query<(Entity, &Position), (With<Launcher>, With<Simulated>)>,
+    ///     rocket: Res<RocketPrefab>,
+    ///     mut commands: PredictedCommands<Game>,
+    /// ) {
+    ///     for (launcher, position) in launchers.iter() {
+    ///         commands.instantiate_for(launcher, rocket.0, position.clone());
+    ///     }
+    /// }
+    /// ```
+    pub fn instantiate_for<B: Bundle<S>>(
+        &mut self,
+        by: Entity,
+        prefab: Entity,
+        overrides: B,
+    ) -> Entity
+    where
+        S: Cloneable,
+    {
+        const NAME: &str = "instantiate_for";
+        let key = self.ledger.next_key(by, None);
+        if let Some(&entity) = self.ledger.keyed.get(&key) {
+            return self.make_again(NAME, entity, by, move |world| {
+                world.__instantiate_again(prefab, entity, overrides)
+            });
+        }
+        let entity = self.commands.__instantiate_unlinked(NAME, prefab, overrides);
+        self.adopt(entity, key)
+    }
+
+    /// In a replay: brings back the entity that this spawn had before, once `fill` has given it its first values.
+    fn make_again(
+        &mut self,
+        name: &'static str,
+        entity: Entity,
+        by: Entity,
+        fill: impl FnOnce(&mut World<S>) -> Result<(), WorldError> + Send + 'static,
+    ) -> Entity {
+        self.commands.try_queue(name, move |world| {
+            fill(world)?;
+            Ledger::reveal(world, entity, true);
+            complete(world, entity, by)
+        });
+        entity
+    }
+
+    /// Makes a keyed spawn of an entity whose spawn has just been queued.
+    fn adopt(&mut self, entity: Entity, key: SpawnKey) -> Entity {
         self.commands.queue(move |world| {
             // It is dead if the spawn was refused, which has been reported.
-            if complete(world, entity, by).is_ok() {
+            if complete(world, entity, key.by).is_ok() {
                 world.resource_mut::<Ledger>().spawned.push((key, entity));
             }
         });

@@ -29,7 +29,7 @@ pub enum PredictionError {
     /// The client has a ghost that is neither a replica nor a predicted spawn. It is reported once per connection.
     #[error(
         "entity {0} is a ghost that the client has spawned or instantiated, so the server's will not take it over: in the \
-         simulation, give its components to `PredictedCommands::spawn_for`"
+         simulation, make it with `PredictedCommands::spawn_for` or `instantiate_for`"
     )]
     PlainSpawn(Entity),
     /// The input cannot be sent. The last one that could is used instead.

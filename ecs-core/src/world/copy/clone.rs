@@ -33,10 +33,10 @@ pub trait MustClone: Clone {}
 impl<T: Clone> MustClone for T {}
 
 /// Copies one component of each original that has it. The flag says if the value is then overridden.
-type CloneFn<S> = fn(&mut World<S>, &[Original], bool, &EntityMap);
+pub(super) type CloneFn<S> = fn(&mut World<S>, &[Original], bool, &EntityMap);
 
 /// The facet that copies a component. It is `None` for `no_clone`, and for resources and events.
-pub struct Cloner<S: Schema>(Option<CloneFn<S>>);
+pub struct Cloner<S: Schema>(pub(super) Option<CloneFn<S>>);
 
 impl<S: Stores<T>, T: Component + MustClone, Saved> TypeFacets<S, Cloner<S>>
     for Resolved<AsComponent, T, OptedIn, Saved>
@@ -74,18 +74,25 @@ pub(in crate::world) struct Cloning {
     /// The components that have an owner or a hook, each with the position of its original. Those can tell in
     /// which order values are stored, and get them an entity at a time. The rest go a type at a time.
     watched: Vec<(usize, usize)>,
-    copies: EntityMap,
+    pub(super) copies: EntityMap,
     /// The components of the root's copy that the overrides replace.
     overridden: Vec<usize>,
 }
 
 /// An entity that is being copied.
-struct Original {
+pub(super) struct Original {
     id: Entity,
     /// That of its copy.
     signature: u64,
     /// `DANGLING` until it is spawned.
     copy: Entity,
+}
+
+impl Original {
+    /// One whose copy exists already.
+    pub(super) fn with_copy(id: Entity, copy: Entity) -> Self {
+        Self { id, signature: 0, copy }
+    }
 }
 
 /// A larger group frees its memory, which later small ones would have to clear each time.
@@ -320,13 +327,25 @@ impl<S: Cloneable> Commands<'_, S> {
             "clone_entity",
             Order { original: entity, reserved: None, drops_prefab: false },
             (),
+            |_| Ok(()),
         )
     }
 
     /// Queues [`World::instantiate`], and reserves the id of the root as [`spawn`](Self::spawn) does.
     pub fn instantiate<B: Bundle<S>>(&mut self, prefab: Entity, overrides: B) -> Entity {
+        self.instantiate_if("instantiate", prefab, overrides, |_| Ok(()))
+    }
+
+    /// As `instantiate`, under another name, and only if `check` passes when its turn comes.
+    pub(super) fn instantiate_if<B: Bundle<S>>(
+        &mut self,
+        name: &'static str,
+        prefab: Entity,
+        overrides: B,
+        check: impl FnOnce(&World<S>) -> Result<(), WorldError> + Send + 'static,
+    ) -> Entity {
         let order = Order { original: prefab, reserved: None, drops_prefab: true };
-        self.queue_copy("instantiate", order, overrides)
+        self.queue_copy(name, order, overrides, check)
     }
 
     fn queue_copy<B: Bundle<S>>(
@@ -334,9 +353,11 @@ impl<S: Cloneable> Commands<'_, S> {
         name: &'static str,
         order: Order,
         overrides: B,
+        check: impl FnOnce(&World<S>) -> Result<(), WorldError> + Send + 'static,
     ) -> Entity {
         let signature = self.tables.signature::<S>(order.original, |word| order.kept(word));
         self.reserve(name, signature, move |world, root| {
+            check(world)?;
             world.copy(Order { reserved: Some(root), ..order }, overrides).map(drop)
         })
     }

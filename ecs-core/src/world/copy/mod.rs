@@ -1,6 +1,7 @@
 //! Copies of entities, and of whole worlds.
 
 mod clone;
+mod repeat;
 mod restored;
 mod snapshot;
 mod transfer;

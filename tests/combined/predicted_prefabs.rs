@@ -1,0 +1,116 @@
+//! Predicted spawns of what a prefab file describes.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+
+use crate::checks::*;
+use crate::game::*;
+use crate::session::*;
+
+/// The name is overridden.
+const ROCKET: &str = r#""Unit": (), "Velocity": 7, "Health": 500, "Offset": 0, "Name": "template""#;
+
+/// Loads the rocket on both sides, and returns the server's player.
+fn arm(session: &mut Session) -> Entity {
+    load_components(&mut session.server, ROCKET);
+    load_components(&mut session.client, ROCKET);
+    session.add_player().0
+}
+
+/// Launches a rocket, and returns the client's.
+fn launch(session: &mut Session) -> Entity {
+    session.input().launch.press();
+    session.run(1);
+    named(&session.client, "rocket")[0]
+}
+
+#[test]
+fn an_instance_is_there_at_once_and_becomes_the_servers_ghost_without_a_rollback() {
+    let mut session = Session::new();
+    arm(&mut session);
+    let rocket = launch(&mut session);
+    assert_eq!(session.client.get(rocket), Some(&Velocity(7)));
+    assert!(
+        packed(&session.client).contains(&rocket) && named(&session.server, "rocket").is_empty()
+    );
+    session.run(40);
+    assert_eq!(session.replica(named(&session.server, "rocket")[0]), rocket);
+    assert_eq!((named(&session.client, "rocket"), session.rollbacks()), (vec![rocket], 0));
+}
+
+#[test]
+fn each_replay_of_its_tick_starts_an_instance_from_the_prefabs_values() {
+    // Offsets that exist, by what the hooks have heard.
+    let heard = Arc::new(AtomicI32::new(0));
+    let mut session = Session::with(steady(), 0, &|builder| {
+        let (up, down) = (heard.clone(), heard.clone());
+        builder
+            .on_insert(move |_: &mut Hook<Game>, _: &Offset| _ = up.fetch_add(1, Relaxed))
+            .on_remove(move |_: &mut Hook<Game>, _: &Offset| _ = down.fetch_sub(1, Relaxed))
+    });
+    let player = arm(&mut session);
+    let before = heard.load(Relaxed);
+    let disturb = |session: &mut Session, at| {
+        session.server.insert(player, Position(at)).unwrap();
+        session.run(1);
+    };
+    (1..10).for_each(|at| disturb(&mut session, at));
+    let rocket = launch(&mut session);
+    let (start, rollbacks) = (session.client.resource::<Timeline>().tick(), session.rollbacks());
+    // Fewer ticks than a round trip, so that the tick of the launch is not confirmed yet.
+    for at in 10..15 {
+        disturb(&mut session, at);
+        let client = &session.client;
+        let age = (client.resource::<Timeline>().tick() - start) as u32;
+        assert_eq!(named(client, "rocket"), [rocket]);
+        assert_eq!(
+            (client.get(rocket), client.get(rocket)),
+            (Some(&Health(500 - age)), Some(&Offset(age as i32)))
+        );
+        assert!(client.has::<Sprite>(rocket) && packed(client).contains(&rocket));
+        assert_eq!(heard.load(Relaxed), before + 1);
+    }
+    assert!(session.rollbacks() >= rollbacks + 3);
+    session.run(40);
+    assert_eq!(session.replica(named(&session.server, "rocket")[0]), rocket);
+}
+
+#[test]
+fn an_instance_that_the_server_does_not_make_goes() {
+    let mut session = Session::new();
+    let player = arm(&mut session);
+    session.server.insert(player, Jammed).unwrap();
+    let rocket = launch(&mut session);
+    session.settle();
+    assert!(!session.client.is_alive(rocket));
+}
+
+#[test]
+fn the_servers_file_wins_over_a_clients_older_one() {
+    let mut session = Session::new();
+    arm(&mut session);
+    load_components(&mut session.server, &ROCKET.replace('7', "9"));
+    let rocket = launch(&mut session);
+    assert_eq!(session.client.get(rocket), Some(&Velocity(7)));
+    session.run(40);
+    assert_eq!((session.client.get(rocket), session.rollbacks()), (Some(&Velocity(9)), 1));
+}
+
+#[test]
+fn a_prefab_with_a_part_is_refused_by_the_name_of_its_link_and_spawns_nothing() {
+    let mut session = Session::new();
+    session.add_player();
+    load_prefab(&mut session.client, r#"parts: {"fin": (via: "Parent")}"#);
+    let count = |world: &World<Game>| world.query::<Entity>().iter().count();
+    let before = count(&session.client);
+    session.input().launch.press();
+    session.client.resource_mut::<Timeline>().advance(TICK);
+    let report = session.client_frame.run(&mut session.client);
+    let [skipped] = report.skipped() else { panic!("{report:?}") };
+    let message = format!("{}: {}", skipped.command, skipped.error);
+    assert!(
+        message.contains("instantiate_for") && message.contains("its `Children` is a link"),
+        "{message}"
+    );
+    assert_eq!(count(&session.client), before);
+}
