@@ -88,11 +88,15 @@ pub(crate) struct Controls {
 #[derive(Component, Clone, Serialize, Deserialize)]
 pub(crate) struct Jammed;
 
+/// An id that is not a link.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Aim(pub(crate) Entity);
+
 world! {
     pub(crate) Game {
         components: [
             Position, Velocity, Frozen, Name, Unit, Captain, Veteran, Health, Sprite,
-            Parent, Children, Offset, DespawnOnExit<Phase>, Jammed,
+            Parent, Children, Offset, DespawnOnExit<Phase>, Jammed, Aim,
         ],
         resources: [State<Phase>, Transitions, Inputs<Controls>],
         include: [Netcode, PrefabFiles],

@@ -114,3 +114,82 @@ fn a_prefab_with_a_part_is_refused_by_the_name_of_its_link_and_spawns_nothing() 
     );
     assert_eq!(count(&session.client), before);
 }
+
+/// Moves the server's player in each tick, so that the client replays in each frame.
+fn mispredict(session: &mut Session, player: Entity, places: std::ops::Range<i32>) {
+    for at in places {
+        session.server.insert(player, Position(at)).unwrap();
+        session.run(1);
+    }
+}
+
+#[test]
+fn an_id_that_names_the_prefab_names_the_instance_after_each_replay() {
+    let mut session = Session::new();
+    let player = session.add_player().0;
+    for world in [&mut session.server, &mut session.client] {
+        load_components(world, &format!(r#"{ROCKET}, "Aim": ".""#));
+    }
+    mispredict(&mut session, player, 1..10);
+    let rocket = launch(&mut session);
+    let rollbacks = session.rollbacks();
+    for at in 10..15 {
+        mispredict(&mut session, player, at..at + 1);
+        assert_eq!(session.client.get(rocket), Some(&Aim(rocket)));
+    }
+    assert!(session.rollbacks() >= rollbacks + 3);
+}
+
+/// Spawns a rocket for a ghost, at a place, as its child.
+type Launcher = fn(&mut PredictedCommands<Game>, &Prefabs, Entity, Position) -> Entity;
+
+/// The client's rockets and rollbacks in each frame, when each shot is a rocket that launches another.
+fn two_stage_flights(launcher: Launcher, seed: u64) -> Vec<(Vec<String>, u64)> {
+    let mut session = Session::with(steady().loss(0.2).jitter(TICK * 2), seed, &|builder| builder);
+    let fire = move |players: Query<(Entity, &Name), With<Simulated>>,
+                     (timeline, prefabs): (Res<Timeline>, Res<Prefabs>),
+                     mut commands: PredictedCommands<Game>| {
+        for (player, name) in players.iter() {
+            if name.as_str() == "player" && [110, 113, 130].contains(&timeline.tick()) {
+                let first = launcher(&mut commands, &prefabs, player, Position(20));
+                launcher(&mut commands, &prefabs, first, Position(40));
+            }
+        }
+    };
+    session.server_tick.in_group(NetGroup::Simulate).add(fire);
+    session.client_frame.in_group(NetGroup::Simulate).add(fire);
+    session.run(50);
+    let player = arm(&mut session);
+    let mut frames = Vec::new();
+    for at in 1..80 {
+        mispredict(&mut session, player, at..at + 1);
+        let client = &session.client;
+        let describe = |it| {
+            let body =
+                (client.get::<Position>(it), client.get::<Health>(it), client.get::<Offset>(it));
+            let parent = client.link::<Parent>(it).and_then(|it| client.get::<Name>(it));
+            format!("{body:?} {parent:?} {:?}", client.get::<GhostOwner>(it))
+        };
+        let mut rockets = Vec::from_iter(named(client, "rocket").into_iter().map(describe));
+        rockets.sort();
+        frames.push((rockets, session.rollbacks()));
+    }
+    frames
+}
+
+#[test]
+fn linked_instances_fly_as_spawns_of_the_same_components_do_on_a_lossy_link() {
+    let from_bundle: Launcher = |commands, _, by, at| {
+        let body = (Unit, Velocity(7), Health(500), Offset(0));
+        commands.spawn_for(by, (body, Name::new("rocket"), at, Parent(by)))
+    };
+    let from_prefab: Launcher = |commands, prefabs, by, at| {
+        let overrides = (Name::new("rocket"), at, Parent(by));
+        commands.instantiate_for(by, prefabs.get("it").unwrap(), overrides)
+    };
+    for seed in 0..3 {
+        let frames = two_stage_flights(from_prefab, seed);
+        assert_eq!(frames, two_stage_flights(from_bundle, seed), "seed {seed}");
+        assert_eq!(frames.last().unwrap().0.len(), 6, "seed {seed}");
+    }
+}

@@ -12,7 +12,7 @@ const PLAYER: ConnectionId = ConnectionId(1);
 pub(crate) struct Session {
     pub(crate) server: World<Game>,
     pub(crate) client: World<Game>,
-    server_tick: Schedule<Game>,
+    pub(crate) server_tick: Schedule<Game>,
     pub(crate) client_frame: Schedule<Game>,
     pub(crate) link: SimulatedConnection,
 }
