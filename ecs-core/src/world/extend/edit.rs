@@ -38,8 +38,9 @@ use crate::world::{Cause, Hook, World};
 /// let mut world = World::<Game>::builder().install::<Gold>(&Bank(()), 0).build()?;
 /// let saver = world.spawn(Gold(100));
 /// world.edit(&Bank(()), Cause::Other("interest"), |edit| {
-///     edit.get_mut::<Gold>(saver).unwrap().0 += 5;
-///     *edit.state_mut::<Gold>() += 5;
+///     let (gold, paid) = edit.get_mut::<Gold>(saver).unwrap();
+///     gold.0 += 5;
+///     *paid += 5;
 /// });
 /// assert_eq!(world.get::<Gold>(saver).unwrap().0, 105);
 /// # Ok::<(), ecs_core::BuildError>(())
