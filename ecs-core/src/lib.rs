@@ -222,5 +222,7 @@ pub mod __private {
         At, Declared, Description, Registry, Role, TypeFacets, TypeInfo, WorldEntry, WorldFacets,
     };
     pub use crate::remap::SkippedIds;
-    pub use crate::world::{Replay, SpawnGroup, meet_requirements, requirements, sparing};
+    pub use crate::world::{
+        DetachInstance, Replay, SpawnGroup, meet_requirements, requirements, sparing,
+    };
 }

@@ -1,7 +1,8 @@
 //! The plugin, which has instances follow the files when they return from a zone.
 
+use ecs_core::__private::DetachInstance;
 use ecs_core::WorldError;
-use ecs_core::ext::WorldExt;
+use ecs_core::ext::{BuilderExt, WorldExt};
 use ecs_core::prelude::*;
 
 use crate::catalog::{HasPrefabFiles, Instance, PrefabFiles, Prefabs};
@@ -10,6 +11,9 @@ use crate::catch_up::catch_up;
 impl<S: HasPrefabFiles> Plugin<S> for PrefabFiles {
     fn install(self, builder: WorldBuilder<S>, schedule: &mut Schedule<S>) -> WorldBuilder<S> {
         schedule.add(retry_waiting::<S>).named("update prefab instances whose parts are back");
+        let builder = builder.extension(|detach: &mut DetachInstance<S>| {
+            detach.0 = |world, root| drop(world.remove::<Instance>(root));
+        });
         builder.resource(Prefabs::new()).on_insert(|hook: &mut Hook<'_, S>, instance: &Instance| {
             let is_old = || {
                 let revisions = &hook.world().resource::<Prefabs>().catalog.revisions;

@@ -1,7 +1,7 @@
 //! Predicted spawns of what a prefab file describes.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use crate::checks::*;
 use crate::game::*;
@@ -50,16 +50,12 @@ fn each_replay_of_its_tick_starts_an_instance_from_the_prefabs_values() {
     });
     let player = arm(&mut session);
     let before = heard.load(Relaxed);
-    let disturb = |session: &mut Session, at| {
-        session.server.insert(player, Position(at)).unwrap();
-        session.run(1);
-    };
-    (1..10).for_each(|at| disturb(&mut session, at));
+    mispredict(&mut session, player, 1..10);
     let rocket = launch(&mut session);
     let (start, rollbacks) = (session.client.resource::<Timeline>().tick(), session.rollbacks());
     // Fewer ticks than a round trip, so that the tick of the launch is not confirmed yet.
     for at in 10..15 {
-        disturb(&mut session, at);
+        mispredict(&mut session, player, at..at + 1);
         let client = &session.client;
         let age = (client.resource::<Timeline>().tick() - start) as u32;
         assert_eq!(named(client, "rocket"), [rocket]);
@@ -192,4 +188,94 @@ fn linked_instances_fly_as_spawns_of_the_same_components_do_on_a_lossy_link() {
         assert_eq!(frames, two_stage_flights(from_bundle, seed), "seed {seed}");
         assert_eq!(frames.last().unwrap().0.len(), 6, "seed {seed}");
     }
+}
+
+/// What the client's hooks hear of one rocket, which only the client launches, sorted.
+fn heard_by_hooks(launcher: Launcher) -> Vec<String> {
+    type Log = Arc<Mutex<Vec<String>>>;
+    fn listen<T: Component>(builder: WorldBuilder<Game>, log: &Log) -> WorldBuilder<Game>
+    where
+        Game: Stores<T>,
+    {
+        let hook = |verb: &'static str, log: Log| {
+            move |hook: &mut Hook<Game>, _: &T| {
+                let (world, it) = (hook.world(), hook.entity());
+                if hook.cause() == REPLAYED && world.has::<Offset>(it) {
+                    let seen = (
+                        world.get::<Position>(it),
+                        world.get::<Offset>(it),
+                        world.has::<Sprite>(it),
+                    );
+                    log.lock()
+                        .unwrap()
+                        .push(format!("{verb} {} {seen:?}", world.component_name::<T>()));
+                }
+            }
+        };
+        builder.on_insert(hook("gains", log.clone())).on_remove(hook("loses", log.clone()))
+    }
+
+    let log = Log::default();
+    let mut session = Session::with(steady(), 0, &|builder| {
+        let builder = listen::<Offset>(listen::<Unit>(builder, &log), &log);
+        listen::<Name>(listen::<Position>(builder, &log), &log)
+    });
+    session.client_frame.in_group(NetGroup::Simulate).add(
+        move |players: Query<Entity, (With<Simulated>, Without<Offset>)>,
+              (timeline, prefabs): (Res<Timeline>, Res<Prefabs>),
+              mut commands: PredictedCommands<Game>| {
+            for player in players.iter().filter(|_| timeline.tick() == 60) {
+                launcher(&mut commands, &prefabs, player, Position(40));
+            }
+        },
+    );
+    let player = arm(&mut session);
+    mispredict(&mut session, player, 1..30);
+    let mut heard = log.lock().unwrap().clone();
+    heard.sort();
+    heard
+}
+
+#[test]
+fn hooks_hear_of_a_replayed_instance_what_they_hear_of_a_replayed_spawn() {
+    let heard = heard_by_hooks(|commands, prefabs, by, at| {
+        commands.instantiate_for(by, prefabs.get("it").unwrap(), (Name::new("rocket"), at))
+    });
+    let whole = "gains Unit (Some(Position(40)), Some(Offset(0)), true)";
+    assert!(heard.iter().any(|line| line == whole), "{heard:#?}");
+    let of_a_spawn = heard_by_hooks(|commands, _, by, at| {
+        commands.spawn_for(by, (Unit, Velocity(7), Health(500), Offset(0), Name::new("rocket"), at))
+    });
+    assert_eq!(heard, of_a_spawn);
+}
+
+#[test]
+fn a_clients_reload_leaves_its_instance_alone_before_and_after_the_server_takes_over() {
+    for age in [0, 3, 40] {
+        let mut session = Session::new();
+        let player = arm(&mut session);
+        mispredict(&mut session, player, 1..10);
+        let rocket = launch(&mut session);
+        mispredict(&mut session, player, 10..10 + age);
+        load_components(&mut session.client, &format!(r#"{ROCKET}, "Veteran": ()"#));
+        assert!(!session.client.has::<Veteran>(rocket), "after {age} ticks");
+    }
+}
+
+#[test]
+fn a_part_that_a_reload_adds_on_both_sides_is_there_once() {
+    let mut session = Session::new();
+    arm(&mut session);
+    let rocket = launch(&mut session);
+    session.run(40);
+    let fin = r#"parts: {"fin": (via: "Parent", components: {"Ghost": (), "Name": "fin"})}"#;
+    for world in [&mut session.server, &mut session.client] {
+        load_prefab(world, &format!("components: {{{ROCKET}}}, {fin}"));
+    }
+    session.run(20);
+    let client = &session.client;
+    assert_eq!(
+        Vec::from_iter(named(client, "fin").into_iter().map(|fin| client.link::<Parent>(fin))),
+        [Some(rocket)]
+    );
 }

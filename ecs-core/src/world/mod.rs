@@ -23,7 +23,7 @@ pub use change::{
     Cause, DynamicBundle, Hook, Replay, SpawnBatch, SpawnGroup, Victims, meet_requirements,
     requirements, sparing,
 };
-pub use copy::{Cloneable, Movable, Restorable, Restored, Snapshot};
+pub use copy::{Cloneable, DetachInstance, Movable, Restorable, Restored, Snapshot};
 pub use debug::EntityDebug;
 #[cfg(any(feature = "reflect", feature = "zones"))]
 pub(crate) use extend::IsWorld;

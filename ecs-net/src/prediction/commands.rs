@@ -3,7 +3,8 @@
 use std::any::{Any, TypeId};
 use std::ops::{Deref, DerefMut};
 
-use ecs_core::ext::{CustomParam, ParamItem};
+use ecs_core::__private::DetachInstance;
+use ecs_core::ext::{CustomParam, ParamItem, WorldExt};
 use ecs_core::prelude::*;
 use ecs_core::{Cloneable, WorldError};
 use hashbrown::{HashMap, HashSet};
@@ -172,8 +173,9 @@ impl<S: HasNetcode> PredictedCommands<'_, S> {
     /// As [`spawn_for`](Self::spawn_for), with a copy of `prefab` on which `overrides` are inserted. Each side
     /// needs the prefab, and passes its own id for it.
     ///
-    /// The key stands for one entity, so a prefab that has a link, to a part or to anything else, is refused and
-    /// reported. Put links in `overrides`, and make each part by a call of its own.
+    /// The key stands for one entity, so both sides refuse and report a prefab that has a link, to a part or to anything
+    /// else. Put links in `overrides`, and make each part a prefab of its own. Outside a replay, hooks are told
+    /// `Cause::Clone`.
     ///
     /// ```
     /// use ecs_net::prediction::*;
@@ -206,13 +208,23 @@ impl<S: HasNetcode> PredictedCommands<'_, S> {
     {
         const NAME: &str = "instantiate_for";
         let key = self.ledger.next_key(by, None);
-        if let Some(&entity) = self.ledger.keyed.get(&key) {
-            return self.make_again(NAME, entity, by, move |world| {
+        let entity = if let Some(&entity) = self.ledger.keyed.get(&key) {
+            self.make_again(NAME, entity, by, move |world| {
                 world.__instantiate_again(prefab, entity, overrides)
+            })
+        } else {
+            let entity = self.commands.__instantiate_unlinked(NAME, prefab, overrides);
+            self.adopt(entity, key)
+        };
+        if self.ledger.is_client {
+            // It is to become a replica, and only the server's files may change that.
+            self.commands.queue(move |world| {
+                if let Some(&DetachInstance(detach)) = world.extension::<DetachInstance<S>>() {
+                    detach(world, entity);
+                }
             });
         }
-        let entity = self.commands.__instantiate_unlinked(NAME, prefab, overrides);
-        self.adopt(entity, key)
+        entity
     }
 
     /// In a replay: brings back the entity that this spawn had before, once `fill` has given it its first values.

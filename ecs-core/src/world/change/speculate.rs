@@ -47,7 +47,7 @@ impl<S: Schema> World<S> {
         self.sparing.as_ref().is_some_and(|sparing| self.has_at(sparing.component, entity))
     }
 
-    fn has_at(&self, component: usize, entity: Entity) -> bool {
+    pub(in crate::world) fn has_at(&self, component: usize, entity: Entity) -> bool {
         self.is_alive(entity)
             && self.tables.columns()[component].presence().contains(entity.index())
     }

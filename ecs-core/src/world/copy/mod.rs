@@ -8,6 +8,7 @@ mod transfer;
 
 pub use clone::Cloneable;
 pub(super) use clone::Cloning;
+pub use repeat::DetachInstance;
 pub use restored::Restored;
 pub use snapshot::{Restorable, Snapshot};
 pub use transfer::Movable;

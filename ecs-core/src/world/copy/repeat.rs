@@ -15,8 +15,18 @@ use crate::entity::Entity;
 use crate::error::WorldError;
 use crate::raw::bundle::{Bundle, BundleView};
 use crate::raw::tables::Tables;
-use crate::registry::Facet;
+use crate::registry::{Facet, Schema};
 use crate::world::{Cause, World, WorldExt};
+
+/// An extension, with the call that makes an instance stop following its prefab's file. `ecs-prefab` sets it and `ecs-net`
+/// uses it, and neither knows the other.
+pub struct DetachInstance<S: Schema>(pub fn(&mut World<S>, Entity));
+
+impl<S: Schema> Default for DetachInstance<S> {
+    fn default() -> Self {
+        Self(|_, _| {})
+    }
+}
 
 impl<S: Cloneable> Commands<'_, S> {
     /// As [`instantiate`](Self::instantiate), for an instance that [`World::__instantiate_again`] can repeat.
@@ -54,14 +64,24 @@ impl<S: Cloneable> World<S> {
         copies.clear();
         copies.insert(prefab, instance);
         let result = self.batch(Cause::Clone, |world| {
-            for index in types {
-                let Some(clone) = cloners[index].0 else { continue };
-                if world.tables.columns()[index].presence().contains(instance.index()) {
+            let mut replaced = SmallVec::<[usize; 8]>::new();
+            B::SHAPE.for_each_written(&mut |index| {
+                replaced.extend(world.has_at(index, instance).then_some(index))
+            });
+            // Announcing a removal runs the insertion hooks that wait, so all come before the first write.
+            for &index in types.iter().chain(&replaced) {
+                if world.has_at(index, instance) {
                     world.announce_removal(index, instance, Cause::Clone);
                 }
+            }
+            for clone in types.iter().filter_map(|&index| cloners[index].0) {
                 clone(world, &[Original::with_copy(prefab, instance)], false, &copies);
             }
-            world.insert(instance, overrides)?;
+            // An assembly announces only the components that are new.
+            replaced
+                .iter()
+                .for_each(|&index| world.announce_insertion(index, instance, Cause::Clone));
+            world.assemble(|world| world.insert(instance, overrides))?;
             world.complete_copies(core::iter::once(instance));
             Ok(())
         });
@@ -86,8 +106,8 @@ impl<S: Cloneable> World<S> {
             None => Ok(types),
             Some(owned) => Err(WorldError::Refused(
                 format!(
-                    "prefab {prefab} cannot be predicted, since its `{}` is a link or has another owner: give that in \
-                     the overrides, and spawn each part by a call of its own",
+                    "prefab {prefab} cannot be predicted, since its `{}` is a link or has an `ext::Owner`: take that out \
+                     of the prefab and give it in the overrides, and make each part a prefab of its own",
                     owned.about.written
                 )
                 .into(),
