@@ -6,141 +6,14 @@ use alloc::sync::Weak;
 use alloc::vec::Vec;
 use core::any::Any;
 
+use super::context::{Cause, Hook, Queued};
 use crate::bits::PAGE;
-use crate::command::CommandBuffer;
 use crate::component::Component;
 use crate::entity::Entity;
 use crate::raw::bundle::Bundle;
 use crate::raw::shape::Shape;
 use crate::registry::{Schema, Stores};
 use crate::world::{World, WorldBuilder};
-
-/// Why a hook is called.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Cause {
-    /// The entity is new.
-    Spawn,
-    /// A call added this to an entity that lacked it.
-    Insert,
-    /// A new value takes the place of an old one. `on_remove` sees the old, then `on_insert` the new.
-    Replace,
-    /// A call took this off.
-    Remove,
-    /// The entity is being despawned.
-    Despawn,
-    /// The entity is a new copy.
-    Clone,
-    /// A save is being loaded or merged.
-    Load,
-    /// A cause that another crate defines, as a constant to compare with.
-    Other(&'static str),
-    /// The entity's zone is being unloaded.
-    Unload,
-    /// The entity's zone is back.
-    Reload,
-    /// The entity is leaving for another world, or has come from one.
-    Move,
-}
-
-/// What a hook is told, and what it can do: read the world, and queue commands.
-///
-/// Register a hook with [`WorldBuilder::on_insert`] or [`WorldBuilder::on_remove`]. Changes to a type that has one
-/// take a slower path than those to other types.
-///
-/// ```
-/// # use ecs_core::prelude::v2::*;
-/// # #[derive(Component)] struct Barrel(u32);
-/// # #[derive(Component)] struct Fire(u32);
-/// # world! { Game { components: [Barrel, Fire] } }
-/// fn explode(hook: &mut Hook<Game>, barrel: &Barrel) {
-///     if hook.cause() == Cause::Despawn {
-///         hook.commands().spawn(Fire(barrel.0));
-///     }
-/// }
-///
-/// let mut world = World::<Game>::builder().on_remove(explode).build()?;
-/// let barrel = world.spawn(Barrel(3));
-/// world.despawn(barrel);
-/// assert_eq!(world.query::<&Fire>().single()?.0, 3);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[doc(alias("HookContext", "DeferredWorld"))]
-pub struct Hook<'w, S: Schema> {
-    world: &'w World<S>,
-    queued: &'w mut Queued<S>,
-    entity: Entity,
-    cause: Cause,
-}
-
-impl<'w, S: Schema> Hook<'w, S> {
-    /// The entity that gains or loses something.
-    pub fn entity(&self) -> Entity {
-        self.entity
-    }
-
-    /// Why the hook is called.
-    pub fn cause(&self) -> Cause {
-        self.cause
-    }
-
-    /// The world, with every link whole.
-    pub fn world(&self) -> &'w World<S> {
-        self.world
-    }
-
-    /// Commands that run, in order, before the outermost call on the world returns.
-    pub fn commands(&mut self) -> &mut CommandBuffer<S> {
-        &mut self.queued.commands
-    }
-
-    /// Whether `entity` is a victim of the despawn that this hook is called for.
-    pub fn is_dying(&self, entity: Entity) -> bool {
-        self.world.tables.entities.is_dying(entity)
-    }
-
-    /// For [owners](crate::ext::Owner): the same hook, about another entity.
-    pub fn about(&mut self, entity: Entity) -> Hook<'_, S> {
-        Hook { world: self.world, queued: self.queued, entity, cause: self.cause }
-    }
-
-    /// Calls a user's hook, which the report calls `name` if it is part of an endless chain.
-    #[doc(hidden)]
-    #[inline]
-    pub fn call_as(&mut self, name: &'static str, hook: impl FnOnce(&mut Self)) {
-        let before = self.queued.commands.size();
-        #[cfg(feature = "inspect")]
-        let earlier = self.world.has_journal().then(|| core::mem::take(&mut self.queued.commands));
-        hook(self);
-        #[cfg(feature = "inspect")]
-        if let Some(earlier) = earlier {
-            // Its commands go in as one, so that the journal can tell them from those of other hooks.
-            let mut own = core::mem::replace(&mut self.queued.commands, earlier);
-            if !own.is_empty() {
-                let apply = move |world: &mut World<S>| own.apply(world, "a hook");
-                self.queued.commands.queue(move |world| world.as_hook(name, apply));
-            }
-        }
-        if self.queued.commands.size() != before {
-            self.queued.calls += 1;
-            self.queued.last_hook = name;
-        }
-    }
-}
-
-/// The commands of hooks, and where they come from.
-pub(in crate::world) struct Queued<S: Schema> {
-    pub(in crate::world) commands: CommandBuffer<S>,
-    /// How many calls of a hook have queued some.
-    pub(in crate::world) calls: u64,
-    pub(in crate::world) last_hook: &'static str,
-}
-
-impl<S: Schema> Default for Queued<S> {
-    fn default() -> Self {
-        Self { commands: CommandBuffer::new(), calls: 0, last_hook: "a hook" }
-    }
-}
 
 /// The second argument is the removed value, if it has already left the world.
 type Callback<S> = Box<dyn Fn(&mut Hook<'_, S>, Option<&dyn Any>) + Send + Sync>;
@@ -338,7 +211,7 @@ fn callback<S: Stores<T>, T: Component>(
     let name = core::any::type_name_of_val(&hook);
     Box::new(move |context, removed| {
         let removed = removed.and_then(<dyn Any>::downcast_ref);
-        if let Some(value) = removed.or_else(|| context.world.get::<T>(context.entity)) {
+        if let Some(value) = removed.or_else(|| context.world().get::<T>(context.entity())) {
             context.call_as(name, |context| hook(context, value));
         }
     })
@@ -385,19 +258,6 @@ impl<S: Schema> WorldBuilder<S> {
 }
 
 impl<S: Schema> World<S> {
-    /// Lends the world to `work` as a hook sees it.
-    pub(in crate::world) fn with_hook(
-        &mut self,
-        entity: Entity,
-        cause: Cause,
-        work: impl FnOnce(&mut Hook<'_, S>),
-    ) {
-        let cause = self.hooks.forced_cause.unwrap_or(cause);
-        let mut queued = core::mem::take(&mut self.hooks.queued);
-        work(&mut Hook { world: self, queued: &mut queued, entity, cause });
-        self.hooks.queued = queued;
-    }
-
     /// Queues the insertion hooks of a component that `entity` has just gained.
     #[inline(always)]
     pub(in crate::world) fn announce_insertion(
@@ -425,7 +285,7 @@ impl<S: Schema> World<S> {
         if self.hooks.watch_remove(component) || self.hooks.watch_insert(component) {
             self.run_waiting_hooks();
             self.with_hook(entity, cause, |hook| {
-                let callbacks = &hook.world.hooks.callbacks[component].on_remove;
+                let callbacks = &hook.world().hooks.callbacks[component].on_remove;
                 callbacks.iter().for_each(|callback| callback(hook, None));
             });
         }
@@ -476,7 +336,7 @@ impl<S: Schema> World<S> {
         let mut removals = None;
         while let Some((entity, cause, happening)) = self.hooks.waiting.pop_front() {
             self.with_hook(entity, cause, |hook| {
-                let Hooks { callbacks, waiting, .. } = &hook.world.hooks;
+                let Hooks { callbacks, waiting, .. } = &hook.world().hooks;
                 let (callbacks, removed) = match &happening {
                     Happening::Custom(notice, other) => return notice(hook, *other),
                     Happening::Removed(index, value) => (&callbacks[*index].on_remove, Some(value)),

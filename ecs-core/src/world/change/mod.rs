@@ -3,6 +3,7 @@
 
 mod bulk;
 mod chain;
+mod context;
 mod depart;
 mod despawn;
 mod dynamic;
@@ -20,12 +21,12 @@ mod states;
 mod unspawn;
 
 pub(crate) use chain::DEFAULT_CHAIN_LIMIT;
+pub use context::{Cause, Hook};
 pub use despawn::Victims;
 pub use dynamic::DynamicBundle;
 pub use group::SpawnGroup;
 pub(super) use hooks::Happening;
 pub(crate) use hooks::Hooks;
-pub use hooks::{Cause, Hook};
 pub(crate) use observers::Observers;
 pub(super) use required::Required;
 pub use required::{meet_requirements, requirements};
