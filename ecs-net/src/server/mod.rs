@@ -22,6 +22,7 @@ mod records;
 #[cfg(feature = "prediction")]
 pub(crate) mod referee;
 mod stream;
+mod systems;
 mod values;
 mod view;
 

@@ -9,9 +9,10 @@ use ecs_core::{Tick, Writable};
 use hashbrown::HashMap;
 
 use super::Server;
-use super::plugin::{Clock, RELEVANCY_SYSTEM, SEND_SYSTEM, with};
+use super::plugin::{RELEVANCY_SYSTEM, SEND_SYSTEM};
 use super::predicted::Wanted;
 use super::records::Records;
+use super::systems::{Clock, with};
 use crate::bits::slot_of;
 use crate::prediction::parts::{Ledger, Predictor, Samples, Setup};
 use crate::prediction::{HasNetcode, PredictedBy, Simulated, Timeline};
