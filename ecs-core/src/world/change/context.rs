@@ -35,8 +35,9 @@ pub enum Cause {
 
 /// What a hook is told, and what it can do: read the world, and queue commands.
 ///
-/// Register a hook with [`WorldBuilder::on_insert`] or [`WorldBuilder::on_remove`]. Changes to a type that has one
-/// take a slower path than those to other types.
+/// Register a hook with [`on_insert`](crate::WorldBuilder::on_insert) or
+/// [`on_remove`](crate::WorldBuilder::on_remove). Changes to a type that has one take a slower path than those to other
+/// types.
 ///
 /// ```
 /// # use ecs_core::prelude::v2::*;
